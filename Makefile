@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+ifneq ($(wildcard ../shared),)
+export OBVERSE_MIRROR ?= $(abspath ../shared/data)
+export NLTK_DATA ?= $(abspath ../shared/nltk_data)
+endif
+
+.PHONY: run demo test test-wheel lint install
+
+run: install
+	$(BIN)/obverse run
+
+demo: install
+	@echo "== Without pairs, the model learns the topic: trains are bad and cafes are good."
+	$(BIN)/obverse train examples/reviews.csv --out build/demo/plain > /dev/null
+	$(BIN)/obverse evaluate build/demo/plain examples/test.csv --group topic
+	@echo "== With 16 pairs, it learns the sentiment."
+	$(BIN)/obverse train examples/reviews.csv --pairs examples/pairs.csv --test examples/test.csv --out build/demo/robust
+	$(BIN)/obverse evaluate build/demo/robust examples/test.csv --group topic
+
+# Two processes of one thread each: the tests' data is too small to share among threads.
+test: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+
+test-wheel: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m wheel tests/wheel
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+install: .venv/installed
+
+# torch goes first and alone, so that pip takes a local CPU wheel where one is on offer.
+.venv/installed: pyproject.toml setup.py constraints.txt obverse/encoding/_int16.c
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt torch
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	test -e .git || $(BIN)/dvc config --local core.no_scm true
+	touch $@

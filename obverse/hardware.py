@@ -1,0 +1,29 @@
+"""Which device and which number format to compute in."""
+
+from typing import Literal
+
+from obverse.errors import ObverseError
+
+Device = Literal["auto", "cpu", "cuda", "mps"]
+Precision = Literal["auto", "float32", "bfloat16", "int16"]
+
+
+def choose_device(wanted: Device = "auto") -> str:
+    """CUDA, else Apple's MPS, else the CPU. A device asked for by name must be there."""
+    import torch
+
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    if wanted == "auto":
+        return next(name for name, there in present.items() if there)
+    if not present.get(wanted):
+        raise ObverseError(f"The device {wanted!r} is not available here. Use 'auto' or 'cpu'.")
+    return wanted
+
+
+def has_bfloat16(device: str) -> bool:
+    """Whether bfloat16 runs in hardware. Emulated, it is several times slower than float32."""
+    import torch
+
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()

@@ -1,0 +1,239 @@
+"""The shape of `params.yaml`. The values, defaults included, live in that file alone."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+from ruamel.yaml import YAML, YAMLError
+
+from obverse.encoding.catalogue import short_name
+from obverse.errors import ObverseError
+from obverse.hardware import Device, Precision
+from obverse.model.options import ClassWeight, Method
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    names = [short_name(str(value)) if isinstance(value, str) else value for value in values]
+    if len(set(names)) < len(names):
+        raise ValueError("two entries have the same name")
+    return values
+
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+Share = Annotated[float, Field(ge=0, le=1)]
+Grid = Annotated[list[PositiveFloat], Field(min_length=1)]
+PairCount = Annotated[int, Field(ge=4, multiple_of=2)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class CorpusSettings(Section):
+    source: str
+    keep_markup: bool
+
+    @property
+    def file(self) -> str | None:
+        """The path, if the source is a Parquet file and no public corpus."""
+        return self.source if self.source.endswith(".parquet") else None
+
+    @model_validator(mode="after")
+    def _known_source(self) -> Self:
+        from obverse.data.corpora import CORPORA
+
+        if self.source not in CORPORA and not self.file:
+            raise ValueError(f"source {self.source!r} is no .parquet file, nor in {list(CORPORA)}")
+        return self
+
+
+class SolverSettings(Section):
+    folds: Annotated[int, Field(ge=2)]
+    free: Grid
+    strong: Grid
+
+
+class DataSettings(Section):
+    corpus: str
+    design: Literal["benchmark", "shortcut"]
+    score_on: Literal["test", "dev"]
+    ood: bool
+    extras: list[Literal["reviews", "wang_culotta"]]
+    pair_pool: PositiveInt | None
+
+
+class OffsetStudy(Section):
+    data: DataSettings
+    encoders: Annotated[list[str], Field(min_length=1), AfterValidator(_distinct)]
+    max_tokens: Annotated[int, Field(ge=8)] | None
+    methods: Annotated[list[str], Field(min_length=1)]
+    k: Annotated[list[PairCount], Field(min_length=1), AfterValidator(_distinct)]
+    seeds: PositiveInt
+    both_grids: bool
+    geometry: bool
+
+    @model_validator(mode="after")
+    def _known_methods(self) -> Self:
+        from obverse.studies.recipes import RECIPES
+
+        for name in self.methods:
+            if name not in RECIPES:
+                raise ValueError(f"methods has {name!r}, which is not one of {list(RECIPES)}")
+            if (extra := RECIPES[name].extra) and extra not in self.data.extras:
+                raise ValueError(f"the method {name!r} needs {extra!r} in data.extras")
+        if len(set(self.methods)) < len(self.methods):
+            raise ValueError("methods names one method twice")
+        options = self.geometry, self.data.ood, self.data.extras, self.data.pair_pool
+        if self.data.design == "shortcut" and any(options):
+            raise ValueError("the shortcut design takes no geometry, ood, extras or pair_pool")
+        return self
+
+
+class GeneratorSettings(Section):
+    embedding_size: PositiveInt
+    width: PositiveInt
+    heads: PositiveInt
+    layers: PositiveInt
+    feedforward: PositiveInt
+    steps: PositiveInt
+    epochs: PositiveInt
+    batch_size: PositiveInt
+    learning_rate: PositiveFloat
+    embedding_learning_rate: PositiveFloat
+    aligned: bool
+    learn_embeddings: bool
+    late_share: Share
+    swap_weight: PositiveFloat
+    late_steps: PositiveInt
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError("width must be a multiple of heads")
+        if self.late_steps > self.steps:
+            raise ValueError("late_steps cannot exceed steps")
+        return self
+
+
+class PredictorSettings(Section):
+    size: PositiveInt
+    epochs: PositiveInt
+    batch_size: PositiveInt
+    learning_rate: PositiveFloat
+
+
+class DiffusionStudy(Section):
+    corpus: str
+    lexicon: Annotated[str, Field(pattern=r"^wordnet$|\.json$")]
+    max_words: PositiveInt
+    seeds: PositiveInt
+    generator: GeneratorSettings
+    sampling_steps: PositiveInt
+    predictor: PredictorSettings
+    threshold: Share
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.sampling_steps > self.generator.steps:
+            raise ValueError("sampling_steps cannot exceed generator.steps")
+        return self
+
+
+class FileStudy(Section):
+    data: str
+    pairs: str | None
+    tests: list[str]
+    text: str | None
+    label: str | None
+    encoder: str
+    method: Method
+    class_weight: ClassWeight
+    abstain_below: Share
+    seed: NonNegativeInt
+
+
+class Studies(Section):
+    offsets: dict[Name, OffsetStudy]
+    diffusion: dict[Name, DiffusionStudy]
+    files: dict[Name, FileStudy]
+
+    @property
+    def names(self) -> list[str]:
+        """Every study, in the order of the file."""
+        return [*self.offsets, *self.diffusion, *self.files]
+
+    def __getitem__(self, name: str) -> OffsetStudy | DiffusionStudy | FileStudy:
+        return self.offsets.get(name) or self.diffusion.get(name) or self.files[name]
+
+    def corpus_of(self, name: str) -> str | None:
+        """The corpus that a study reads. A study of files has none."""
+        if name in self.offsets:
+            return self.offsets[name].data.corpus
+        return self.diffusion[name].corpus if name in self.diffusion else None
+
+
+class Settings(Section):
+    preset: Name
+    device: Device
+    precision: Precision
+    corpora: dict[Name, CorpusSettings]
+    solver: SolverSettings
+    studies: Studies
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for name in self.studies.names:
+            if self.studies.names.count(name) > 1:
+                raise ValueError(f"two studies are called {name!r}")
+            if (corpus := self.studies.corpus_of(name)) not in (None, *self.corpora):
+                raise ValueError(f"the study {name!r} reads {corpus!r}, which is not in corpora")
+        for name, study in self.studies.offsets.items():
+            if min(study.k) < self.solver.folds:
+                raise ValueError(f"the study {name!r} has a k below solver.folds")
+        return self
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """A mapping, parsed as DVC parses it."""
+    try:
+        tree = YAML(typ="safe").load(path)
+    except (OSError, YAMLError) as error:
+        raise ObverseError(f"Cannot read {path}: {error}") from error
+    if not isinstance(tree, dict):
+        raise ObverseError(f"{path} must hold keys and their values.")
+    return tree
+
+
+def validate(tree: dict[str, Any], origin: str) -> Settings:
+    """The settings, or an error that names every wrong key and value."""
+    try:
+        return Settings.model_validate(tree)
+    except ValidationError as error:
+        faults = error.errors()
+    missing = [str(fault["loc"][-1]) for fault in faults if fault["type"] == "missing"]
+    lines = []
+    for fault in faults:
+        message = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            close = get_close_matches(str(fault["loc"][-1]), missing, n=1)
+            message = "no such setting" + (f"; did you mean {close[0]!r}?" if close else "")
+        elif not isinstance(fault["input"], dict):
+            message += f" (got {fault['input']!r})"
+        lines.append(f"  {'.'.join(map(str, fault['loc'])) or 'settings'}: {message}")
+    raise ObverseError("\n".join([f"Wrong settings in {origin}:", *lines]))
+
+
+def load_settings(path: Path = Path("params.yaml")) -> Settings:
+    """Read and check a `params.yaml`."""
+    return validate(read_yaml(path), str(path))

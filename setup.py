@@ -1,0 +1,36 @@
+"""What pyproject.toml cannot say: an optional C kernel, and the project template in the wheel."""
+
+import runpy
+import shutil
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_py import build_py
+
+
+class BuildWithTemplate(build_py):
+    """Copies the pipeline's files into the package, for `obverse init`."""
+
+    def run(self) -> None:
+        super().run()
+        if not self.editable_mode:
+            template = Path(self.build_lib, "obverse", "template")
+            shutil.rmtree(template, ignore_errors=True)
+            runpy.run_path("obverse/studies/template.py")["copy_template"](Path(), template)
+
+
+setup(
+    cmdclass={"build_py": BuildWithTemplate},
+    # Without a compiler, or on another processor, encoders run in float32.
+    ext_modules=[
+        Extension(
+            "obverse.encoding._int16",
+            ["obverse/encoding/_int16.c"],
+            extra_compile_args=["-O3"],
+            libraries=["m"],
+            optional=True,
+            py_limited_api=True,
+        )
+    ],
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)

@@ -1,0 +1,31 @@
+import re
+import subprocess
+import sys
+
+from tests.samples import ROOT
+
+LAYERS = ["cli", "studies", "tracking", "report", "model", "evaluation", "dual", "diffusion"]
+LAYERS += ["augment", "offsets", "encoding", "data"]
+
+
+def imported_by(statement):
+    script = f"import sys; {statement}; print(*{{name.split('.')[0] for name in sys.modules}})"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+def test_imports_point_only_downward():
+    for index, layer in enumerate(LAYERS):
+        for module in (ROOT / "obverse" / layer).glob("*.py"):
+            used = set(re.findall(r"from obverse\.(\w+)", module.read_text(encoding="utf-8")))
+            assert not used & set(LAYERS[:index]), module
+
+
+def test_the_command_line_starts_without_the_heavy_libraries():
+    assert not imported_by("import obverse.cli") & {"torch", "sklearn", "numpy", "polars", "mlflow"}
+
+
+def test_the_numeric_modules_need_no_pipeline_library():
+    modules = ["offsets.solver", "offsets.direction", "diffusion.generator", "dual.lstm"]
+    found = imported_by("; ".join(f"import obverse.{m}" for m in [*modules, "encoding.encoder"]))
+    assert "torch" in found
+    assert not found & {"prefect", "dvc", "mlflow", "polars", "nltk"}
