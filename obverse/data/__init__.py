@@ -1,0 +1,1 @@
+"""Pinned public sources, and the reading and checking of users' tables."""
