@@ -1,0 +1,1 @@
+"""Frozen sentence encoders and their cache."""

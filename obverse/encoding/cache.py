@@ -1,0 +1,67 @@
+"""Vectors by text, in one SQLite file for each encoder, revision and precision."""
+
+import hashlib
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from obverse.errors import ObverseError
+
+_KEYS_PER_QUERY = 900
+
+
+def cache_folder() -> Path:
+    """`OBVERSE_CACHE`, or the system's cache folder for this user."""
+    return Path(os.environ.get("OBVERSE_CACHE") or user_cache_path("obverse"))
+
+
+def _key(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+
+
+class VectorCache:
+    """Safe for several processes. It holds hashes of texts, never the texts."""
+
+    def __init__(self, name: str, identity: str) -> None:
+        self.path = cache_folder() / "vectors" / f"{name}-{_key(identity).hex()[:16]}.sqlite"
+
+    def get(self, texts: Sequence[str]) -> Iterator[tuple[str, NDArray[np.float32]]]:
+        """The stored texts, with their vectors. A damaged entry counts as missing."""
+        with self._open() as database:
+            for start in range(0, len(texts), _KEYS_PER_QUERY):
+                wanted = {_key(text): text for text in texts[start : start + _KEYS_PER_QUERY]}
+                slots = ",".join("?" * len(wanted))
+                query = f"SELECT key, vector, checksum FROM vectors WHERE key IN ({slots})"
+                for key, vector, checksum in database.execute(query, list(wanted)).fetchall():
+                    if zlib.crc32(vector) == checksum:
+                        yield wanted[key], np.frombuffer(vector, np.float32)
+
+    def put(self, texts: Sequence[str], vectors: NDArray[np.float32]) -> None:
+        """Store these vectors in one transaction."""
+        blobs = [vector.tobytes() for vector in vectors]
+        rows = zip(map(_key, texts), blobs, map(zlib.crc32, blobs), strict=True)
+        with self._open() as database, database:
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self.path, timeout=120)) as database:
+                database.execute(
+                    "CREATE TABLE IF NOT EXISTS vectors "
+                    "(key BLOB PRIMARY KEY, vector BLOB, checksum INTEGER)"
+                )
+                yield database
+        except (OSError, sqlite3.Error) as error:
+            raise ObverseError(
+                f"The vector cache {self.path} cannot be used ({error}). Delete it, or set "
+                "OBVERSE_CACHE to a writable folder with free space."
+            ) from error

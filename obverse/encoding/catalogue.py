@@ -1,0 +1,107 @@
+"""What each encoder expects: its revision, its prompt, its pooling and its token limit."""
+
+import hashlib
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from obverse.errors import ObverseError
+
+# The commits that the figures in results/ were measured with.
+REVISIONS = {
+    "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    "intfloat/e5-base-v2": "f52bf8ec8c7124536f0efb74aca902b2995e5bcd",
+    "sentence-transformers/all-distilroberta-v1": "842eaed40bee4d61673a81c92d5689a8fed7a09f",
+    "sentence-transformers/all-roberta-large-v1": "cf74d8acd4f198de950bf004b262e6accfed5d2c",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
+
+_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
+_OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
+
+
+@dataclass(frozen=True)
+class EncoderSpec:
+    """Everything that decides a text's vector. `None` stands for the model's own setting."""
+
+    name: str
+    revision: str | None = None
+    prompt: str | None = None
+    pooling: Literal["mean", "cls"] | None = None
+    max_tokens: int | None = None
+
+
+def short_name(name: str) -> str:
+    """The model's name without its owner, as the result tables give it."""
+    return Path(name).name
+
+
+def describe(name: str, max_tokens: int | None = None) -> EncoderSpec:
+    """The settings that a model's authors ask for and that its files do not state."""
+    spec = EncoderSpec(name, REVISIONS.get(name), max_tokens=max_tokens)
+    family = short_name(name).lower()
+    if re.match(r"(multilingual-)?e5-(small|base|large)(?!.*instruct)", family):
+        return replace(spec, prompt="query: ")
+    if "simcse" in family:
+        # Gao et al. 2021: the last layer's first token, before the pooler.
+        return replace(spec, pooling="cls", max_tokens=max_tokens or 128)
+    return spec
+
+
+def locate(spec: EncoderSpec) -> tuple[EncoderSpec, Path]:
+    """The spec with its revision filled in, and the model's folder, downloaded if it must be."""
+    if Path(spec.name).is_dir():
+        folder = Path(spec.name).resolve()
+        if not (folder / "config.json").exists() and not (folder / "modules.json").exists():
+            raise ObverseError(f"The folder {spec.name} holds no encoder: it has no config.json.")
+        revision = _digest(folder)
+        if spec.revision not in (None, revision):
+            raise ObverseError(f"The encoder in {spec.name} has changed since it was used.")
+        return replace(spec, name=str(folder), revision=revision), folder
+    folder = _snapshot(spec)
+    return replace(spec, revision=folder.name), folder
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha1()
+    for path in sorted(p for p in folder.rglob("*") if p.is_file()):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha1").digest())
+    return digest.hexdigest()
+
+
+def _snapshot(spec: EncoderSpec) -> Path:
+    from huggingface_hub import snapshot_download
+
+    def download(files: list[str], offline: bool = False) -> Path:
+        return Path(
+            snapshot_download(
+                spec.name,
+                revision=spec.revision,
+                allow_patterns=files,
+                ignore_patterns=_OTHER_RUNTIMES,
+                local_files_only=offline,
+            )
+        )
+
+    # A whole snapshot needs no request, so a cached encoder works offline. One that another
+    # program left without its pooling settings or its weights is completed, never used as it is.
+    with suppress(OSError, ValueError):
+        folder = download(_FILES, offline=True)
+        has_weights = any(folder.glob("*.safetensors")) or any(folder.glob("*.bin"))
+        if has_weights and (spec.pooling or (folder / "modules.json").exists()):
+            return folder
+    try:
+        folder = download(_FILES)
+        if not any(folder.glob("*.safetensors")):
+            folder = download([*_FILES, "pytorch_model.bin"])
+    except (OSError, ValueError) as error:
+        raise ObverseError(
+            f"The encoder {spec.name!r} is no folder here and could not be downloaded from "
+            f"huggingface.co ({str(error).splitlines()[0]}). Check the name and the connection."
+        ) from error
+    if spec.name in REVISIONS and not (folder / "modules.json").exists():
+        raise ObverseError(f"The cached copy of {spec.name!r} is incomplete. Go online once.")
+    return folder

@@ -1,0 +1,123 @@
+"""Texts in, unit vectors out. No text is encoded twice."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Protocol, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.encoding import int16, packed
+from obverse.encoding.batches import token_batches
+from obverse.encoding.cache import VectorCache
+from obverse.encoding.catalogue import EncoderSpec, describe, locate, short_name
+from obverse.errors import ObverseError
+from obverse.hardware import Device, Precision, choose_device, has_bfloat16
+from obverse.progress import progress
+
+_TEXTS_TOKENISED_AT_ONCE = 512
+_SECONDS_BETWEEN_SAVES = 2
+
+
+class Backend(Protocol):
+    """A way to run a model. `budget` is the tokens in a batch that suit it."""
+
+    budget: int
+    max_tokens: int
+
+    def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
+        """The tokens that the model sees of each text."""
+
+    def run(self, batches: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float32]]:
+        """The unit vectors of each batch, in order."""
+
+
+class Encoder:
+    """A frozen sentence encoder, named as on Hugging Face or by its folder."""
+
+    def __init__(
+        self,
+        model: str | EncoderSpec,
+        device: Device = "auto",
+        precision: Precision = "auto",
+    ) -> None:
+        self.device = choose_device(device)
+        self.spec, self._folder = locate(describe(model) if isinstance(model, str) else model)
+        self._packed = self.device == "cpu" and packed.supports(self.spec, self._folder)
+        self.precision = self._choose_precision(precision)
+        spec = self.spec
+        identity = (spec.revision, spec.prompt, spec.pooling, spec.max_tokens, self.precision)
+        self._cache = VectorCache(short_name(spec.name), repr(identity))
+
+    def encode(self, texts: Sequence[str], quiet: bool = False) -> NDArray[np.float32]:
+        """One row a text. Finished batches are saved as it goes, so a killed run resumes."""
+        rows: dict[str, list[int]] = {}
+        for row, text in enumerate(texts):
+            rows.setdefault(text, []).append(row)
+        vectors = np.empty((0, 0), np.float32)
+
+        def place(text: str, vector: NDArray[np.float32]) -> None:
+            nonlocal vectors
+            if not vectors.size:
+                vectors = np.empty((len(texts), len(vector)), np.float32)
+            vectors[rows.pop(text)] = vector
+
+        for text, vector in self._cache.get(list(rows)):
+            place(text, vector)
+        if rows:
+            for text, vector in self._compute(list(rows), quiet):
+                place(text, vector)
+        return vectors
+
+    def tokenise(self, texts: Sequence[str]) -> Iterator[list[int]]:
+        """The tokens that the model sees of each text: at most `max_tokens`."""
+        for start in range(0, len(texts), _TEXTS_TOKENISED_AT_ONCE):
+            yield from self._backend.tokenise(texts[start : start + _TEXTS_TOKENISED_AT_ONCE])
+
+    @property
+    def max_tokens(self) -> int:
+        """Where a text is cut."""
+        return self._backend.max_tokens
+
+    def _choose_precision(self, wanted: Precision) -> str:
+        has_int16 = self._packed and int16.available()
+        if wanted not in get_args(Precision):
+            raise ObverseError(f"The precision {wanted!r} is not one of {get_args(Precision)}.")
+        if wanted == "int16" and not has_int16:
+            raise ObverseError(
+                "The precision 'int16' needs a BERT or RoBERTa encoder, an x86 CPU with AVX2, and "
+                "a C compiler when Obverse is installed. Use 'auto'."
+            )
+        if wanted != "auto":
+            return wanted
+        return "bfloat16" if has_bfloat16(self.device) else "int16" if has_int16 else "float32"
+
+    @cached_property
+    def _backend(self) -> Backend:
+        if self._packed:
+            return packed.PackedBackend(self.spec, self._folder, self.precision)
+        from obverse.encoding.general import GeneralBackend
+
+        try:
+            return GeneralBackend(self.spec, self._folder, self.precision, self.device)
+        except (OSError, TypeError, ValueError) as error:
+            raise ObverseError(
+                f"The encoder {self.spec.name!r} cannot be loaded: {error}"
+            ) from error
+
+    def _compute(self, texts: list[str], quiet: bool) -> Iterator[tuple[str, NDArray[np.float32]]]:
+        lengths = [len(tokens) for tokens in self.tokenise(texts)]
+        batches = list(token_batches(lengths, self._backend.budget))
+        results = self._backend.run([texts[index] for index in batch] for batch in batches)
+        unsaved: dict[str, NDArray[np.float32]] = {}
+        saved_at = time.monotonic()
+        title = f"Encoding with {short_name(self.spec.name)}"
+        with progress(title, sum(lengths), "tokens", quiet=quiet) as counter:
+            for batch, vectors in zip(batches, results, strict=True):
+                unsaved.update(zip((texts[index] for index in batch), vectors, strict=True))
+                if batch is batches[-1] or time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
+                    self._cache.put(list(unsaved), np.stack(list(unsaved.values())))
+                    yield from unsaved.items()
+                    unsaved, saved_at = {}, time.monotonic()
+                counter.update(sum(lengths[index] for index in batch))
