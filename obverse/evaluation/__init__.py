@@ -1,0 +1,1 @@
+"""Accuracy, intervals and paired tests; the quality of generated vectors and text."""

@@ -1,0 +1,48 @@
+"""95% intervals for accuracies, and for differences measured on the same rows."""
+
+from collections.abc import Sequence
+from math import sqrt
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Z = NormalDist().inv_cdf(0.975)
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def accuracy_interval(right: int, total: int) -> Estimate:
+    """Wilson's score interval."""
+    centre = (right + Z**2 / 2) / (total + Z**2)
+    half = Z * sqrt(right * (total - right) / total + Z**2 / 4) / (total + Z**2)
+    return Estimate(right / total, max(0, centre - half), min(1, centre + half))
+
+
+def paired_interval(right: NDArray[np.bool_], baseline: NDArray[np.bool_]) -> Estimate:
+    """The gain in accuracy over a baseline, by Agresti and Min (2005), which suits few rows."""
+    won, lost = int((right & ~baseline).sum()), int((~right & baseline).sum())
+    total = len(right) + 2
+    centre = (won - lost) / total
+    half = Z * sqrt(won + lost + 1 - (won - lost) ** 2 / total) / total
+    return Estimate((won - lost) / len(right), max(-1, centre - half), min(1, centre + half))
+
+
+def paired_test(
+    strata: Sequence[tuple[float, NDArray[Any]]], by_seed: NDArray[Any]
+) -> tuple[Estimate, float]:
+    """A weighted mean of per-row differences, with its two-sided p-value.
+
+    Each stratum is a weight and the differences on one test set, averaged over seeds. `by_seed` is
+    the same mean for each seed. The error counts the draw of test rows and the draw of seeds.
+    """
+    value = float(sum(weight * rows.mean() for weight, rows in strata))
+    variance = sum(weight**2 * rows.var(ddof=1) / len(rows) for weight, rows in strata)
+    error = sqrt(variance + (np.var(by_seed, ddof=1) / len(by_seed) if len(by_seed) > 1 else 0))
+    p = 2 * NormalDist().cdf(-abs(value) / error) if error else float(value == 0)
+    return Estimate(value, value - Z * error, value + Z * error), p

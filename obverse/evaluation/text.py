@@ -1,0 +1,36 @@
+"""How generated sentences differ from their originals."""
+
+from collections.abc import Sequence
+
+from rapidfuzz.distance import Levenshtein
+
+from obverse.augment.paradigms import Lexicon
+
+Sentences = Sequence[Sequence[str]]
+
+
+def paradigm_fidelity(
+    originals: Sentences, generated: Sentences, lexicon: Lexicon
+) -> dict[str, float]:
+    """In percent: of the words that a paradigm keeps, those kept; of the rest, valid swaps."""
+    words = [
+        pair
+        for original, written in zip(originals, generated, strict=True)
+        for pair in zip(original, written, strict=True)
+    ]
+    kept = [new == old for old, new in words if old not in lexicon]
+    swapped = [new in lexicon[old] for old, new in words if old in lexicon]
+    return {
+        "kept_words": 100 * sum(kept) / max(1, len(kept)),
+        "valid_swaps": 100 * sum(swapped) / max(1, len(swapped)),
+        "swapped_share": 100 * len(swapped) / len(words),
+    }
+
+
+def mark_edits(original: str, revised: str) -> list[tuple[str, str]]:
+    """Runs of words as (old, new). The two are equal where nothing changed."""
+    old, new = original.split(), revised.split()
+    return [
+        (" ".join(old[op.src_start : op.src_end]), " ".join(new[op.dest_start : op.dest_end]))
+        for op in Levenshtein.opcodes(old, new)
+    ]

@@ -1,0 +1,81 @@
+"""`LogisticRegressionCV` for every seed, fold and C in one batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from obverse.offsets.design import SharedDesign
+from obverse.offsets.lbfgs import minimise
+from obverse.offsets.shift import Labels, TrainingSet, Vectors
+
+
+@dataclass(frozen=True)
+class Path:
+    """For each training set and each C: the fit to all its rows, and the mean fold accuracy."""
+
+    cs: NDArray[np.float64]
+    weights: Vectors
+    intercepts: Vectors
+    accuracy: Vectors
+
+    def best(self, cs: Sequence[float] | None = None) -> tuple[Vectors, Vectors, Vectors]:
+        """Each set's weights, intercept and C, chosen among `cs`. Ties go to the smallest C."""
+        allowed = np.isin(self.cs, self.cs if cs is None else cs)
+        chosen = np.where(allowed, self.accuracy.round(9), -1).argmax(axis=1)
+        sets = np.arange(len(chosen))
+        return self.weights[sets, chosen], self.intercepts[sets, chosen], self.cs[chosen]
+
+
+def stratified_folds(labels: Labels, folds: int) -> NDArray[np.int64]:
+    """Each row's fold, as in an unshuffled `StratifiedKFold`."""
+    first = labels == labels[0]
+    # Deal the rows out by class to size the folds, then fill them in order.
+    dealt = np.arange(len(labels)) % folds
+    fold = np.empty(len(labels), np.int64)
+    fold[first], fold[~first] = np.sort(dealt[: first.sum()]), np.sort(dealt[first.sum() :])
+    return fold
+
+
+def solve(
+    vectors: Vectors,
+    labels: Labels,
+    sets: Sequence[TrainingSet],
+    cs: Sequence[float],
+    folds: int = 4,
+    device: str = "cpu",
+) -> Path:
+    """Fit labels 0 and 1 with an L2 penalty at each C. With one C there is nothing to validate.
+
+    The sets are of one kind: all without shifts, or all with shifts of one rank.
+    """
+    grid = np.unique(np.asarray(cs, float))
+    folds = folds if len(grid) > 1 else 0
+    design = SharedDesign(vectors, labels, sets, device)
+    table = np.zeros((3, len(sets), 1, design.width), np.float32)
+    for index, (one, slots) in enumerate(zip(sets, design.slots, strict=True)):
+        own_labels = one.labels(labels)
+        table[0, index, 0, slots] = own_labels
+        np.add.at(table[1, index, 0], slots, 1 if one.weights is None else one.weights)
+        table[2, index, 0, slots] = 1 + stratified_folds(own_labels, max(folds, 1))
+    targets, row_weights, fold_of = torch.as_tensor(table, device=device)
+
+    # Fit 0 trains on every row; fit f leaves fold f out.
+    left_out = fold_of == torch.arange(folds + 1, device=device)[:, None]
+    weights, held_out = row_weights * ~left_out, left_out[:, 1:]
+    penalised = torch.ones_like(design.spread)
+    penalised[-1] = 0
+    coefficients = design.spread.new_zeros(len(sets), folds + 1, len(penalised))
+    fits, accuracy = [], np.zeros((len(sets), len(grid)))
+    for index, c in enumerate(grid):
+        coefficients = minimise(
+            design, targets, weights, penalised / c, design.spread, coefficients
+        )
+        fits.append(coefficients[:, 0])
+        if folds:
+            right = (design.forward(coefficients[:, 1:]) > 0) == targets
+            counts = (right & held_out).sum(dim=-1).cpu().numpy()
+            accuracy[:, index] = (counts / held_out.sum(dim=-1).cpu().numpy()).mean(axis=1)
+    return Path(grid, *design.restore(torch.stack(fits, dim=1)), accuracy)
