@@ -1,0 +1,1 @@
+"""Word substitutions: the lexicon of candidates, and the paradigms drawn from it."""

@@ -1,0 +1,1 @@
+"""The partial-noising diffusion model of Xin et al. (2024), which writes counterfactuals."""

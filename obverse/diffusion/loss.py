@@ -1,0 +1,37 @@
+"""The training objective."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from obverse.data.vocabulary import PADDING
+from obverse.diffusion.denoiser import Denoiser
+from obverse.diffusion.schedule import add_noise
+
+
+def diffusion_loss(
+    denoiser: Denoiser, source: Tensor, target: Tensor, steps: Tensor, swap_weight: float = 1.0
+) -> Tensor:
+    """Xin et al.'s equation 6, as means over the words: denoising, prior and rounding.
+
+    Words that the target swaps count `swap_weight` times in the first. The other two move only
+    the embeddings, so they are left out while those are fixed.
+    """
+    embedded = denoiser.embedding(target)
+    clean = embedded + (1 - denoiser.alpha_bar[1]).sqrt() * torch.randn_like(embedded)
+    noisy = add_noise(clean, denoiser.alpha_bar[steps, None, None])
+    wanted = torch.where(steps[:, None, None] == 1, embedded, clean)
+    errors = (denoiser(noisy, steps, source) - wanted).square().mean(dim=-1)
+    real = target != PADDING
+    weights = real * torch.where(target == source, 1.0, swap_weight)
+    loss = (weights * errors).sum() / weights.sum()
+    if not denoiser.embedding.weight.requires_grad:
+        return loss
+    prior = denoiser.alpha_bar[-1] * clean[real].square().mean()
+    return loss + prior + rounding_loss(denoiser, clean[real], target[real])
+
+
+def rounding_loss(denoiser: Denoiser, clean: Tensor, words: Tensor) -> Tensor:
+    """Cross-entropy through a head tied to the embeddings, over the words of this batch."""
+    rivals, places = words.unique(return_inverse=True)
+    return functional.cross_entropy(clean @ denoiser.embedding(rivals).T, places)
