@@ -1,0 +1,35 @@
+"""The `obverse` command. Each command imports its work late, so that `--help` is quick."""
+
+import io
+import os
+import sys
+
+import typer
+
+from obverse.cli import models, pipeline
+from obverse.errors import ObverseError
+
+app = typer.Typer(
+    help="Robust text classifiers from very few counterfactuals.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (models.check, models.train, models.predict, models.evaluate):
+    app.command()(command)
+for step in (pipeline.init, pipeline.run, pipeline.ui):
+    app.command()(step)
+
+
+def main() -> None:
+    """Run a command. A user's mistake, or a full disk, gives one message and the exit code 2."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+    try:
+        app(prog_name="obverse")
+    except (ObverseError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

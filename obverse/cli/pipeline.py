@@ -1,0 +1,108 @@
+"""The commands that work on a pipeline project."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from obverse.cli.models import EncoderName, Label, PairsFile, Tests, Text, warn
+from obverse.errors import ObverseError
+from obverse.model.options import DEFAULT_ENCODER
+
+
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where to make the project.")],
+    data: Annotated[str | None, Option(metavar="FILE", help="Your labelled file.")] = None,
+    pairs: PairsFile = None,
+    test: Tests = None,
+    text: Text = None,
+    label: Label = None,
+    encoder: EncoderName = DEFAULT_ENCODER,
+) -> None:
+    """Make a pipeline project: the default studies, or with --data one on your files."""
+    from obverse.model.checks import data_problems, read_inputs, refuse_untrainable
+    from obverse.settings import FileStudy
+    from obverse.studies.project import create_project, locate_from
+
+    study = None
+    if data is not None:
+        problems = list(data_problems(read_inputs(data, pairs, test or (), text, label)))
+        refuse_untrainable(problems)
+        for problem in problems:
+            warn(problem)
+        study = FileStudy(
+            data=locate_from(folder, data),
+            pairs=pairs and locate_from(folder, pairs),
+            tests=[locate_from(folder, file) for file in test or ()],
+            text=text,
+            label=label,
+            encoder=str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder,
+            method="recommended",
+            class_weight="balanced",
+            abstain_below=0.0,
+            seed=0,
+        )
+    elif pairs or test or text or label or encoder != DEFAULT_ENCODER:
+        raise ObverseError("--pairs, --test, --text, --label and --encoder need --data.")
+    create_project(folder, study)
+    print(f"Made {folder}. Run it there with `obverse run` or `dvc repro`.")
+
+
+def run(
+    preset: Annotated[str | None, Option(metavar="NAME", help="An overlay in presets/.")] = None,
+    study: Annotated[str | None, Option(metavar="NAME", help="Run this study alone.")] = None,
+    encoder: Annotated[
+        str | None, Option(metavar="NAME", help="Run the offsets studies with this encoder alone.")
+    ] = None,
+    edits: Annotated[
+        list[str] | None,
+        Option(
+            "--set", metavar="KEY=VALUE", help="Change a parameter for this run. May be repeated."
+        ),
+    ] = None,
+    wait: Annotated[
+        float, Option(min=0, metavar="SECONDS", help="How long to wait for another run here.")
+    ] = 3600,
+) -> None:
+    """Bring the project in this folder up to date, as a Prefect flow."""
+    import runpy
+
+    from obverse.studies.graph import exclusive
+    from obverse.studies.workspace import resolve, work_folder
+    from obverse.tracking.environment import prepare_environment
+
+    project, edits = Path.cwd(), edits or []
+    settings, studies = resolve(project, preset, edits, study)
+    if encoder:
+        keys = (f"studies.offsets.{name}.encoders" for name in settings.studies.offsets)
+        edits += [f"{key}={json.dumps([encoder])}" for key in keys]
+        settings, studies = resolve(project, preset, edits, study)
+    prepare_environment(project)
+    with exclusive(project, wait):
+        folder = work_folder(project, settings, preset, edits)
+        print("Starting the flow.", file=sys.stderr)
+        pipeline = runpy.run_path(str(project / "flows" / "pipeline.py"))["pipeline"]
+        print(f"Report: {pipeline(project, folder, studies)}")
+
+
+def ui(
+    prefect_port: Annotated[int, Option(min=1, max=65535, metavar="PORT")] = 4200,
+    mlflow_port: Annotated[int, Option(min=1, max=65535, metavar="PORT")] = 5000,
+    browser: Annotated[bool, Option(help="Open both pages.")] = True,
+) -> None:
+    """Serve Prefect's and MLflow's pages for the project in this folder, on loopback."""
+    import webbrowser
+
+    from obverse.studies.workspace import resolve
+    from obverse.tracking.servers import serve_pages
+
+    resolve(Path.cwd())
+
+    def announce(tool: str, address: str) -> None:
+        print(f"{tool}: {address}", flush=True)
+        if browser:
+            webbrowser.open(address)
+
+    serve_pages(Path.cwd(), prefect_port, mlflow_port, announce)

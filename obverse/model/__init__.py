@@ -1,0 +1,1 @@
+"""The classifier that users train, save and serve."""

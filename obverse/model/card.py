@@ -1,0 +1,47 @@
+"""The model card that is saved with a model."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from obverse.model.trained import Model
+
+
+def _block(value: Any) -> str:
+    """Indented JSON, in which no label can be taken for Markdown."""
+    return "\n".join(
+        f"    {line}" for line in json.dumps(value, indent=2, ensure_ascii=False).split("\n")
+    )
+
+
+def model_card(model: Model) -> str:
+    """What the model is, how it was trained, how to use it and where not to trust it."""
+    return f"""# A text classifier made with Obverse
+
+A logistic regression over a frozen sentence encoder. The encoder is not in this folder: it is
+downloaded once, at the revision below.
+
+## Use
+
+    obverse predict THIS_FOLDER FILE
+
+In Python, `obverse.Classifier.load(THIS_FOLDER).predict(texts)`.
+
+## Labels
+
+{_block(model.labels)}
+
+## Encoder
+
+{_block(asdict(model.encoder))}
+
+## Training
+
+{_block(model.training)}
+
+## Limits
+
+- Held-out accuracy is measured on rows like the training rows, which share any shortcut in them.
+- Probabilities are calibrated on those rows too, and may be too sure on other data.
+- Text past the encoder's token limit is ignored.
+"""

@@ -1,0 +1,151 @@
+"""`obverse.Classifier`: the model as a scikit-learn estimator over texts."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from obverse.data import limits
+from obverse.data.examples import Examples
+from obverse.data.pairs import COLUMNS, Pairs, collect_pairs, read_pairs
+from obverse.errors import ObverseError, ObverseWarning
+from obverse.hardware import Device, Precision
+from obverse.model.card import model_card
+from obverse.model.checks import Inputs
+from obverse.model.folder import CARD, load_model, save_model
+from obverse.model.options import DEFAULT_ENCODER, ClassWeight, Method
+from obverse.model.trained import Model
+from obverse.model.trainer import Options, Trainer
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A text classifier that a few counterfactual pairs make robust.
+
+    Texts and labels may be lists, arrays, or polars or pandas columns. The parameters are the
+    flags of `obverse train`. Problems in the data are raised as `ObverseWarning`.
+    """
+
+    def __init__(
+        self,
+        encoder: str = DEFAULT_ENCODER,
+        method: Method = "recommended",
+        class_weight: ClassWeight | None = "balanced",
+        abstain_below: float = 0.0,
+        seed: int = 0,
+        device: Device = "auto",
+        precision: Precision = "auto",
+    ) -> None:
+        self.encoder = encoder
+        self.method = method
+        self.class_weight = class_weight
+        self.abstain_below = abstain_below
+        self.seed = seed
+        self.device = device
+        self.precision = precision
+
+    def fit(self, texts: Any, labels: Any, pairs: Any = None) -> Self:
+        """`pairs` is a pairs file, a data frame with its columns, or a list of dicts or tuples."""
+        options = Options(**self.get_params() | {"class_weight": self.class_weight or "none"})
+        texts, labels = _column(texts, "texts"), _column(labels, "labels")
+        if len(texts) != len(labels):
+            raise ObverseError(f"There are {len(texts)} texts and {len(labels)} labels.")
+        examples = Examples("texts")
+        for row, (text, label) in enumerate(zip(texts, labels, strict=True)):
+            examples.add(row, str(text), label)
+        if len({isinstance(label, str) for label in examples.labels}) > 1:
+            raise ObverseError("The labels mix strings and numbers.")
+        if len(examples.counts) > limits.CLASSES:
+            raise ObverseError(f"The labels pass the limit of {limits.CLASSES:,} classes.")
+        inputs = Inputs(examples, _pairs(pairs, list(examples.counts)))
+        trainer = Trainer(inputs, options, lambda p: warnings.warn(str(p), ObverseWarning, 4))
+        return self._adopt(trainer.model())
+
+    def predict_proba(self, texts: Any) -> NDArray[np.float64]:
+        """One column for each of `classes_`. An empty text has a row of NaN."""
+        return self._model().probabilities([str(text) for text in _column(texts, "texts")])
+
+    def predict(self, texts: Any) -> NDArray[Any]:
+        """The likeliest labels. None marks an empty text, or one below `abstain_below`."""
+        labels = self._model().decide(self.predict_proba(texts))
+        return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write a model folder, which the command line can use too."""
+        model = self._model()
+        save_model(model, Path(folder), {CARD: model_card(model)})
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> Self:
+        """Read a model folder."""
+        model = load_model(Path(folder))
+        chosen = {
+            key: value
+            for key, value in model.training.items()
+            if key in ("method", "class_weight", "seed")
+        }
+        return cls(model.encoder.name, abstain_below=model.abstain_below, **chosen)._adopt(model)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _adopt(self, model: Model) -> Self:
+        self.model_, self.classes_ = model, np.array(model.labels)
+        return self
+
+    def _model(self) -> Model:
+        """The fitted model under the parameters that may change without fitting again."""
+        check_is_fitted(self)
+        return replace(
+            self.model_,
+            abstain_below=self.abstain_below,
+            device=self.device,
+            precision=self.precision,
+        )
+
+
+def _plain(value: Any) -> Any:
+    """A Python value, or an empty string for None, NaN and pandas' NA."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return "" if value is None or (value == value) is not True else value
+
+
+def _column(values: Any, name: str) -> list[Any]:
+    # Through NumPy, a polars column of integers with a gap would turn into floats.
+    array = np.asarray(values.to_list() if hasattr(values, "to_list") else values, dtype=object)
+    if array.ndim not in (1, 2) or array.size != len(array):
+        raise ObverseError(f"{name} must be a list or one column, and has the shape {array.shape}.")
+    return [_plain(value) for value in array.ravel()]
+
+
+def _pairs(pairs: Any, classes: list[Any]) -> Pairs | None:
+    if pairs is None or len(classes) < 2:
+        return None
+    if isinstance(pairs, str | PathLike):
+        return read_pairs(Path(pairs), classes)
+    if hasattr(pairs, "columns") or isinstance(pairs, Mapping):
+        names = [name for name in COLUMNS if name in pairs]
+        columns = [_column(pairs[name], name) for name in names]
+        pairs = (
+            [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+            if names
+            else [{}]
+        )
+    rows = []
+    for number, pair in enumerate(pairs):
+        fields = pair if isinstance(pair, Mapping) else dict(zip(COLUMNS, pair, strict=False))
+        if isinstance(pair, str) or not fields.keys() >= set(COLUMNS[:3]):
+            raise ObverseError(
+                "Each pair needs text, label, revised and, optionally, revised_label."
+            )
+        text, label, revised, target = (_plain(fields.get(name)) for name in COLUMNS)
+        rows.append((number, (str(text), label, str(revised), target)))
+    return collect_pairs("pairs", rows, classes) if rows else None

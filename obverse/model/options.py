@@ -1,0 +1,10 @@
+"""The choices that training offers. Light to import, for the command line and the settings."""
+
+from typing import Literal
+
+DEFAULT_ENCODER = "intfloat/e5-small-v2"
+
+Method = Literal[
+    "recommended", "direction", "mean_offset", "mean_offset_regression", "added", "original"
+]
+ClassWeight = Literal["balanced", "none"]

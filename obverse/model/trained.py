@@ -1,0 +1,96 @@
+"""A trained model: a frozen encoder, a linear head and a temperature. Light to import."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.data.examples import clean
+from obverse.encoding.cache import cache_folder
+from obverse.encoding.catalogue import EncoderSpec
+from obverse.hardware import Device, Precision
+from obverse.offsets.shift import Vectors
+
+if TYPE_CHECKING:
+    from obverse.encoding.encoder import Encoder
+
+
+class Head(NamedTuple):
+    """One row of weights and one intercept for each class."""
+
+    weights: Vectors
+    intercepts: Vectors
+
+    def logits(self, vectors: Vectors) -> NDArray[np.float64]:
+        return (vectors @ self.weights.T).astype(np.float64) + self.intercepts
+
+
+def softmax(logits: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Probabilities along the last axis."""
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def shared_encoder(model: str | EncoderSpec, device: Device, precision: Precision) -> "Encoder":
+    """An encoder that is loaded once, however many models use it."""
+    return _load_encoder(model, device, precision, cache_folder())
+
+
+@lru_cache(maxsize=2)
+def _load_encoder(
+    model: str | EncoderSpec, device: Device, precision: Precision, _: Path
+) -> "Encoder":
+    from obverse.encoding.encoder import Encoder
+
+    return Encoder(model, device, precision)
+
+
+@dataclass
+class Model:
+    """`labels` are in the order of the head's rows. `training` records how it was made."""
+
+    labels: list[Any]
+    encoder: EncoderSpec
+    head: Head
+    temperature: float
+    abstain_below: float = 0.0
+    text_column: str = "text"
+    label_column: str = "label"
+    training: dict[str, Any] = field(default_factory=dict)
+    device: Device = "auto"
+    precision: Precision = "auto"
+
+    @property
+    def output_columns(self) -> list[str]:
+        """The columns of `predict_rows`."""
+        return ["prediction", *(f"p_{label}" for label in self.labels)]
+
+    def load_encoder(self) -> "Encoder":
+        """The very encoder that it was trained on, or an error."""
+        return shared_encoder(self.encoder, self.device, self.precision)
+
+    def probabilities(self, texts: Sequence[str], quiet: bool = False) -> NDArray[np.float64]:
+        """Calibrated, in the order of `labels`. An empty text has a row of NaN."""
+        texts = list(map(clean, texts))
+        filled = [index for index, text in enumerate(texts) if text]
+        probabilities = np.full((len(texts), len(self.labels)), np.nan)
+        if filled:
+            vectors = self.load_encoder().encode([texts[index] for index in filled], quiet)
+            probabilities[filled] = softmax(self.head.logits(vectors) / self.temperature)
+        return probabilities
+
+    def decide(self, probabilities: NDArray[np.float64]) -> list[Any]:
+        """Each row's likeliest label, or None where the text is empty or the model abstains."""
+        sure = probabilities.max(axis=1) >= self.abstain_below
+        best = probabilities.argmax(axis=1)
+        return [self.labels[i] if answers else None for i, answers in zip(best, sure, strict=True)]
+
+    def predict_rows(self, texts: Sequence[str]) -> list[list[Any]]:
+        """The prediction and the probabilities of each text, with None for what it lacks."""
+        probabilities = self.probabilities(texts, quiet=True)
+        cells = np.where(np.isnan(probabilities), np.array(None), probabilities.round(6)).tolist()
+        return [[label, *row] for label, row in zip(self.decide(probabilities), cells, strict=True)]

@@ -1,0 +1,129 @@
+"""Figures, as addresses that hold the whole picture."""
+
+import base64
+import io
+from typing import Any
+
+import matplotlib
+import polars as pl
+from matplotlib.figure import Figure
+
+from obverse.report.tables import METRICS
+
+_STYLE: Any = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e9ee",
+    "svg.hashsalt": "obverse",  # with no date, the same figures give the same bytes
+}
+_COLOURS = ("#7a8494", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#1c2330", "#8c6d31")
+_OURS = "#0b63b6"
+_PLOTTED = (
+    "original",
+    "paired",
+    "weighted",
+    "mean_offset",
+    "mean_offset_regression",
+    "wang_culotta_all",
+    "all_pairs",
+    "added",
+    "direction",
+    "recommended",
+)
+
+
+def _colour(method: str) -> str:
+    return _OURS if method == "recommended" else _COLOURS[_PLOTTED.index(method) % len(_COLOURS)]
+
+
+def _panels(count: int) -> Figure:
+    figure = Figure(figsize=(max(7, min(10.5, 3.5 * count)), 3.2), layout="constrained")
+    figure.subplots(1, count)
+    return figure
+
+
+def _address(figure: Figure) -> str:
+    lines = {
+        line.get_label(): line
+        for axes in figure.axes
+        for line in axes.get_legend_handles_labels()[0]
+    }
+    figure.legend(
+        handles=lines.values(), loc="outside lower center", ncols=min(6, len(lines)), frameon=False
+    )
+    picture = io.BytesIO()
+    figure.savefig(picture, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
+
+
+@matplotlib.rc_context(_STYLE)
+def accuracy_against_k(table: pl.DataFrame) -> str | None:
+    """Figure 2 of De Raedt et al., for one encoder. A band is one deviation over the seeds."""
+    table = table.filter(pl.col("method").is_in(_PLOTTED) & pl.col("variant").is_in(["", "n"]))
+    flat = (pl.col("k") == 0) | (pl.col("method") == "all_pairs")
+    ks = sorted(set(table.filter(~flat)["k"]))
+    if not ks:
+        return None
+    metrics = [name for name in ("avg", "id", "cad", "ood") if name in set(table["metric"])]
+    figure = _panels(len(metrics))
+    for axes, metric in zip(figure.axes, metrics, strict=True):
+        for (method,), rows in (
+            table.filter(metric=metric).partition_by("method", as_dict=True).items()
+        ):
+            colour, rows = _colour(str(method)), rows.sort("k", "variant")
+            if len(rows.filter(flat)):
+                axes.axhline(rows["mean"][0], color=colour, linestyle="--", label=method)
+                continue
+            k, mean, spread = (rows[column].to_numpy() for column in ("k", "mean", "std"))
+            axes.plot(k, mean, "o-", color=colour, markersize=4, label=method)
+            axes.fill_between(
+                k, mean - spread, mean + spread, color=colour, alpha=0.12, linewidth=0
+            )
+        axes.set_xscale("log", base=2)
+        axes.set_xticks(ks, map(str, ks))
+        axes.minorticks_off()
+        axes.set(title=METRICS[metric], xlabel="pairs (k)")
+    figure.axes[0].set_ylabel("accuracy (%)")
+    return _address(figure)
+
+
+@matplotlib.rc_context(_STYLE)
+def accuracy_by_group(table: pl.DataFrame) -> str | None:
+    """The four groups of the shortcut study, for one encoder at its smallest k."""
+    table = table.filter(
+        pl.col("method").is_in(_PLOTTED),
+        pl.col("metric").str.contains("^(film|product)_"),
+        variant="",
+    )
+    methods = table.filter(pl.col("k") == pl.col("k").min().over("method")).partition_by("method")
+    if not methods:
+        return None
+    figure, width = _panels(1), 0.8 / len(methods)
+    [axes] = figure.axes
+    for index, rows in enumerate(methods):
+        places = [group + (index + 0.5) * width - 0.4 for group in range(len(rows))]
+        method = rows["method"][0]
+        bars = axes.bar(places, rows["mean"], width * 0.92, color=_colour(method), label=method)
+        axes.bar_label(bars, fmt="%.0f", fontsize=8)
+    axes.set_xticks(range(4), [name.replace("_", ", ") for name in methods[0]["metric"]])
+    axes.set_ylabel("accuracy (%)")
+    axes.grid(axis="x", visible=False)
+    return _address(figure)
+
+
+@matplotlib.rc_context(_STYLE)
+def training_curves(curves: pl.DataFrame) -> str:
+    """Each measure by epoch, as a mean over the seeds."""
+    panels = curves.partition_by("panel", as_dict=True)
+    figure = _panels(len(panels))
+    for axes, ((title,), rows) in zip(figure.axes, panels.items(), strict=True):
+        for (series,), line in rows.partition_by("series", as_dict=True).items():
+            plain = str(series).endswith("original")
+            name, colour = ("originals", _COLOURS[0]) if plain else ("counterfactuals", _OURS)
+            axes.plot(line["x"], line["value"], "o-", color=colour, markersize=4, label=name)
+        axes.set(title=str(title).removesuffix(" by epoch").replace("_", " "), xlabel="epoch")
+        axes.locator_params(axis="x", integer=True)
+    return _address(figure)

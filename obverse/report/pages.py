@@ -1,0 +1,20 @@
+"""Self-contained HTML pages. Every value is escaped, and nothing is fetched when one is opened."""
+
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from obverse.evaluation.text import mark_edits
+
+# Every page extends base.html, which includes style.css.
+_ENVIRONMENT = Environment(
+    loader=PackageLoader("obverse.report", "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render(template: str, **values: Any) -> str:
+    return _ENVIRONMENT.get_template(template).render(mark_edits=mark_edits, **values)

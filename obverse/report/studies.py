@@ -1,0 +1,90 @@
+"""The pipeline's report: one page about every study."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from obverse.atomic import atomic
+from obverse.report import figures
+from obverse.report.grid import Grid
+from obverse.report.pages import render
+from obverse.report.tables import (
+    GEOMETRY,
+    METRICS,
+    Study,
+    detail_names,
+    gain_grid,
+    headline_grids,
+    metric_grid,
+)
+
+_GEOMETRY_NOTE = (
+    "Shifted test originals against their real revisions, as in the paper's Table 4. `unshifted` "
+    "is the originals themselves; the paper prints its mean squared error, and this is the root."
+)
+
+
+def write_report(preset: str, folders: Sequence[Path], out: Path) -> None:
+    """One self-contained page. The `paper` preset's tables have the paper's figures beside ours."""
+    studies = [Study.read(folder) for folder in folders]
+    if preset == "paper":
+        studies = list(map(_beside_the_paper, studies))
+    sections = list(map(_section, studies))
+    page = render("studies.html", title="Obverse results", preset=preset, sections=sections)
+    with atomic(out) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def _beside_the_paper(study: Study) -> Study:
+    published = pl.read_csv(Path(__file__).with_name("published.csv"), comment_prefix="#")
+    key = ["encoder", "method", "variant", "k"]
+    figures = published.with_columns(pl.col("variant").fill_null("")).unpivot(
+        index=key, variable_name="metric", value_name="paper"
+    )
+    table = study.table.join(figures, on=[*key, "metric"], how="left", maintain_order="left")
+    return replace(study, table=table)
+
+
+def _section(study: Study) -> dict[str, Any]:
+    design = study.about["design"]
+    encoders = study.table.partition_by("encoder", as_dict=True)
+    draw = {"benchmark": figures.accuracy_against_k, "shortcut": figures.accuracy_by_group}.get(
+        design
+    )
+    pictures = [(str(name), draw(rows)) for (name,), rows in encoders.items()] if draw else []
+    if len(study.curves):
+        pictures.append(("Training", figures.training_curves(study.curves)))
+    return {
+        "name": study.name,
+        "about": study.about,
+        "beside_paper": "paper" in study.table.columns,
+        "headlines": list(headline_grids(study, few=True)),
+        "figures": [(title, picture) for title, picture in pictures if picture],
+        "analyses": list(_analyses(study)),
+        "details": [
+            metric_grid(str(name), rows, METRICS | detail_names(study))
+            for (name,), rows in encoders.items()
+            if draw
+        ],
+    }
+
+
+def _analyses(study: Study) -> Iterator[Grid]:
+    if len(study.gains):
+        yield gain_grid(study)
+    geometry = study.table.filter(pl.col("metric").is_in(list(GEOMETRY)))
+    least = geometry.filter(pl.col("k") > 0)["k"].min() or 0
+    for (name,), rows in (
+        geometry.filter(pl.col("k") <= least).partition_by("encoder", as_dict=True).items()
+    ):
+        yield metric_grid(f"How near the shifts land: {name}", rows, GEOMETRY, _GEOMETRY_NOTE)
+    if study.about["design"] == "dual":
+        note = (
+            "In percent. On the test set: the second LSTM alone, and how often it decides. On "
+            "the dev set: of the words that a paradigm keeps, those kept; of those it swaps, the "
+            "valid swaps; the share that it swaps; and the words known from training."
+        )
+        yield metric_grid("The generator and the dual rule", study.table, detail_names(study), note)

@@ -1,0 +1,131 @@
+"""A study's results as tables to read."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from obverse.report.grid import Grid
+
+METRICS = {
+    "id": "original",
+    "cad": "revised",
+    "ood": "OOD",
+    "avg": "average",
+    "accuracy": "accuracy",
+    "worst_group": "worst group",
+}
+GEOMETRY = {"r2": "R²", "rmse": "RMSE", "diversity": "diversity"}
+
+_SCENARIOS = {
+    "": "negative films, positive products",
+    "95:5": "the same at 95:5",
+    "swapped": "positive films, negative products",
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    """What the `evaluate` stage wrote."""
+
+    name: str
+    about: dict[str, Any]
+    table: pl.DataFrame
+    gains: pl.DataFrame
+    curves: pl.DataFrame
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        files = (folder / f"{name}.parquet" for name in ("table", "gains", "curves"))
+        tables = (pl.read_parquet(file) if file.exists() else pl.DataFrame() for file in files)
+        return cls(folder.name, json.loads((folder / "about.json").read_bytes()), *tables)
+
+
+def _cell(row: dict[str, Any] | None) -> str:
+    if row is None:
+        return ""
+    digits = {"r2": 3, "rmse": 5, "diversity": 3}.get(row["metric"], 1)
+    spread = f" ± {row['std']:.1f}" if row["seeds"] > 1 and digits == 1 else ""
+    paper = f" ({row['paper']:.{digits}f})" if row.get("paper") is not None else ""
+    return f"{row['mean']:.{digits}f}{spread}{paper}"
+
+
+def metric_grid(title: str, table: pl.DataFrame, names: dict[str, str], note: str = "") -> Grid:
+    """One row an arm and one column a metric. A column `paper` is shown in brackets."""
+    metrics = [metric for metric in names if metric in set(table["metric"])]
+    arms = table.filter(pl.col("metric").is_in(metrics)).partition_by(
+        "method", "variant", "k", as_dict=True
+    )
+    cells = [{row["metric"]: row for row in arm.to_dicts()} for arm in arms.values()]
+    rows = [
+        [
+            f"{method} ({variant})" if variant else str(method),
+            str(k or ""),
+            *(_cell(own.get(metric)) for metric in metrics),
+            str(max(row["seeds"] for row in own.values())),
+        ]
+        for (method, variant, k), own in zip(arms, cells, strict=True)
+    ]
+    best = {
+        (max(range(len(cells)), key=lambda i: cells[i].get(metric, {}).get("mean", -1)), column)
+        for column, metric in enumerate(metrics, 2)
+        if metric in METRICS and len(cells) > 1
+    }
+    return Grid(title, ["method", "k", *(names[m] for m in metrics), "seeds"], rows, 1, note, best)
+
+
+def detail_names(study: Study) -> dict[str, str]:
+    """The metrics that are no headline and no geometry."""
+    every: Sequence[str] = study.table["metric"].unique(maintain_order=True).to_list()
+    return {name: name.replace("_", " ") for name in every if name not in METRICS | GEOMETRY}
+
+
+def headline_grids(study: Study, few: bool = False) -> Iterator[Grid]:
+    """A table for each encoder and scenario. With `few`, the standard forms at the smallest k."""
+    design, table = study.about["design"], study.table
+    names = METRICS | (detail_names(study) if design == "files" else {})
+    if few and design == "benchmark":
+        least = table.filter(pl.col("k") > 0)["k"].min() or 0
+        standard = ~pl.col("variant").str.contains("free|strong")
+        table = table.filter(standard & (pl.col("k") <= least).or_(pl.col("method") == "all_pairs"))
+    for (encoder,), rows in table.partition_by("encoder", as_dict=True).items():
+        if design != "shortcut":
+            yield metric_grid(f"{study.name}: {encoder}", rows, names)
+            continue
+        scenario = pl.col("variant").str.extract("(95:5|swapped)").fill_null("")
+        rest = pl.col("variant").str.replace(r"\+?(95:5|swapped)", "").str.strip_chars("+")
+        for key, words in _SCENARIOS.items():
+            part = rows.filter(scenario == key).with_columns(rest)
+            yield metric_grid(f"{study.name}: {encoder}, {words}", part, names)
+
+
+def gain_grid(study: Study) -> Grid:
+    """The paired tests."""
+    rows = []
+    for row in study.gains.to_dicts():
+        of_method = row["baseline_encoder"] == row["encoder"]
+        rows.append(
+            [
+                "method" if of_method else "encoder",
+                f"{row['encoder']}, {row['method']}",
+                row["baseline_method"] if of_method else row["baseline_encoder"],
+                str(row["k"] or ""),
+                f"{row['gain']:+.1f} [{row['low']:+.1f}, {row['high']:+.1f}]",
+                "< 0.001" if row["p"] < 0.001 else f"{row['p']:.3f}",
+            ]
+        )
+    note = (
+        "Points of the average, with 95% intervals. Paired by test row and by seed, and counting "
+        "the chance in both."
+    )
+    header = ["gain from", "of", "over", "k", "gain", "p"]
+    return Grid(
+        "Gains from the method and from the encoder",
+        header,
+        sorted(rows, key=lambda r: r[0]),
+        3,
+        note,
+    )

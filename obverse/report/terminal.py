@@ -1,0 +1,96 @@
+"""Tables and summaries for the terminal. Users' text is never read as markup."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from obverse.data.examples import Examples
+from obverse.data.problems import Problem, counted
+from obverse.model.checks import Inputs
+from obverse.report.grid import Grid, class_grid, percent
+
+if TYPE_CHECKING:
+    from obverse.report.training import Training
+
+
+def _printable(text: str) -> Text:
+    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
+
+
+def print_grid(grid: Grid) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, name in enumerate(grid.header):
+        justify: Any = "left" if index < grid.left else "right"
+        table.add_column(_printable(name), justify=justify, overflow="fold")
+    for row in grid.rows:
+        table.add_row(*map(_printable, row))
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = 200
+    console.print()
+    console.print(_printable(grid.title), style="bold")
+    console.print(table)
+    console.print(_printable(grid.note), end="\n\n" if grid.note else "\n")
+
+
+def describe_examples(examples: Examples) -> str:
+    """How a file was read."""
+    return (
+        f"Read {examples.name} ({examples.description}): {counted(len(examples.texts), 'row')}, "
+        f"text in {examples.text_column!r}, label in {examples.label_column!r}."
+    )
+
+
+def print_check(inputs: Inputs, problems: Sequence[Problem]) -> None:
+    for examples in (inputs.training, *inputs.tests):
+        print(describe_examples(examples))
+    if inputs.pairs:
+        print(f"Read {inputs.pairs.name}: {counted(len(inputs.pairs.usable), 'usable pair')}.")
+    rows = [[str(label), f"{count:,}"] for label, count in inputs.training.counts.items()]
+    print_grid(Grid("Labels", ["label", "rows"], rows))
+    print(
+        *(f"- {problem}" for problem in problems) if problems else ["No problems found."], sep="\n"
+    )
+
+
+def print_training(training: "Training") -> None:
+    print_grid(training.classes)
+    print_grid(training.comparison)
+    print(*training.verdict, sep="\n", end="\n\n")
+
+
+def print_scores(scores: dict[str, Any]) -> None:
+    low, high = map(percent, scores["interval"])
+    rows = counted(scores["rows"], "row")
+    print(f"Accuracy: {percent(scores['accuracy'])}% on {rows} (95% interval {low} to {high}).")
+    if scores.get("answered"):
+        answered, right = percent(scores["answered"]), percent(scores["accuracy_when_answered"])
+        print(f"It answers {answered}% of them, and {right}% of those rightly.")
+    print_grid(class_grid("By class", scores))
+    if "groups" in scores:
+        cells = [
+            [cell["group"], str(cell["label"]), f"{cell['rows']:,}", percent(cell["accuracy"])]
+            for cell in scores["groups"]
+        ]
+        note = f"Worst group: {percent(scores['worst_group'])}%."
+        print_grid(Grid("By group", ["group", "label", "rows", "accuracy"], cells, 2, note))
+
+
+def print_study(folder: Path) -> list[dict[str, str]]:
+    """Print a study's headline tables, and return their rows."""
+    from obverse.report.tables import Study, headline_grids
+
+    study, rows = Study.read(folder), []
+    for grid in headline_grids(study):
+        print_grid(grid)
+        rows += [
+            dict(zip(["table", *grid.header], [grid.title, *row], strict=True)) for row in grid.rows
+        ]
+    for line in study.about.get("verdict", ()):
+        print(line)
+    return rows
