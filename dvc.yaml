@@ -1,0 +1,192 @@
+# The graph. A stage's dependency under data/fingerprints/ stands for the library code that its
+# script imports, or for files outside the project. See docs/architecture.md.
+stages:
+  preflight:
+    desc: Check params.yaml, and fingerprint the library and the users' files.
+    cmd: python tasks/preflight.py
+    always_changed: true
+    outs:
+      - data/fingerprints: {cache: false}
+
+  fetch:
+    foreach: ${corpora}
+    do:
+      desc: Download a corpus, check its hashes and store it as Parquet.
+      cmd: python tasks/fetch.py ${key}
+      deps:
+        - tasks/fetch.py
+        - data/fingerprints/code/fetch
+        - data/fingerprints/corpora/${key}
+      params:
+        - corpora.${key}
+      outs:
+        - data/corpora/${key}.parquet
+
+  embed:
+    foreach: ${studies.offsets}
+    do:
+      desc: Encode the study's texts.
+      cmd: python tasks/embed.py ${key}
+      deps:
+        - tasks/embed.py
+        - data/fingerprints/code/embed
+        - data/corpora/${item.data.corpus}.parquet
+      params:
+        - device
+        - precision
+        - studies.offsets.${key}.data
+        - studies.offsets.${key}.encoders
+        - studies.offsets.${key}.max_tokens
+      outs:
+        - data/vectors/${key}
+
+  offsets:
+    foreach: ${studies.offsets}
+    do:
+      desc: Draw k pairs for each seed, and fit the offsets.
+      cmd: python tasks/offsets.py ${key}
+      deps:
+        - tasks/offsets.py
+        - data/fingerprints/code/offsets
+        - data/vectors/${key}
+      params:
+        - studies.offsets.${key}.data
+        - studies.offsets.${key}.methods
+        - studies.offsets.${key}.k
+        - studies.offsets.${key}.seeds
+        - studies.offsets.${key}.geometry
+      outs:
+        - data/offsets/${key}
+
+  classifier:
+    foreach: ${studies.offsets}
+    do:
+      desc: Train and score a logistic regression for every method, k and seed.
+      cmd: python tasks/classifier.py ${key}
+      deps:
+        - tasks/classifier.py
+        - data/fingerprints/code/classifier
+        - data/vectors/${key}
+        - data/offsets/${key}
+      params:
+        - device
+        - solver
+        - studies.offsets.${key}.data
+        - studies.offsets.${key}.methods
+        - studies.offsets.${key}.k
+        - studies.offsets.${key}.seeds
+        - studies.offsets.${key}.both_grids
+      outs:
+        - data/scores/${key}
+
+  evaluate:
+    foreach: ${studies.offsets}
+    do: &evaluate
+      desc: Summarise the seeds as a table, metrics and plots.
+      cmd: python tasks/evaluate.py ${key}
+      deps:
+        - tasks/evaluate.py
+        - data/fingerprints/code/evaluate
+        - data/scores/${key}
+      outs:
+        - data/tables/${key}
+      metrics:
+        - data/metrics/${key}.json
+      plots:
+        - data/plots/${key}.csv: {x: x, y: value, template: tasks/lines.json}
+
+  fetch_lexicon:
+    foreach: ${studies.diffusion}
+    do:
+      desc: Fetch NLTK's data, and list each training word's substitutes.
+      cmd: python tasks/fetch_lexicon.py ${key}
+      deps:
+        - tasks/fetch_lexicon.py
+        - data/fingerprints/code/fetch_lexicon
+        - data/fingerprints/lexicons/${key}
+        - data/corpora/${item.corpus}.parquet
+      params:
+        - studies.diffusion.${key}.lexicon
+      outs:
+        - data/lexicons/${key}.parquet
+
+  diffusion:
+    foreach: ${studies.diffusion}
+    do:
+      desc: Train the generator, and write a counterfactual for every sentence.
+      cmd: python tasks/diffusion.py ${key}
+      deps:
+        - tasks/diffusion.py
+        - data/fingerprints/code/diffusion
+        - data/corpora/${item.corpus}.parquet
+        - data/lexicons/${key}.parquet
+      params:
+        - device
+        - studies.diffusion.${key}.max_words
+        - studies.diffusion.${key}.seeds
+        - studies.diffusion.${key}.generator
+        - studies.diffusion.${key}.sampling_steps
+      outs:
+        - data/generated/${key}
+
+  classifier_dual:
+    foreach: ${studies.diffusion}
+    do:
+      desc: Train and score the plain LSTM and the dual classifier.
+      cmd: python tasks/classifier_dual.py ${key}
+      deps:
+        - tasks/classifier_dual.py
+        - data/fingerprints/code/classifier_dual
+        - data/generated/${key}
+      params:
+        - device
+        - studies.diffusion.${key}.max_words
+        - studies.diffusion.${key}.predictor
+        - studies.diffusion.${key}.threshold
+      outs:
+        - data/scores/${key}
+
+  evaluate_dual:
+    foreach: ${studies.diffusion}
+    do: *evaluate
+
+  train:
+    foreach: ${studies.files}
+    do:
+      desc: Train a model on a user's files, as `obverse train` does.
+      cmd: python tasks/train.py ${key}
+      deps:
+        - tasks/train.py
+        - data/fingerprints/code/train
+        - data/fingerprints/files/${key}
+      params:
+        - device
+        - precision
+        - studies.files.${key}
+      outs:
+        - data/models/${key}
+        - data/scores/${key}
+
+  evaluate_files:
+    foreach: ${studies.files}
+    do: *evaluate
+
+  report:
+    desc: Write one HTML page about every study.
+    cmd: python tasks/report.py
+    deps:
+      - tasks/report.py
+      - data/fingerprints/code/report
+      - data/fingerprints/studies
+      - data/tables
+    params:
+      - preset
+    outs:
+      - data/report.html
+
+  record:
+    desc: Merge the tables into results/, and log to MLflow whatever is not there yet.
+    cmd: python tasks/record.py
+    always_changed: true
+    deps:
+      - data/tables

@@ -1,0 +1,57 @@
+"""The pipeline as a Prefect flow, with one task for each DVC stage. `obverse run` calls it."""
+
+from pathlib import Path
+from typing import Any
+
+from prefect import flow, get_client, get_run_logger, task
+from prefect.artifacts import create_table_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
+from prefect.runtime import flow_run
+from prefect.states import Completed, Crashed, State
+
+from obverse.report.terminal import print_study
+from obverse.studies.graph import read_graph, run_stage
+
+
+# DVC is the cache, so Prefect's is off.
+@task(cache_policy=NO_CACHE)
+def stage(project: Path, folder: Path, name: str) -> State[Any]:
+    """Run one stage. One that was up to date ends in the state `Cached`."""
+    logger = get_run_logger()
+
+    def show(line: str) -> None:
+        print(line, flush=True)
+        logger.info("%s", line)
+
+    return Completed(name="Completed" if run_stage(project, folder, name, show) else "Cached")
+
+
+def mark_dead_runs(project: Path) -> None:
+    """This run holds the project's lock, so any other that claims to be running there has died."""
+    running = FlowRunFilter.model_validate({"state": {"type": {"any_": ["RUNNING"]}}})
+    ours = FlowFilter.model_validate({"name": {"any_": [pipeline.name]}})
+    with get_client(sync_client=True) as client:
+        for run in client.read_flow_runs(flow_filter=ours, flow_run_filter=running):
+            if str(run.id) != flow_run.id and run.parameters.get("project") == str(project):
+                client.set_flow_run_state(run.id, Crashed(message="Its process died."), force=True)
+
+
+@flow(name="obverse")
+def pipeline(project: Path, folder: Path, studies: list[str]) -> Path:
+    """Bring these studies up to date in `folder`, and return the report's path."""
+    mark_dead_runs(project)
+    done: dict[str, State[Any]] = {}
+    # One stage at a time: each of the long ones uses every core.
+    for name, needs in read_graph(folder, studies).items():
+        named = stage.with_options(name=name, task_run_name=name)
+        earlier = [done[need] for need in needs]
+        done[name] = named(project, folder, name, wait_for=earlier, return_state=True)
+        if not done[name].is_completed():
+            done[name].result()
+        if done[name].name == "Cached":
+            print(f"Up to date: {name}", flush=True)
+        if name.startswith("evaluate"):
+            rows = print_study(folder / "data" / "tables" / name.partition("@")[2])
+            create_table_artifact(rows, description=name)
+    return folder / "data" / "report.html"

@@ -1,0 +1,1 @@
+"""A study's steps as plain functions: settings and paths in, files out."""

@@ -1,0 +1,38 @@
+"""The `embed` stage."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from obverse.atomic import atomic_folder
+from obverse.encoding.catalogue import describe, short_name
+from obverse.encoding.encoder import Encoder
+from obverse.hardware import Device, Precision
+from obverse.offsets.prior import encode_prior
+from obverse.settings import OffsetStudy
+from obverse.studies.scenarios import select_rows
+
+
+def embed(
+    study: OffsetStudy, corpus: Path, out: Path, device: Device, precision: Precision
+) -> None:
+    """Write the study's rows, each encoder's vectors for them, and how these were made."""
+    rows = select_rows(pl.read_parquet(corpus), study.data)
+    texts = rows["text"].to_list()
+    stand_ins = rows.filter("stand_in")["split"].to_list() if "stand_in" in rows.columns else []
+    encoders = {}
+    with atomic_folder(out) as folder:
+        for name in study.encoders:
+            encoder = Encoder(describe(name, study.max_tokens), device, precision)
+            vectors, prior = encoder.encode(texts), encode_prior(encoder.encode)
+            np.savez(folder / f"{short_name(name)}.npz", vectors=vectors, prior=prior)
+            cut = sum(len(tokens) >= encoder.max_tokens for tokens in encoder.tokenise(texts))
+            facts = {"max_tokens": encoder.max_tokens, "cut": cut, "precision": encoder.precision}
+            encoders[short_name(name)] = asdict(encoder.spec) | facts
+        sizes = dict(rows.group_by("split", maintain_order=True).len().rows())
+        about = {"encoders": encoders, "sizes": sizes, "stand_ins": sorted(set(stand_ins))}
+        (folder / "about.json").write_text(json.dumps(about | study.data.model_dump(), indent=1))
+        rows.select("split", "label").write_parquet(folder / "rows.parquet")

@@ -1,0 +1,173 @@
+"""The methods of an offsets study. Each is the rows it trains on, a shift, and a way to pick C."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from obverse.offsets import methods
+from obverse.offsets.direction import Direction, Recommended, fixed_c
+from obverse.offsets.shift import Shift, TrainingSet, Vectors
+from obverse.settings import OffsetStudy
+from obverse.studies.scenarios import Rows, Scenario
+
+Shifts = tuple[Shift, Shift]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One seed of one method: the pairs it drew, and the shifts fitted to them."""
+
+    scenario: Scenario
+    seed: int
+    draw: Rows
+    shifts: Shifts | None = None
+
+    @property
+    def train(self) -> Rows:
+        """The training rows, shuffled as the reference code shuffles them for each seed.
+
+        The file is sorted by length, and folds in that order choose too small a C.
+        """
+        return np.random.RandomState(self.seed).permutation(self.scenario.train)
+
+    @property
+    def original(self) -> Rows:
+        return self.scenario.original[self.draw]
+
+    @property
+    def revised(self) -> Rows:
+        return self.scenario.revised[self.draw]
+
+
+def originals(trial: Trial) -> TrainingSet:
+    """The n training rows."""
+    return TrainingSet(trial.train)
+
+
+def doubled(trial: Trial) -> TrainingSet:
+    """With n random extra reviews, where the study has them: as many rows as the offsets have."""
+    train, extra = trial.train, trial.scenario.extras.get("extra", np.zeros(0, int))
+    more = np.random.default_rng(trial.seed).permutation(extra)[: len(train)]
+    return TrainingSet(np.append(train, more))
+
+
+def with_split(split: str, trial: Trial, alone: bool = False) -> TrainingSet:
+    """The training rows and all of another split, or that split alone."""
+    rows = trial.scenario.extras[split]
+    return TrainingSet(rows if alone else np.append(trial.train, rows))
+
+
+def paired(trial: Trial) -> TrainingSet:
+    """The pairs alone: positives, their revisions, negatives, their revisions."""
+    halves = zip(np.split(trial.original, 2), np.split(trial.revised, 2), strict=True)
+    return TrainingSet(np.concatenate([rows for half in halves for rows in half]))
+
+
+def weighted(trial: Trial) -> TrainingSet:
+    """The originals, weighted to count as much together as the k revisions."""
+    n, k = len(trial.train), len(trial.draw)
+    weights = np.append(np.full(n, k / n), np.ones(k))
+    return TrainingSet(np.append(trial.train, trial.revised), weights)
+
+
+def added(trial: Trial) -> TrainingSet:
+    """The training rows, with each revision next to its original so that they share a fold."""
+    rest = trial.train[~np.isin(trial.train, trial.original)]
+    pairs = np.column_stack([trial.original, trial.revised])
+    places = np.linspace(0, len(rest), len(pairs), endpoint=False).astype(int).repeat(2)
+    return TrainingSet(np.insert(rest, places, pairs.ravel()))
+
+
+def shifted(trial: Trial) -> TrainingSet:
+    """Negatives, their shifts, positives, their shifts."""
+    train, labels = trial.train, trial.scenario.labels
+    classes = [train[labels[train] == label] for label in (0, 1)]
+    moved = np.concatenate([np.repeat([False, True], len(rows)) for rows in classes])
+    rows = np.concatenate([np.tile(rows, 2) for rows in classes])
+    return TrainingSet(rows, shifted=moved, shifts=trial.shifts)
+
+
+def anchored(trial: Trial) -> TrainingSet:
+    """The shifted rows and then the pairs, weighted as `Recommended` repeats them."""
+    every, sides = shifted(trial), np.append(trial.original, trial.revised)
+    assert every.shifted is not None
+    repeats = Recommended().repeats(len(trial.train), len(trial.draw))
+    weights = np.append(np.ones(len(every.rows)), np.full(len(sides), repeats))
+    moved = np.append(every.shifted, np.zeros(len(sides), bool))
+    return TrainingSet(np.append(every.rows, sides), weights, moved, trial.shifts)
+
+
+def shifted_or_revised(trial: Trial) -> TrainingSet:
+    """As the paper's text has it: a row that has a revision is not shifted."""
+    every = shifted(trial)
+    assert every.shifted is not None
+    revision = np.full(len(trial.scenario.labels), -1)
+    revision[trial.original] = trial.revised
+    manual = every.shifted & (revision[every.rows] >= 0)
+    rows = np.where(manual, revision[every.rows], every.rows)
+    return TrainingSet(rows, shifted=every.shifted & ~manual, shifts=trial.shifts)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`grid` names values of C to cross-validate, or computes one from the rows and pairs."""
+
+    rows: Callable[[Trial], TrainingSet]
+    grid: Literal["free", "strong"] | Callable[[int, int], float]
+    method: Callable[[int, Vectors], methods.OffsetMethod] | None = None
+    pairs: Literal["none", "drawn", "all"] = "drawn"
+    once: bool = False
+    extra: str | None = None
+
+
+def _paper(method: type[methods.OffsetMethod]) -> Recipe:
+    pairs: Literal["none", "drawn"] = "drawn" if method.needs_pairs else "none"
+    return Recipe(shifted, "strong", lambda seed, _: method(seed), pairs)
+
+
+def _wang_culotta(setting: str) -> Recipe:
+    rows = partial(with_split, f"wang_culotta_{setting}", alone=True)
+    return Recipe(rows, "strong", pairs="none", once=True, extra="wang_culotta")
+
+
+# The keys are METHOD or METHOD/VARIANT.
+RECIPES: dict[str, Recipe] = {
+    "original": Recipe(doubled, "free", pairs="none"),
+    "original/n": Recipe(originals, "free", pairs="none"),
+    "original/24k": Recipe(
+        partial(with_split, "extra"), "free", pairs="none", once=True, extra="reviews"
+    ),
+    "paired": Recipe(paired, "free"),
+    "weighted": Recipe(weighted, "free"),
+    "added": Recipe(added, "free"),
+    "all_pairs": Recipe(added, "free", pairs="all", once=True),
+    "wang_culotta_predicted": _wang_culotta("predicted"),
+    "wang_culotta_annotated": _wang_culotta("annotated"),
+    "wang_culotta_all": _wang_culotta("all"),
+    "mean_offset": _paper(methods.MeanOffset),
+    "mean_offset/manual": Recipe(shifted_or_revised, "strong", lambda s, _: methods.MeanOffset(s)),
+    "mean_offset_regression": _paper(methods.MeanOffsetRegression),
+    "random_offset": _paper(methods.RandomOffset),
+    "mean_id_offset": _paper(methods.MeanIdOffset),
+    "linear_regression": _paper(methods.LinearMap),
+    "direction": Recipe(shifted, lambda *_: 1.0, lambda s, _: Direction(s)),
+    "recommended": Recipe(anchored, fixed_c, Recommended),
+    "recommended/no_prior": Recipe(anchored, fixed_c, lambda s, _: Recommended(s)),
+    "recommended/no_rescaling": Recipe(anchored, fixed_c, partial(Recommended, rescaling=0)),
+    "recommended/validated_c": Recipe(anchored, "strong", Recommended),
+    "recommended/no_anchoring": Recipe(shifted, fixed_c, Recommended),
+}
+
+
+def trials(study: OffsetStudy, scenario: Scenario, name: str) -> Iterator[list[Trial]]:
+    """The seeds of a method, for each k."""
+    recipe, everything = RECIPES[name], np.arange(len(scenario.original))
+    if recipe.pairs == "drawn":
+        for k in study.k:
+            yield [Trial(scenario, seed, scenario.draw(k, seed)) for seed in range(study.seeds)]
+        return
+    draw = everything if recipe.pairs == "all" else everything[:0]
+    yield [Trial(scenario, seed, draw) for seed in range(1 if recipe.once else study.seeds)]

@@ -1,0 +1,39 @@
+"""Where the tools keep their state. They read these variables when they are imported."""
+
+import os
+import sys
+from pathlib import Path
+
+_DEFAULTS = {
+    "DO_NOT_TRACK": "true",
+    "DVC_NO_ANALYTICS": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    # An outage should cost seconds: what is not logged now is logged by the next run.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
+    "MLFLOW_LOGGING_LEVEL": "ERROR",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    # The temporary server builds its database at its first start, which is slow on small machines.
+    "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
+    "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
+    # The flow prints for the terminal itself. Its logs still reach Prefect's pages.
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+}
+
+
+def prepare_environment(project: Path) -> None:
+    """Turn usage reporting off, keep Prefect's state in the project, and put this Python first."""
+    for name, value in (
+        _DEFAULTS | {"PREFECT_HOME": str(project / ".obverse" / "prefect")}
+    ).items():
+        os.environ.setdefault(name, value)
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    (project / ".obverse").mkdir(exist_ok=True)
+
+
+def local_tracking_uri(project: Path) -> str:
+    """The project's own MLflow database."""
+    return f"sqlite:///{project / '.obverse' / 'mlflow.db'}"

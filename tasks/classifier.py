@@ -1,0 +1,15 @@
+"""Train and score the logistic regressions of one study."""
+
+from obverse.hardware import choose_device
+from obverse.studies.classifier import train_classifiers
+from obverse.studies.stage import DATA, stage
+
+with stage() as (settings, name):
+    train_classifiers(
+        settings.studies.offsets[name],
+        settings.solver,
+        DATA / "vectors" / name,
+        DATA / "offsets" / name,
+        DATA / "scores" / name,
+        choose_device(settings.device),
+    )

@@ -1,0 +1,14 @@
+"""Train the generators of one study, and write its counterfactuals."""
+
+from obverse.hardware import choose_device
+from obverse.studies.checkpoints import checkpoint_folder
+from obverse.studies.diffusion import generate
+from obverse.studies.stage import DATA, project_root, stage
+
+with stage() as (settings, name):
+    study, device = settings.studies.diffusion[name], choose_device(settings.device)
+    corpus = DATA / "corpora" / f"{study.corpus}.parquet"
+    lexicon = DATA / "lexicons" / f"{name}.parquet"
+    inputs = [corpus, lexicon, DATA / "fingerprints" / "code" / "diffusion"]
+    with checkpoint_folder(project_root(), inputs, study.generator, study.max_words) as checkpoints:
+        generate(study, corpus, lexicon, checkpoints, DATA / "generated" / name, device)

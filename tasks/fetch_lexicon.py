@@ -1,0 +1,9 @@
+"""List the candidate substitutes for the words of one study."""
+
+from obverse.studies.lexicon import write_lexicon
+from obverse.studies.stage import DATA, project_root, stage
+
+with stage() as (settings, name):
+    study = settings.studies.diffusion[name]
+    corpus = DATA / "corpora" / f"{study.corpus}.parquet"
+    write_lexicon(study.lexicon, project_root(), corpus, DATA / "lexicons" / f"{name}.parquet")

@@ -1,0 +1,14 @@
+"""Train a model on the files of one study."""
+
+from obverse.studies.files import train_study
+from obverse.studies.stage import DATA, project_root, stage
+
+with stage() as (settings, name):
+    train_study(
+        settings.studies.files[name],
+        project_root(),
+        DATA / "models" / name,
+        DATA / "scores" / name,
+        settings.device,
+        settings.precision,
+    )

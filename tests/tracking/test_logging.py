@@ -1,0 +1,61 @@
+import socket
+
+import pytest
+
+from obverse.settings import load_settings
+from obverse.studies.evaluate import evaluate
+from obverse.studies.record import record
+from obverse.studies.runs import Arm, run_table
+from obverse.tracking import runs
+from obverse.tracking.store import connect
+from tests.samples import ROOT
+
+SETTINGS = load_settings(ROOT / "params.yaml")
+
+
+@pytest.fixture
+def record_study(tmp_path):
+    """Records a finished study of three seeds."""
+    data, scores = tmp_path / "data", tmp_path / "data" / "scores" / "imdb"
+    for path in (scores / "about.json", data / "corpora" / "imdb.parquet"):
+        path.parent.mkdir(parents=True)
+        path.write_text("{}")
+    records = [row for seed in range(3) for row in Arm("e", "m").records(seed, {"avg": seed})]
+    run_table(records).write_parquet(scores / "runs.parquet")
+    evaluate(scores, data / "tables" / "imdb", data / "metrics.json", data / "plot.csv")
+    return lambda: record(SETTINGS, tmp_path, data, ["imdb"])
+
+
+def test_what_an_outage_or_a_kill_left_out_is_logged_once_later(
+    record_study, tmp_path, monkeypatch, capsys
+):
+    with monkeypatch.context() as patch, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        patch.setenv("MLFLOW_TRACKING_URI", f"http://me:secret@127.0.0.1:{closed.getsockname()[1]}")
+        record_study()
+    warning = capsys.readouterr().err
+    assert "the next run logs them" in warning
+    assert "secret" not in warning
+    assert "default,e,m,,0,avg,1.0,0.82,3" in (tmp_path / "results" / "imdb.csv").read_text()
+
+    def killed(tracker, name, tags, run, create=runs._create):
+        identifier = create(tracker, name, tags, run)
+        if "seed=1" in name:
+            raise KeyboardInterrupt
+        return identifier
+
+    with monkeypatch.context() as patch:
+        patch.setattr(runs, "_create", killed)
+        with pytest.raises(KeyboardInterrupt):
+            record_study()
+    record_study()
+    record_study()
+    with connect(tmp_path) as tracker:
+        found = tracker.mlflow.search_runs([tracker.experiment])
+    assert sorted(run.data.params.get("seed", "parent") for run in found) == [
+        "0",
+        "1",
+        "2",
+        "parent",
+    ]
+    assert {run.info.status for run in found} == {"FINISHED"}
