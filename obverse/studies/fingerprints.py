@@ -63,7 +63,7 @@ def write_fingerprints(settings: Settings, project: Path, tasks: Path, out: Path
                 f"{file_hash(base / split_sheet(file)[0])}  {file}\n" for file in files if file
             ]
             (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).write_text("".join(lines), encoding="utf-8")
+            (folder / name).write_text("".join(lines) or "no file\n", encoding="utf-8")
 
         for script in tasks.glob("*.py"):
             modules = (path.relative_to(PACKAGE).as_posix() for path in code_of(script))
