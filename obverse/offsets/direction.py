@@ -12,7 +12,8 @@ from obverse.offsets.shift import Labels, Shift, VectorPairs, Vectors
 # Chosen on development data; docs/recommended.md has the reasons and the ablation.
 _TYPICAL_PAIRS = 16
 _AGREEMENT = (0.5, 0.7)
-_C_SCALE = 3.0
+_C_SCALE = 2.0
+_SHORTENING = 0.9
 
 
 def fixed_c(rows: int, pairs: int) -> float:
@@ -60,7 +61,7 @@ class Recommended(Direction):
         seed: int = 0,
         prior: Vectors | None = None,
         rescaling: float = 0.5,
-        anchoring: float = 0.1,
+        anchoring: float = 0.2,
     ) -> None:
         super().__init__(seed)
         self.prior, self.rescaling, self.anchoring = prior, rescaling, anchoring
@@ -81,7 +82,7 @@ class Recommended(Direction):
             wanted = (1 - self.rescaling) * fitted + self.rescaling * centred
             # The class means may point anywhere, so they may halve an offset but no more.
             length = max(np.vdot(shape, wanted), np.vdot(shape, fitted) / 2) / np.vdot(shape, shape)
-            self.vectors_[members] = length * shape
+            self.vectors_[members] = _SHORTENING * length * shape
 
 
 def _toward_prior(fitted: Vectors, prior: Vectors | None, per_offset: float) -> Vectors:
