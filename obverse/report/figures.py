@@ -19,24 +19,19 @@ _STYLE: Any = {
     "grid.color": "#e6e9ee",
     "svg.hashsalt": "obverse",  # with no date, the same figures give the same bytes
 }
-_COLOURS = ("#7a8494", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#1c2330", "#8c6d31")
-_OURS = "#0b63b6"
-_PLOTTED = (
-    "original",
-    "paired",
-    "weighted",
-    "mean_offset",
-    "mean_offset_regression",
-    "wang_culotta_all",
-    "all_pairs",
-    "added",
-    "direction",
-    "recommended",
-)
-
-
-def _colour(method: str) -> str:
-    return _OURS if method == "recommended" else _COLOURS[_PLOTTED.index(method) % len(_COLOURS)]
+# The methods that are drawn. The tables have the others.
+_COLOURS = {
+    "original": "#7a8494",
+    "paired": "#e69f00",
+    "weighted": "#009e73",
+    "added": "#e69f00",
+    "all_pairs": "#1c2330",
+    "wang_culotta_all": "#8c6d31",
+    "mean_offset": "#d55e00",
+    "mean_offset_regression": "#cc79a7",
+    "direction": "#56b4e9",
+    "recommended": "#0b63b6",
+}
 
 
 def _panels(count: int) -> Figure:
@@ -62,7 +57,9 @@ def _address(figure: Figure) -> str:
 @matplotlib.rc_context(_STYLE)
 def accuracy_against_k(table: pl.DataFrame) -> str | None:
     """Figure 2 of De Raedt et al., for one encoder. A band is one deviation over the seeds."""
-    table = table.filter(pl.col("method").is_in(_PLOTTED) & pl.col("variant").is_in(["", "n"]))
+    table = table.filter(
+        pl.col("method").is_in(list(_COLOURS)) & pl.col("variant").is_in(["", "n"])
+    )
     flat = (pl.col("k") == 0) | (pl.col("method") == "all_pairs")
     ks = sorted(set(table.filter(~flat)["k"]))
     if not ks:
@@ -73,7 +70,7 @@ def accuracy_against_k(table: pl.DataFrame) -> str | None:
         for (method,), rows in (
             table.filter(metric=metric).partition_by("method", as_dict=True).items()
         ):
-            colour, rows = _colour(str(method)), rows.sort("k", "variant")
+            colour, rows = _COLOURS[str(method)], rows.sort("k", "variant")
             if len(rows.filter(flat)):
                 axes.axhline(rows["mean"][0], color=colour, linestyle="--", label=method)
                 continue
@@ -94,7 +91,7 @@ def accuracy_against_k(table: pl.DataFrame) -> str | None:
 def accuracy_by_group(table: pl.DataFrame) -> str | None:
     """The four groups of the shortcut study, for one encoder at its smallest k."""
     table = table.filter(
-        pl.col("method").is_in(_PLOTTED),
+        pl.col("method").is_in(list(_COLOURS)),
         pl.col("metric").str.contains("^(film|product)_"),
         variant="",
     )
@@ -106,7 +103,7 @@ def accuracy_by_group(table: pl.DataFrame) -> str | None:
     for index, rows in enumerate(methods):
         places = [group + (index + 0.5) * width - 0.4 for group in range(len(rows))]
         method = rows["method"][0]
-        bars = axes.bar(places, rows["mean"], width * 0.92, color=_colour(method), label=method)
+        bars = axes.bar(places, rows["mean"], width * 0.92, color=_COLOURS[method], label=method)
         axes.bar_label(bars, fmt="%.0f", fontsize=8)
     axes.set_xticks(range(4), [name.replace("_", ", ") for name in methods[0]["metric"]])
     axes.set_ylabel("accuracy (%)")
@@ -122,7 +119,8 @@ def training_curves(curves: pl.DataFrame) -> str:
     for axes, ((title,), rows) in zip(figure.axes, panels.items(), strict=True):
         for (series,), line in rows.partition_by("series", as_dict=True).items():
             plain = str(series).endswith("original")
-            name, colour = ("originals", _COLOURS[0]) if plain else ("counterfactuals", _OURS)
+            name = "originals" if plain else "counterfactuals"
+            colour = _COLOURS["original" if plain else "recommended"]
             axes.plot(line["x"], line["value"], "o-", color=colour, markersize=4, label=name)
         axes.set(title=str(title).removesuffix(" by epoch").replace("_", " "), xlabel="epoch")
         axes.locator_params(axis="x", integer=True)

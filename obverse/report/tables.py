@@ -123,7 +123,7 @@ def gain_grid(study: Study) -> Grid:
     )
     header = ["gain from", "of", "over", "k", "gain", "p"]
     return Grid(
-        "Gains from the method and from the encoder",
+        "Paired tests of the gains",
         header,
         sorted(rows, key=lambda r: r[0]),
         3,

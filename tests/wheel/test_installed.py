@@ -58,9 +58,13 @@ def test_the_readme_works_when_installed(tmp_path, package):
 
     def shell(script, folder):
         variables = os.environ | {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"}
-        return subprocess.check_output(["bash", "-ec", script], cwd=folder, env=variables, text=True)
+        return subprocess.check_output(
+            ["bash", "-ec", script], cwd=folder, env=variables, text=True
+        )
 
-    assert shell("python -c 'import obverse; print(obverse.__file__)'", tmp_path).startswith(str(packages))
+    assert shell("python -c 'import obverse; print(obverse.__file__)'", tmp_path).startswith(
+        str(packages)
+    )
     shell("obverse init full", tmp_path)
     assert "diffusion@sst2" in shell("python -m dvc stage list", tmp_path / "full")
     assert (tmp_path / "full" / "presets" / "paper.yaml").exists()
@@ -69,7 +73,9 @@ def test_the_readme_works_when_installed(tmp_path, package):
     shutil.copytree(tmp_path / "full" / "examples", work / "examples")
     [commands] = [block for block in blocks("sh") if block.startswith("obverse")]
     assert "Yes, your pairs helped" in shell(commands, work)
-    assert "recommended" in {row["method"] for row in read_csv(work / "project" / "results" / "model.csv")}
+    assert "recommended" in {
+        row["method"] for row in read_csv(work / "project" / "results" / "model.csv")
+    }
     [example] = blocks("python")
     (work / "example.py").write_text(example)
     assert "positive" in shell("python example.py", work)
