@@ -28,9 +28,7 @@ def read_graph(folder: Path, studies: Sequence[str]) -> dict[str, list[str]]:
     try:
         with Repo(str(folder)) as repository:
             graph = repository.index.graph
-            needs = {
-                stage.addressing: [s.addressing for s in graph.successors(stage)] for stage in graph
-            }
+            needs = {stage.name: [s.name for s in graph.successors(stage)] for stage in graph}
     except DvcException as error:
         raise ObverseError(f"DVC cannot read the project in {folder}: {error}") from error
     ordered: dict[str, list[str]] = {}
