@@ -154,7 +154,7 @@ def predict(
         rows = ([one] for one in texts)
         notes = write_predictions(model, ["text"], rows, 0, len(texts), out, spreadsheet_safe)
     else:
-        with open_table(file or "-", text, label) as table:
+        with open_table(file or "-", text or model.text_column, label) as table:
             at = text_column(table, text, model.text_column)
             print(
                 f"Read {table.name} ({table.description}): text in {table.columns[at]!r}.",

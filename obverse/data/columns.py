@@ -41,9 +41,8 @@ def text_column(table: Table, given: str | None = None, usual: str | None = None
     lettered = [i for i in every if i in prose or any(map(str.isalpha, "".join(_cells(table, i))))]
     empty = [i for i in every if not _cells(table, i)]
     index = _choose(table, "text", names.TEXT, every, lettered + ([] if prose else empty), prose)
-    if names.rank(table.columns[index], names.TEXT) is None and _is_prose(
-        [table.columns[index]], 4
-    ):
+    name = table.columns[index]
+    if names.rank(name, names.TEXT) is None and _is_prose([name], 4 if len(every) > 1 else 2):
         raise _no_header(table)
     return index
 
@@ -84,10 +83,11 @@ def _choose(
     named = {
         i: rank for i, rank in ranks.items() if rank == 0 or (rank is not None and i in possible)
     }
-    # A lesser name counts only if the cells agree with it, or agree with no column at all.
-    named = {i: rank for i, rank in named.items() if rank <= 1 or i in plausible or not plausible}
-    best = [i for i, rank in named.items() if rank == min(named.values())]
-    candidates = best or list(plausible)
+    # A name is enough if it is the very word, or if the cells agree with it. Where name and cells
+    # point to different columns, the user is asked.
+    agreed = {i: rank for i, rank in named.items() if rank == 0 or i in plausible}
+    best = [i for i, rank in (agreed or named).items() if rank == min((agreed or named).values())]
+    candidates = best if agreed else [*best, *plausible]
     if len(candidates) == 1:
         return candidates[0]
     listed = [table.columns[i] for i in candidates]

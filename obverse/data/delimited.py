@@ -25,6 +25,7 @@ class Delimited:
     encoding: str
     separator: str
     quoted: bool = True
+    spaced: bool = False
 
     def rows(self) -> Iterator[list[str]]:
         """Every record, empty ones included."""
@@ -33,7 +34,13 @@ class Delimited:
         with self.path.open(encoding=self.encoding, newline="") as file:
             if file.read(1) != "\ufeff":
                 file.seek(0)
-            reader = csv.reader(file, delimiter=self.separator, quotechar=quote, strict=True)
+            reader = csv.reader(
+                file,
+                delimiter=self.separator,
+                quotechar=quote,
+                skipinitialspace=self.spaced,
+                strict=True,
+            )
             line = 1
             try:
                 for row in reader:
@@ -75,13 +82,16 @@ def _fitness(reading: Delimited, given: Collection[str]) -> tuple[int, float, in
 
 
 def _lines_are_rows(plain: Delimited, given: Collection[str]) -> int | None:
-    """The number of lines, if each one below the header is a whole row when quotes are ignored."""
+    """The number of lines, if the header is unquoted and each line with a quote is a whole row."""
     sample = plain.sample()
     if not sample:
         return None
     count = at = names.find_header(sample, given)
+    width = len(sample[at])
+    if sample[at][0].startswith('"'):
+        return None
     for row in islice(plain.filled_rows(), at, None):
-        if len(row) != len(sample[at]):
+        if '"' in "".join(row) and (len(row) < width or "".join(row[width:]).strip()):
             return None
         count += 1
     return count
@@ -92,6 +102,10 @@ def choose_reading(path: Path, encoding: str, given: Collection[str]) -> Delimit
     readings = [Delimited(path, encoding, separator) for separator in (*SEPARATORS, ONE_COLUMN)]
     quoted = max(readings, key=lambda reading: _fitness(reading, given))
     plain = replace(quoted, quoted=False)
+    # A file typed by hand, with `text, label` for a header, may have a space before its quotes.
+    if sample := plain.sample():
+        later_names = sample[names.find_header(sample, given)][1:]
+        quoted = replace(quoted, spaced=any(name.startswith(" ") for name in later_names))
     try:
         records = sum(1 for _ in quoted.filled_rows())
     except ObverseError:

@@ -60,7 +60,7 @@ def read_examples(
     usual: tuple[str | None, str | None] = (None, None),
 ) -> Examples:
     """`usual` names the text and label columns to prefer where none is given."""
-    with open_table(file, text, label) as table:
+    with open_table(file, text or usual[0], label or usual[1]) as table:
         if table.size > limits.LABELLED_ROWS:
             raise ObverseError(f"{table.name} passes the limit of {limits.LABELLED_ROWS:,} rows.")
         if not table.size:

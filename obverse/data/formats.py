@@ -31,7 +31,9 @@ def as_text(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return str(value).encode(errors="replace").decode()  # JSON can hold half an emoji
 
 
 def open_source(path: Path, sheet: str | None, given: Collection[str]) -> Source:
@@ -68,7 +70,10 @@ def _encoding(path: Path) -> str:
         block = next((b for b in iter(lambda: file.read(_BLOCK), b"") if not b.isascii()), b"")
         while len(block) < 2 * _BLOCK and not block[-1:].isascii() and (more := file.read(2)):
             block += more
-    return ftfy.guess_bytes(block)[1].removesuffix("-variants")
+    text, encoding = ftfy.guess_bytes(block)
+    if not encoding.startswith("utf") and ftfy.badness.is_bad(text):
+        raise ObverseError("it mixes encodings, or has an unusual one. Save it as UTF-8.")
+    return encoding.removesuffix("-variants")
 
 
 def _parquet(path: Path) -> Source:
@@ -89,7 +94,7 @@ def _parquet(path: Path) -> Source:
 
 
 def _workbook(path: Path, sheet: str | None, given: Collection[str]) -> Source:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     _limit(path, limits.WHOLE_FILE_BYTES, "a workbook")
     try:
@@ -97,15 +102,14 @@ def _workbook(path: Path, sheet: str | None, given: Collection[str]) -> Source:
             book = CalamineWorkbook.from_filelike(file)
         if sheet is not None and sheet not in book.sheet_names:
             raise ObverseError(f"it has no sheet {sheet!r}. Its sheets are {book.sheet_names}.")
-        sheets = {
-            name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else book.sheet_names)
-        }
+        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        sheets = {name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else visible)}
     except CalamineError as error:
         raise ObverseError(f"it is no workbook that can be read ({error}).") from error
 
     def rows(name: str) -> Iterator[list[str]]:
         cells = sheets[name].iter_rows() if sheets[name].height else ()
-        return (list(map(as_text, row)) for row in cells)
+        return (list(map(as_text, row)) if set(row) != {""} else [] for row in cells)
 
     signs = {
         name: max(names.recognised(row, given) for row in islice(rows(name), 50))
@@ -127,7 +131,7 @@ def _json(path: Path, encoding: str, lines: bool) -> Source:
             for number, text in enumerate(file if lines else [file.read()]):
                 try:
                     parsed = json.loads(text.lstrip("\ufeff").strip() or "{}")
-                except (json.JSONDecodeError, RecursionError) as error:
+                except (ValueError, RecursionError) as error:
                     line = number + getattr(error, "lineno", 1)
                     raise ObverseError(
                         f"line {line} is no valid JSON. JSON Lines has one object a line."
@@ -138,8 +142,11 @@ def _json(path: Path, encoding: str, lines: bool) -> Source:
                     yield record
 
     columns = list(dict.fromkeys(key for record in records() for key in record))
+    if columns and not any(isinstance(v, str) for record in records() for v in record.values()):
+        raise ObverseError("no record has a text. It needs one object a row, not one a column.")
 
     def rows() -> Iterator[list[str]]:
-        return ([as_text(record.get(key)) for key in columns] for record in records())
+        for record in records():
+            yield [as_text(record.get(key)) for key in columns] if record else []
 
     return Source("JSON Lines" if lines else "JSON", rows, columns)

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-# From the surest names to the least sure.
+# From the surest names to the least sure. The first set must be the whole name.
 TEXT = (
+    {"text"},
     {"text"},
     {
         "review",
@@ -24,7 +25,7 @@ TEXT = (
 LABEL = (
     {"label"},
     {"sentiment", "class", "category", "target", "intent", "polarity", "liked", "emotion", "topic"}
-    | {"rating", "star", "score", "tag", "spam", "recommended", "y"},
+    | {"rating", "star", "score", "tag", "spam", "recommended", "y", "label"},
 )
 
 
@@ -37,9 +38,11 @@ def words_of(name: str) -> list[str]:
 def rank(name: str, known: Sequence[set[str]]) -> int | None:
     """How sure a name is, 0 being the surest. Its last word decides: `review_id` is no review."""
     words = words_of(name)
+    if known is LABEL and fold(name).startswith("is_"):
+        return 1
     for tier, names in enumerate(known):
-        if 0 < len(words) <= 3 and words[-1] in names:
-            return tier + (tier > 0 or len(words) > 1)
+        if 0 < len(words) <= (3 if tier else 1) and words[-1] in names:
+            return tier
     return None
 
 
@@ -49,9 +52,14 @@ def fold(name: str) -> str:
 
 
 def recognised(row: Sequence[str], given: Collection[str]) -> int:
-    """A row's signs of being a header: a text name, a label name, and each name given."""
-    roles = sum(any(rank(cell, known) is not None for cell in row) for known in (TEXT, LABEL))
-    return roles + len({fold(cell) for cell in row} & {fold(name) for name in given})
+    """A row's signs of being a header: 2 for a known or given name, and 1 for a phrase like one."""
+    wanted = set(map(fold, given))
+
+    def sign(cell: str, known: Sequence[set[str]]) -> int:
+        return 0 if rank(cell, known) is None else 1 if " " in cell.strip() else 2
+
+    roles = sum(max((sign(cell, known) for cell in row), default=0) for known in (TEXT, LABEL))
+    return roles + 2 * len(wanted & set(map(fold, row)))
 
 
 def find_header(rows: Sequence[Sequence[str]], given: Collection[str]) -> int:
@@ -59,14 +67,20 @@ def find_header(rows: Sequence[Sequence[str]], given: Collection[str]) -> int:
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = Counter(filled).most_common(1)[0][0]
     # An unnamed index column leaves the header one cell short.
-    first = next(i for i, count in enumerate(filled) if count >= max(usual - 1, min(usual, 2)))
-    signs = [recognised(row, given) for row in rows]
-    # A later row needs more than one sign, since `question` may be a label as well as a name.
-    later = [i for i, count in enumerate(signs) if count > 1 and filled[i] > 1]
-    best = max(sorted({first, *later}), key=lambda i: signs[i])
-    if usual > 1 or filled[best] > 1:
-        return best
-    # In a single column, all that tells a title is a phrase that stands above a known word.
-    phrases = [" " in "".join(row).strip() for row in rows[:4]]
-    below = phrases.index(False) if False in phrases else 0
-    return below if signs[below] else 0
+    wide = [i for i, count in enumerate(filled) if count >= max(usual - 1, min(usual, 2))]
+    # `spam` and `question` may be labels as well as names, but a label recurs in its column.
+    recurring = Counter(cell for row in set(map(tuple, rows)) for cell in enumerate(row))
+    unique = [[cell for at, cell in enumerate(row) if recurring[at, cell] == 1] for row in rows]
+    signs = [recognised(row, given) for row in unique]
+
+    def outranks_the_first(index: int, place: int) -> bool:
+        named = any(recognised([cell], given) > 1 for cell in unique[index])
+        wordy = any(len(cell.split()) > 3 for cell in rows[index])
+        sure = signs[index] >= 4 or (place <= 2 and not wordy)
+        return named and sure and signs[index] > signs[wide[0]]
+
+    later = [index for place, index in enumerate(wide) if outranks_the_first(index, place)]
+    if usual == 1 and " " not in "".join(rows[0]).strip() and filled[0] == 1:
+        # In a single column, only a phrase can be told from a header.
+        later = [index for index in later if filled[index] > 1]
+    return max(later, key=lambda index: signs[index], default=wide[0])

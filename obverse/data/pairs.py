@@ -33,6 +33,14 @@ class Pairs:
     usable: list[Pair] = field(default_factory=list)
     skipped: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
 
+    @property
+    def distinct(self) -> list[int]:
+        """The places in `usable` of the pairs that repeat no earlier one, in either direction."""
+        first: dict[frozenset[str], int] = {}
+        for index, pair in enumerate(self.usable):
+            first.setdefault(frozenset((pair.text, pair.revised)), index)
+        return list(first.values())
+
 
 def collect_pairs(
     name: str, rows: Iterable[tuple[int, Sequence[Any]]], classes: Sequence[Any]
@@ -77,6 +85,8 @@ def read_pairs(
                 f"with more than two classes, revised_label. It has {table.columns}."
             )
         label = label_column(table, text, usual=usual[1]) if label is None else label
+        if label in (revised, target):
+            raise ObverseError(f"{table.name} needs a column `label`, for each text's own label.")
         rows = (
             (number, ["" if at is None else row[at] for at in (text, label, revised, target)])
             for number, row in table.rows()

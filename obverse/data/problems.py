@@ -42,10 +42,19 @@ def text_key(text: str) -> str:
 
 
 def row_problems(examples: Examples) -> Iterator[Problem]:
-    """Empty cells, duplicates and conflicting labels."""
+    """Empty cells, rows that ran together, duplicates and conflicting labels."""
     if rows := examples.skipped:
         message = f"skipped {counted(len(rows), 'row')} with an empty text or label"
         yield Problem("empty", examples.name, message, rows)
+    ends = tuple(f"{separator}{label}" for label in examples.counts for separator in ",;")
+    lines = (text.split("\n")[:-1] for text in examples.texts)
+    if rows := [
+        row
+        for row, inner in zip(examples.rows, lines, strict=True)
+        if inner and all(line.endswith(ends) for line in inner)
+    ]:
+        message = f"{counted(len(rows), 'text')} where a stray quote seems to have joined rows"
+        yield Problem("joined_rows", examples.name, message, rows)
     copies = defaultdict(list)
     for text, label, row in zip(examples.texts, examples.labels, examples.rows, strict=True):
         copies[text_key(text)].append((row, label))
@@ -80,7 +89,8 @@ def class_problems(examples: Examples) -> Iterator[Problem]:
     for label, count in counts.items():
         scarce = count < _RARE_ROWS and count < largest / 2
         if count >= FEWEST_ROWS and (scarce or count < _RARE_SHARE_OF_LARGEST * largest):
-            message = f"the class {label!r} is rare: {count} of {len(examples.labels):,} rows"
+            message = f"the class {label!r} is rare: {count} of {len(examples.labels):,} rows. "
+            message += "Balanced class weights get it predicted, but overstate its probability"
             yield Problem("rare_class", name, message)
     for short, long in pairwise(sorted(counts, key=label_key)):
         both = label_key(short) + label_key(long)
@@ -94,6 +104,12 @@ def pair_problems(pairs: Pairs, training: Examples) -> Iterator[Problem]:
     for fault, rows in pairs.skipped.items():
         kind = "unwritten_pair" if fault == "not yet revised" else "malformed_pair"
         yield Problem(kind, pairs.name, f"skipped {counted(len(rows), 'pair')} {fault}", rows)
+    if not pairs.usable:
+        faults = "; ".join(f"{len(rows)} {fault}" for fault, rows in pairs.skipped.items())
+        yield Problem("untrainable", pairs.name, f"no usable pair ({faults or 'no rows'})")
+    distinct = set(pairs.distinct)
+    if rows := [pair.row for index, pair in enumerate(pairs.usable) if index not in distinct]:
+        yield Problem("duplicate", pairs.name, counted(len(rows), "duplicate pair"), rows)
     classes, known = list(training.counts), defaultdict(set)
     for text, label in zip(training.texts, training.labels, strict=True):
         known[text_key(text)].add(label)

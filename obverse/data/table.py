@@ -1,5 +1,6 @@
 """A user's file as a header and a stream of rows. Every cell is a string, as it came."""
 
+import random
 import shutil
 import sys
 import tempfile
@@ -38,7 +39,7 @@ class Table:
         self.size = 0
         for number, row in self._filled():
             used.update(index for index, cell in enumerate(row) if cell.strip())
-            if max(used) >= len(self._header):
+            if max(used, default=0) >= len(self._header):
                 raise ObverseError(
                     f"row {number} has more cells than the header, which has {len(self._header)}. "
                     "A cell that holds the separator must be in quotes."
@@ -53,7 +54,9 @@ class Table:
             raise ObverseError("it is empty.")
         self._kept = sorted(used)
         self.columns = [self._header[index].strip() for index in self._kept]
-        self.sample = [row for _, row in islice(self.rows(), _ROWS_SAMPLED)]
+        # From the whole file, which may be sorted by label.
+        chosen = set(random.Random(0).sample(range(self.size), min(self.size, _ROWS_SAMPLED)))
+        self.sample = [row for index, (_, row) in enumerate(self.rows()) if index in chosen]
 
     def rows(self) -> Iterator[Row]:
         """The rows below the header, without empty ones and without unnamed empty columns."""
@@ -64,7 +67,9 @@ class Table:
         for number, row in enumerate(self._source.rows(), 1):
             # Files that were joined together repeat their header.
             repeated = row == self._header and len(row) > 1
-            if number > self.header_row and "".join(row).strip() and not repeated:
+            # In a single column, `""` is a row with an empty text. A blank line is no row.
+            present = "".join(row).strip() or (row == [""] and len(self._header) == 1)
+            if number > self.header_row and present and not repeated:
                 yield number, row
 
 

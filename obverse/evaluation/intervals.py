@@ -1,7 +1,7 @@
 """95% intervals for accuracies, and for differences measured on the same rows."""
 
 from collections.abc import Sequence
-from math import sqrt
+from math import erfc, sqrt
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -44,5 +44,5 @@ def paired_test(
     value = float(sum(weight * rows.mean() for weight, rows in strata))
     variance = sum(weight**2 * rows.var(ddof=1) / len(rows) for weight, rows in strata)
     error = sqrt(variance + (np.var(by_seed, ddof=1) / len(by_seed) if len(by_seed) > 1 else 0))
-    p = 2 * NormalDist().cdf(-abs(value) / error) if error else float(value == 0)
+    p = erfc(abs(value) / error / sqrt(2)) if error else float(value == 0)
     return Estimate(value, value - Z * error, value + Z * error), p

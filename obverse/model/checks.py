@@ -42,8 +42,8 @@ def read_inputs(
     training = read_examples(file, text, label)
     columns, classes = (training.text_column, training.label_column), list(training.counts)
     read_tests = [read_examples(test, usual=columns) for test in dict.fromkeys(tests)]
-    if len(classes) < 2:
-        return Inputs(training)
+    if len(classes) < 2 and (pairs or tests):
+        refuse_untrainable(list(class_problems(training)))
     for test in read_tests:
         label_indices(test.labels, classes, test.name)
     return Inputs(

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from obverse.data import limits
 from obverse.data.examples import Examples
+from obverse.data.names import fold
 from obverse.data.pairs import COLUMNS, Pairs, collect_pairs, read_pairs
 from obverse.errors import ObverseError, ObverseWarning
 from obverse.hardware import Device, Precision
@@ -52,15 +53,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, texts: Any, labels: Any, pairs: Any = None) -> Self:
         """`pairs` is a pairs file, a data frame with its columns, or a list of dicts or tuples."""
-        options = Options(**self.get_params() | {"class_weight": self.class_weight or "none"})
+        options = self._options()
         texts, labels = _column(texts, "texts"), _column(labels, "labels")
         if len(texts) != len(labels):
             raise ObverseError(f"There are {len(texts)} texts and {len(labels)} labels.")
         examples = Examples("texts")
         for row, (text, label) in enumerate(zip(texts, labels, strict=True)):
             examples.add(row, str(text), label)
-        if len({isinstance(label, str) for label in examples.labels}) > 1:
-            raise ObverseError("The labels mix strings and numbers.")
+        if not any(
+            all(isinstance(y, kind) for y in examples.labels) for kind in (str, int | float)
+        ):
+            raise ObverseError("The labels must be all strings or all numbers.")
         if len(examples.counts) > limits.CLASSES:
             raise ObverseError(f"The labels pass the limit of {limits.CLASSES:,} classes.")
         inputs = Inputs(examples, _pairs(pairs, list(examples.counts)))
@@ -75,6 +78,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """The likeliest labels. None marks an empty text, or one below `abstain_below`."""
         labels = self._model().decide(self.predict_proba(texts))
         return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
+
+    def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
+        """Accuracy as `obverse evaluate` gives it: unsure rows count, and empty ones do not."""
+        probabilities, wanted = self.predict_proba(texts), _column(labels, "labels")
+        weights = np.ones(len(wanted)) if sample_weight is None else np.asarray(sample_weight)
+        usable = ~np.isnan(probabilities[:, 0]) & [label != "" for label in wanted]
+        best = probabilities.argmax(axis=1)
+        right = [self.model_.labels[i] == label for i, label in zip(best, wanted, strict=True)]
+        return float(np.average(right, weights=weights * usable))
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a model folder, which the command line can use too."""
@@ -97,6 +109,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
+    def _options(self) -> Options:
+        return Options(**self.get_params() | {"class_weight": self.class_weight or "none"})
+
     def _adopt(self, model: Model) -> Self:
         self.model_, self.classes_ = model, np.array(model.labels)
         return self
@@ -104,6 +119,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _model(self) -> Model:
         """The fitted model under the parameters that may change without fitting again."""
         check_is_fitted(self)
+        self._options()
         return replace(
             self.model_,
             abstain_below=self.abstain_below,
@@ -132,20 +148,18 @@ def _pairs(pairs: Any, classes: list[Any]) -> Pairs | None:
     if isinstance(pairs, str | PathLike):
         return read_pairs(Path(pairs), classes)
     if hasattr(pairs, "columns") or isinstance(pairs, Mapping):
-        names = [name for name in COLUMNS if name in pairs]
-        columns = [_column(pairs[name], name) for name in names]
-        pairs = (
-            [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-            if names
-            else [{}]
-        )
+        names = list(getattr(pairs, "columns", pairs))
+        columns = (_column(pairs[name], name) for name in names)
+        pairs = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
     rows = []
     for number, pair in enumerate(pairs):
-        fields = pair if isinstance(pair, Mapping) else dict(zip(COLUMNS, pair, strict=False))
-        if isinstance(pair, str) or not fields.keys() >= set(COLUMNS[:3]):
-            raise ObverseError(
-                "Each pair needs text, label, revised and, optionally, revised_label."
-            )
+        fields = {}
+        if isinstance(pair, Mapping):
+            fields = {fold(str(name)).replace(" ", "_"): value for name, value in pair.items()}
+        elif isinstance(pair, tuple | list | np.ndarray):
+            fields = dict(zip(COLUMNS, pair, strict=False))
+        if not fields.keys() >= set(COLUMNS[:3]):
+            raise ObverseError("Each pair needs text, label, revised and, maybe, revised_label.")
         text, label, revised, target = (_plain(fields.get(name)) for name in COLUMNS)
         rows.append((number, (str(text), label, str(revised), target)))
     return collect_pairs("pairs", rows, classes) if rows else None

@@ -45,13 +45,15 @@ def compare(trainer: Trainer) -> list[Trial]:
         methods += ["added", "recommended" if trainer.method in PLAIN_METHODS else trainer.method]
     fits = {method: trainer.fit(method) for method in methods}
     trials = [Trial(ROWS, {m: held.rows.argmax(1) == data.labels for m, (_, held) in fits.items()})]
-    if trainer.pairs:
+    if trainer.inputs.pairs:
         both = {
             method: (held.originals.argmax(axis=1) == data.pairs.label)
             & (held.revisions.argmax(axis=1) == data.pairs.revised_label)
             for method, (_, held) in fits.items()
         }
-        trials.append(Trial(PAIRS, both))
+        # A pair that is pasted twice is no more evidence than it was.
+        once = trainer.inputs.pairs.distinct
+        trials.append(Trial(PAIRS, {method: right[once] for method, right in both.items()}))
     for test in trainer.inputs.tests:
         vectors = trainer.encoder.encode(test.texts)
         labels = label_indices(test.labels, trainer.labels, test.name)
@@ -93,4 +95,6 @@ def verdict(trials: list[Trial], chosen: Method) -> list[str]:
         ]
     if (drop := rows.gain(method).value) < 0:
         lines.append(f"Accuracy on held-out rows fell by {-100 * drop:.1f} points.")
+    if chosen == "original":
+        lines.append("That is with offsets. The saved model ignores the pairs, as you asked.")
     return [*lines, SHARED_SHORTCUT]

@@ -39,6 +39,8 @@ class Options:
                 raise ObverseError(
                     f"{name} is {getattr(self, name)!r}, not one of {get_args(choices)}."
                 )
+        if not isinstance(self.seed, int | np.integer) or self.seed < 0:
+            raise ObverseError(f"seed is {self.seed!r}, not a whole number from 0 up.")
         if not 0 <= self.abstain_below <= 1:
             raise ObverseError(f"abstain_below is {self.abstain_below}, not between 0 and 1.")
 
@@ -120,10 +122,7 @@ class Trainer:
         )
 
     def _refuse_unfit_pairs(self) -> None:
-        pairs, method = self.inputs.pairs, self.options.method
-        if pairs and not self.pairs:
-            faults = "; ".join(f"{len(rows)} {fault}" for fault, rows in pairs.skipped.items())
-            raise ObverseError(f"{pairs.name} has no usable pair ({faults or 'no rows'}).")
+        method = self.options.method
         if not self.pairs and method not in ("recommended", "original"):
             raise ObverseError(f"The method {method!r} needs pairs.")
         general = method in (*PLAIN_METHODS, "recommended", "direction")

@@ -71,6 +71,8 @@ def print_scores(scores: dict[str, Any]) -> None:
     if scores.get("answered"):
         answered, right = percent(scores["answered"]), percent(scores["accuracy_when_answered"])
         print(f"It answers {answered}% of them, and {right}% of those rightly.")
+    elif "answered" in scores:
+        print("It abstains on every one of them.")
     print_grid(class_grid("By class", scores))
     if "groups" in scores:
         cells = [

@@ -35,10 +35,9 @@ def summarise_training(trainer: Trainer, trials: list[Trial], verdict: list[str]
         f"encoder {trainer.encoder.spec.name}."
     )
     scores = class_scores(data.labels, trainer.fit(chosen)[1].rows.argmax(axis=1), labels)
-    order = sorted(
-        range(len(trainer.pairs)), key=lambda index: bool(trials[1].right[chosen][index])
-    )
-    shown = (trainer.pairs[index] for index in order[:_PAIRS_SHOWN])
+    distinct = trainer.inputs.pairs.distinct if trainer.inputs.pairs else []
+    order = sorted(zip(trials[1].right[chosen], distinct, strict=True)) if distinct else []
+    shown = (trainer.pairs[index] for _, index in order[:_PAIRS_SHOWN])
     return Training(
         summary,
         verdict,

@@ -108,6 +108,19 @@ def test_check_finds_each_kind_of_problem(cli, tmp_path):
     assert "No problems found" in cli("check", REVIEWS).out
 
 
+def test_a_pair_pasted_twice_counts_once(cli, tmp_path):
+    rows = [list(row.values()) for row in read_csv(PAIRS)][:3]
+    pairs = write_csv(tmp_path / "pairs.csv", [("text", "label", "revised"), *rows * 3])
+    result = cli("train", REVIEWS, "--pairs", pairs, "--out", tmp_path / "m")
+    assert "6 duplicate pairs" in result.err
+    assert "held-out pairs (3)" in result.out
+
+
+def test_check_notices_rows_joined_by_stray_quotes(cli):
+    content = b'text,label\n"Best ever,pos\nBroke,neg\nJust 5",neg\nFine,pos\n'
+    assert "seems to have joined rows (row 2)" in cli("check", "-", stdin=content).out
+
+
 def test_predict_keeps_every_row_and_cell(cli, model_folder, tmp_path):
     cells = [' A "lovely", bright\ncafe ', "", "NA", "=awful", "🙂"]
     rows = [(f"00{i}", text, "old") for i, text in enumerate(cells)]

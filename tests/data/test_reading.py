@@ -72,6 +72,9 @@ FORMS = {
     "utf-16": delimited(delimiter="\t").encode("utf-16"),
     "title": "Customer reviews\n\n" + delimited(),
     "title with a comma": "Exported on March 3, 2026\n" + delimited(),
+    "title of two cells": "Customer reviews,March\n" + delimited(header=("Review", "Type")),
+    "spaces after commas": "text, label\n"
+    + delimited(quoting=csv.QUOTE_ALL).partition("\n")[2].replace('","', '", "'),
     "padded title": "Survey;\n;\n" + delimited(delimiter=";"),
     "excel's sep line": "sep=;\n" + delimited(delimiter=";"),
     "no-break spaces and padding": delimited([(t.replace(" ", "\xa0") + "\0", y) for t, y in ROWS]),
@@ -97,7 +100,8 @@ def test_every_form_reads_like_the_clean_file(read, form):
 @pytest.mark.parametrize("last", ["fine", 'a 5"', 'say "no" twice'])
 def test_no_row_of_an_unquoted_tsv_swallows_the_next(read, last):
     texts = ['"Opens a quote', "in between", last]
-    assert read("text\tlabel\n" + "".join(f"{text}\ta\n" for text in texts)).texts == texts
+    content = "text\tlabel\n" + "".join(f"{text}\ta\n" for text in texts)
+    assert read(content).texts == read(content + "no label yet").texts == texts
 
 
 def test_an_accent_far_into_a_windows_file_is_read(read):
@@ -129,9 +133,31 @@ def test_an_ambiguous_column_names_the_candidates_and_the_flag(read):
     assert read(content, label="rating").counts == {"1": 2, "5": 2}
 
 
-def test_labels_that_are_column_names_do_not_move_the_header(read):
-    rows = [("is it open today", "question"), ("it was open today", "comment")] * 2
-    assert len(read(delimited(rows, ("satz", "art"))).texts) == 4
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        (("satz", "art"), [("is it open today", "question"), ("it was open today", "comment")]),
+        (("satz", "art"), [("Great post", "spam"), ("one two three four five six", "spam")]),
+        (("text", "cabin"), [("Seat broken", "Economy"), ("No comment", "Business class")]),
+    ],
+)
+def test_a_row_that_looks_like_names_does_not_move_the_header(read, header, rows):
+    examples = read(delimited(rows, header))
+    assert list(zip(examples.texts, examples.labels, strict=True)) == rows
+
+
+def test_a_label_spelled_out_is_not_the_text(read):
+    rows = [("The film was a joy", 1, "positive"), ("The film was a bore", 0, "negative")]
+    assert read(delimited(rows, ("sentence", "label", "label_text"))).text_column == "sentence"
+
+
+def test_a_hidden_sheet_is_passed_over(read):
+    book = openpyxl.load_workbook(
+        io.BytesIO(workbook(A=[["text", "type"], ["a", 1]], B=[["text", "label"], ["b", 2]]))
+    )
+    book["B"].sheet_state = "hidden"
+    book.save(saved := io.BytesIO())
+    assert read(saved.getvalue()).texts == ["a"]
 
 
 @pytest.mark.parametrize(
@@ -187,6 +213,10 @@ REFUSED = {
     "no workbook": b"PK\x03\x04 and no more",
     "1,000,000 characters": "text,label\n" + "x" * (limits.CELL_CHARACTERS + 9) + ",a\n",
     "the limit is 1,000": delimited([("t", i) for i in range(limits.CLASSES + 1)]),
+    "not doubled": '"text","label"\n"He said \\"wow\\" twice","pos"\n',
+    "mixes encodings": "text,label\nLe café était bon,a\n".encode() + b"It\x92s fine,b\n",
+    "not one a column": '{"text": {"0": "good"}, "label": {"0": 1}}',
+    "['Stars', 'Verified']": "Review,Stars,Verified\na b c,1,y\nd e f,2,n\ng h i,3,y\n",
     "No row of": "Review,Liked\n,1\n,0\n",
     "is the label": "text\nonly texts here\n",
 }
@@ -207,9 +237,9 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 
 @pytest.mark.parametrize("title", ["", "My reviews\n"])
 def test_one_column_keeps_its_commas(tmp_path, title):
-    (tmp_path / "file").write_text(title + "text\nGood, really\nBad, sadly\nSo-so; fine\n")
+    (tmp_path / "file").write_text(title + 'text\nGood, really\nBad, sadly\n\n""\nSo-so; fine\n')
     with open_table(tmp_path / "file") as table:
-        assert table.sample == [["Good, really"], ["Bad, sadly"], ["So-so; fine"]]
+        assert table.sample == [["Good, really"], ["Bad, sadly"], [""], ["So-so; fine"]]
 
 
 @given(

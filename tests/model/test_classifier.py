@@ -81,6 +81,7 @@ def test_empty_texts_are_skipped_and_never_predicted():
     with pytest.warns(ObverseWarning, match="rows 72, 73, 74"):
         model = Classifier().fit([*TEXTS, None, float("nan"), "x"], [*LABELS, "a", "b", pd.NA])
     assert model.predict(["What a lovely cafe", " ", None]).tolist() == ["positive", None, None]
+    assert model.score(["What a lovely cafe", " "], ["positive", "negative"]) == 1
 
 
 def test_it_abstains_below_a_confidence(fitted):
@@ -134,6 +135,7 @@ def test_three_classes_need_only_a_chain_of_pairs():
         (["a", "b", "c"], ["x", "x", "y"], {}, r"too few rows of \['y'\]"),
         (["a", "b"], ["x"], {}, "2 texts and 1 labels"),
         ("abcd", list("xxyy"), {}, "must be a list"),
+        (list("abcd"), list("xxyy"), {"seed": None}, "whole number"),
         (list("abcd"), list("xxyy"), {"method": "best"}, "not one of"),
         (list("abcd"), list("xxyy"), {"method": "direction"}, "needs pairs"),
     ],
