@@ -24,14 +24,18 @@ _DEFAULTS = {
 }
 
 
-def prepare_environment(project: Path) -> None:
-    """Turn usage reporting off, keep Prefect's state in the project, and put this Python first."""
-    for name, value in (
-        _DEFAULTS | {"PREFECT_HOME": str(project / ".obverse" / "prefect")}
-    ).items():
+def set_defaults(project: Path) -> None:
+    """Turn usage reporting off, and make the project's folder for local state."""
+    for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     (project / ".obverse").mkdir(exist_ok=True)
+
+
+def prepare_environment(project: Path) -> None:
+    """Also keep Prefect's state in the project, and put this Python first for DVC's stages."""
+    set_defaults(project)
+    os.environ.setdefault("PREFECT_HOME", str(project / ".obverse" / "prefect"))
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
 
 def local_tracking_uri(project: Path) -> str:

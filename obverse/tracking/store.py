@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from obverse.tracking.environment import local_tracking_uri, prepare_environment
+from obverse.tracking.environment import local_tracking_uri, set_defaults
 
 EXPERIMENT = "obverse"
 
@@ -33,7 +33,7 @@ class Tracker(NamedTuple):
 @contextmanager
 def connect(project: Path) -> Iterator[Tracker]:
     """Open the store, creating the database and the experiment where they are missing."""
-    prepare_environment(project)
+    set_defaults(project)
     import mlflow
     from mlflow.exceptions import MlflowException
 
