@@ -57,15 +57,13 @@ def label_column(
         if index == text:
             raise ObverseError(f"The column {given!r} cannot be both the text and the label.")
         return index
-    if usual and (found := find_column(table, usual)) in others:
-        return found or 0
+    if usual and (found := find_column(table, usual)) is not None and found != text:
+        return found
     filled = [i for i in others if _cells(table, i)]
     repeating = [i for i in filled if _repeats(_cells(table, i))] if len(others) > 1 else others
     index = _choose(table, "label", names.LABEL, others, filled, repeating)
-    name = table.columns[index]
-    if not names.recognised(table.columns, ()) and label_key(name) in map(
-        label_key, _cells(table, index)
-    ):
+    is_a_label = label_key(table.columns[index]) in map(label_key, _cells(table, index))
+    if is_a_label and not names.recognised(table.columns, ()):
         raise _no_header(table)
     return index
 
