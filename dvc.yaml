@@ -110,10 +110,30 @@ stages:
       outs:
         - data/lexicons/${key}.parquet
 
+  augment:
+    foreach: ${studies.diffusion}
+    do:
+      desc: Write the sentences of the baselines.
+      cmd: python tasks/augment.py ${key}
+      deps:
+        - tasks/augment.py
+        - data/fingerprints/code/augment
+        - data/corpora/${item.corpus}.parquet
+      params:
+        - device
+        - studies.diffusion.${key}.max_words
+        - studies.diffusion.${key}.seeds
+        - studies.diffusion.${key}.methods
+        - studies.diffusion.${key}.augmenters
+        - studies.diffusion.${key}.editor
+        - studies.diffusion.${key}.predictor
+      outs:
+        - data/augmented/${key}
+
   diffusion:
     foreach: ${studies.diffusion}
     do:
-      desc: Train the generator, and write a counterfactual for every sentence.
+      desc: Train the generators, and write a counterfactual for every sentence.
       cmd: python tasks/diffusion.py ${key}
       deps:
         - tasks/diffusion.py
@@ -124,30 +144,104 @@ stages:
         - device
         - studies.diffusion.${key}.max_words
         - studies.diffusion.${key}.seeds
+        - studies.diffusion.${key}.methods
+        - studies.diffusion.${key}.encoders
         - studies.diffusion.${key}.generator
         - studies.diffusion.${key}.sampling_steps
+        - studies.diffusion.${key}.copies
+        - studies.diffusion.${key}.predictor
+        - studies.diffusion.${key}.substitution
+        - studies.diffusion.${key}.joint
+        - studies.diffusion.${key}.margins
       outs:
         - data/generated/${key}
 
   classifier_dual:
     foreach: ${studies.diffusion}
     do:
-      desc: Train and score the plain LSTM and the dual classifier.
+      desc: Train and score each method's predictors.
       cmd: python tasks/classifier_dual.py ${key}
       deps:
         - tasks/classifier_dual.py
         - data/fingerprints/code/classifier_dual
         - data/generated/${key}
+        - data/augmented/${key}
       params:
         - device
         - studies.diffusion.${key}.max_words
+        - studies.diffusion.${key}.methods
+        - studies.diffusion.${key}.encoders
         - studies.diffusion.${key}.predictor
+        - studies.diffusion.${key}.bert
+        - studies.diffusion.${key}.adversaries
         - studies.diffusion.${key}.threshold
+        - studies.diffusion.${key}.thresholds
       outs:
         - data/scores/${key}
 
+  judge:
+    foreach: ${studies.diffusion}
+    do:
+      desc: Measure each generator's flip rate, edit distance, perplexity and diversity.
+      cmd: python tasks/judge.py ${key}
+      deps:
+        - tasks/judge.py
+        - data/fingerprints/code/judge
+        - data/generated/${key}
+        - data/augmented/${key}
+      params:
+        - studies.diffusion.${key}.max_words
+        - studies.diffusion.${key}.encoders
+        - studies.diffusion.${key}.judge
+      outs:
+        - data/judged/${key}
+
   evaluate_dual:
     foreach: ${studies.diffusion}
+    do:
+      <<: *evaluate
+      deps:
+        - tasks/evaluate.py
+        - data/fingerprints/code/evaluate
+        - data/scores/${key}
+        - data/judged/${key}
+
+  tune_editor:
+    foreach: ${studies.editing}
+    do:
+      desc: Train a critic on the corpus, and fine-tune the editor.
+      cmd: python tasks/tune_editor.py ${key}
+      deps:
+        - tasks/tune_editor.py
+        - data/fingerprints/code/tune_editor
+        - data/corpora/${item.corpus}.parquet
+      params:
+        - device
+        - precision
+        - studies.editing.${key}.editor
+      outs:
+        - data/editors/${key}
+
+  flip:
+    foreach: ${studies.editing}
+    do:
+      desc: Flip the same rows with the editor and its peers, and judge them.
+      cmd: python tasks/flip.py ${key}
+      deps:
+        - tasks/flip.py
+        - data/fingerprints/code/flip
+        - data/corpora/${item.corpus}.parquet
+        - data/editors/${key}
+        - data/generated/${item.diffusion}
+      params:
+        - device
+        - precision
+        - studies.editing.${key}
+      outs:
+        - data/scores/${key}
+
+  evaluate_editing:
+    foreach: ${studies.editing}
     do: *evaluate
 
   train:

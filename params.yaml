@@ -40,6 +40,8 @@ studies:
       lexicon: wordnet
       max_words: 50
       seeds: 2
+      methods: [original, dual]
+      encoders: [lstm]
       generator:
         embedding_size: 128
         width: 128
@@ -51,18 +53,68 @@ studies:
         batch_size: 64
         learning_rate: 0.002
         embedding_learning_rate: 0.05
-        # Departures from the paper, which has false, true, 0.0 and 1.0. See docs/methods.md.
+        # Departures from the paper, which has false, true, 0.0 and 1.0. See docs/dca.md.
         aligned: true
         learn_embeddings: false
         late_share: 0.8
         swap_weight: 2.0
         late_steps: 30
+        snap_to: vocabulary  # or candidates
       sampling_steps: 5
-      predictor:
-        size: 300
-        epochs: 4
+      copies: 1  # samples of each training sentence; the epochs take them in turn
+      predictor: {size: 300, epochs: 4, batch_size: 32, learning_rate: 0.001}  # the LSTM
+      threshold: 0.8  # μ of the dual rule
+      thresholds: []  # a sweep of μ
+      margins: []  # a sweep of ε, on the first seed
+      judge:
+        classifier: null
+        classifier_rows: 400
+        language_model: null
+        language_model_rows: 50
+        neutral_words: [movie, film, story, plot, script, cinema, director, performance, comedy]
+      # Only the methods and encoders that use them read the sections below.
+      bert:
+        epochs: 1
+        batch_size: 32
+        learning_rate: 0.0001
+        frozen_layers: 9
+        decay: true
+        threshold: 0.52
+      substitution:
+        size: 32
+        epochs: 1
+        batch_size: 64
+        learning_rate: 0.01
+        reward: {epochs: 3, batch_size: 64, learning_rate: 0.02, samples: 8, alpha_after: 2}
+      joint:
+        epochs: 1
+        share: 0.5  # of the batches, in each epoch
         batch_size: 32
         learning_rate: 0.001
-      threshold: 0.8  # μ of the dual rule
+        samples: 4
+        sampling_steps: 3
+        reward_weight: 100.0
+        triplet_weight: 1.0
+        margin: 1.0
+      augmenters:
+        translated_rows: 500  # null for all
+        translators: [google/flan-t5-base, google/flan-t5-base]
+        prompts: ["translate English to German: ", "translate German to English: "]
+        resampled_rows: 2000
+        masked_model: distilbert/distilbert-base-uncased
+        label_words: [terrible, great]
+        context_encoder: intfloat/e5-small-v2
+        context_similarity: 0.95
+      adversaries:
+        vat_norm: 0.2
+        lexical: {size: 32, learning_rate: 0.001, warm_up_steps: 150}
+      editor:
+        encoder: intfloat/e5-small-v2
+        masked_model: distilbert/distilroberta-base
+        train_rows: 2000  # null for all
+        rounds: 1
+        samples: 1
+
+  editing: {}  # see presets/editor.yaml
 
   files: {}

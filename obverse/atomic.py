@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,3 +34,12 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     with atomic(path) as draft:
         draft.mkdir()
         yield draft
+
+
+def intact(archive: Path) -> bool:
+    """Whether a zip file, such as torch writes, is there and passes its checksums."""
+    try:
+        with zipfile.ZipFile(archive) as packed:
+            return packed.testzip() is None
+    except (OSError, zipfile.BadZipFile):
+        return False

@@ -1,5 +1,7 @@
 """The error that a user can mend, and the warning that a user should read."""
 
+import sys
+
 
 class ObverseError(ValueError):
     """A mistake in a file, a flag or a setting. Its message names the cause and the way out."""
@@ -7,3 +9,8 @@ class ObverseError(ValueError):
 
 class ObverseWarning(UserWarning):
     """Something in the data was skipped or cut, and the work went on."""
+
+
+def warn(problem: object) -> None:
+    """Tell the user of a command or a stage."""
+    print(f"Warning: {problem}", file=sys.stderr)

@@ -1,6 +1,5 @@
 """The epoch loop of every neural network here: seeded, checkpointed and resumable."""
 
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,13 +10,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from obverse.atomic import atomic
+from obverse.atomic import atomic, intact
 from obverse.progress import progress
 
 Curve = list[dict[str, float]]
 """The measures of each epoch."""
 
 _BATCHES_SORTED_TOGETHER = 20
+_WARM_UP_SHARE = 0.05
 
 
 @contextmanager
@@ -42,6 +42,11 @@ def shuffled_batches(
     return [batches[index] for index in rng.permutation(len(batches))]
 
 
+def warm_then_cool(done: float) -> float:
+    """A share of the learning rate: it rises at first, and falls to 0 over the second half."""
+    return min(done / _WARM_UP_SHARE, 1, 2 * (1 - done))
+
+
 class Adam:
     """Adam that updates only the rows of sparse embedding tables that a batch used."""
 
@@ -49,12 +54,13 @@ class Adam:
         tables = [m.weight for m in network.modules() if isinstance(m, nn.Embedding) and m.sparse]
         dense = [p for p in network.parameters() if all(p is not table for table in tables)]
         self._rates = rate, embedding_rate
-        self.parts = torch.optim.Adam(dense, fused=True), torch.optim.SparseAdam(tables)
+        self.parts: list[torch.optim.Optimizer] = [torch.optim.Adam(dense, fused=True)]
+        self.parts += [torch.optim.SparseAdam(tables)] if tables else []
 
     def step(self, loss: Tensor, pace: float = 1.0) -> None:
         """Descend this loss, at `pace` times the learning rates."""
         loss.backward()
-        for part, rate in zip(self.parts, self._rates, strict=True):
+        for part, rate in zip(self.parts, self._rates, strict=False):
             part.param_groups[0]["lr"] = rate * pace
             part.step()
             part.zero_grad()
@@ -62,7 +68,7 @@ class Adam:
 
 def train(
     network: nn.Module,
-    optimiser: Adam,
+    optimiser: Adam | Sequence[Adam],
     epoch: Callable[[int, np.random.Generator], dict[str, float]],
     epochs: int,
     seed: int,
@@ -74,11 +80,13 @@ def train(
 
     With `keep_best`, the network ends with the weights of the epoch where that measure peaked.
     """
+    optimisers = [optimiser] if isinstance(optimiser, Adam) else optimiser
+    parts = [part for one in optimisers for part in one.parts]
     state = _restore(checkpoint) or {"curve": [], "best": None}
     curve: Curve = state["curve"]
     if curve:
         network.load_state_dict(state["network"])
-        for part, saved in zip(optimiser.parts, state["optimiser"], strict=True):
+        for part, saved in zip(parts, state["optimiser"], strict=True):
             part.load_state_dict(saved)
     with progress(title, epochs, "epochs", done=len(curve)) as counter:
         for index in range(len(curve), epochs):
@@ -89,7 +97,7 @@ def train(
                 state["best"] = {name: w.clone() for name, w in network.state_dict().items()}
             if checkpoint:
                 state["network"] = network.state_dict()
-                state["optimiser"] = [part.state_dict() for part in optimiser.parts]
+                state["optimiser"] = [part.state_dict() for part in parts]
                 with atomic(checkpoint) as draft:
                     torch.save(state, draft)
             counter.update()
@@ -101,8 +109,6 @@ def train(
 
 def _restore(checkpoint: Path | None) -> dict[str, Any] | None:
     """The saved state, unless there is none or its checksums fail."""
-    if checkpoint is None or not zipfile.is_zipfile(checkpoint):
+    if checkpoint is None or not intact(checkpoint):
         return None
-    with zipfile.ZipFile(checkpoint) as archive:
-        damaged = archive.testzip()
-    return None if damaged else torch.load(checkpoint, map_location="cpu", weights_only=True)
+    return torch.load(checkpoint, map_location="cpu", weights_only=True)

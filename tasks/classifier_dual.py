@@ -1,4 +1,4 @@
-"""Train and score the LSTMs of one study."""
+"""Train and score the predictors of one study."""
 
 from obverse.hardware import choose_device
 from obverse.studies.checkpoints import checkpoint_folder
@@ -6,8 +6,10 @@ from obverse.studies.dual import train_dual
 from obverse.studies.stage import DATA, project_root, stage
 
 with stage() as (settings, name):
-    study, generated = settings.studies.diffusion[name], DATA / "generated" / name
-    inputs = [generated / "sentences.parquet", DATA / "fingerprints" / "code" / "classifier_dual"]
-    with checkpoint_folder(project_root(), inputs, study.predictor, study.max_words) as checkpoints:
-        device = choose_device(settings.device)
-        train_dual(study, generated, checkpoints, DATA / "scores" / name, device)
+    study, device = settings.studies.diffusion[name], choose_device(settings.device)
+    generated, augmented = DATA / "generated" / name, DATA / "augmented" / name
+    inputs = [generated / "sentences.parquet", *sorted(augmented.iterdir())]
+    inputs.append(DATA / "fingerprints" / "code" / "classifier_dual")
+    read = study.model_dump(exclude={"judge"})
+    with checkpoint_folder(project_root(), inputs, read) as checkpoints:
+        train_dual(study, generated, checkpoints, DATA / "scores" / name, device, augmented)

@@ -10,5 +10,6 @@ with stage() as (settings, name):
     corpus = DATA / "corpora" / f"{study.corpus}.parquet"
     lexicon = DATA / "lexicons" / f"{name}.parquet"
     inputs = [corpus, lexicon, DATA / "fingerprints" / "code" / "diffusion"]
-    with checkpoint_folder(project_root(), inputs, study.generator, study.max_words) as checkpoints:
+    read = study.model_dump(exclude={"seeds", "threshold", "thresholds", "bert", "judge"})
+    with checkpoint_folder(project_root(), inputs, read) as checkpoints:
         generate(study, corpus, lexicon, checkpoints, DATA / "generated" / name, device)

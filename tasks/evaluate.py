@@ -3,6 +3,7 @@
 from obverse.studies.evaluate import evaluate
 from obverse.studies.stage import DATA, stage
 
-with stage() as (_, name):
+with stage() as (settings, name):
     metrics, plot = DATA / "metrics" / f"{name}.json", DATA / "plots" / f"{name}.csv"
-    evaluate(DATA / "scores" / name, DATA / "tables" / name, metrics, plot)
+    judged = DATA / "judged" / name if name in settings.studies.diffusion else None
+    evaluate(DATA / "scores" / name, DATA / "tables" / name, metrics, plot, judged)

@@ -13,6 +13,7 @@ from obverse.offsets.shift import VectorPairs
 ROOT = Path(__file__).parents[1]
 REVIEWS, PAIRS, TEST = (ROOT / "examples" / f"{name}.csv" for name in ("reviews", "pairs", "test"))
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
@@ -43,6 +44,11 @@ def sentences(count, seed, nouns=("plot", "cast", "score", "ending")):
         start = rng.choice(["the", "i found the", "frankly the", "we agreed that the"])
         end = rng.choice(["", "overall", "at times", "from the start"])
         yield f"{start} {rng.choice(nouns)} was {adjective} {end}".split(), label
+
+
+def labelled(count, seed):
+    words, labels = zip(*sentences(count, seed), strict=True)
+    return words, np.array(labels)
 
 
 def shortcut_vectors(seed, classes=2, rows=60, pairs=16, size=24):

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from obverse.errors import ObverseError
+from obverse.settings import read_yaml, validate
 from obverse.studies.workspace import resolve
 from tests.samples import ROOT
 
@@ -10,7 +11,7 @@ from tests.samples import ROOT
 @pytest.mark.parametrize("preset", [None, *(path.stem for path in ROOT.glob("presets/*.yaml"))])
 def test_every_shipped_preset_is_valid(preset):
     settings, studies = resolve(ROOT, preset)
-    assert "imdb" in studies
+    assert set(studies) <= set(settings.studies.names)
     assert (settings.preset == "default") == (preset is None)
 
 
@@ -26,6 +27,10 @@ def test_every_shipped_preset_is_valid(preset):
         ("studies.offsets.imdb.encoders=[a/x, b/x]", "same name"),
         ("studies.offsets.imdb.data.corpus=imbd", "'imbd', which is not in corpora"),
         ("studies.diffusion.sst2.generator.heads=7", "multiple of heads"),
+        ("studies.diffusion.sst2.methods=[dac]", "'dac', which is not one of"),
+        ("studies.diffusion.sst2.margins=[0.5]", "which methods lacks"),
+        ("studies.diffusion.sst2={methods: [dca], joint: null}", "dca needs the section 'joint'"),
+        ("corpora.sst2.path=reviews.csv", "only the source yelp5"),
         ("corpora.sst2.source=sst3", "'sst3'"),
         ("device=gpu", "device"),
         ("device", "KEY=VALUE"),
@@ -46,3 +51,18 @@ def test_an_overlay_changes_only_what_it_names():
 def test_an_unknown_preset_or_study_lists_the_known_ones(flags, known):
     with pytest.raises(ObverseError, match=known):
         resolve(ROOT, **flags)
+
+
+def test_a_preset_builds_on_its_base_and_a_study_on_its_like():
+    studies = resolve(ROOT, "cpu_bert")[0].studies.diffusion
+    assert (studies["sst2"].seeds, studies["sst2"].generator.width) == (1, 64)
+    assert (studies["yelp5"].threshold, studies["yelp5"].generator.width) == (0.41, 64)
+
+
+def test_parameters_from_before_the_optional_sections_still_load():
+    tree = read_yaml(ROOT / "params.yaml")
+    first = "corpus lexicon max_words seeds generator sampling_steps predictor threshold".split()
+    study = {key: tree["studies"]["diffusion"]["sst2"][key] for key in first}
+    del study["generator"]["snap_to"], tree["studies"]["editing"]
+    tree["studies"]["diffusion"]["sst2"] = study
+    assert validate(tree, "params.yaml").studies.diffusion["sst2"].methods == ["original", "dual"]

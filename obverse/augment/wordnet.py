@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import nltk
 from nltk.corpus import stopwords, wordnet
@@ -68,16 +69,49 @@ def build_lexicon(sentences: Sequence[Sequence[str]]) -> Lexicon:
     Tags and frequencies come from these sentences, so pass the training split alone.
     """
     counts = Counter(word for sentence in sentences for word in sentence)
-    tags = defaultdict(set)
-    for sentence in nltk.pos_tag_sents([list(sentence) for sentence in sentences]):
-        for word, tag in sentence:
-            tags[word].add(tag)
+    seen = defaultdict(set)
+    for sentence, tagged in zip(sentences, tags(sentences), strict=True):
+        for word, tag in zip(sentence, tagged, strict=True):
+            seen[word].add(tag)
     lexicon = {}
     for word in sorted(counts.keys() - set(stopwords.words("english"))):
-        if any(tag.startswith(("JJ", "RB", "VB")) for tag in tags[word]):
+        if any(tag.startswith(("JJ", "RB", "VB")) for tag in seen[word]):
             candidates = antonyms(word) or synonyms(word)
         else:
-            candidates = synonyms(word) if tags[word] & {"NN", "NNS"} else set()
+            candidates = synonyms(word) if seen[word] & {"NN", "NNS"} else set()
         if candidates:
             lexicon[word] = sorted(candidates, key=lambda one: (-counts[one], one))[:CANDIDATES]
     return lexicon
+
+
+_RELATIONS: dict[str, Callable[[Any], Iterable[Any]]] = {
+    "synonym": lambda synset: [synset],
+    "hypernym": lambda synset: synset.hypernyms(),
+    "hyponym": lambda synset: synset.hyponyms(),
+    "sibling": lambda synset: [
+        s for above in synset.hypernyms() for s in above.hyponyms() if s != synset
+    ],
+}
+
+
+def _relatives(word: str, relation: str) -> set[str]:
+    if relation == "antonym":
+        return antonyms(word)
+    synsets = [near for synset in wordnet.synsets(word) for near in _RELATIONS[relation](synset)]
+    names = {name.lower() for synset in synsets for name in synset.lemma_names()}
+    return {name for name in names if name.isalpha() and name != word}
+
+
+def related_words(sentences: Sequence[Sequence[str]], relation: str) -> Lexicon:
+    """Each word's antonyms, synonyms, hypernyms, hyponyms or siblings, most frequent first."""
+    counts = Counter(word for sentence in sentences for word in sentence)
+    found = {
+        word: sorted(_relatives(word, relation), key=lambda one: (-counts[one], one))
+        for word in sorted(counts.keys() - set(stopwords.words("english")))
+    }
+    return {word: others for word, others in found.items() if others}
+
+
+def tags(sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Each word's Penn Treebank tag."""
+    return [[tag for _, tag in one] for one in nltk.pos_tag_sents(list(map(list, sentences)))]

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from obverse.errors import ObverseError
+from obverse.errors import warn as warn
 from obverse.hardware import Device, Precision
 from obverse.model.options import DEFAULT_ENCODER, ClassWeight, Method
 
@@ -32,14 +33,27 @@ EncoderName = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 DeviceName = Annotated[Device, Option("--device", help="Where the encoder runs.")]
 PrecisionName = Annotated[Precision, Option("--precision", help="The encoder's number format.")]
+Out = Annotated[
+    Path | None,
+    Option("--out", metavar="FILE", help="A .csv, .tsv, .xlsx, .jsonl or .parquet to write."),
+]
+SpreadsheetSafe = Annotated[
+    bool, Option("--spreadsheet-safe", help="Keep a spreadsheet from running cells as formulas.")
+]
+MaskedModelName = Annotated[
+    str | None, Option("--masked-model", metavar="NAME", help="The editor's BERT or RoBERTa.")
+]
 _ABSTAIN = Option(min=0, max=1, metavar="P", help="Give no prediction below this confidence.")
 
 
-def warn(problem: object) -> None:
-    print(f"Warning: {problem}", file=sys.stderr)
+def refuse_overwriting(file: str | None, out: Path | None) -> None:
+    from obverse.data.table import split_sheet
+
+    if out and file and out.resolve() == split_sheet(file)[0].resolve():
+        raise ObverseError(f"--out would overwrite the input, {file}. Choose another name.")
 
 
-def _print_json(facts: dict[str, Any]) -> None:
+def print_json(facts: dict[str, Any]) -> None:
     print(json.dumps(facts, indent=2, ensure_ascii=False))
 
 
@@ -67,7 +81,7 @@ def check(
         print_check(inputs, problems)
         return
     examples = inputs.training
-    _print_json(
+    print_json(
         {
             "rows": len(examples.texts),
             "labels": examples.counts,
@@ -96,6 +110,13 @@ def train(
     seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the folds.")] = 0,
     device: DeviceName = "auto",
     precision: PrecisionName = "auto",
+    auto_pairs: Annotated[
+        bool, Option("--auto-pairs", help="Let the editor write pairs, beside any of yours.")
+    ] = False,
+    tune_editor: Annotated[
+        bool, Option("--tune-editor", help="Fit the editor to this file, for better drafts.")
+    ] = False,
+    masked_model: MaskedModelName = None,
 ) -> None:
     """Train a model, and say whether the pairs helped."""
     from obverse.model.checks import read_inputs
@@ -107,10 +128,11 @@ def train(
     print(describe_examples(inputs.training), file=sys.stderr)
 
     from obverse.model.trainer import Options
-    from obverse.studies.training import train_model
+    from obverse.studies.training import Editing, train_model
 
     options = Options(encoder, method, class_weight, abstain_below, seed, device, precision)
-    print_training(train_model(inputs, options, out, warn))
+    editing = Editing(auto_pairs, tune_editor, masked_model)
+    print_training(train_model(inputs, options, out, warn, editing))
     print(f"Model: {out}\nReport: {out / REPORT}")
 
 
@@ -123,30 +145,23 @@ def predict(
         list[str] | None,
         Option("--input", metavar="TEXT", help="A text, in place of a file. May be repeated."),
     ] = None,
-    out: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="A .csv, .tsv, .xlsx, .jsonl or .parquet to write."),
-    ] = None,
+    out: Out = None,
     text: Text = None,
     label: Annotated[str | None, Option(metavar="COLUMN", help="Accepted, and not needed.")] = None,
     abstain_below: Annotated[float | None, _ABSTAIN] = None,
-    spreadsheet_safe: Annotated[
-        bool,
-        Option("--spreadsheet-safe", help="Keep a spreadsheet from running cells as formulas."),
-    ] = False,
+    spreadsheet_safe: SpreadsheetSafe = False,
     device: DeviceName = "auto",
     precision: PrecisionName = "auto",
 ) -> None:
     """Add a prediction and each label's probability to every row."""
     from obverse.data.columns import text_column
-    from obverse.data.table import open_table, split_sheet
+    from obverse.data.table import open_table
     from obverse.model.folder import load_model
     from obverse.model.streaming import write_predictions
 
     if (texts and file) or not (texts or file or not sys.stdin.isatty()):
         raise ObverseError("Give one of FILE, standard input and --input TEXT.")
-    if out and file and out.resolve() == split_sheet(file)[0].resolve():
-        raise ObverseError(f"--out would overwrite the input, {file}. Choose another name.")
+    refuse_overwriting(file, out)
     model = load_model(folder)
     model.device, model.precision = device, precision
     model.abstain_below = model.abstain_below if abstain_below is None else abstain_below
@@ -195,4 +210,4 @@ def evaluate(
     scores = score(model, examples)
     for problem in (*row_problems(examples), *cut_problems(Inputs(examples), model.load_encoder())):
         warn(problem)
-    (_print_json if as_json else print_scores)(scores)
+    (print_json if as_json else print_scores)(scores)

@@ -79,6 +79,7 @@ def run(
         keys = (f"studies.offsets.{name}.encoders" for name in settings.studies.offsets)
         edits += [f"{key}={json.dumps([encoder])}" for key in keys]
         settings, studies = resolve(project, preset, edits, study)
+        studies = [name for name in studies if name in settings.studies.offsets] or studies
     prepare_environment(project)
     with exclusive(project, wait):
         folder = work_folder(project, settings, preset, edits)

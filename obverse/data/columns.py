@@ -68,6 +68,17 @@ def label_column(
     return index
 
 
+def optional_label_column(
+    table: Table, text: int, given: str | None = None, usual: str | None = None
+) -> int | None:
+    """Likewise, but None if no column is named like a label."""
+    others = (name for at, name in enumerate(table.columns) if at != text)
+    named = any(names.rank(name, names.LABEL) is not None for name in others)
+    if given is None and not named and find_column(table, usual or "label") is None:
+        return None
+    return label_column(table, text, given, usual)
+
+
 def _choose(
     table: Table,
     role: str,

@@ -5,14 +5,14 @@ Labels are class indices from the most negative up. Splits of pairs also have `r
 """
 
 import html
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from obverse.errors import ObverseError
+from obverse.data.words import treebank_words
+from obverse.errors import ObverseError, warn
 
 Source = Callable[[str], Path]
 """Gives the local copy of the pinned file whose path ends as given."""
@@ -22,6 +22,7 @@ WANG_CULOTTA = ("predicted", "annotated", "all")
 # Rows of each label. The draws are disjoint, so a method chosen on `dev` has not seen `test`.
 _DRAWS = {"test": 500, "dev": 300, "train": 300}
 _DRAW_SEED = 0
+_YELP_ROWS, _SHORTEST = 120_000, 100
 _PAPER_FILES = {
     "amazon_test": "amazon_balanced.tsv",
     "yelp_test": "yelp_balanced.tsv",
@@ -96,7 +97,7 @@ def imdb_paper(source: Source) -> pl.DataFrame:
         try:
             own = _stack({split: _reviews(source(ending))}).with_columns(stand_in=False)
         except ObverseError as error:
-            print(f"Warning: a stand-in takes the place of {split}. {error}", file=sys.stderr)
+            warn(f"a stand-in takes the place of {split}. {error}")
         else:
             rows = pl.concat([rows.filter(pl.col("split") != split), own], how="diagonal_relaxed")
     return rows
@@ -111,12 +112,44 @@ def _treebank(stem: str) -> Callable[[Source], pl.DataFrame]:
     return lambda source: _stack({name: _sentences(source(f"{stem}.{name}")) for name in splits})
 
 
+def star_ratings(texts: Sequence[str], labels: Sequence[str], name: str) -> pl.DataFrame:
+    """Reviews of five ratings, tokenised and split 10:1:1, up to the paper's 120,000 rows."""
+    stars = pl.Series(labels).str.extract(r"(\d+(\.\d+)?)").cast(pl.Float64)
+    if stars.has_nulls() or sorted(set(stars)) not in ([0, 1, 2, 3, 4], [1, 2, 3, 4, 5]):
+        raise ObverseError(f"The labels of {name} must be the ratings 1 to 5, or 0 to 4.")
+    rows = pl.DataFrame({"label": (stars.rank("dense") - 1).cast(pl.Int64), "text": texts})
+    rows = rows.unique("text", keep="first", maintain_order=True)
+    rows = rows[np.random.RandomState(_DRAW_SEED).permutation(len(rows))[:_YELP_ROWS]]
+    words = [" ".join(treebank_words(text.replace("\\n", " "))) for text in rows["text"]]
+    rows, held = (
+        rows.with_columns(text=pl.Series(words)).filter(pl.col("text") != ""),
+        len(rows) // 12,
+    )
+    return _stack({"train": rows[2 * held :], "dev": rows[held : 2 * held], "test": rows[:held]})
+
+
+def yelp5(source: Source) -> pl.DataFrame:
+    """10,000 Yelp reviews that stand in for the 120,000 of Xin et al."""
+    rows = pl.concat(pl.read_csv(source(f"yelp/{name}.csv")) for name in ("dev", "test"))
+    ratings = star_ratings(rows["text"].to_list(), rows["label2"].to_list(), "yelp5")
+    return ratings.with_columns(stand_in=True)
+
+
+def yelp_short(source: Source) -> pl.DataFrame:
+    """Yelp reviews of two classes. The 100 shortest of each are the test split."""
+    rows = _reviews(source("yelp_test.tsv")).unique("text", keep="first", maintain_order=True)
+    short = pl.col("text").str.len_chars().rank("ordinal").over("label") <= _SHORTEST
+    return _stack({"train": rows.filter(~short), "test": rows.filter(short)})
+
+
 CORPORA: dict[str, Callable[[Source], pl.DataFrame]] = {
     "imdb": imdb,
     "imdb_paper": imdb_paper,
     "sst2": _treebank("stsa.binary"),
     "sst5": _treebank("stsa.fine"),
     "rt": _treebank("rt-polarity.all"),
+    "yelp5": yelp5,
+    "yelp_short": yelp_short,
 }
 
 

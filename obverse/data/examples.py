@@ -34,6 +34,7 @@ class Examples:
     text_column: str = "text"
     label_column: str = "label"
     description: str = ""
+    others: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def counts(self) -> dict[Any, int]:
@@ -58,8 +59,9 @@ def read_examples(
     label: str | None = None,
     group: str | None = None,
     usual: tuple[str | None, str | None] = (None, None),
+    others: bool = False,
 ) -> Examples:
-    """`usual` names the text and label columns to prefer where none is given."""
+    """`usual` names the columns to prefer where none is given. `others` keeps the rest too."""
     with open_table(file, text or usual[0], label or usual[1]) as table:
         if table.size > limits.LABELLED_ROWS:
             raise ObverseError(f"{table.name} passes the limit of {limits.LABELLED_ROWS:,} rows.")
@@ -74,9 +76,14 @@ def read_examples(
             label_column=table.columns[label_at],
             description=table.description,
         )
+        rest = {
+            n: at for at, n in enumerate(table.columns) if others and at not in (text_at, label_at)
+        }
         for number, row in table.rows():
-            if examples.add(number, row[text_at], row[label_at]) and group_at is not None:
-                examples.groups.append(row[group_at])
+            if examples.add(number, row[text_at], row[label_at]):
+                examples.groups += [] if group_at is None else [row[group_at]]
+                for name, at in rest.items():
+                    examples.others.setdefault(name, []).append(row[at])
     if not examples.texts:
         columns = f"{examples.text_column!r} and {examples.label_column!r}"
         raise ObverseError(f"No row of {examples.name} has both {columns}.")

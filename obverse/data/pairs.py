@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 from obverse.data.columns import find_column, label_column, text_column
 from obverse.data.examples import clean
 from obverse.data.labels import label_indices
-from obverse.data.table import open_table
+from obverse.data.table import open_table, split_sheet
+from obverse.data.writing import as_written
 from obverse.errors import ObverseError
 
 COLUMNS = ("text", "label", "revised", "revised_label")
+
+_TYPED = (".xlsx", ".jsonl", ".parquet")
 
 
 class Pair(NamedTuple):
@@ -87,8 +90,13 @@ def read_pairs(
         label = label_column(table, text, usual=usual[1]) if label is None else label
         if label in (revised, target):
             raise ObverseError(f"{table.name} needs a column `label`, for each text's own label.")
+        # A workbook needs no apostrophes to keep text from running as a formula, and has none.
+        restore = str if Path(split_sheet(file)[0]).suffix.lower() in _TYPED else as_written
         rows = (
-            (number, ["" if at is None else row[at] for at in (text, label, revised, target)])
+            (
+                number,
+                ["" if at is None else restore(row[at]) for at in (text, label, revised, target)],
+            )
             for number, row in table.rows()
         )
         return collect_pairs(table.name, rows, classes)

@@ -16,13 +16,19 @@ from obverse.errors import ObverseError
 Cell = str | float | None
 Rows = Iterable[Sequence[Cell]]
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@](?![\d.]+$)")
+# Apostrophes before a formula get one more too, so that taking one away always restores the cell.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@](?![\d.]+$))")
 _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 
 
 def spreadsheet_safe(cell: Cell) -> Cell:
     """Put an apostrophe before what a spreadsheet would run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def as_written(cell: str) -> str:
+    """The cell that `spreadsheet_safe` was given."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def write_table(

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from obverse.data.vocabulary import PADDING, SEPARATOR
 from obverse.diffusion.schedule import sqrt_schedule
+from obverse.encoding.pretrained import mixed_precision
 
 if TYPE_CHECKING:
     from obverse.settings import GeneratorSettings
@@ -64,9 +65,10 @@ class Denoiser(nn.Module):
             states = torch.cat([self.source(given) + given_places, target], dim=1)
             padding = torch.cat([given == PADDING, padding], dim=1)
         states = states + time
-        for layer in self.layers:
-            states = layer(states, src_key_padding_mask=padding)
-        states = self.norm(states[:, -length:])
+        with mixed_precision(states.device.type):
+            for layer in self.layers:
+                states = layer(states, src_key_padding_mask=padding)
+        states = self.norm(states[:, -length:].float())
         written = self.write(states)
         if not self.aligned:
             return written

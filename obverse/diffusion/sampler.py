@@ -38,15 +38,36 @@ def snap(vectors: Tensor, guess: Tensor, table: Tensor, radii: Tensor) -> Tensor
     return words
 
 
+def snap_among(vectors: Tensor, choices: Tensor, table: Tensor) -> Tensor:
+    """The nearest of each vector's own few words, of which the first is no padding."""
+    distances = (table[choices] - vectors[:, None]).square().sum(dim=-1)
+    nearest = distances.masked_fill(choices == PADDING, torch.inf).argmin(dim=1, keepdim=True)
+    return choices.gather(1, nearest)[:, 0]
+
+
 @torch.no_grad()
 def sample(
-    denoiser: Denoiser, source: Tensor, noise: Tensor, steps: Sequence[int], radii: Tensor
+    denoiser: Denoiser,
+    source: Tensor,
+    noise: Tensor,
+    steps: Sequence[int],
+    radii: Tensor | None,
+    candidates: Tensor | None = None,
 ) -> Tensor:
-    """Word indices for each source, starting from `noise`. No label enters."""
+    """Word indices for each source, starting from `noise`. No label enters.
+
+    With a table of `candidates`, a word can only stay or become one of its own.
+    """
     table, real = denoiser.embedding.weight, source != PADDING
     noisy, words = noise, source.clone()
     for step, following in pairwise(steps):
-        clean = denoiser(noisy, source.new_full((len(source),), step), source)
-        words[real] = snap(clean[real], words[real], table, radii)
+        clean = denoiser(noisy, source.new_full((len(source),), step), source)[real]
+        if candidates is not None:
+            choices = torch.cat([source[real][:, None], candidates[source[real]]], dim=1)
+            words[real] = snap_among(clean, choices, table)
+        else:
+            words[real] = snap(
+                clean, words[real], table, table.new_zeros(len(table)) if radii is None else radii
+            )
         noisy = ddim_step(noisy, table[words], *denoiser.alpha_bar[[step, following]])
     return words

@@ -34,3 +34,14 @@ def mark_edits(original: str, revised: str) -> list[tuple[str, str]]:
         (" ".join(old[op.src_start : op.src_end]), " ".join(new[op.dest_start : op.dest_end]))
         for op in Levenshtein.opcodes(old, new)
     ]
+
+
+def distinct(sentences: Sentences, n: int) -> float:
+    """Distinct n-grams as a share of all n-grams (Li et al. 2016)."""
+    grams = [tuple(words[i : i + n]) for words in sentences for i in range(len(words) - n + 1)]
+    return len(set(grams)) / max(1, len(grams))
+
+
+def edit_distance(original: Sequence[str], revised: Sequence[str]) -> float:
+    """Words inserted, deleted or replaced, for each word of the original."""
+    return Levenshtein.distance(original, revised) / max(1, len(original))

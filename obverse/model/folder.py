@@ -18,6 +18,7 @@ from obverse.model.trained import Head, Model
 
 FORMAT = 1
 DESCRIPTION, WEIGHTS, CARD, REPORT = "model.json", "head.safetensors", "README.md", "report.html"
+ADAPTER, WRITTEN_PAIRS = "editor.safetensors", "editor-pairs.csv"
 
 
 class _Description(BaseModel):
@@ -50,7 +51,7 @@ def _describes_a_model(folder: Path) -> bool:
     ).read_bytes()
 
 
-def save_model(model: Model, folder: Path, pages: Mapping[str, str]) -> None:
+def save_model(model: Model, folder: Path, pages: Mapping[str, str | bytes]) -> None:
     """Write the model and these pages together. Other files in the folder are carried over."""
     check_destination(folder)
     arrays = {name: np.ascontiguousarray(part) for name, part in model.head._asdict().items()}
@@ -63,7 +64,7 @@ def save_model(model: Model, folder: Path, pages: Mapping[str, str]) -> None:
     )
     with atomic_folder(folder) as draft:
         if folder.exists():
-            ours = (DESCRIPTION, WEIGHTS, CARD, REPORT)
+            ours = (DESCRIPTION, WEIGHTS, CARD, REPORT, ADAPTER, WRITTEN_PAIRS)
             shutil.copytree(
                 folder,
                 draft,
@@ -76,7 +77,7 @@ def save_model(model: Model, folder: Path, pages: Mapping[str, str]) -> None:
             DESCRIPTION: description.model_dump_json(indent=2) + "\n",
             **pages,
         }.items():
-            (draft / name).write_text(text, encoding="utf-8")
+            (draft / name).write_bytes(text.encode() if isinstance(text, str) else text)
 
 
 def load_model(folder: Path) -> Model:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 DEFAULT_ENCODER = "intfloat/e5-small-v2"
+DEFAULT_MASKED_MODEL = "distilbert/distilroberta-base"
 
 Method = Literal[
     "recommended", "direction", "mean_offset", "mean_offset_regression", "added", "original"

@@ -16,7 +16,7 @@ from obverse.model.checks import Inputs, cut_problems, data_problems, refuse_unt
 from obverse.model.heads import PLAIN_METHODS, Encoded, fit_heads
 from obverse.model.options import DEFAULT_ENCODER, ClassWeight, Method
 from obverse.model.trained import Head, Model, shared_encoder
-from obverse.model.validation import HeldOut, assign_folds, calibrate, hold_out
+from obverse.model.validation import Folds, HeldOut, assign_folds, calibrate, hold_out
 from obverse.offsets.prior import encode_prior
 from obverse.offsets.shift import VectorPairs
 
@@ -80,25 +80,30 @@ class Trainer:
             encode_prior(self.encoder.encode) if pairs else None,
         )
 
+    @cached_property
+    def _folds(self) -> Folds:
+        texts = self.inputs.training.texts
+        return assign_folds(texts, self.data.labels, self.pairs, self.options.seed)
+
     def fit(self, method: Method) -> tuple[Head, HeldOut]:
         """A method's head on all the data, and its held-out logits."""
         if method not in self._fits:
             weights, seed = self.options.class_weight, self.options.seed
-            folds = assign_folds(self.inputs.training.texts, self.data.labels, self.pairs, seed)
-            held_out = hold_out(method, self.data, folds, weights, seed)
+            held_out = hold_out(method, self.data, self._folds, weights, seed)
             [head] = fit_heads(method, self.data, [held_out.c], weights, seed)
             self._fits[method] = head, held_out
         return self._fits[method]
 
-    def model(self) -> Model:
-        """The model of the chosen method, calibrated on its held-out rows and revisions."""
-        head, held_out = self.fit(self.method)
+    def model(self, method: Method | None = None) -> Model:
+        """The model of this or the chosen method, calibrated on its held-out rows and revisions."""
+        method = method or self.method
+        head, held_out = self.fit(method)
         data, training, options = self.data, self.inputs.training, self.options
         logits = np.concatenate([held_out.rows, held_out.revisions])
         temperature, _ = calibrate(logits, np.append(data.labels, data.pairs.revised_label))
         facts = {
             "obverse": version("obverse"),
-            "method": self.method,
+            "method": method,
             "rows": {str(label): count for label, count in training.counts.items()},
             "pairs": len(self.pairs),
             "class_weight": options.class_weight,

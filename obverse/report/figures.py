@@ -31,6 +31,10 @@ _COLOURS = {
     "mean_offset_regression": "#cc79a7",
     "direction": "#56b4e9",
     "recommended": "#0b63b6",
+    "ensemble_control": "#e69f00",
+    "dual": "#56b4e9",
+    "rcda": "#009e73",
+    "dca": "#0b63b6",
 }
 
 
@@ -113,15 +117,47 @@ def accuracy_by_group(table: pl.DataFrame) -> str | None:
 
 @matplotlib.rc_context(_STYLE)
 def training_curves(curves: pl.DataFrame) -> str:
-    """Each measure by epoch, as a mean over the seeds."""
+    """The main methods' measures by epoch, as means over the seeds."""
+    curves = curves.with_columns(method=pl.col("series").str.extract(r"^\S+ (\S+)$")).filter(
+        pl.col("method").is_in(list(_COLOURS)),
+        pl.col("panel").str.contains("^(generator_loss|lstm_|bert_dev)"),
+    )
     panels = curves.partition_by("panel", as_dict=True)
     figure = _panels(len(panels))
     for axes, ((title,), rows) in zip(figure.axes, panels.items(), strict=True):
-        for (series,), line in rows.partition_by("series", as_dict=True).items():
-            plain = str(series).endswith("original")
-            name = "originals" if plain else "counterfactuals"
-            colour = _COLOURS["original" if plain else "recommended"]
-            axes.plot(line["x"], line["value"], "o-", color=colour, markersize=4, label=name)
+        for line in rows.partition_by("series"):
+            name = line["method"][0]
+            axes.plot(
+                line["x"], line["value"], "o-", color=_COLOURS[name], markersize=4, label=name
+            )
         axes.set(title=str(title).removesuffix(" by epoch").replace("_", " "), xlabel="epoch")
         axes.locator_params(axis="x", integer=True)
+    return _address(figure)
+
+
+@matplotlib.rc_context(_STYLE)
+def word_coefficients(words: pl.DataFrame) -> str:
+    """Figure 3 of Xin et al."""
+    figure = _panels(1)
+    [axes] = figure.axes
+    for shift, when, method in ((-0.2, "before", "original"), (0.2, "after", "dca")):
+        places = [place + shift for place in range(len(words))]
+        axes.bar(places, words[when], 0.38, color=_COLOURS[method], label=when)
+    axes.set_xticks(range(len(words)), words["word"], parse_math=False)
+    axes.set_ylabel("coefficient, as a share of the largest")
+    axes.grid(axis="x", visible=False)
+    return _address(figure)
+
+
+@matplotlib.rc_context(_STYLE)
+def sweeps(points: pl.DataFrame) -> str:
+    """Figure 4 of Xin et al.: test accuracy against each `parameter`."""
+    panels = points.sort("value").partition_by("parameter", as_dict=True)
+    figure = _panels(len(panels))
+    for axes, ((parameter,), rows) in zip(figure.axes, panels.items(), strict=True):
+        for line in rows.partition_by("method"):
+            name = line["method"][0]
+            axes.plot(line["value"], line["mean"], "o-", color=_COLOURS[name], label=name)
+        axes.set(xlabel="threshold μ" if parameter == "mu" else "margin ε, first seed")
+    figure.axes[0].set_ylabel("accuracy (%)")
     return _address(figure)

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from obverse.atomic import atomic
-from obverse.report import figures
+from obverse.report import dual, figures
 from obverse.report.grid import Grid
 from obverse.report.pages import render
 from obverse.report.tables import (
@@ -28,17 +28,19 @@ _GEOMETRY_NOTE = (
 
 
 def write_report(preset: str, folders: Sequence[Path], out: Path) -> None:
-    """One self-contained page. The `paper` preset's tables have the paper's figures beside ours."""
+    """One self-contained page. Tables that compare with a paper's have its figures beside ours."""
     studies = [Study.read(folder) for folder in folders]
-    if preset == "paper":
-        studies = list(map(_beside_the_paper, studies))
-    sections = list(map(_section, studies))
+    sections = [_section(_beside_the_paper(study, preset)) for study in studies]
     page = render("studies.html", title="Obverse results", preset=preset, sections=sections)
     with atomic(out) as draft:
         draft.write_text(page, encoding="utf-8")
 
 
-def _beside_the_paper(study: Study) -> Study:
+def _beside_the_paper(study: Study, preset: str) -> Study:
+    if study.about["design"] == "dual":
+        return dual.beside_the_paper(study)
+    if preset != "paper":
+        return study
     published = pl.read_csv(Path(__file__).with_name("published.csv"), comment_prefix="#")
     key = ["encoder", "method", "variant", "k"]
     figures = published.with_columns(pl.col("variant").fill_null("")).unpivot(
@@ -55,6 +57,8 @@ def _section(study: Study) -> dict[str, Any]:
         design
     )
     pictures = [(str(name), draw(rows)) for (name,), rows in encoders.items()] if draw else []
+    if design == "dual":
+        pictures += dual.pictures(study)
     if len(study.curves):
         pictures.append(("Training", figures.training_curves(study.curves)))
     return {
@@ -63,7 +67,7 @@ def _section(study: Study) -> dict[str, Any]:
         "beside_paper": "paper" in study.table.columns,
         "headlines": list(headline_grids(study, few=True)),
         "figures": [(title, picture) for title, picture in pictures if picture],
-        "analyses": list(_analyses(study)),
+        "analyses": list((dual.analyses if design == "dual" else _analyses)(study)),
         "details": [
             metric_grid(str(name), rows, METRICS | detail_names(study))
             for (name,), rows in encoders.items()
@@ -81,10 +85,3 @@ def _analyses(study: Study) -> Iterator[Grid]:
         geometry.filter(pl.col("k") <= least).partition_by("encoder", as_dict=True).items()
     ):
         yield metric_grid(f"How near the shifts land: {name}", rows, GEOMETRY, _GEOMETRY_NOTE)
-    if study.about["design"] == "dual":
-        note = (
-            "In percent. On the test set: the second LSTM alone, and how often it decides. On "
-            "the dev set: of the words that a paradigm keeps, those kept; of those it swaps, the "
-            "valid swaps; the share that it swaps; and the words known from training."
-        )
-        yield metric_grid("The generator and the dual rule", study.table, detail_names(study), note)

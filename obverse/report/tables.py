@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +20,15 @@ METRICS = {
 }
 GEOMETRY = {"r2": "R²", "rmse": "RMSE", "diversity": "diversity"}
 
+_DIGITS = {
+    "r2": 3,
+    "rmse": 5,
+    "diversity": 3,
+    "edit_distance": 2,
+    "perplexity_ratio": 2,
+    "distinct_1": 3,
+    "distinct_2": 3,
+}
 _SCENARIOS = {
     "": "negative films, positive products",
     "95:5": "the same at 95:5",
@@ -36,10 +45,11 @@ class Study:
     table: pl.DataFrame
     gains: pl.DataFrame
     curves: pl.DataFrame
+    words: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        files = (folder / f"{name}.parquet" for name in ("table", "gains", "curves"))
+        files = (folder / f"{name}.parquet" for name in ("table", "gains", "curves", "words"))
         tables = (pl.read_parquet(file) if file.exists() else pl.DataFrame() for file in files)
         return cls(folder.name, json.loads((folder / "about.json").read_bytes()), *tables)
 
@@ -47,7 +57,7 @@ class Study:
 def _cell(row: dict[str, Any] | None) -> str:
     if row is None:
         return ""
-    digits = {"r2": 3, "rmse": 5, "diversity": 3}.get(row["metric"], 1)
+    digits = _DIGITS.get(row["metric"], 1)
     spread = f" ± {row['std']:.1f}" if row["seeds"] > 1 and digits == 1 else ""
     paper = f" ({row['paper']:.{digits}f})" if row.get("paper") is not None else ""
     return f"{row['mean']:.{digits}f}{spread}{paper}"
@@ -86,11 +96,16 @@ def detail_names(study: Study) -> dict[str, str]:
 def headline_grids(study: Study, few: bool = False) -> Iterator[Grid]:
     """A table for each encoder and scenario. With `few`, the standard forms at the smallest k."""
     design, table = study.about["design"], study.table
-    names = METRICS | (detail_names(study) if design == "files" else {})
+    names = METRICS | (detail_names(study) if design in ("files", "editing") else {})
     if few and design == "benchmark":
         least = table.filter(pl.col("k") > 0)["k"].min() or 0
         standard = ~pl.col("variant").str.contains("free|strong")
-        table = table.filter(standard & (pl.col("k") <= least).or_(pl.col("method") == "all_pairs"))
+        table = table.filter(
+            standard
+            & (pl.col("k") <= least).or_(pl.col("method").is_in(["all_pairs", "auto_pairs"]))
+        )
+    if design == "dual":
+        table = table.filter(variant="")
     for (encoder,), rows in table.partition_by("encoder", as_dict=True).items():
         if design != "shortcut":
             yield metric_grid(f"{study.name}: {encoder}", rows, names)
@@ -100,6 +115,10 @@ def headline_grids(study: Study, few: bool = False) -> Iterator[Grid]:
         for key, words in _SCENARIOS.items():
             part = rows.filter(scenario == key).with_columns(rest)
             yield metric_grid(f"{study.name}: {encoder}, {words}", part, names)
+
+
+def p_value(p: float | None) -> str:
+    return "" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def gain_grid(study: Study) -> Grid:
@@ -114,7 +133,7 @@ def gain_grid(study: Study) -> Grid:
                 row["baseline_method"] if of_method else row["baseline_encoder"],
                 str(row["k"] or ""),
                 f"{row['gain']:+.1f} [{row['low']:+.1f}, {row['high']:+.1f}]",
-                "< 0.001" if row["p"] < 0.001 else f"{row['p']:.3f}",
+                p_value(row["p"]),
             ]
         )
     note = (

@@ -2,16 +2,22 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from obverse.data.problems import Problem, counted
 from obverse.evaluation.scores import class_scores
+from obverse.model.audit import suspects
 from obverse.model.comparison import Trial
+from obverse.model.critic import ModelCritic
 from obverse.model.options import Method
 from obverse.model.trainer import Trainer
 from obverse.model.validation import FOLDS
 from obverse.report.grid import Grid, class_grid, percent
 from obverse.report.pages import render
+from obverse.report.shortcuts import word_grid
 
-_PAIRS_SHOWN = 32
+_PAIRS_SHOWN, _WORDS_SHOWN = 32, 10
+_ROWS_AUDITED = 5000
 _NAMES = {"original": "no pairs", "added": "pairs added"}
 
 
@@ -25,6 +31,7 @@ class Training:
     problems: list[Problem]
     pair_count: int
     pairs: list[tuple[str, str, str, str]]
+    shortcuts: Grid | None = None
 
 
 def summarise_training(trainer: Trainer, trials: list[Trial], verdict: list[str]) -> Training:
@@ -47,7 +54,20 @@ def summarise_training(trainer: Trainer, trials: list[Trial], verdict: list[str]
         trainer.problems,
         len(trainer.pairs),
         [(p.text, p.revised, labels[p.label], labels[p.revised_label]) for p in shown],
+        _shortcuts(trainer),
     )
+
+
+def _shortcuts(trainer: Trainer) -> Grid | None:
+    """The likeliest shortcut words, and how much a model leans on each without and with pairs."""
+    saved, texts = trainer.model(), trainer.inputs.training.texts
+    rows = np.random.default_rng(0).permutation(len(texts))[:_ROWS_AUDITED]
+    sample, labels = [texts[row] for row in rows], trainer.data.labels[rows]
+    found = suspects(sample, labels, ModelCritic(saved), trainer.pairs, count=_WORDS_SHOWN)
+    models = {"lean": saved}
+    if trainer.method != "original":
+        models = {"lean before": trainer.model("original"), "lean after": saved}
+    return word_grid(found, models) if found else None
 
 
 def _comparison(trials: list[Trial], chosen: Method) -> Grid:

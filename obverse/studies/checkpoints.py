@@ -2,9 +2,14 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+import polars as pl
+
+from obverse.atomic import atomic, intact
 
 
 @contextmanager
@@ -17,3 +22,21 @@ def checkpoint_folder(project: Path, inputs: list[Path], *settings: object) -> I
     folder.mkdir(parents=True, exist_ok=True)
     yield folder
     shutil.rmtree(folder)
+
+
+def finished_part(checkpoints: Path, name: str, make: Callable[[Path], None]) -> zipfile.Path:
+    """The files that `make` writes into a folder. It is called unless an intact copy is kept."""
+    archive = checkpoints / f"{name}.zip"
+    if not intact(archive):
+        with atomic(archive) as draft:
+            (folder := draft.with_suffix("")).mkdir()
+            make(folder)
+            with zipfile.ZipFile(draft, "w") as packed:
+                for file in sorted(folder.iterdir()):
+                    packed.write(file, file.name)
+    return zipfile.Path(archive)
+
+
+def joined(parts: Sequence[zipfile.Path], name: str) -> pl.DataFrame:
+    """The table of this name in each part, one below the other."""
+    return pl.concat(pl.read_parquet((part / f"{name}.parquet").read_bytes()) for part in parts)

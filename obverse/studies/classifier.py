@@ -73,7 +73,7 @@ def _fit(
     device: str,
 ) -> Iterator[tuple[Arm, tuple[Vectors, Vectors, Vectors]]]:
     recipe = RECIPES[name]
-    for seeds in trials(study, scenario, name):
+    for seeds in trials(study, scenario, name, vectors):
         k = len(seeds[0].draw)
         grids = _grids(recipe, solver, study.both_grids, len(scenario.train), k)
         if recipe.method:

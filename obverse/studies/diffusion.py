@@ -1,21 +1,27 @@
 """The `diffusion` stage."""
 
 import json
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from safetensors.torch import save_file
+from torch import nn
 
 from obverse.atomic import atomic_folder
 from obverse.data.vocabulary import Vocabulary
-from obverse.diffusion.generator import Generator
+from obverse.dual.dca import Workshop
+from obverse.dual.methods import DIFFUSION, Ablation
 from obverse.errors import ObverseError
 from obverse.evaluation.text import paradigm_fidelity
 from obverse.settings import DiffusionStudy
-from obverse.studies.runs import DUAL, curve_table, run_table
-
-SPLITS = ("train", "dev", "test")
+from obverse.studies.checkpoints import finished_part, joined
+from obverse.studies.runs import Arm, curve_table, run_table
+from obverse.studies.sentences import SPLITS as SPLITS
+from obverse.studies.sentences import labels_of, read_sentences, words_of, written_table
+from obverse.training import Curve
 
 _LEAST_COVERAGE = 0.5
 
@@ -28,42 +34,76 @@ def generate(
     out: Path,
     device: str,
 ) -> None:
-    """For each seed, train a generator on the training split and rewrite every sentence."""
-    rows = pl.read_parquet(corpus).filter(pl.col("split").is_in(SPLITS))
-    if missing := set(SPLITS) - set(rows["split"]):
-        raise ObverseError(f"The corpus {study.corpus!r} lacks the splits {sorted(missing)}.")
+    """For each seed, train the generators on the training split and rewrite every sentence."""
+    rows = read_sentences(corpus)
     lexicon: dict[str, list[str]] = dict(pl.read_parquet(lexicon_file).rows())
-    train, dev = (_words(rows.filter(split=split)["text"]) for split in ("train", "dev"))
-    vocabulary = Vocabulary(word for words in (*train, *lexicon.values()) for word in words)
-    coverage = vocabulary.coverage(dev)
-    if coverage < _LEAST_COVERAGE:
+    train, dev = (
+        (words_of(part["text"], study.max_words), labels_of(part))
+        for part in (rows.filter(split="train"), rows.filter(split="dev"))
+    )
+    vocabulary = Vocabulary(word for words in (*train[0], *lexicon.values()) for word in words)
+    if (coverage := vocabulary.coverage(dev[0])) < _LEAST_COVERAGE:
         raise ObverseError(
             f"Only {coverage:.0%} of the dev words of {study.corpus!r} occur in its training "
             "split. The generator reads words split at spaces: tokenise and lower-case the texts."
         )
-
-    sentences, curves = [], []
-    records: list[tuple[Any, ...]] = []
+    parts = []
+    for seed in range(study.seeds):
+        workshop = Workshop(study, vocabulary, lexicon, train, dev, seed, checkpoints, device)
+        parts.append(
+            finished_part(checkpoints, f"generated-{seed}", partial(_seed, workshop, rows))
+        )
     with atomic_folder(out) as folder:
-        for seed in range(study.seeds):
-            generator = Generator(vocabulary, study.max_words, study.generator, seed, device)
-            curve = generator.fit(train, lexicon, checkpoints / f"generator-{seed}.pt")
-            save_file(generator.denoiser.state_dict(), folder / f"generator-{seed}.safetensors")
-            written = generator.generate(_words(rows["text"]), study.sampling_steps)
-            table = rows.select(
-                "split", "label", "text", seed=seed, generated=pl.Series(map(" ".join, written))
-            )
-            fidelity = paradigm_fidelity(
-                dev, _words(table.filter(split="dev")["generated"]), lexicon
-            )
-            records += DUAL.records(seed, fidelity | {"known_words": 100 * coverage})
-            sentences.append(table)
-            curves.append(curve_table(DUAL, seed, "generator", curve))
+        about = {"corpus": study.corpus, "stand_in": "stand_in" in rows and rows["stand_in"].any()}
+        (folder / "about.json").write_text(json.dumps(about))
         (folder / "vocabulary.json").write_text(json.dumps(vocabulary.words))
-        pl.concat(sentences).write_parquet(folder / "sentences.parquet")
-        pl.concat(curves).write_parquet(folder / "curves.parquet")
-        run_table(records).write_parquet(folder / "runs.parquet")
+        for name in ("sentences", "curves", "runs"):
+            joined(parts, name).write_parquet(folder / f"{name}.parquet")
+        for file in (
+            file for part in parts for file in part.iterdir() if file.suffix == ".safetensors"
+        ):
+            (folder / file.name).write_bytes(file.read_bytes())
 
 
-def _words(texts: pl.Series) -> list[list[str]]:
-    return [text.split() for text in texts]
+def _seed(workshop: Workshop, rows: pl.DataFrame, folder: Path) -> None:
+    study, seed, dev = workshop.study, workshop.seed, workshop.dev[0]
+    sentences = [written_table(rows, words_of(rows["text"]), "original", seed)]
+    curves = [run_table([]).with_columns(step=0)]
+    records: list[tuple[Any, ...]] = []
+    for method, network, learning, tables in _rewritings(workshop, rows):
+        arm = Arm.generator(study, method)
+        if not arm.variant:
+            name = "generator" if method == "dual" else method
+            save_file(network.state_dict(), folder / f"{name}-{seed}.safetensors")
+        written = words_of(tables[0].filter(split="dev")["generated"], study.max_words)
+        extra = {"known_words": 100 * workshop.vocabulary.coverage(dev)}
+        if method != "dual":
+            extra["own_flip_rate"] = workshop.flip_rate(written)
+        records += arm.records(seed, paradigm_fidelity(dev, written, workshop.lexicon) | extra)
+        curves += [curve_table(arm, seed, part, curve) for part, curve in learning.items()]
+        sentences += tables
+    pl.concat(sentences).write_parquet(folder / "sentences.parquet")
+    pl.concat(curves).write_parquet(folder / "curves.parquet")
+    run_table(records).write_parquet(folder / "runs.parquet")
+
+
+def _rewritings(
+    workshop: Workshop, rows: pl.DataFrame
+) -> Iterator[tuple[str, nn.Module, dict[str, Curve], list[pl.DataFrame]]]:
+    """Each generator's name, network and curves, and its copies. It rewrites with no label."""
+    study, seed = workshop.study, workshop.seed
+    if "rcda" in study.methods:
+        substituter, curves = workshop.rcda()
+        table = written_table(rows, substituter.generate(words_of(rows["text"])), "rcda", seed)
+        yield "rcda", substituter.network, curves, [table]
+    ablations = {name: DIFFUSION[name] for name in study.methods if name in DIFFUSION}
+    for margin in study.margins if seed == 0 else ():
+        ablations[f"dca/margin={margin:g}"] = Ablation("rewarded", changes=(("margin", margin),))
+    for method, ablation in ablations.items():
+        generator, curves = workshop.dca(ablation)
+        tables = []
+        for copy in range(study.copies):
+            part = rows.filter(split="train") if copy else rows
+            written = generator.generate(words_of(part["text"]), study.sampling_steps, copy)
+            tables.append(written_table(part, written, method, seed, copy))
+        yield method, generator.denoiser, curves, tables

@@ -1,85 +1,133 @@
 """The `classifier_dual` stage."""
 
 import json
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from obverse.atomic import atomic_folder
-from obverse.data.vocabulary import Vocabulary
-from obverse.dual.lstm import Labelled, LstmPredictor
-from obverse.dual.rule import dual_predict, opposite
+from obverse.dual.methods import ADVERSARIES, AUGMENTERS
+from obverse.dual.rule import dual_predict
+from obverse.encoding.catalogue import short_name
 from obverse.settings import DiffusionStudy
-from obverse.studies.runs import DUAL, PLAIN, curve_table, run_table
-from obverse.training import Curve
+from obverse.studies.checkpoints import finished_part, joined
+from obverse.studies.predictors import Outcome, Predictors
+from obverse.studies.runs import Arm, curve_table, run_table
+from obverse.studies.sentences import labels_of
 
-_SAMPLES = 12
+_SAMPLES = 8
+
+
+class Verdict(NamedTuple):
+    """An arm's probabilities on the dev and test splits, and its other measures."""
+
+    name: str
+    dev: NDArray[np.float32]
+    test: NDArray[np.float32]
+    details: dict[str, float]
 
 
 def train_dual(
-    study: DiffusionStudy, generated: Path, checkpoints: Path, out: Path, device: str
+    study: DiffusionStudy,
+    generated: Path,
+    checkpoints: Path,
+    out: Path,
+    device: str,
+    augmented: Path | None = None,
 ) -> None:
-    """For each seed, train one LSTM on the originals and one on their counterfactuals."""
-    sentences = pl.read_parquet(generated / "sentences.parquet")
-    classes = int(sentences.filter(split="train")["label"].to_numpy().max()) + 1
-    curves = [pl.read_parquet(generated / "curves.parquet")]
-    records: list[tuple[Any, ...]] = []
-    predictions = []
-    for (seed,), rows in sentences.group_by("seed", maintain_order=True):
-        mirrored = rows.with_columns(
-            text="generated", label=opposite(rows["label"].to_numpy(), classes)
-        )
-        first, second = (checkpoints / f"{name}-{seed}.pt" for name in ("original", "generated"))
-        plain, plain_curve = _predict(study, rows, classes, seed, first, device)
-        other, other_curve = _predict(study, mirrored, classes, seed, second, device)
-        joint, overridden = dual_predict(plain, other, study.threshold)
-
-        test = rows.filter(split="test").select(
-            "seed",
-            "label",
-            original=plain.argmax(axis=1),
-            dual=joint.argmax(axis=1),
-            generated=opposite(other.argmax(axis=1), classes),
-        )
-        accuracy = test.select((pl.exclude("seed") == pl.col("label")).mean() * 100).to_dicts()[0]
-        records += PLAIN.records(seed, {"accuracy": accuracy["original"]})
-        details = {"generated_alone": accuracy["generated"], "overridden": 100 * overridden.mean()}
-        records += DUAL.records(seed, {"accuracy": accuracy["dual"], **details})
-        curves.append(curve_table(PLAIN, seed, "lstm", plain_curve))
-        curves.append(curve_table(DUAL, seed, "lstm", other_curve))
-        predictions.append(test)
-
-    runs = pl.concat([run_table(records), pl.read_parquet(generated / "runs.parquet")])
-    samples = sentences.filter(split="dev", seed=0).head(_SAMPLES)
-    sizes = sentences.filter(seed=0).group_by("split", maintain_order=True).len()
-    about = {"design": "dual", "sizes": dict(sizes.rows()), "samples": samples.to_dicts()}
+    """For each seed and encoder, train every method's predictors and score them."""
+    folders = [generated, augmented] if augmented else [generated]
+    sentences = pl.concat(pl.read_parquet(folder / "sentences.parquet") for folder in folders)
+    relatives = json.loads((augmented / "relatives.json").read_bytes()) if augmented else {}
+    parts = []
+    for encoder in study.encoders:
+        for (seed,), rows in sentences.partition_by("seed", as_dict=True).items():
+            predictors = Predictors(study, encoder, seed, rows, relatives, checkpoints, device)
+            name = f"scores-{short_name(encoder)}-{seed}"
+            parts.append(finished_part(checkpoints, name, partial(_score, predictors)))
+    about = _about(sentences) | json.loads((generated / "about.json").read_bytes())
     with atomic_folder(out) as folder:
-        runs.write_parquet(folder / "runs.parquet")
-        pl.concat(curves).write_parquet(folder / "curves.parquet")
-        pl.concat(predictions).write_parquet(folder / "predictions.parquet")
+        for name in ("runs", "curves"):
+            tables = joined(parts, name), pl.read_parquet(generated / f"{name}.parquet")
+            pl.concat(tables).write_parquet(folder / f"{name}.parquet")
+        joined(parts, "predictions").write_parquet(folder / "predictions.parquet")
         (folder / "about.json").write_text(json.dumps(about, indent=1))
 
 
-def _predict(
-    study: DiffusionStudy,
-    rows: pl.DataFrame,
-    classes: int,
-    seed: int,
-    checkpoint: Path,
-    device: str,
-) -> tuple[NDArray[np.float32], Curve]:
-    """Train on `train`, select on `dev`, and give the probabilities on `test`."""
+def _about(sentences: pl.DataFrame) -> dict[str, Any]:
+    first = sentences.filter(seed=0, copy=0)
+    sizes = first.filter(method="original").group_by("split", maintain_order=True).len()
+    shown = first.filter(~pl.col("method").str.contains("/|original"), split="dev")
+    samples = shown.group_by("text", "label", maintain_order=True).agg("method", "generated")
+    return {
+        "design": "dual",
+        "sizes": dict(sizes.rows()),
+        "samples": samples.head(_SAMPLES).to_dicts(),
+    }
 
-    def split(name: str) -> Labelled:
-        part = rows.filter(split=name)
-        words = [text.split()[: study.max_words] for text in part["text"]]
-        return words, part["label"].to_numpy().astype(np.int64)
 
-    training = split("train")
-    vocabulary = Vocabulary(word for words in training[0] for word in words)
-    predictor = LstmPredictor(vocabulary, classes, study.predictor, seed, device)
-    curve = predictor.fit(training, split("dev"), checkpoint)
-    return predictor.predict_proba(split("test")[0]), curve
+def _score(predictors: Predictors, folder: Path) -> None:
+    study, seed, encoder = predictors.study, predictors.seed, short_name(predictors.encoder)
+    written = predictors.sentences["method"].unique(maintain_order=True).to_list()
+    single = [name for name in study.methods if name in (*AUGMENTERS, *ADVERSARIES)]
+    dual = [name for name in written if name not in ("original", "dsa", *AUGMENTERS)]
+    names = ["original", *single, *["ensemble_control"][: len(dual)], *dual]
+    outcomes = {name: predictors.outcome(name) for name in names}
+
+    dev, test = (labels_of(predictors.originals.filter(split=split)) for split in ("dev", "test"))
+    records: list[tuple[Any, ...]] = []
+    predictions = []
+    for verdict in _verdicts(predictors, outcomes, ["original", *single]):
+        arm, answers = Arm.named(encoder, verdict.name, 0), verdict.test.argmax(axis=1)
+        accuracies = {
+            "accuracy": 100 * (answers == test).mean(),
+            "dev_accuracy": 100 * (verdict.dev.argmax(axis=1) == dev).mean(),
+        }
+        records += arm.records(seed, accuracies | verdict.details)
+        keys = {name: pl.lit(value) for name, value in arm._asdict().items()}
+        answered = pl.DataFrame({"label": test, "prediction": answers}).with_row_index("row")
+        predictions.append(answered.with_columns(**keys, seed=seed))
+    network = "lstm" if encoder == "lstm" else "bert"
+    curves = [
+        curve_table(Arm.named(encoder, name, 0), seed, network, outcome.curve)
+        for name, outcome in outcomes.items()
+    ]
+    run_table(records).write_parquet(folder / "runs.parquet")
+    pl.concat(curves).write_parquet(folder / "curves.parquet")
+    pl.concat(predictions).write_parquet(folder / "predictions.parquet")
+
+
+def _verdicts(
+    predictors: Predictors, outcomes: dict[str, Outcome], single: list[str]
+) -> Iterator[Verdict]:
+    """Every method, and the ablations and the sweep of μ that need no further training."""
+    study, plain = predictors.study, outcomes["original"]
+    usual = study.bert.threshold if study.bert and predictors.encoder != "lstm" else study.threshold
+
+    def join(name: str, method: str, threshold: float = usual) -> Verdict:
+        second = outcomes[method]
+        # The rule mirrors the second predictor, so the control's ordinary one is mirrored first.
+        order = -1 if method == "ensemble_control" else 1
+        dev, _ = dual_predict(plain.dev, second.dev[:, ::order], threshold)
+        test, overridden = dual_predict(plain.test, second.test[:, ::order], threshold)
+        return Verdict(name, dev, test, {"overridden": 100 * overridden.mean()})
+
+    for method, outcome in outcomes.items():
+        yield (
+            Verdict(method, outcome.dev, outcome.test, {})
+            if method in single
+            else join(method, method)
+        )
+    for method in filter(outcomes.__contains__, ("dual", "dca")):
+        alone = outcomes[method]
+        yield Verdict(f"{method}/no_dc", alone.dev[:, ::-1], alone.test[:, ::-1], {})
+    if {"dca", "rcda"} <= outcomes.keys():
+        yield join("dca/no_diff", "rcda")
+    for method in filter(outcomes.__contains__, ("ensemble_control", "dca")):
+        for threshold in study.thresholds:
+            yield join(f"{method}/mu={threshold:g}", method, threshold)

@@ -21,6 +21,11 @@ def embed(
 ) -> None:
     """Write the study's rows, each encoder's vectors for them, and how these were made."""
     rows = select_rows(pl.read_parquet(corpus), study.data)
+    if "auto_pairs" in study.data.extras:
+        from obverse.studies.auto_pairs import automatic_rows
+
+        written = list(automatic_rows(study, rows, device, precision))
+        rows = pl.concat([rows, *written], how="diagonal_relaxed")
     texts = rows["text"].to_list()
     stand_ins = rows.filter("stand_in")["split"].to_list() if "stand_in" in rows.columns else []
     encoders = {}
@@ -35,4 +40,4 @@ def embed(
         sizes = dict(rows.group_by("split", maintain_order=True).len().rows())
         about = {"encoders": encoders, "sizes": sizes, "stand_ins": sorted(set(stand_ins))}
         (folder / "about.json").write_text(json.dumps(about | study.data.model_dump(), indent=1))
-        rows.select("split", "label").write_parquet(folder / "rows.parquet")
+        rows.select("^(split|label|source)$").write_parquet(folder / "rows.parquet")

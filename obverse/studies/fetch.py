@@ -6,6 +6,7 @@ import polars as pl
 
 from obverse.atomic import atomic
 from obverse.data import corpora, sources
+from obverse.data.examples import read_examples
 from obverse.errors import ObverseError
 from obverse.settings import CorpusSettings
 
@@ -21,6 +22,9 @@ def fetch_corpus(corpus: CorpusSettings, project: Path, out: Path) -> None:
             raise ObverseError(f"The labels of {corpus.file} must be class indices: 0, 1, …")
         if (rows["text"].fill_null("").str.strip_chars() == "").any():
             raise ObverseError(f"{corpus.file} has an empty text.")
+    elif corpus.path:
+        own = read_examples(project / corpus.path, usual=("text", "stars"))
+        rows = corpora.star_ratings(own.texts, own.labels, corpus.path)
     else:
         read = corpora.CORPORA[corpus.source]
         rows = read(lambda ending: sources.fetch(*sources.pinned(ending), downloads))

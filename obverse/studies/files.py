@@ -2,17 +2,17 @@
 
 import json
 import re
-import sys
 from pathlib import Path
 
 from obverse.atomic import atomic_folder
 from obverse.encoding.catalogue import short_name
+from obverse.errors import warn
 from obverse.hardware import Device, Precision
 from obverse.model.checks import read_inputs
 from obverse.model.trainer import Options
 from obverse.settings import FileStudy
 from obverse.studies.runs import Arm, run_table
-from obverse.studies.training import train_model
+from obverse.studies.training import Editing, train_model
 
 
 def train_study(
@@ -25,7 +25,7 @@ def train_study(
     choices = study.encoder, study.method, study.class_weight, study.abstain_below, study.seed
     options = Options(*choices, device, precision)
     training = train_model(
-        inputs, options, model, lambda p: print(f"Warning: {p}", file=sys.stderr)
+        inputs, options, model, warn, Editing(study.auto_pairs, study.tune_editor)
     )
 
     names = ["accuracy", *(["pair_accuracy"] if training.pair_count else [])]

@@ -12,8 +12,8 @@ from obverse.settings import Settings
 
 PACKAGE = Path(__file__).parents[1]
 
-# The settings module only checks values, which DVC tracks, and it imports much of the library.
-_UNTRACKED = PACKAGE / "settings.py"
+# The settings only check values, which DVC tracks, and they import much of the library.
+_UNTRACKED = PACKAGE / "settings"
 _RESOURCES = (".c", ".css", ".csv", ".html", ".md", ".tsv")
 
 
@@ -48,7 +48,7 @@ def code_of(script: Path, package: Path = PACKAGE) -> list[Path]:
     waiting = [script]
     while waiting:
         for path in _uses(waiting.pop(), package):
-            if path.is_file() and path not in found and path != _UNTRACKED:
+            if path.is_file() and path not in found and path.parent != _UNTRACKED:
                 found.add(path)
                 waiting += [path] if path.suffix == ".py" else []
     return sorted(found)
@@ -69,7 +69,7 @@ def write_fingerprints(settings: Settings, project: Path, tasks: Path, out: Path
             modules = (path.relative_to(PACKAGE).as_posix() for path in code_of(script))
             write(f"code/{script.stem}", PACKAGE, modules)
         for name, corpus in settings.corpora.items():
-            write(f"corpora/{name}", project, [corpus.file])
+            write(f"corpora/{name}", project, [corpus.file, corpus.path])
         for name, study in settings.studies.diffusion.items():
             write(
                 f"lexicons/{name}", project, [] if study.lexicon == "wordnet" else [study.lexicon]

@@ -1,4 +1,4 @@
-"""Paired tests that tell the gain from the method from the gain from the encoder."""
+"""Paired tests of the gains of methods and of encoders."""
 
 from collections.abc import Iterator
 
@@ -31,6 +31,38 @@ def gains(runs: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
         estimate, p = paired_test(_strata(differences), by_seed[arm] - by_seed[baseline])
         table.append((*arm, baseline.encoder, baseline.method, *estimate, p))
     return pl.DataFrame(table, _SCHEMA, orient="row")
+
+
+def dual_gains(predictions: pl.DataFrame) -> pl.DataFrame:
+    """Paired t-tests of accuracy: `p` over the test rows, and `p_seeds` over the seeds."""
+    from scipy.stats import ttest_1samp
+
+    right = {
+        Arm(*key): 100.0
+        * (rows["prediction"] == rows["label"]).to_numpy().reshape(rows["seed"].n_unique(), -1)
+        for key, rows in predictions.partition_by(ARM, as_dict=True).items()
+    }
+
+    def p(differences: NDArray[np.float64]) -> float | None:
+        return float(ttest_1samp(differences, 0).pvalue) if np.ptp(differences) > 1e-9 else None
+
+    table = []
+    for arm in (arm for arm in right if "=" not in arm.variant and arm.method != "original"):
+        rivals = ["original"] + ["ensemble_control"] * (
+            arm.method in ("dual", "rcda", "dca", "editor")
+        )
+        for rival in [arm.method] if arm.variant else rivals + ["rcda"] * (arm.method == "dca"):
+            if (baseline := Arm(arm.encoder, rival)) in right:
+                gain = right[arm] - right[baseline]
+                by_row = gain.mean(axis=0)
+                interval = (
+                    ttest_1samp(by_row, 0).confidence_interval()
+                    if p(by_row) is not None
+                    else (None, None)
+                )
+                tests = p(by_row), p(gain.mean(axis=1))
+                table.append((*arm, arm.encoder, rival, gain.mean(), *interval, *tests))
+    return pl.DataFrame(table, _SCHEMA | {"p_seeds": pl.Float64}, orient="row")
 
 
 def _contrasts(arms: list[Arm]) -> Iterator[tuple[Arm, Arm]]:

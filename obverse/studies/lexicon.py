@@ -27,6 +27,8 @@ def write_lexicon(source: str, project: Path, corpus: Path, out: Path) -> None:
         except ValidationError as error:
             raise ObverseError(f"{source} must map each word to a list of words.") from error
     rows = [(word, list(candidates)) for word, candidates in lexicon.items() if candidates]
+    if phrases := [word for _, words in rows for word in words if word.split() != [word]]:
+        raise ObverseError(f"Each substitute in {source} must be one word; {phrases[0]!r} is not.")
     if not rows:
         raise ObverseError(f"The lexicon {source} has no substitute for any word.")
     with atomic(out) as draft:

@@ -48,7 +48,7 @@ def fit_offsets(study: OffsetStudy, vectors_folder: Path, out: Path) -> None:
     with atomic_folder(out) as folder:
         for encoder, vectors, prior in read_vectors(vectors_folder):
             for scenario, name in product(scenarios, study.methods):
-                for seeds in trials(study, scenario, name) if RECIPES[name].method else ():
+                for seeds in trials(study, scenario, name, vectors) if RECIPES[name].method else ():
                     arm = Arm.named(encoder, name, len(seeds[0].draw), scenario.variant)
                     fitted = [_fit(name, trial, vectors, prior) for trial in seeds]
                     _write_shifts(shifts_file(folder, arm), fitted)

@@ -67,6 +67,7 @@ def _keep_only(folder: Path, study: FileStudy) -> None:
     settings["studies"] = {
         "offsets": {},
         "diffusion": {},
+        "editing": {},
         "files": {FILE_STUDY: study.model_dump()},
     }
     yaml.dump(settings, folder / "params.yaml")

@@ -1,13 +1,14 @@
 """The methods of an offsets study. Each is the rows it trains on, a shift, and a way to pick C."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from obverse.offsets import methods
+from obverse.offsets.choosing import choose_rows
 from obverse.offsets.direction import Direction, Recommended, fixed_c
 from obverse.offsets.shift import Shift, TrainingSet, Vectors
 from obverse.settings import OffsetStudy
@@ -118,7 +119,7 @@ class Recipe:
     rows: Callable[[Trial], TrainingSet]
     grid: Literal["free", "strong"] | Callable[[int, int], float]
     method: Callable[[int, Vectors], methods.OffsetMethod] | None = None
-    pairs: Literal["none", "drawn", "all"] = "drawn"
+    pairs: Literal["none", "drawn", "suggested", "all", "automatic"] = "drawn"
     once: bool = False
     extra: str | None = None
 
@@ -159,15 +160,31 @@ RECIPES: dict[str, Recipe] = {
     "recommended/no_rescaling": Recipe(anchored, fixed_c, partial(Recommended, rescaling=0)),
     "recommended/validated_c": Recipe(anchored, "strong", Recommended),
     "recommended/no_anchoring": Recipe(shifted, fixed_c, Recommended),
+    "recommended/suggested": Recipe(anchored, fixed_c, Recommended, "suggested"),
+    "auto_pairs": Recipe(anchored, fixed_c, Recommended, "automatic", True, "auto_pairs"),
 }
 
 
-def trials(study: OffsetStudy, scenario: Scenario, name: str) -> Iterator[list[Trial]]:
-    """The seeds of a method, for each k."""
-    recipe, everything = RECIPES[name], np.arange(len(scenario.original))
-    if recipe.pairs == "drawn":
+def trials(
+    study: OffsetStudy, scenario: Scenario, name: str, vectors: Vectors | None = None
+) -> Iterator[list[Trial]]:
+    """The seeds of a method, for each k. Only suggested pairs depend on the `vectors`."""
+    recipe = RECIPES[name]
+    if recipe.pairs in ("drawn", "suggested"):
+        draw = scenario.draw if recipe.pairs == "drawn" else partial(_suggested, scenario, vectors)
         for k in study.k:
-            yield [Trial(scenario, seed, scenario.draw(k, seed)) for seed in range(study.seeds)]
+            yield [Trial(scenario, seed, draw(k, seed)) for seed in range(study.seeds)]
         return
-    draw = everything if recipe.pairs == "all" else everything[:0]
-    yield [Trial(scenario, seed, draw) for seed in range(1 if recipe.once else study.seeds)]
+    if recipe.pairs == "automatic":
+        original, revised = scenario.extras["automatic_source"], scenario.extras["automatic"]
+        scenario = replace(scenario, original=original, revised=revised)
+    rows = np.arange(0 if recipe.pairs == "none" else len(scenario.original))
+    yield [Trial(scenario, seed, rows) for seed in range(1 if recipe.once else study.seeds)]
+
+
+def _suggested(scenario: Scenario, vectors: Vectors | None, k: int, seed: int) -> Rows:
+    """What `obverse suggest` would pick from a random half of the pairs' originals."""
+    assert vectors is not None
+    half = np.random.RandomState(seed).permutation(len(scenario.original))[::2]
+    rows = scenario.original[half]
+    return half[choose_rows(vectors[rows], scenario.labels[rows], k, seed)]

@@ -2,13 +2,13 @@
 
 import hashlib
 import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from obverse.errors import warn
 from obverse.settings import Settings
 from obverse.studies.fingerprints import file_hash
 from obverse.studies.results import merge_results
@@ -31,14 +31,14 @@ def record(settings: Settings, project: Path, data: Path, names: list[str]) -> N
             gains := pl.read_parquet(tables / "gains.parquet")
         ):
             rounded = gains.with_columns(
-                pl.col("gain", "low", "high").round(2), pl.col("p").round_sig_figs(2)
+                pl.col("gain", "low", "high").round(2), pl.col("^p(_seeds)?$").round_sig_figs(2)
             )
             merge_results(rounded, settings.preset, results / "gains" / f"{name}.csv")
     try:
         with connect(project) as client:
             for name in names:
                 shared = _parameters(settings, name) | _data_hashes(settings, data, name)
-                runs = list(_seed_runs(data / "scores" / name))
+                runs = list(_seed_runs(data / "scores" / name, data / "judged" / name))
                 parent, count = log_study(client, shared, runs, _commit(project))
                 if count:
                     print(f"Logged {count} runs of {name} to MLflow.")
@@ -48,7 +48,7 @@ def record(settings: Settings, project: Path, data: Path, names: list[str]) -> N
                     if version := register_model(client, parent, name, folder, digest):
                         print(f"Registered models:/{name}/{version}.")
     except TrackingUnavailable as error:
-        print(f"Warning: {error} The results are saved; the next run logs them.", file=sys.stderr)
+        warn(f"{error} The results are saved; the next run logs them.")
 
 
 def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -88,8 +88,9 @@ def _commit(project: Path) -> str:
         return "none"
 
 
-def _seed_runs(scores: Path) -> Iterator[SeedRun]:
-    rows = pl.read_parquet(scores / "runs.parquet").with_columns(step=0)
+def _seed_runs(scores: Path, judged: Path) -> Iterator[SeedRun]:
+    tables = (pl.read_parquet(one / "runs.parquet") for one in (scores, judged) if one.exists())
+    rows = pl.concat(tables).with_columns(step=0)
     if (scores / "curves.parquet").exists():
         rows = pl.concat([rows, pl.read_parquet(scores / "curves.parquet")])
     key = [*ARM, "seed"]

@@ -7,7 +7,7 @@ import polars as pl
 from obverse.atomic import atomic
 from obverse.errors import ObverseError
 
-_MEASURES = ("mean", "std", "seeds", "gain", "low", "high", "p")
+_MEASURES = ("mean", "std", "seeds", "gain", "low", "high", "p", "p_seeds")
 
 
 def merge_results(table: pl.DataFrame, preset: str, path: Path) -> None:

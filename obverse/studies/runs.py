@@ -4,6 +4,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from obverse.encoding.catalogue import short_name
+from obverse.settings import DiffusionStudy
+
 
 class Arm(NamedTuple):
     """What the seeds of one row of a result table share."""
@@ -18,6 +21,11 @@ class Arm(NamedTuple):
         """From METHOD or METHOD/VARIANT. Several variants are joined with `+`."""
         method, _, variant = name.partition("/")
         return cls(encoder, method, "+".join(filter(None, (variant, *variants))), k)
+
+    @classmethod
+    def generator(cls, study: DiffusionStudy, name: str) -> "Arm":
+        """A generator serves every encoder of its study, and is listed under the first."""
+        return cls.named(short_name(study.encoders[0]), name, 0)
 
     def records(self, seed: int, metrics: dict[str, float]) -> list[tuple[Any, ...]]:
         """The rows of one seed's run."""

@@ -66,7 +66,17 @@ def select_rows(corpus: pl.DataFrame, data: DataSettings) -> pl.DataFrame:
 
 def read_scenarios(vectors: Path, data: DataSettings) -> list[Scenario]:
     """The scenarios over the rows that the `embed` stage wrote."""
-    rows = pl.read_parquet(vectors / "rows.parquet", columns=["split", "label"])
+    rows = pl.read_parquet(vectors / "rows.parquet")
+    scenarios = scenarios_of(rows, data)
+    for scenario in scenarios if "source" in rows.columns else ():
+        written = rows.with_row_index().filter(split=f"automatic{scenario.variant}")
+        scenario.extras["automatic"] = written["index"].to_numpy().astype(np.int64)
+        scenario.extras["automatic_source"] = written["source"].to_numpy()
+    return scenarios
+
+
+def scenarios_of(rows: pl.DataFrame, data: DataSettings) -> list[Scenario]:
+    """The scenarios over these rows, from `select_rows`."""
     labels, split_of = rows["label"].to_numpy().astype(np.int64), rows["split"].to_numpy()
     splits = {name: np.flatnonzero(split_of == name) for name in np.unique(split_of)}
     if data.design == "shortcut":

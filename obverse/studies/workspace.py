@@ -27,6 +27,30 @@ def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
+def _read_preset(project: Path, preset: str, above: Sequence[str] = ()) -> dict[str, Any]:
+    """A preset with `base: OTHER` is laid over that one."""
+    known = sorted(path.stem for path in project.glob("presets/*.yaml"))
+    if preset not in known:
+        raise ObverseError(f"There is no preset {preset!r}. In presets/: {known}.")
+    if preset in above:
+        raise ObverseError(f"The preset {preset!r} is its own base.")
+    changes = read_yaml(project / "presets" / f"{preset}.yaml")
+    if (base := changes.pop("base", None)) is None:
+        return changes
+    return overlay(_read_preset(project, base, [*above, preset]), changes)
+
+
+def _copy_likes(tree: dict[str, Any]) -> dict[str, Any]:
+    """A study with `like: OTHER` takes every setting that it lacks from that one."""
+    for studies in tree.get("studies", {}).values():
+        for name, study in studies.items():
+            if "like" in study:
+                if (model := study.pop("like")) not in studies:
+                    raise ObverseError(f"The study {name!r} is like {model!r}, which is no study.")
+                studies[name] = overlay(studies[model], study)
+    return tree
+
+
 def _parse_edit(edit: str) -> dict[str, Any]:
     key, equals, text = edit.partition("=")
     try:
@@ -48,12 +72,9 @@ def resolve(
         raise ObverseError(f"{project} has no dvc.yaml. Make a project with `obverse init DIR`.")
     tree, origins, names = read_yaml(project / "params.yaml"), ["params.yaml"], None
     if preset not in (None, "default"):
-        known = sorted(path.stem for path in project.glob("presets/*.yaml"))
-        if preset not in known:
-            raise ObverseError(f"There is no preset {preset!r}. In presets/: {known}.")
-        changes = read_yaml(project / "presets" / f"{preset}.yaml")
+        changes = _read_preset(project, str(preset))
         names = changes.pop("run", None)
-        tree = overlay(tree, {"preset": preset} | changes)
+        tree = _copy_likes(overlay(tree, {"preset": preset} | changes))
         origins.append(f"presets/{preset}.yaml")
     for edit in edits:
         tree = overlay(tree, _parse_edit(edit))

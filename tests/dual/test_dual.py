@@ -5,12 +5,7 @@ from obverse.data.vocabulary import Vocabulary
 from obverse.dual.lstm import LstmPredictor
 from obverse.dual.rule import dual_predict, opposite
 from obverse.settings import PredictorSettings
-from tests.samples import needs_cuda, sentences
-
-
-def labelled(count, seed):
-    words, labels = zip(*sentences(count, seed), strict=True)
-    return words, np.array(labels)
+from tests.samples import labelled, needs_cuda
 
 
 def test_the_second_predictor_decides_only_where_the_first_is_less_sure():

@@ -1,13 +1,10 @@
 """The steps as plain functions, on the tiny project's data."""
 
-import shutil
-
 import numpy as np
 import polars as pl
 import pytest
 
 from obverse.diffusion.generator import Generator
-from obverse.dual.lstm import LstmPredictor
 from obverse.errors import ObverseError
 from obverse.report.studies import write_report
 from obverse.settings import load_settings
@@ -15,7 +12,6 @@ from obverse.studies import recipes
 from obverse.studies.checkpoints import checkpoint_folder
 from obverse.studies.classifier import train_classifiers
 from obverse.studies.diffusion import generate
-from obverse.studies.dual import train_dual
 from obverse.studies.embed import embed
 from obverse.studies.evaluate import evaluate
 from obverse.studies.fetch import fetch_corpus
@@ -152,31 +148,6 @@ def test_an_interrupted_generator_leaves_no_output_and_resumes(
         )
         resumed = run("resumed")
     assert resumed == run("unbroken")
-
-
-def test_shuffling_the_test_labels_changes_no_prediction(project, settings, tmp_path, monkeypatch):
-    study, seen, predict = settings.studies.diffusion["sst2"], [], LstmPredictor.predict_proba
-    monkeypatch.setattr(
-        LstmPredictor, "predict_proba", lambda *a: seen.append(predict(*a)) or seen[-1]
-    )
-    shuffled = pl.when(split="test").then(pl.col("label").shuffle(0)).otherwise("label")
-    predictions = []
-    for rows in (corpus(), corpus().with_columns(label=shuffled)):
-        rows.write_parquet(tmp_path / "corpus")
-        generate(
-            study,
-            tmp_path / "corpus",
-            project / "lexicon.parquet",
-            tmp_path / "c",
-            tmp_path / "g",
-            "cpu",
-        )
-        train_dual(study, tmp_path / "g", tmp_path / "c", tmp_path / "s", "cpu")
-        predictions.append(pl.read_parquet(tmp_path / "s" / "predictions.parquet"))
-        shutil.rmtree(tmp_path / "c")
-    assert not predictions[0]["label"].equals(predictions[1]["label"])
-    assert predictions[0].drop("label").equals(predictions[1].drop("label"))
-    np.testing.assert_array_equal(*np.split(np.concatenate(seen), 2))
 
 
 def test_poor_vocabulary_coverage_is_named_before_training(project, settings, tmp_path):

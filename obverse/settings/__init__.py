@@ -1,4 +1,4 @@
-"""The shape of `params.yaml`. The values, defaults included, live in that file alone."""
+"""The shape of `params.yaml`. The values live in that file."""
 
 from difflib import get_close_matches
 from pathlib import Path
@@ -6,43 +6,28 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     NonNegativeInt,
-    PositiveFloat,
     PositiveInt,
     ValidationError,
     model_validator,
 )
 from ruamel.yaml import YAML, YAMLError
 
-from obverse.encoding.catalogue import short_name
 from obverse.errors import ObverseError
 from obverse.hardware import Device, Precision
 from obverse.model.options import ClassWeight, Method
-
-
-def _distinct(values: list[Any]) -> list[Any]:
-    names = [short_name(str(value)) if isinstance(value, str) else value for value in values]
-    if len(set(names)) < len(names):
-        raise ValueError("two entries have the same name")
-    return values
-
-
-Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
-Share = Annotated[float, Field(ge=0, le=1)]
-Grid = Annotated[list[PositiveFloat], Field(min_length=1)]
-PairCount = Annotated[int, Field(ge=4, multiple_of=2)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+from obverse.settings.diffusion import DiffusionStudy as DiffusionStudy
+from obverse.settings.diffusion import GeneratorSettings as GeneratorSettings
+from obverse.settings.diffusion import PredictorSettings as PredictorSettings
+from obverse.settings.editing import EditingStudy
+from obverse.settings.sections import Grid, Name, PairCount, Section, Share, distinct
 
 
 class CorpusSettings(Section):
     source: str
     keep_markup: bool
+    path: str | None = None
 
     @property
     def file(self) -> str | None:
@@ -55,6 +40,8 @@ class CorpusSettings(Section):
 
         if self.source not in CORPORA and not self.file:
             raise ValueError(f"source {self.source!r} is no .parquet file, nor in {list(CORPORA)}")
+        if self.path and self.source != "yelp5":
+            raise ValueError("only the source yelp5 takes a path")
         return self
 
 
@@ -69,16 +56,16 @@ class DataSettings(Section):
     design: Literal["benchmark", "shortcut"]
     score_on: Literal["test", "dev"]
     ood: bool
-    extras: list[Literal["reviews", "wang_culotta"]]
+    extras: list[Literal["reviews", "wang_culotta", "auto_pairs"]]
     pair_pool: PositiveInt | None
 
 
 class OffsetStudy(Section):
     data: DataSettings
-    encoders: Annotated[list[str], Field(min_length=1), AfterValidator(_distinct)]
+    encoders: Annotated[list[str], Field(min_length=1), AfterValidator(distinct)]
     max_tokens: Annotated[int, Field(ge=8)] | None
     methods: Annotated[list[str], Field(min_length=1)]
-    k: Annotated[list[PairCount], Field(min_length=1), AfterValidator(_distinct)]
+    k: Annotated[list[PairCount], Field(min_length=1), AfterValidator(distinct)]
     seeds: PositiveInt
     both_grids: bool
     geometry: bool
@@ -94,59 +81,16 @@ class OffsetStudy(Section):
                 raise ValueError(f"the method {name!r} needs {extra!r} in data.extras")
         if len(set(self.methods)) < len(self.methods):
             raise ValueError("methods names one method twice")
-        options = self.geometry, self.data.ood, self.data.extras, self.data.pair_pool
+        options = (
+            self.geometry,
+            self.data.ood,
+            set(self.data.extras) - {"auto_pairs"},
+            self.data.pair_pool,
+        )
         if self.data.design == "shortcut" and any(options):
-            raise ValueError("the shortcut design takes no geometry, ood, extras or pair_pool")
-        return self
-
-
-class GeneratorSettings(Section):
-    embedding_size: PositiveInt
-    width: PositiveInt
-    heads: PositiveInt
-    layers: PositiveInt
-    feedforward: PositiveInt
-    steps: PositiveInt
-    epochs: PositiveInt
-    batch_size: PositiveInt
-    learning_rate: PositiveFloat
-    embedding_learning_rate: PositiveFloat
-    aligned: bool
-    learn_embeddings: bool
-    late_share: Share
-    swap_weight: PositiveFloat
-    late_steps: PositiveInt
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if self.width % self.heads:
-            raise ValueError("width must be a multiple of heads")
-        if self.late_steps > self.steps:
-            raise ValueError("late_steps cannot exceed steps")
-        return self
-
-
-class PredictorSettings(Section):
-    size: PositiveInt
-    epochs: PositiveInt
-    batch_size: PositiveInt
-    learning_rate: PositiveFloat
-
-
-class DiffusionStudy(Section):
-    corpus: str
-    lexicon: Annotated[str, Field(pattern=r"^wordnet$|\.json$")]
-    max_words: PositiveInt
-    seeds: PositiveInt
-    generator: GeneratorSettings
-    sampling_steps: PositiveInt
-    predictor: PredictorSettings
-    threshold: Share
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if self.sampling_steps > self.generator.steps:
-            raise ValueError("sampling_steps cannot exceed generator.steps")
+            raise ValueError(
+                "the shortcut design takes no geometry, ood, extra reviews or pair_pool"
+            )
         return self
 
 
@@ -161,26 +105,31 @@ class FileStudy(Section):
     class_weight: ClassWeight
     abstain_below: Share
     seed: NonNegativeInt
+    auto_pairs: bool = False
+    tune_editor: bool = False
 
 
 class Studies(Section):
     offsets: dict[Name, OffsetStudy]
     diffusion: dict[Name, DiffusionStudy]
+    editing: dict[Name, EditingStudy] = Field(default={})
     files: dict[Name, FileStudy]
 
     @property
     def names(self) -> list[str]:
         """Every study, in the order of the file."""
-        return [*self.offsets, *self.diffusion, *self.files]
+        return [*self.offsets, *self.diffusion, *self.editing, *self.files]
 
-    def __getitem__(self, name: str) -> OffsetStudy | DiffusionStudy | FileStudy:
-        return self.offsets.get(name) or self.diffusion.get(name) or self.files[name]
+    def __getitem__(self, name: str) -> OffsetStudy | DiffusionStudy | EditingStudy | FileStudy:
+        found = self.offsets.get(name) or self.diffusion.get(name) or self.editing.get(name)
+        return found or self.files[name]
 
     def corpus_of(self, name: str) -> str | None:
         """The corpus that a study reads. A study of files has none."""
         if name in self.offsets:
             return self.offsets[name].data.corpus
-        return self.diffusion[name].corpus if name in self.diffusion else None
+        study = self.diffusion.get(name) or self.editing.get(name)
+        return study.corpus if study else None
 
 
 class Settings(Section):
@@ -201,6 +150,10 @@ class Settings(Section):
         for name, study in self.studies.offsets.items():
             if min(study.k) < self.solver.folds:
                 raise ValueError(f"the study {name!r} has a k below solver.folds")
+        for name, editing in self.studies.editing.items():
+            other = self.studies.diffusion.get(editing.diffusion)
+            if not other or ("dca" in editing.methods and "dca" not in other.methods):
+                raise ValueError(f"the study {name!r} needs `diffusion` to name a study with dca")
         return self
 
 

@@ -1,0 +1,78 @@
+"""The words and the columns that predict a label."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_FEWEST_ROWS = 3
+_LEAST_Z = 2.0
+_SIGNIFICANCE = 0.001
+_MOST_VALUES = 20
+_BINS = 4
+
+
+class Predictive(NamedTuple):
+    """A word, its class, and the shares of that class's rows and of the others that hold it."""
+
+    word: str
+    label: int
+    share: float
+    share_elsewhere: float
+    z: float
+
+
+def predictive_words(
+    rows: Iterable[Collection[str]], labels: NDArray[np.int64]
+) -> list[Predictive]:
+    """Strongest first, by a test of two proportions. The more words, the higher the bar."""
+    sizes = np.bincount(labels)
+    counts = [Counter[str]() for _ in sizes]
+    for words, label in zip(rows, labels, strict=True):
+        counts[label].update(words)
+    totals = sum(counts, Counter[str]())
+    words = sorted(word for word, count in totals.items() if count >= _FEWEST_ROWS)
+    if not words or np.count_nonzero(sizes) < 2:
+        return []
+    own = np.array([[count[word] for count in counts] for word in words])
+    every, inside = own.sum(axis=1, keepdims=True), np.maximum(sizes, 1)
+    shares, elsewhere = own / inside, (every - own) / (len(labels) - sizes)
+    pooled = every / len(labels)
+    variance = pooled * (1 - pooled) * (1 / inside + 1 / (len(labels) - sizes))
+    z = (shares - elsewhere) / np.sqrt(np.maximum(variance, 1e-12))
+    # About the largest z that chance alone gives among this many words.
+    bar = max(_LEAST_Z, np.sqrt(2 * np.log(len(words))) - 0.7)
+    found = [
+        Predictive(word, int(y), float(shares[i, y]), float(elsewhere[i, y]), float(z[i, y]))
+        for i, (word, y) in enumerate(zip(words, z.argmax(axis=1), strict=True))
+        if z[i, y] >= bar
+    ]
+    return sorted(found, key=lambda one: -one.z)
+
+
+def column_groups(cells: Sequence[str]) -> NDArray[np.str_]:
+    """A column's commonest values, or its quartiles if it holds many numbers."""
+    values = [" ".join(cell.casefold().split()) for cell in cells]
+    counts = Counter(values)
+    if len(counts) > _MOST_VALUES:
+        try:
+            numbers = np.array([float(value.replace(",", ".") or "nan") for value in values])
+        except ValueError:
+            common = {value for value, n in counts.most_common(_MOST_VALUES) if n >= _FEWEST_ROWS}
+            return np.array([value if value in common else "(other)" for value in values])
+        edges = np.nanquantile(numbers, np.arange(1, _BINS + 1) / _BINS)
+        names = np.array([*(f"up to {edge:g}" for edge in edges), ""])
+        return names[np.searchsorted(edges, numbers)]
+    return np.array(values)
+
+
+def association(groups: NDArray[np.str_], labels: NDArray[np.int64]) -> float:
+    """Cramér's V, from 0 to 1. It is 0 where chance could explain the link."""
+    from scipy.stats import contingency
+
+    table = contingency.crosstab(groups, labels).count
+    if min(table.shape) < 2 or contingency.chi2_contingency(table).pvalue > _SIGNIFICANCE:
+        return 0.0
+    return float(contingency.association(table))

@@ -1,0 +1,30 @@
+"""Which rows to revise. docs/editor.md compares this choice with the others that were tried."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.offsets.shift import Labels, Vectors
+
+
+def choose_rows(vectors: Vectors, labels: Labels, k: int, seed: int = 0) -> NDArray[np.int64]:
+    """k rows, the classes in turn: clear cases of their label, and unlike one another.
+
+    Of the clearer half of a class, these are the rows nearest to the centres of its clusters.
+    """
+    from scipy.optimize import linear_sum_assignment
+    from sklearn.cluster import KMeans
+
+    classes, sizes = np.unique(labels, return_counts=True)
+    turns = sorted(
+        (turn, index) for index, size in enumerate(sizes) for turn in range(min(size, k))
+    )
+    order = np.array([index for _, index in turns[:k]])
+    means = np.stack([vectors[labels == label].mean(axis=0) for label in classes])
+    chosen = np.empty(len(order), np.int64)
+    for index, count in zip(*np.unique(order, return_counts=True), strict=True):
+        rows = np.flatnonzero(labels == classes[index])
+        clarity = vectors[rows] @ (means[index] - means.mean(axis=0))
+        rows = rows[np.argsort(-clarity, kind="stable")[: max(count, len(rows) // 2)]]
+        distances = KMeans(count, n_init=1, random_state=seed).fit_transform(vectors[rows])
+        chosen[order == index] = rows[linear_sum_assignment(distances.T)[1]]
+    return chosen

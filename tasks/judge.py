@@ -1,0 +1,10 @@
+"""Measure the sentences that one study's generators wrote."""
+
+from obverse.hardware import choose_device
+from obverse.studies.judge import judge
+from obverse.studies.stage import DATA, stage
+
+with stage() as (settings, name):
+    written = [DATA / "generated" / name, DATA / "augmented" / name]
+    device = choose_device(settings.device)
+    judge(settings.studies.diffusion[name], written, DATA / "judged" / name, device)

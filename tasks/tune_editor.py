@@ -1,0 +1,9 @@
+"""Train one study's critic, and fine-tune the editor."""
+
+from obverse.studies.stage import DATA, stage
+from obverse.studies.tuning import tune_editor
+
+with stage() as (settings, name):
+    study = settings.studies.editing[name]
+    corpus = DATA / "corpora" / f"{study.corpus}.parquet"
+    tune_editor(study.editor, corpus, DATA / "editors" / name, settings.device, settings.precision)
