@@ -7,7 +7,7 @@ export OBVERSE_MIRROR ?= $(abspath ../shared/data)
 export NLTK_DATA ?= $(abspath ../shared/nltk_data)
 endif
 
-.PHONY: run demo test test-wheel lint install
+.PHONY: run demo test test-services test-wheel lint install
 
 run: install
 	$(BIN)/obverse run
@@ -23,6 +23,10 @@ demo: install
 # Two processes of one thread each: the tests' data is too small to share among threads.
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+
+test-services: install
+	tools=$$(infra/find-tools) && PATH="$$PATH:$$tools" OMP_NUM_THREADS=1 \
+		$(BIN)/pytest -m services tests/services --junitxml build/services.xml
 
 test-wheel: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m wheel tests/wheel

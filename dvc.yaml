@@ -190,6 +190,7 @@ stages:
         - data/generated/${key}
         - data/augmented/${key}
       params:
+        - device
         - studies.diffusion.${key}.max_words
         - studies.diffusion.${key}.encoders
         - studies.diffusion.${key}.judge

@@ -1,5 +1,7 @@
 """The epoch loop of every neural network here: seeded, checkpointed and resumable."""
 
+import io
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -85,9 +87,10 @@ def train(
     state = _restore(checkpoint) or {"curve": [], "best": None}
     curve: Curve = state["curve"]
     if curve:
+        print(f"{title}: resuming after epoch {len(curve)} of {epochs}.", file=sys.stderr)
         network.load_state_dict(state["network"])
-        for part, saved in zip(parts, state["optimiser"], strict=True):
-            part.load_state_dict(saved)
+        for part, stored in zip(parts, state["optimiser"], strict=True):
+            part.load_state_dict(stored)
     with progress(title, epochs, "epochs", done=len(curve)) as counter:
         for index in range(len(curve), epochs):
             network.train()
@@ -98,8 +101,10 @@ def train(
             if checkpoint:
                 state["network"] = network.state_dict()
                 state["optimiser"] = [part.state_dict() for part in parts]
+                # Writing a file itself, torch would report a full disk as an internal error.
+                torch.save(state, saved := io.BytesIO())
                 with atomic(checkpoint) as draft:
-                    torch.save(state, draft)
+                    draft.write_bytes(saved.getbuffer())
             counter.update()
     if state["best"]:
         network.load_state_dict(state["best"])

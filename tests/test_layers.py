@@ -4,7 +4,17 @@ import sys
 
 from tests.samples import ROOT
 
-LAYERS = ["cli", "studies", "tracking", "report", "model", "evaluation", "dual", "diffusion"]
+LAYERS = [
+    "cli",
+    "operations",
+    "studies",
+    "tracking",
+    "report",
+    "model",
+    "evaluation",
+    "dual",
+    "diffusion",
+]
 LAYERS += ["augment", "offsets", "encoding", "data"]
 
 

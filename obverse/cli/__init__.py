@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from obverse.cli import editing, models, pipeline
+from obverse.cli import editing, models, operations, pipeline
 from obverse.errors import ObverseError
 
 app = typer.Typer(
@@ -20,7 +20,14 @@ for command in (models.check, models.train, models.predict, models.evaluate):
     app.command()(command)
 for editor in (editing.audit, editing.suggest, editing.flip):
     app.command()(editor)
-for step in (pipeline.init, pipeline.run, pipeline.ui):
+for step in (
+    pipeline.init,
+    pipeline.run,
+    pipeline.ui,
+    operations.deploy,
+    operations.worker,
+    operations.rollback,
+):
     app.command()(step)
 
 

@@ -1,6 +1,5 @@
 """The commands that work on a pipeline project."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +19,9 @@ def init(
     text: Text = None,
     label: Label = None,
     encoder: EncoderName = DEFAULT_ENCODER,
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="The test files' groups, for the champion.")
+    ] = None,
 ) -> None:
     """Make a pipeline project: the default studies, or with --data one on your files."""
     from obverse.model.checks import data_problems, read_inputs, refuse_untrainable
@@ -43,9 +45,10 @@ def init(
             class_weight="balanced",
             abstain_below=0.0,
             seed=0,
+            group=group,
         )
-    elif pairs or test or text or label or encoder != DEFAULT_ENCODER:
-        raise ObverseError("--pairs, --test, --text, --label and --encoder need --data.")
+    elif pairs or test or text or label or group or encoder != DEFAULT_ENCODER:
+        raise ObverseError("--pairs, --test, --text, --label, --group and --encoder need --data.")
     create_project(folder, study)
     print(f"Made {folder}. Run it there with `obverse run` or `dvc repro`.")
 
@@ -70,14 +73,13 @@ def run(
     import runpy
 
     from obverse.studies.graph import exclusive
-    from obverse.studies.workspace import resolve, work_folder
+    from obverse.studies.workspace import edits_for, resolve, work_folder
     from obverse.tracking.environment import prepare_environment
 
     project, edits = Path.cwd(), edits or []
     settings, studies = resolve(project, preset, edits, study)
     if encoder:
-        keys = (f"studies.offsets.{name}.encoders" for name in settings.studies.offsets)
-        edits += [f"{key}={json.dumps([encoder])}" for key in keys]
+        edits += edits_for(settings, encoder)
         settings, studies = resolve(project, preset, edits, study)
         studies = [name for name in studies if name in settings.studies.offsets] or studies
     prepare_environment(project)

@@ -1,5 +1,6 @@
 """Texts in, unit vectors out. No text is encoded twice."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -12,12 +13,14 @@ from obverse.encoding import int16, packed
 from obverse.encoding.batches import token_batches
 from obverse.encoding.cache import VectorCache
 from obverse.encoding.catalogue import EncoderSpec, describe, locate, short_name
+from obverse.encoding.cluster import run_on_cluster
 from obverse.errors import ObverseError
 from obverse.hardware import Device, Precision, choose_device, has_bfloat16
 from obverse.progress import progress
 
 _TEXTS_TOKENISED_AT_ONCE = 512
 _SECONDS_BETWEEN_SAVES = 2
+_BATCHES_KEPT_HERE = 8
 
 
 class Backend(Protocol):
@@ -75,6 +78,14 @@ class Encoder:
         for start in range(0, len(texts), _TEXTS_TOKENISED_AT_ONCE):
             yield from self._backend.tokenise(texts[start : start + _TEXTS_TOKENISED_AT_ONCE])
 
+    def is_cut(self, texts: Sequence[str]) -> Iterator[bool]:
+        """Whether each text reaches the limit."""
+        return (len(tokens) >= self.max_tokens for tokens in self.tokenise(texts))
+
+    def run(self, batches: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float32]]:
+        """The vectors of each batch, computed here and not cached."""
+        return self._backend.run(batches)
+
     @property
     def max_tokens(self) -> int:
         """Where a text is cut."""
@@ -109,7 +120,11 @@ class Encoder:
     def _compute(self, texts: list[str], quiet: bool) -> Iterator[tuple[str, NDArray[np.float32]]]:
         lengths = [len(tokens) for tokens in self.tokenise(texts)]
         batches = list(token_batches(lengths, self._backend.budget))
-        results = self._backend.run([texts[index] for index in batch] for batch in batches)
+        grouped = ([texts[index] for index in batch] for batch in batches)
+        if (cluster := os.environ.get("OBVERSE_DASK")) and len(batches) > _BATCHES_KEPT_HERE:
+            results = run_on_cluster(cluster, self.spec, self.precision, grouped)
+        else:
+            results = self.run(grouped)
         unsaved: dict[str, NDArray[np.float32]] = {}
         saved_at = time.monotonic()
         title = f"Encoding with {short_name(self.spec.name)}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,8 +67,7 @@ def cut_problems(inputs: Inputs, encoder: "Encoder") -> Iterator[Problem]:
     """Texts that reach the token limit, and pairs whose whole edit lies past it."""
     limit = encoder.max_tokens
     for examples in (inputs.training, *inputs.tests):
-        tokens = zip(examples.rows, encoder.tokenise(examples.texts), strict=True)
-        if rows := [row for row, seen in tokens if len(seen) >= limit]:
+        if rows := list(compress(examples.rows, encoder.is_cut(examples.texts))):
             message = f"{counted(len(rows), 'text')} cut at the encoder's limit of {limit} tokens"
             yield Problem("cut_text", examples.name, message, rows)
     if inputs.pairs:

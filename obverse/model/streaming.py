@@ -53,7 +53,7 @@ def write_predictions(
         with progress("Predicting", size, "rows") as counter:
             for chunk in _chunks(rows):
                 texts = [clean(row[text_at]) for row in chunk]
-                cut = sum(len(tokens) >= encoder.max_tokens for tokens in encoder.tokenise(texts))
+                cut = sum(encoder.is_cut(texts))
                 counts[f"cut at the encoder's limit of {encoder.max_tokens} tokens"] += cut
                 for row, (label, *probabilities) in zip(
                     chunk, model.predict_rows(texts), strict=True

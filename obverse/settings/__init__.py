@@ -107,6 +107,7 @@ class FileStudy(Section):
     seed: NonNegativeInt
     auto_pairs: bool = False
     tune_editor: bool = False
+    group: str | None = None
 
 
 class Studies(Section):

@@ -1,9 +1,11 @@
 """Where a stage keeps unfinished training. DVC would delete it among the stage's outputs."""
 
 import hashlib
+import os
 import shutil
+import sys
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,9 +26,21 @@ def checkpoint_folder(project: Path, inputs: list[Path], *settings: object) -> I
     shutil.rmtree(folder)
 
 
-def finished_part(checkpoints: Path, name: str, make: Callable[[Path], None]) -> zipfile.Path:
-    """The files that `make` writes into a folder. It is called unless an intact copy is kept."""
-    archive = checkpoints / f"{name}.zip"
+def finished_parts(
+    checkpoints: Path, makers: Mapping[str, Callable[[Path], None]]
+) -> list[zipfile.Path]:
+    """The files that each maker writes into a folder. It is called unless an intact copy is kept.
+
+    A worker that was given one part, in `OBVERSE_PART`, makes that part and exits.
+    """
+    parts = [(checkpoints / f"{name}.zip", make) for name, make in makers.items()]
+    if only := os.environ.get("OBVERSE_PART"):
+        _finished(*parts[int(only)])
+        sys.exit(0)
+    return [_finished(*part) for part in parts]
+
+
+def _finished(archive: Path, make: Callable[[Path], None]) -> zipfile.Path:
     if not intact(archive):
         with atomic(archive) as draft:
             (folder := draft.with_suffix("")).mkdir()

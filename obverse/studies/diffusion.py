@@ -17,7 +17,7 @@ from obverse.dual.methods import DIFFUSION, Ablation
 from obverse.errors import ObverseError
 from obverse.evaluation.text import paradigm_fidelity
 from obverse.settings import DiffusionStudy
-from obverse.studies.checkpoints import finished_part, joined
+from obverse.studies.checkpoints import finished_parts, joined
 from obverse.studies.runs import Arm, curve_table, run_table
 from obverse.studies.sentences import SPLITS as SPLITS
 from obverse.studies.sentences import labels_of, read_sentences, words_of, written_table
@@ -47,12 +47,13 @@ def generate(
             f"Only {coverage:.0%} of the dev words of {study.corpus!r} occur in its training "
             "split. The generator reads words split at spaces: tokenise and lower-case the texts."
         )
-    parts = []
-    for seed in range(study.seeds):
+
+    def make(seed: int, folder: Path) -> None:
         workshop = Workshop(study, vocabulary, lexicon, train, dev, seed, checkpoints, device)
-        parts.append(
-            finished_part(checkpoints, f"generated-{seed}", partial(_seed, workshop, rows))
-        )
+        _seed(workshop, rows, folder)
+
+    makers = {f"generated-{seed}": partial(make, seed) for seed in range(study.seeds)}
+    parts = finished_parts(checkpoints, makers)
     with atomic_folder(out) as folder:
         about = {"corpus": study.corpus, "stand_in": "stand_in" in rows and rows["stand_in"].any()}
         (folder / "about.json").write_text(json.dumps(about))

@@ -15,7 +15,7 @@ from obverse.dual.methods import ADVERSARIES, AUGMENTERS
 from obverse.dual.rule import dual_predict
 from obverse.encoding.catalogue import short_name
 from obverse.settings import DiffusionStudy
-from obverse.studies.checkpoints import finished_part, joined
+from obverse.studies.checkpoints import finished_parts, joined
 from obverse.studies.predictors import Outcome, Predictors
 from obverse.studies.runs import Arm, curve_table, run_table
 from obverse.studies.sentences import labels_of
@@ -44,12 +44,12 @@ def train_dual(
     folders = [generated, augmented] if augmented else [generated]
     sentences = pl.concat(pl.read_parquet(folder / "sentences.parquet") for folder in folders)
     relatives = json.loads((augmented / "relatives.json").read_bytes()) if augmented else {}
-    parts = []
+    makers = {}
     for encoder in study.encoders:
         for (seed,), rows in sentences.partition_by("seed", as_dict=True).items():
             predictors = Predictors(study, encoder, seed, rows, relatives, checkpoints, device)
-            name = f"scores-{short_name(encoder)}-{seed}"
-            parts.append(finished_part(checkpoints, name, partial(_score, predictors)))
+            makers[f"scores-{short_name(encoder)}-{seed}"] = partial(_score, predictors)
+    parts = finished_parts(checkpoints, makers)
     about = _about(sentences) | json.loads((generated / "about.json").read_bytes())
     with atomic_folder(out) as folder:
         for name in ("runs", "curves"):

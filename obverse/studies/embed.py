@@ -2,7 +2,9 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -13,11 +15,17 @@ from obverse.encoding.encoder import Encoder
 from obverse.hardware import Device, Precision
 from obverse.offsets.prior import encode_prior
 from obverse.settings import OffsetStudy
+from obverse.studies.checkpoints import finished_parts
 from obverse.studies.scenarios import select_rows
 
 
 def embed(
-    study: OffsetStudy, corpus: Path, out: Path, device: Device, precision: Precision
+    study: OffsetStudy,
+    corpus: Path,
+    out: Path,
+    device: Device,
+    precision: Precision,
+    checkpoints: Path | None = None,
 ) -> None:
     """Write the study's rows, each encoder's vectors for them, and how these were made."""
     rows = select_rows(pl.read_parquet(corpus), study.data)
@@ -28,15 +36,23 @@ def embed(
         rows = pl.concat([rows, *written], how="diagonal_relaxed")
     texts = rows["text"].to_list()
     stand_ins = rows.filter("stand_in")["split"].to_list() if "stand_in" in rows.columns else []
-    encoders = {}
-    with atomic_folder(out) as folder:
-        for name in study.encoders:
-            encoder = Encoder(describe(name, study.max_tokens), device, precision)
-            vectors, prior = encoder.encode(texts), encode_prior(encoder.encode)
-            np.savez(folder / f"{short_name(name)}.npz", vectors=vectors, prior=prior)
-            cut = sum(len(tokens) >= encoder.max_tokens for tokens in encoder.tokenise(texts))
-            facts = {"max_tokens": encoder.max_tokens, "cut": cut, "precision": encoder.precision}
-            encoders[short_name(name)] = asdict(encoder.spec) | facts
+
+    def encode(name: str, part: Path) -> None:
+        encoder = Encoder(describe(name, study.max_tokens), device, precision)
+        vectors, prior = encoder.encode(texts), encode_prior(encoder.encode)
+        np.savez(part / "vectors.npz", vectors=vectors, prior=prior)
+        cut = sum(encoder.is_cut(texts))
+        facts = {"max_tokens": encoder.max_tokens, "cut": cut, "precision": encoder.precision}
+        (part / "facts.json").write_text(json.dumps(asdict(encoder.spec) | facts))
+
+    makers = {short_name(name): partial(encode, name) for name in study.encoders}
+    with TemporaryDirectory() as scratch, atomic_folder(out) as folder:
+        encoders = {}
+        for name, part in zip(
+            makers, finished_parts(checkpoints or Path(scratch), makers), strict=True
+        ):
+            (folder / f"{name}.npz").write_bytes((part / "vectors.npz").read_bytes())
+            encoders[name] = json.loads((part / "facts.json").read_bytes())
         sizes = dict(rows.group_by("split", maintain_order=True).len().rows())
         about = {"encoders": encoders, "sizes": sizes, "stand_ins": sorted(set(stand_ins))}
         (folder / "about.json").write_text(json.dumps(about | study.data.model_dump(), indent=1))

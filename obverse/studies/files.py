@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from obverse.atomic import atomic_folder
+from obverse.data.examples import read_examples
 from obverse.encoding.catalogue import short_name
 from obverse.errors import warn
 from obverse.hardware import Device, Precision
@@ -22,6 +23,8 @@ def train_study(
     tests = [project / test for test in study.tests]
     pairs = project / study.pairs if study.pairs else None
     inputs = read_inputs(project / study.data, pairs, tests, study.text, study.label)
+    for test in tests if study.group else ():  # a wrong name would otherwise show only later
+        read_examples(test, group=study.group, usual=(study.text, study.label))
     choices = study.encoder, study.method, study.class_weight, study.abstain_below, study.seed
     options = Options(*choices, device, precision)
     training = train_model(

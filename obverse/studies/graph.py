@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import signal
 import subprocess
 import sys
@@ -70,11 +71,29 @@ def exclusive(project: Path, seconds: float) -> Iterator[None]:
 
 def run_stage(project: Path, folder: Path, name: str, show: Callable[[str], object]) -> bool:
     """Bring one stage up to date, and say whether that took any work."""
-    command = [sys.executable, "-m", __name__, "--wait-for-lock", "repro", "--single-item", name]
-    environment = os.environ | {"OBVERSE_PROJECT": str(project), "PYTHONUNBUFFERED": "1"}
+    command = ["--wait-for-lock", "repro", "--single-item", name]
+    lines = _run(name, command, folder, {"OBVERSE_PROJECT": str(project)}, show)
+    return any(line.startswith("Running stage") for line in lines)
+
+
+def run_part(folder: Path, name: str, part: int, show: Callable[[str], object]) -> None:
+    """Do one part of a stage, which leaves only a checkpoint for the whole stage to find."""
+    script, _, study = name.partition("@")
+    variables = {"OBVERSE_PROJECT": str(folder), "OBVERSE_PART": str(part)}
+    _run(name, [f"tasks/{script}.py", study], folder, variables, show)
+
+
+def _run(
+    name: str,
+    arguments: list[str],
+    folder: Path,
+    variables: dict[str, str],
+    show: Callable[[str], object],
+) -> list[str]:
+    environment = os.environ | variables | {"PYTHONUNBUFFERED": "1"}
     lines = []
     with subprocess.Popen(
-        command,
+        [sys.executable, "-m", __name__, *arguments],
         cwd=folder,
         env=environment,
         stdin=subprocess.PIPE,
@@ -95,7 +114,7 @@ def run_stage(project: Path, folder: Path, name: str, show: Callable[[str], obje
                 os.killpg(process.pid, signal.SIGKILL)
     if code:
         raise ObverseError(f"The stage {name} failed; see above.")
-    return any(line.startswith("Running stage") for line in lines)
+    return lines
 
 
 def _die_with_parent() -> None:
@@ -105,7 +124,11 @@ def _die_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    from dvc.cli import main
-
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    sys.exit(main(sys.argv[1:]))
+    del sys.argv[0]
+    if sys.argv[0].endswith(".py"):
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    else:
+        from dvc.cli import main
+
+        sys.exit(main(sys.argv))

@@ -2,7 +2,8 @@
 
 import hashlib
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ import polars as pl
 from obverse.errors import warn
 from obverse.settings import Settings
 from obverse.studies.fingerprints import file_hash
+from obverse.studies.held_out import held_out_scores
 from obverse.studies.results import merge_results
 from obverse.studies.runs import ARM
+from obverse.tracking.champion import challenge
 from obverse.tracking.registry import register_model
 from obverse.tracking.runs import SeedRun, log_study
 from obverse.tracking.store import TrackingUnavailable, connect
@@ -21,8 +24,19 @@ from obverse.tracking.store import TrackingUnavailable, connect
 _NOT_PARAMETERS = ("encoders", "encoder", "methods", "method", "k", "seeds", "seed", "both_grids")
 
 
-def record(settings: Settings, project: Path, data: Path, names: list[str]) -> None:
-    """Merge each study's table into `results/`, then log its runs. Files come first."""
+def record(
+    settings: Settings,
+    project: Path,
+    data: Path,
+    names: list[str],
+    say: Callable[[str], object] = print,
+    inputs: Path | None = None,
+) -> str | None:
+    """Merge each study's table into `results/`, then log its runs. Files come first.
+
+    Returns MLflow's experiment, or None if that could not be reached. `inputs` is where the
+    users' files are, if not in the project.
+    """
     for name in names:
         tables, results = data / "tables" / name, project / "results"
         table = pl.read_parquet(tables / "table.parquet")
@@ -41,14 +55,21 @@ def record(settings: Settings, project: Path, data: Path, names: list[str]) -> N
                 runs = list(_seed_runs(data / "scores" / name, data / "judged" / name))
                 parent, count = log_study(client, shared, runs, _commit(project))
                 if count:
-                    print(f"Logged {count} runs of {name} to MLflow.")
+                    say(f"Logged {count} runs of {name} to MLflow.")
                 if name in settings.studies.files:
                     folder = data / "models" / name
                     digest = file_hash(folder / "model.json")
                     if version := register_model(client, parent, name, folder, digest):
-                        print(f"Registered models:/{name}/{version}.")
+                        say(f"Registered models:/{name}/{version}.")
+                    measure = partial(
+                        held_out_scores, settings.studies.files[name], inputs or project
+                    )
+                    if verdict := challenge(client, name, folder, measure):
+                        say(verdict)
+            return client.experiment
     except TrackingUnavailable as error:
         warn(f"{error} The results are saved; the next run logs them.")
+        return None
 
 
 def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -19,10 +19,10 @@ def project_root() -> Path:
 
 @contextmanager
 def stage() -> Iterator[tuple[Settings, str]]:
-    """The settings, and the study or corpus named on the command line. A mistake exits with 2."""
+    """The settings, and the study or corpus named on the command line. A fault exits with 2."""
     try:
         yield load_settings(), "".join(sys.argv[1:2])
-    except ObverseError as error:
+    except (ObverseError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
 

@@ -6,6 +6,7 @@ with its own parameters, lock and outputs, which shares the project's DVC cache.
 
 import copy
 import hashlib
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,19 @@ def _parse_edit(edit: str) -> dict[str, Any]:
     for part in reversed(key.split(".")):
         value = {part: value}
     return value
+
+
+def edits_for(
+    settings: Settings, encoder: str | None, seeds: int | None = None, device: str | None = None
+) -> list[str]:
+    """The edits that give every study these values."""
+    offsets = [f"studies.offsets.{name}" for name in settings.studies.offsets]
+    seeded = offsets + [f"studies.diffusion.{name}" for name in settings.studies.diffusion]
+    return [
+        *(f"{study}.encoders={json.dumps([encoder])}" for study in offsets if encoder),
+        *(f"{study}.seeds={seeds}" for study in seeded if seeds),
+        *([f"device={device}"] if device else []),
+    ]
 
 
 def resolve(

@@ -49,6 +49,21 @@ def log_study(
     `shared` holds the parameters of all of them, `study` and `preset` included. A run counts as
     logged once it is finished, so an interrupted call is completed by the next.
     """
+    try:
+        return _log_study(tracker, shared, runs, commit)
+    except BaseException as error:
+        if not isinstance(error, Exception):  # cancelled, while MLflow itself is well
+            condition = (
+                f"tags.obverse_study = '{shared['study']}' AND attributes.status = 'RUNNING'"
+            )
+            for run in list(_search(tracker, condition)):
+                tracker.mlflow.set_terminated(run.info.run_id, "KILLED")
+        raise
+
+
+def _log_study(
+    tracker: Tracker, shared: dict[str, str], runs: list[SeedRun], commit: str
+) -> tuple[str, int]:
     keys = [_key(shared, run) for run in runs]
     study, study_key = shared["study"], _key(keys)
     parent = next(_search(tracker, f"tags.{KEY} = '{study_key}'"), None)

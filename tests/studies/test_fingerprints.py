@@ -7,13 +7,12 @@ from tests.samples import ROOT
 @pytest.mark.parametrize(
     ("file", "stages"),
     [
-        ("diffusion/loss.py", {"diffusion"}),
-        ("dual/lstm.py", {"classifier_dual"}),
-        ("augment/wordnet.py", {"fetch_lexicon"}),
+        ("diffusion/loss.py", {"diffusion", "flip"}),
+        ("dual/adversarial.py", {"classifier_dual"}),
+        ("augment/wordnet.py", {"fetch_lexicon", "augment", "flip"}),
         ("offsets/lbfgs.py", {"classifier"}),
-        ("offsets/direction.py", {"offsets", "classifier", "train"}),
-        ("offsets/templates.tsv", {"embed", "train"}),
-        ("encoding/_int16.c", {"embed", "train"}),
+        ("offsets/templates.tsv", {"embed", "train", "augment", "tune_editor", "flip"}),
+        ("encoding/_int16.c", {"embed", "train", "augment", "tune_editor", "flip", "record"}),
         ("report/style.css", {"report", "train"}),
         ("data/sources.tsv", {"fetch"}),
         ("tracking/runs.py", {"record"}),

@@ -1,0 +1,167 @@
+"""The pipeline as Prefect flows that run on work pools. `obverse deploy` registers them."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Annotated, Any
+
+from prefect import flow, get_run_logger, task
+from prefect.artifacts import create_link_artifact, create_table_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.concurrency.sync import concurrency
+from prefect.deployments import run_deployment
+from prefect.futures import wait
+from prefect.runtime import flow_run
+from prefect.states import Completed, State
+from pydantic import Field
+
+from obverse.hardware import Device
+from obverse.operations.exchange import Exchange, Lock
+from obverse.operations.heartbeat import Dispatcher, beating, mark_silent_runs
+from obverse.operations.site import RECORDING, Site, redact
+from obverse.operations.stages import Order, carry_out, collect, count_parts, pin_project, unpacked
+from obverse.report.terminal import print_study
+from obverse.studies.graph import read_graph, run_stage
+from obverse.studies.record import record
+from obverse.studies.workspace import edits_for, resolve
+from obverse.tracking.environment import prepare_environment
+
+
+def say(line: str) -> None:
+    get_run_logger().info("%s", redact(line))
+
+
+@contextmanager
+def alive(parent: str | None = None) -> Iterator[Site]:
+    site = Site.read()
+    prepare_environment(Path.cwd())
+    with beating(str(flow_run.id), site.patience, parent):
+        yield site
+
+
+@flow(name="obverse-stage")
+def stage(order: Order) -> None:
+    """One stage of a run. The run submits it; there is no need to start it by hand."""
+    with alive(order.parent) as site:
+        carry_out(site, order, say)
+
+
+@task(cache_policy=NO_CACHE)
+def delegate(
+    site: Site,
+    exchange: Exchange,
+    dispatcher: Dispatcher,
+    project: str,
+    name: str,
+    needs: list[str],
+) -> State[Any]:
+    """Have a pool run one stage, its parts side by side, unless the run cache has it."""
+    if exchange.restore(name):
+        return Completed(name="Cached")
+    key, uses_device = exchange.describe(name)
+    deployment = f"{stage.name}/{'gpu' if uses_device and site.gpu else 'cpu'}"
+    order = Order(
+        parent=str(flow_run.id),
+        project=project,
+        fingerprint=exchange.fingerprint,
+        stage=name,
+        key=key,
+        inputs=exchange.entries(needs),
+    )
+
+    def run(part: int | None) -> None:
+        title = name if part is None else f"{name} part {part + 1}"
+        dispatcher.run(deployment, title, {"order": order.model_dump() | {"part": part}}, say)
+
+    if (parts := count_parts(exchange.settings, name)) > 1:
+        with ThreadPoolExecutor(parts) as threads:
+            for part in [threads.submit(copy_context().run, run, i) for i in range(parts)]:
+                part.result()
+    run(None)
+    collect(site, order, exchange)
+    return Completed()
+
+
+@flow(name="obverse-workers")
+def pipeline(
+    preset: Annotated[str, Field(description="An overlay in presets/.")] = "default",
+    studies: Annotated[list[str] | None, Field(description="Run only these studies.")] = None,
+    seeds: Annotated[int | None, Field(ge=1, description="For every study that has seeds.")] = None,
+    encoder: Annotated[str | None, Field(description="For the offsets studies.")] = None,
+    device: Annotated[Device | None, Field(description="Where the workers compute.")] = None,
+    edits: Annotated[list[str] | None, Field(description="KEY=VALUE, as for --set.")] = None,
+) -> None:
+    """Bring the studies up to date on the work pools, and record them in MLflow."""
+    with alive() as site, unpacked(site, site.project) as folder:
+        mark_silent_runs(site.patience)
+        tracked = site.tracking_home(folder)
+        changes = [*edits_for(resolve(folder, preset)[0], encoder, seeds, device), *(edits or ())]
+        for study in studies or ():
+            resolve(folder, preset, changes, study)
+        project, every = pin_project(site, folder, preset, changes)
+        exchange, dispatcher = Exchange(folder, site.remote), Dispatcher(site.patience)
+        exchange.fetch_run_cache()
+        graph = {n: needs for n, needs in read_graph(folder, studies or every).items() if "@" in n}
+        futures: dict[str, Any] = {}
+        try:
+            for name, needs in graph.items():
+                earlier = [futures[need] for need in needs if need in futures]
+                named = delegate.with_options(name=name, task_run_name=name)
+                arguments = site, exchange, dispatcher, project, name, needs
+                futures[name] = named.submit(*arguments, wait_for=earlier)
+            wait(list(futures.values()))
+        except BaseException:
+            dispatcher.stop()
+            wait(list(futures.values()))  # each cancels its stage, and needs the folder until then
+            raise
+        for future in sorted(futures.values(), key=lambda one: not one.state.is_failed()):
+            future.result()
+        publish(site, folder, studies or every)
+        keep_records(site, exchange, tracked, project, studies or every, list(graph))
+
+
+@task(name="report", task_run_name="report", cache_policy=NO_CACHE)
+def publish(site: Site, folder: Path, studies: list[str]) -> None:
+    """Show the tables on the run's page, and put the report on the remote."""
+    run_stage(folder, folder, "report", say)
+    site.store.put(folder / "data" / "report.html", name := f"runs/{flow_run.id}/report.html")
+    say(f"Report: {site.remote}/obverse/{name}")
+    for study in studies:
+        create_table_artifact(print_study(folder / "data" / "tables" / study), description=study)
+
+
+@task(name="record", task_run_name="record", cache_policy=NO_CACHE)
+def keep_records(
+    site: Site, exchange: Exchange, home: Path, project: str, studies: list[str], stages: list[str]
+) -> State[Any]:
+    """Log to MLflow, one run at a time. If it is down, leave that to a later run."""
+    with concurrency(RECORDING, strict=True, lease_duration=60):
+        experiment = record(
+            exchange.settings, home, exchange.folder / "data", studies, say, exchange.folder
+        )
+    for study in studies:
+        site.store.put(home / "results" / f"{study}.csv", f"runs/{flow_run.id}/{study}.csv")
+    if experiment is None:
+        later = datetime.now(UTC) + timedelta(seconds=2 * site.patience)
+        parameters = {"project": project, "studies": studies, "outputs": exchange.entries(stages)}
+        deployment = f"{late_record.name}/late"
+        run_deployment(
+            deployment, parameters=parameters, scheduled_time=later, timeout=0, as_subflow=False
+        )
+        return Completed(name="Deferred", message="MLflow is down. A later run will log these.")
+    create_link_artifact(
+        site.experiment_link(experiment), "These runs in MLflow", description="MLflow"
+    )
+    return Completed()
+
+
+@flow(name="obverse-record")
+def late_record(project: str, studies: list[str], outputs: Lock) -> None:
+    """Log a finished run that MLflow was down for. That run schedules it."""
+    with alive() as site, unpacked(site, project) as folder:
+        exchange = Exchange(folder, site.remote)
+        exchange.receive(outputs)
+        keep_records(site, exchange, site.tracking_home(folder), project, studies, list(outputs))

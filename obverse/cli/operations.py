@@ -1,0 +1,89 @@
+"""The commands that work with a team's servers."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from obverse.errors import ObverseError
+
+
+def deploy(
+    remote: Annotated[
+        str | None,
+        Option(metavar="URL", help="A shared folder or s3://… By default, the DVC remote."),
+    ] = None,
+    cron: Annotated[str, Option(metavar="SCHEDULE", help="When to retrain.")] = "0 2 * * *",
+    timezone: Annotated[str, Option(metavar="NAME", help="Of the schedule.")] = "UTC",
+    gpu: Annotated[bool, Option(help="Send the stages that can use a GPU to a gpu pool.")] = True,
+    patience: Annotated[
+        float, Option(min=5, metavar="SECONDS", help="How long a stage may miss its heartbeat.")
+    ] = 120,
+) -> None:
+    """Register the project in this folder with Prefect: a nightly run, and each preset."""
+    from obverse.studies.workspace import resolve
+    from obverse.tracking.environment import prepare_environment
+
+    resolve(project := Path.cwd())
+    prepare_environment(project)
+
+    from obverse.operations import deployments
+
+    url = deployments.choose_remote(project, remote)
+    for name in deployments.deploy(project, url, cron, timezone, gpu, patience):
+        print(f"Deployed {name}")
+    pools = " and ".join(f"`obverse worker {pool}`" for pool in deployments.POOLS[: 1 + gpu])
+    print(f"The remote is {url}. Runs start once {pools} are at work.")
+
+
+def worker(
+    pool: Annotated[Literal["cpu", "gpu"], Argument(help="The work pool.")],
+    limit: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Runs at once: by default 1 for gpu, and any for cpu."),
+    ] = None,
+    health_check: Annotated[
+        bool, Option("--health-check", help="Answer at /health on port 8080.")
+    ] = False,
+) -> None:
+    """Take runs from a work pool, until stopped."""
+    from obverse.tracking.environment import prepare_environment
+
+    if not os.environ.get("PREFECT_API_URL"):
+        raise ObverseError("Set PREFECT_API_URL, as in http://127.0.0.1:4200/api for `obverse ui`.")
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "INFO")
+    os.environ.setdefault("PREFECT_WORKER_QUERY_SECONDS", "2")
+    prepare_environment(Path.cwd())
+    command = [
+        sys.executable,
+        "-m",
+        "prefect",
+        "worker",
+        "start",
+        "--type",
+        "process",
+        "--pool",
+        pool,
+    ]
+    command += ["--limit", str(limit or 1)] if limit or pool == "gpu" else []
+    command += ["--with-healthcheck"] if health_check else []
+    os.execv(sys.executable, command)
+
+
+def rollback(
+    name: Annotated[str, Argument(help="The registered model, named after its study.")] = "model",
+) -> None:
+    """Give the alias `champion` back to the model that held it before."""
+    from obverse.studies.workspace import resolve
+    from obverse.tracking.champion import ALIAS, roll_back
+    from obverse.tracking.store import TrackingUnavailable, connect
+
+    if not os.environ.get("MLFLOW_TRACKING_URI"):
+        resolve(Path.cwd())
+    try:
+        with connect(Path.cwd()) as tracker:
+            print(f"Version {roll_back(tracker, name)} is the {ALIAS} of {name} again.")
+    except TrackingUnavailable as error:
+        raise ObverseError(str(error)) from error

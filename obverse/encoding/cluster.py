@@ -1,0 +1,57 @@
+"""Encoding spread over a Dask cluster. The vectors come back to this machine's cache."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.encoding.catalogue import EncoderSpec
+from obverse.errors import ObverseError
+from obverse.hardware import Precision
+
+if TYPE_CHECKING:
+    from obverse.encoding.encoder import Encoder
+
+_BATCHES_IN_A_TASK = 8
+_TASKS_AHEAD_OF_A_THREAD = 2
+_SECONDS_TO_CONNECT = 10
+
+
+@lru_cache(maxsize=1)
+def _encoder(spec: EncoderSpec, precision: Precision) -> "Encoder":
+    from obverse.encoding.encoder import Encoder
+
+    return Encoder(spec, "auto", precision)
+
+
+def _encode(spec: EncoderSpec, precision: Precision, batches: list[Sequence[str]]) -> list[Any]:
+    return list(_encoder(spec, precision).run(batches))
+
+
+def run_on_cluster(
+    address: str, spec: EncoderSpec, precision: str, batches: Iterable[Sequence[str]]
+) -> Iterator[NDArray[np.float32]]:
+    """The vectors of each batch, in order. Only a few tasks are out at a time."""
+    try:
+        from distributed import Client
+
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (ImportError, OSError, ValueError) as error:
+        raise ObverseError(
+            f"Cannot use the Dask cluster that OBVERSE_DASK names ({error}). It needs "
+            "obverse[dask] and a running scheduler."
+        ) from error
+    with client:
+        if not (threads := sum(client.nthreads().values())):
+            raise ObverseError("The Dask cluster that OBVERSE_DASK names has no worker.")
+        remaining, waiting = iter(batches), deque[Any]()
+        while group := list(islice(remaining, _BATCHES_IN_A_TASK)):
+            waiting.append(client.submit(_encode, spec, precision, group, pure=False))
+            if len(waiting) > _TASKS_AHEAD_OF_A_THREAD * threads:
+                yield from waiting.popleft().result()
+        while waiting:
+            yield from waiting.popleft().result()

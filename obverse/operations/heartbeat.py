@@ -1,0 +1,114 @@
+"""How runs show that they are alive, and how one run starts and watches another."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from uuid import UUID
+
+import httpx
+from prefect import get_client
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.objects import FlowRun
+from prefect.deployments import run_deployment
+from prefect.states import Cancelled, Cancelling, Crashed
+
+from obverse.errors import ObverseError
+
+ATTEMPTS = 3
+
+_LABEL = "obverse.heartbeat"
+_BEATS_IN_A_PATIENCE = 6
+_STARTING_PATIENCE = 10  # a container image may have to be pulled first
+_SECONDS_BETWEEN_LOOKS = 1.0
+
+
+@contextmanager
+def beating(run: str, patience: float, parent: str | None = None) -> Iterator[None]:
+    """Stamp a run while the block lasts. End this process once it or its parent is given up."""
+    stop = threading.Event()
+
+    def beat() -> None:
+        with get_client(sync_client=True) as client:
+            while not stop.is_set():
+                with suppress(httpx.HTTPError):  # the server may be back by the next beat
+                    client.update_flow_run_labels(UUID(run), {_LABEL: time.time()})
+                    states = (client.read_flow_run(UUID(one)).state for one in (run, parent) if one)
+                    if any(state and state.is_final() for state in states) and not stop.is_set():
+                        os.kill(os.getpid(), signal.SIGTERM)
+                        return
+                stop.wait(patience / _BEATS_IN_A_PATIENCE)
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
+
+
+def mark_silent_runs(patience: float) -> None:
+    """A parent whose machine died has nobody to watch it, so the next run looks."""
+    running = FlowRunFilter.model_validate({"state": {"type": {"any_": ["RUNNING", "CANCELLING"]}}})
+    with get_client(sync_client=True) as client:
+        for run in client.read_flow_runs(flow_run_filter=running):
+            # The allowance is wide, because that stamp is from another machine's clock.
+            if time.time() - float(run.labels.get(_LABEL, "inf")) > _STARTING_PATIENCE * patience:
+                client.set_flow_run_state(run.id, Crashed(message="No heartbeat."), force=True)
+
+
+class Dispatcher:
+    """Runs deployments to their end, and submits again those that die."""
+
+    def __init__(self, patience: float) -> None:
+        self.patience, self._stopped = patience, threading.Event()
+
+    def stop(self) -> None:
+        """Have every call cancel its run and return."""
+        self._stopped.set()
+
+    def run(
+        self, deployment: str, title: str, parameters: dict[str, Any], say: Callable[[str], object]
+    ) -> None:
+        for attempt in range(1, ATTEMPTS + 1):
+            if self._stopped.is_set():
+                break
+            started = run_deployment(
+                deployment, parameters=parameters, flow_run_name=title, timeout=0
+            )
+            assert isinstance(started, FlowRun)
+            say(f"Submitted {title} to {deployment}, attempt {attempt}.")
+            state = self._watch(started.id).state
+            assert state
+            if state.is_completed():
+                return
+            if not state.is_crashed():
+                raise ObverseError(f"{title} ended as {state.name}: {state.message}")
+            say(f"{title} died: {state.message}")
+        raise ObverseError(f"{title} was given up.")
+
+    def _watch(self, identifier: UUID) -> FlowRun:
+        sign, heard = None, time.monotonic()
+        with get_client(sync_client=True) as client:
+            while not self._stopped.wait(_SECONDS_BETWEEN_LOOKS):
+                try:
+                    run = client.read_flow_run(identifier)
+                except httpx.TransportError:
+                    heard = time.monotonic()  # while the server is away, nobody can be heard
+                    continue
+                assert run.state
+                if run.state.is_final():
+                    return run
+                if run.state.is_scheduled() or sign != (run.state.type, run.labels.get(_LABEL)):
+                    sign, heard = (run.state.type, run.labels.get(_LABEL)), time.monotonic()
+                allowed = self.patience * (1 if _LABEL in run.labels else _STARTING_PATIENCE)
+                if time.monotonic() - heard > allowed:
+                    silent = Crashed(message=f"No heartbeat for {allowed:g} s.")
+                    client.set_flow_run_state(identifier, silent, force=True)
+            state = client.read_flow_run(identifier).state
+            if state and not state.is_final():
+                ending = Cancelled() if state.is_scheduled() else Cancelling()
+                client.set_flow_run_state(identifier, ending, force=True)
+            return client.read_flow_run(identifier)

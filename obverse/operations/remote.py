@@ -1,0 +1,115 @@
+"""The DVC remote as a plain store of files: for projects, checkpoints and reports."""
+
+import hashlib
+import threading
+import uuid
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from fsspec.core import url_to_fs
+
+from obverse.atomic import atomic
+from obverse.errors import ObverseError
+
+_SECONDS_BETWEEN_COPIES = 1.0
+
+
+class Remote:
+    """Obverse's own files go under `obverse/`, beside DVC's. Each appears whole or not at all."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            self._files, root = url_to_fs(url, use_listings_cache=False)
+        except (ImportError, ValueError) as error:
+            raise ObverseError(
+                f"Cannot open {url}: {error}. For S3, install obverse[s3]."
+            ) from error
+        self._root, self._local = f"{root.rstrip('/')}/obverse", "file" in self._files.protocol
+
+    def put(self, file: Path, name: str) -> None:
+        self.replace(file, f"{self._root}/{name}")
+
+    def replace(self, file: Path, path: str) -> None:
+        """Upload to a full path of the remote, over whatever is there."""
+        if not self._local:
+            self._files.put_file(str(file), path)
+            return
+        draft = f"{Path(path).parent}/.partial-{uuid.uuid4().hex}"
+        self._files.makedirs(Path(path).parent, exist_ok=True)
+        self._files.put_file(str(file), draft)
+        self._files.mv(draft, path)
+
+    def get(self, name: str, file: Path) -> None:
+        with atomic(file) as draft:
+            self._files.get_file(f"{self._root}/{name}", str(draft))
+
+    def names(self, folder: str) -> list[str]:
+        """The files anywhere below a folder, relative to it."""
+        base = f"{self._root}/{folder}/"
+        found = (path.removeprefix(base) for path in self._files.find(base))
+        return [name for name in found if ".partial-" not in name and ".." not in name.split("/")]
+
+    def remove(self, folder: str) -> None:
+        with suppress(FileNotFoundError):
+            self._files.rm(f"{self._root}/{folder}", recursive=True)
+
+    def pack(self, folder: Path, files: Iterable[Path]) -> str:
+        """Store these files of a folder as one archive, and return the hash that names it."""
+        with TemporaryDirectory() as scratch:
+            archive = Path(scratch, "archive")
+            with zipfile.ZipFile(archive, "w") as packed:
+                for file in sorted(set(files)):
+                    # With no dates in it, the same files always give the same archive.
+                    entry = zipfile.ZipInfo(file.relative_to(folder).as_posix())
+                    packed.writestr(entry, file.read_bytes(), zipfile.ZIP_DEFLATED)
+            name = _digest(archive)
+            self.put(archive, f"projects/{name}.zip")
+        return name
+
+    def unpack(self, name: str, folder: Path) -> None:
+        with TemporaryDirectory() as scratch:
+            archive = Path(scratch, "archive")
+            with suppress(FileNotFoundError):
+                self.get(f"projects/{name}.zip", archive)
+            if not archive.exists() or _digest(archive) != name:
+                raise ObverseError("The remote's copy of the project is damaged. Deploy it again.")
+            with zipfile.ZipFile(archive) as packed:
+                packed.extractall(folder)
+
+    @contextmanager
+    def mirror(self, folder: Path, name: str) -> Iterator[None]:
+        """Copy each file that appears or changes in a folder, while the block runs and after it."""
+        copied, stop = _versions(folder), threading.Event()
+
+        def copy() -> None:
+            for file, version in _versions(folder).items():
+                if copied.get(file) != version:
+                    self.put(file, f"{name}/{file.relative_to(folder).as_posix()}")
+                    copied[file] = version
+
+        def keep_copying() -> None:
+            while not stop.wait(_SECONDS_BETWEEN_COPIES):
+                with suppress(OSError):  # the file has been replaced; the next turn copies it
+                    copy()
+
+        thread = threading.Thread(target=keep_copying, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+        copy()
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+def _versions(folder: Path) -> dict[Path, int]:
+    files = (file for file in folder.glob("*/*.*") if not file.name.startswith("."))
+    return {file: file.stat().st_mtime_ns for file in files}
