@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
+export DO_NOT_TRACK := true
 
 ifneq ($(wildcard ../shared),)
 export OBVERSE_MIRROR ?= $(abspath ../shared/data)

@@ -111,7 +111,7 @@ def pipeline(
                 earlier = [futures[need] for need in needs if need in futures]
                 named = delegate.with_options(name=name, task_run_name=name)
                 arguments = site, exchange, dispatcher, project, name, needs
-                futures[name] = named.submit(*arguments, wait_for=earlier)
+                futures[name] = named.submit(*arguments, wait_for=earlier, return_state=False)
             wait(list(futures.values()))
         except BaseException:
             dispatcher.stop()

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, Self
 
-# Markup, addresses and handles are matched only so that no word is found inside them.
+# Markup, addresses, handles and the Treebank's brackets are matched so that they hold no word.
 _TOKEN = re.compile(
-    r"</?\w[^<>]{0,80}>|&#?\w+;|(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.]+|#\w+"
+    r"</?\w[^<>]{0,80}>|&#?\w+;|(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.]+|#\w+|-[lr]rb-"
     r"|(?P<word>\w+(?:['’-]\w+)*)"
 )
 _SENTENCE_END = re.compile(r"[.!?]+[\"')\]]*\s+|\s*(?:\n|<br\s*/?>)+\s*")

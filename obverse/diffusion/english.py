@@ -20,7 +20,7 @@ FUNCTION_WORDS = AUXILIARIES | frozenset(
 _DROPPED = {"not": "", "n't": "", "cannot": "can", "can't": "can", "won't": "will", "ain't": "is"}
 _STEMS = {"ca": "can", "wo": "will", "ai": "is"}
 _REWORDED = frozenset({"no", "never", "nothing", "without", "hardly", "neither", "nor", "none"})
-_NOT_NEGATING = frozenset({"only", "just"})
+_NOT_NEGATING = frozenset({"only", "just", "least"})
 _CLAUSE_BREAK = re.compile(r"[,;:.!?()]|--")
 _SCOPE = 5
 

@@ -13,7 +13,8 @@ from torch.nn import functional
 from obverse.encoding import int16
 
 Layer = Callable[[Tensor], Tensor]
-Batch, Result = TypeVar("Batch"), TypeVar("Result")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 
 
 def can_pack(config: dict[str, Any]) -> bool:

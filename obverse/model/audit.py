@@ -81,7 +81,7 @@ def suspects(
 
 
 def _sentences(word: str, texts: Iterator[str]) -> list[str]:
-    found = {}
+    found: dict[str, None] = {}
     for _, text in zip(range(_ROWS_SEARCHED), texts, strict=False):
         found |= {s.strip(): None for s in split_sentences(text) if word in _words(s)}
     return sorted(found, key=lambda s: abs(len(s.split()) - _IDEAL_WORDS))[:_SENTENCES]

@@ -57,7 +57,7 @@ def deploy(
     archive = store.pack(project, project_files(project, list(inputs)))
     site = Site(remote=remote, project=archive, home=project, gpu=gpu, patience=patience)
     code = {"remote": remote, "archive": store.pack(project, project.glob("flows/*.py"))}
-    shared = {
+    shared: dict[str, Any] = {
         "pull_steps": [{f"{fetch_flows.__module__}.{fetch_flows.__name__}": code}],
         "job_variables": {"env": {VARIABLE: site.model_dump_json()}},
         "enforce_parameter_schema": True,

@@ -14,7 +14,7 @@ from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.deployments import run_deployment
-from prefect.states import Cancelled, Cancelling, Crashed
+from prefect.states import Cancelled, Cancelling, Crashed, State
 
 from obverse.errors import ObverseError
 
@@ -105,10 +105,10 @@ class Dispatcher:
                     sign, heard = (run.state.type, run.labels.get(_LABEL)), time.monotonic()
                 allowed = self.patience * (1 if _LABEL in run.labels else _STARTING_PATIENCE)
                 if time.monotonic() - heard > allowed:
-                    silent = Crashed(message=f"No heartbeat for {allowed:g} s.")
+                    silent: State[Any] = Crashed(message=f"No heartbeat for {allowed:g} s.")
                     client.set_flow_run_state(identifier, silent, force=True)
             state = client.read_flow_run(identifier).state
             if state and not state.is_final():
-                ending = Cancelled() if state.is_scheduled() else Cancelling()
+                ending: State[Any] = Cancelled() if state.is_scheduled() else Cancelling()
                 client.set_flow_run_state(identifier, ending, force=True)
             return client.read_flow_run(identifier)

@@ -40,7 +40,7 @@ def test_a_text_with_no_full_stop_is_still_cut_into_bounded_pieces():
 
 
 def test_markup_and_addresses_hold_no_words():
-    text = "<b>Nice</b> &amp; https://good.example/great great@bad.example #awful @lovely"
+    text = "<b>Nice</b> &amp; https://good.example/great great@bad.example #awful @lovely -lrb-"
     assert [cell.old for cell in Draft.of(text).cells] == ["Nice"]
 
 

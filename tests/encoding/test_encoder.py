@@ -28,9 +28,9 @@ def computed(monkeypatch, tmp_path):
     monkeypatch.setenv("OBVERSE_CACHE", str(tmp_path / "cache"))
     texts, forward = [], PackedBackend._forward
 
-    def watched(self, embed, blocks, batch):
+    def watched(self, network, batch):
         texts.extend(batch)
-        return forward(self, embed, blocks, batch)
+        return forward(self, network, batch)
 
     monkeypatch.setattr(PackedBackend, "_forward", watched)
     return texts

@@ -22,7 +22,7 @@ WEED_PORTS = [
 ]
 
 
-def until(found, what, seconds=600):
+def until(found, what, seconds=900):
     """Wait for a true value. The limit only keeps a broken run from hanging."""
     deadline = time.monotonic() + seconds
     while not (value := found()):

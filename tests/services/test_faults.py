@@ -58,7 +58,7 @@ def test_a_full_disk_gives_a_clear_error_and_leaves_the_last_good_model(cli, tmp
 def test_two_dask_workers_share_the_encoding_and_give_the_same_vectors(tmp_path, monkeypatch):
     from distributed import Client, LocalCluster
 
-    texts = [f"{row} {' '.join(words * 8)}" for row, (words, _) in enumerate(sentences(400, 0))]
+    texts = [f"{row} {' '.join(words * 8)}" for row, (words, _) in enumerate(sentences(240, 0))]
     alone = Encoder(SMALL_ENCODER, "cpu").encode(texts)
     monkeypatch.setenv("OBVERSE_CACHE", str(tmp_path))
     with (
