@@ -43,8 +43,7 @@ def flip(
     from obverse.model.folder import load_model
 
     refuse_overwriting(file, out)
-    model = load_model(folder)
-    model.device, model.precision = device, precision
+    model = load_model(folder, device, precision)
     target = None if to is None else label_indices([to], model.labels, "--to")[0]
     with open_table(file, text or model.text_column, label or model.label_column) as table:
         from obverse.model.editing import make_editor
@@ -74,8 +73,7 @@ def suggest(
     from obverse.model.folder import load_model
 
     refuse_overwriting(file, out)
-    model = load_model(folder)
-    model.device, model.precision = device, precision
+    model = load_model(folder, device, precision)
     with open_table(file, text or model.text_column, label or model.label_column) as table:
         from obverse.model.editing import make_editor
         from obverse.model.flipping import Rows, write_suggestions
@@ -106,8 +104,7 @@ def audit(
     from obverse.model.folder import load_model
     from obverse.report.terminal import describe_examples, print_grid
 
-    model = load_model(folder)
-    model.device, model.precision = device, precision
+    model = load_model(folder, device, precision)
     usual = model.text_column, model.label_column
     examples = read_examples(file, text, label, usual=usual, others=True)
     print(describe_examples(examples), file=sys.stderr)

@@ -162,8 +162,7 @@ def predict(
     if (texts and file) or not (texts or file or not sys.stdin.isatty()):
         raise ObverseError("Give one of FILE, standard input and --input TEXT.")
     refuse_overwriting(file, out)
-    model = load_model(folder)
-    model.device, model.precision = device, precision
+    model = load_model(folder, device, precision)
     model.abstain_below = model.abstain_below if abstain_below is None else abstain_below
     if texts:
         rows = ([one] for one in texts)
@@ -203,8 +202,7 @@ def evaluate(
     from obverse.model.scoring import score
     from obverse.report.terminal import describe_examples, print_scores
 
-    model = load_model(folder)
-    model.device, model.precision = device, precision
+    model = load_model(folder, device, precision)
     examples = read_examples(file, text, label, group, (model.text_column, model.label_column))
     print(describe_examples(examples), file=sys.stderr)
     scores = score(model, examples)

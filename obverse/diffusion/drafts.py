@@ -11,7 +11,7 @@ _TOKEN = re.compile(
     r"</?\w[^<>]{0,80}>|&#?\w+;|(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.]+|#\w+|-[lr]rb-"
     r"|(?P<word>\w+(?:['’-]\w+)*)"
 )
-_SENTENCE_END = re.compile(r"[.!?]+[\"')\]]*\s+|\s*(?:\n|<br\s*/?>)+\s*")
+_SENTENCE_END = re.compile(r"(?<![.!?])[.!?]+[\"')\]]*\s+|(?:\n|<br\s*/?>)+\s*")
 _READ_WHOLE = 45
 
 

@@ -1,8 +1,10 @@
 """The words and the columns that predict a label."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,8 @@ _LEAST_Z = 2.0
 _SIGNIFICANCE = 0.001
 _MOST_VALUES = 20
 _BINS = 4
+_AMOUNT = re.compile(r"\D{0,9}?(-?\d{1,18}(?:[.,]\d{1,18})?)\D{0,9}")
+_MOSTLY = 0.8
 
 
 class Predictive(NamedTuple):
@@ -53,19 +57,19 @@ def predictive_words(
 
 
 def column_groups(cells: Sequence[str]) -> NDArray[np.str_]:
-    """A column's commonest values, or its quartiles if it holds many numbers."""
-    values = [" ".join(cell.casefold().split()) for cell in cells]
+    """A column's commonest values, or its quartiles if it mostly holds amounts."""
+    values = [" ".join(normalize("NFKC", cell).casefold().split()) for cell in cells]
     counts = Counter(values)
-    if len(counts) > _MOST_VALUES:
-        try:
-            numbers = np.array([float(value.replace(",", ".") or "nan") for value in values])
-        except ValueError:
-            common = {value for value, n in counts.most_common(_MOST_VALUES) if n >= _FEWEST_ROWS}
-            return np.array([value if value in common else "(other)" for value in values])
-        edges = np.nanquantile(numbers, np.arange(1, _BINS + 1) / _BINS)
-        names = np.array([*(f"up to {edge:g}" for edge in edges), ""])
-        return names[np.searchsorted(edges, numbers)]
-    return np.array(values)
+    if len(counts) <= _MOST_VALUES:
+        return np.array(values)
+    found = (_AMOUNT.fullmatch(value) for value in values)
+    numbers = np.array([float(one[1].replace(",", ".")) if one else np.nan for one in found])
+    if np.isfinite(numbers).sum() < _MOSTLY * (len(values) - counts[""]):
+        common = {value for value, n in counts.most_common(_MOST_VALUES) if n >= _FEWEST_ROWS}
+        return np.array([value if value in common else "(other)" for value in values])
+    edges = np.nanquantile(numbers, np.arange(1, _BINS + 1) / _BINS)
+    names = np.array([*(f"up to {edge:g}" for edge in edges), "(no number)"])
+    return names[np.searchsorted(edges, numbers)]
 
 
 def association(groups: NDArray[np.str_], labels: NDArray[np.int64]) -> float:

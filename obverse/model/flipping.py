@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from obverse.data import limits
-from obverse.data.columns import optional_label_column, text_column
+from obverse.data.columns import find_column, optional_label_column, text_column
 from obverse.data.examples import clean
 from obverse.data.labels import label_indices
 from obverse.data.pairs import COLUMNS
@@ -38,10 +38,15 @@ class Rows:
     def of(cls, model: Model, table: Table, text: str | None, label: str | None) -> "Rows":
         """Every label is checked here, before any work."""
         text_at = text_column(table, text, model.text_column)
-        label_at = optional_label_column(table, text_at, label, model.label_column)
-        if label_at is not None:
-            spelled = {row[label_at] for _, row in table.rows() if row[label_at].strip()}
-            label_indices(sorted(spelled), model.labels, table.name)
+        try:
+            label_at = optional_label_column(table, text_at, label, model.label_column)
+            if label_at is not None:
+                spelled = {row[label_at] for _, row in table.rows() if row[label_at].strip()}
+                label_indices(sorted(spelled), model.labels, table.name)
+        except ObverseError:
+            if label or find_column(table, model.label_column) is not None:
+                raise
+            label_at = None  # a column such as `topic` only looked like the label
         return cls(model, table, text_at, label_at)
 
     @property

@@ -14,6 +14,7 @@ from safetensors import numpy as tensors
 from obverse.atomic import atomic_folder
 from obverse.encoding.catalogue import EncoderSpec
 from obverse.errors import ObverseError
+from obverse.hardware import Device, Precision
 from obverse.model.trained import Head, Model
 
 FORMAT = 1
@@ -80,7 +81,7 @@ def save_model(model: Model, folder: Path, pages: Mapping[str, str | bytes]) -> 
             (draft / name).write_bytes(text.encode() if isinstance(text, str) else text)
 
 
-def load_model(folder: Path) -> Model:
+def load_model(folder: Path, device: Device = "auto", precision: Precision = "auto") -> Model:
     """Read a model. A folder that is damaged, or from a later release, is refused by name."""
     if not (folder / DESCRIPTION).is_file():
         raise ObverseError(f"{folder} is no model folder: it has no {DESCRIPTION}.")
@@ -112,4 +113,4 @@ def load_model(folder: Path) -> Model:
     if len(head.weights) != len(description.labels):
         raise damaged(DESCRIPTION, f"it needs {len(head.weights)} labels")
     facts = {name: value for name, value in description if name not in ("format", "weights_sha256")}
-    return Model(head=head, **facts)
+    return Model(head=head, device=device, precision=precision, **facts)

@@ -64,7 +64,7 @@ def pin_project(
     inputs = input_files(settings)
     for name in set(site.store.names("inputs")) & {path.as_posix() for path in inputs}:
         site.store.get(f"inputs/{name}", folder / name)
-    YAML().dump(settings.model_dump(), folder / "params.yaml")
+    YAML().dump(settings.model_dump(exclude_unset=True), folder / "params.yaml")
     return site.store.pack(folder, project_files(folder, inputs)), studies
 
 

@@ -54,8 +54,7 @@ class Writers:
 
     def _editor(self, tuned: bool) -> list[str]:
         folder = self.data / "editors" / self.name
-        model = load_model(folder)
-        model.device, model.precision = self.settings.device, self.settings.precision
+        model = load_model(folder, self.settings.device, self.settings.precision)
         editor = make_editor(model, folder if tuned else None, self.study.editor.masked_model)
         return [flip.revised for flip in flip_texts(editor, self.texts, self.labels)]
 

@@ -118,5 +118,5 @@ def work_folder(
     copy_template(project, folder, ("dvc.yaml", "tasks"))
     with Repo(str(project)) as repository:
         configure_dvc(folder, Path(repository.cache.local_cache_dir))
-    YAML().dump(settings.model_dump(), folder / "params.yaml")
+    YAML().dump(settings.model_dump(exclude_unset=True), folder / "params.yaml")
     return folder

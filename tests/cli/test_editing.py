@@ -76,7 +76,7 @@ def test_flip_writes_one_row_for_each_and_changes_only_what_it_must(cli, model_f
 
 
 def test_flip_needs_no_labels_and_takes_a_target(cli, model_folder):
-    texts = b"text\nThe cake was delicious.\nThe cake was disgusting.\n"
+    texts = b"text,topic\nThe cake was delicious.,food\nThe cake was disgusting.,food\n"
     done = cli("flip", model_folder, "-", "--to", "NEGATIVE", stdin=texts)
     good, bad = parse_csv(done.out)
     assert (good["revised_label"], bad["label"], bad["revised"]) == ("negative", "negative", "")

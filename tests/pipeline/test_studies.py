@@ -78,7 +78,7 @@ def test_every_seed_is_one_mlflow_run_under_a_parent(first_run):
     )
     wanted = {"study", "encoder", "method", "k", "seed", "data_sha256"}
     assert all(wanted <= run.data.params.keys() and "commit" in run.data.tags for run in seeds)
-    [dual] = [run.info.run_id for run in seeds if run.data.params["method"] == "dual"]
+    [dual] = [run.info.run_id for run in seeds if run.info.run_name == "dual k=0 seed=0"]
     with connect(project) as tracker:
         curve = tracker.mlflow.get_metric_history(dual, "generator_loss")
     assert [point.step for point in curve] == [1, 2, 3]

@@ -141,7 +141,7 @@ def test_an_interrupted_generator_leaves_no_output_and_resumes(
         patch.setattr(Generator, "generate", interrupt)
         with pytest.raises(KeyboardInterrupt):
             run("resumed")
-    assert not list((tmp_path / "out").iterdir())
+    assert not list(tmp_path.glob("out/*"))
     with monkeypatch.context() as patch:
         patch.setattr(
             "obverse.diffusion.generator.diffusion_loss", lambda *_: pytest.fail("it trained again")
