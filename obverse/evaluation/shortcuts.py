@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import xlogy
 
 _FEWEST_ROWS = 3
 _LEAST_Z = 2.0
@@ -31,7 +32,7 @@ class Predictive(NamedTuple):
 def predictive_words(
     rows: Iterable[Collection[str]], labels: NDArray[np.int64]
 ) -> list[Predictive]:
-    """Strongest first, by a test of two proportions. The more words, the higher the bar."""
+    """Strongest first, by a likelihood ratio test, which holds for rare classes too."""
     sizes = np.bincount(labels)
     counts = [Counter[str]() for _ in sizes]
     for words, label in zip(rows, labels, strict=True):
@@ -43,9 +44,8 @@ def predictive_words(
     own = np.array([[count[word] for count in counts] for word in words])
     every, inside = own.sum(axis=1, keepdims=True), np.maximum(sizes, 1)
     shares, elsewhere = own / inside, (every - own) / (len(labels) - sizes)
-    pooled = every / len(labels)
-    variance = pooled * (1 - pooled) * (1 / inside + 1 / (len(labels) - sizes))
-    z = (shares - elsewhere) / np.sqrt(np.maximum(variance, 1e-12))
+    apart = _fit(own, sizes) + _fit(every - own, len(labels) - sizes)
+    z = np.sign(shares - elsewhere) * np.sqrt(2 * np.maximum(apart - _fit(every, len(labels)), 0))
     # About the largest z that chance alone gives among this many words.
     bar = max(_LEAST_Z, np.sqrt(2 * np.log(len(words))) - 0.7)
     found = [
@@ -54,6 +54,12 @@ def predictive_words(
         if z[i, y] >= bar
     ]
     return sorted(found, key=lambda one: -one.z)
+
+
+def _fit(hits: NDArray[np.int64], rows: NDArray[np.int64] | int) -> NDArray[np.float64]:
+    """The log-likelihood of these counts at their own rate."""
+    rate = hits / np.maximum(rows, 1)
+    return xlogy(hits, rate) + xlogy(rows - hits, 1 - rate)
 
 
 def column_groups(cells: Sequence[str]) -> NDArray[np.str_]:

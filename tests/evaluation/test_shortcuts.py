@@ -16,6 +16,14 @@ def test_a_planted_word_leads_and_chance_words_are_rare():
     assert len(others) <= 5
 
 
+def test_two_rows_of_a_rare_class_make_no_shortcut():
+    labels = (np.arange(800) < 20).astype(int)
+    rows = [{f"w{row}", f"w{row + 1}", f"w{row + 2}"} for row in range(800)]
+    for row in (0, 5, 100, 200, 300, 400, 500, 600, 700):
+        rows[row].add("odd")
+    assert "odd" not in {found.word for found in predictive_words(rows, labels)}
+
+
 def test_amounts_fall_into_quartiles_however_they_are_written():
     plain, labels = [f"{n}.5" for n in range(40)], np.arange(40) // 20
     for cells in ([f"€ {cell.replace('.', ',')}" for cell in plain], [f"{c} kg" for c in plain]):
