@@ -143,7 +143,7 @@ def word_coefficients(words: pl.DataFrame) -> str:
     for shift, when, method in ((-0.2, "before", "original"), (0.2, "after", "dca")):
         places = [place + shift for place in range(len(words))]
         axes.bar(places, words[when], 0.38, color=_COLOURS[method], label=when)
-    axes.set_xticks(range(len(words)), words["word"], parse_math=False)
+    axes.set_xticks(range(len(words)), words["word"], fontsize=7.5, parse_math=False)
     axes.set_ylabel("coefficient, as a share of the largest")
     axes.grid(axis="x", visible=False)
     return _address(figure)
