@@ -1,4 +1,4 @@
-# The masked editor: its flips beside its peers', its pairs, and the rows that `suggest` picks.
+# The masked editor: its flips beside its peers', its pairs, and which rows to revise.
 base: cpu
 run: [sst2, sst2_flips, imdb_flips, yelp_flips, imdb, shortcut]
 
@@ -9,7 +9,7 @@ studies:
   offsets:
     imdb: &pairs
       data: {extras: [auto_pairs]}
-      methods: [original, recommended, recommended/suggested, auto_pairs]
+      methods: [original, recommended, recommended/clustered, auto_pairs]
       k: [8, 16]
     shortcut: *pairs
 

@@ -8,7 +8,7 @@ from obverse.encoding.batches import token_batches
 from obverse.encoding.pretrained import load_pretrained, mixed_precision
 from obverse.progress import progress
 
-_TOKENS_IN_A_BATCH = 2048
+_TOKENS_IN_A_BATCH = 8192
 _MOST_TOKENS = 512
 
 

@@ -9,25 +9,23 @@ from obverse.data.problems import text_key
 from obverse.diffusion.editor import Editor
 from obverse.errors import ObverseError
 from obverse.model.editing import Flip, flip_texts
-from obverse.model.trained import Model
-from obverse.offsets.choosing import choose_rows
 
-_POOL = 2000
 _MOST_WORDS = 300
 _AUTOMATIC, _FEWEST_AUTOMATIC = 48, 4
 
 
 def suggest(
-    model: Model, editor: Editor, texts: Sequence[str], labels: Sequence[int], k: int, seed: int = 0
+    editor: Editor, texts: Sequence[str], labels: Sequence[int], k: int, seed: int = 0
 ) -> list[tuple[int, Flip]]:
-    """The places of the k distinct texts most worth revising, each with a draft."""
+    """The places of k distinct texts, each with a draft: random ones, of each class in turn.
+
+    No choice by confidence, length or variety did better; see docs/results.md.
+    """
     pool = _distinct(texts, seed)
     # An edit past the encoder's limit teaches nothing, and a long text takes long to correct.
     short = [row for row in pool if len(texts[row].split()) <= _MOST_WORDS]
     enough = len(short) >= 4 * k and {labels[row] for row in short} == set(labels)
-    pool = _evenly(short if enough else pool, labels, max(_POOL, k))
-    vectors = model.load_encoder().encode([texts[row] for row in pool])
-    rows = [pool[i] for i in choose_rows(vectors, np.array(labels)[pool], k, seed)]
+    rows = _evenly(short if enough else pool, labels, k)
     flips = flip_texts(editor, [texts[row] for row in rows], [labels[row] for row in rows])
     return list(zip(rows, flips, strict=True))
 

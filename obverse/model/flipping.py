@@ -129,7 +129,7 @@ def write_suggestions(rows: Rows, editor: Editor, k: int, seed: int, out: Path |
     if not usable:
         raise ObverseError(f"{table.name} has no text to revise.")
     texts, cells, labels = zip(*usable, strict=True)
-    chosen = suggest(rows.model, editor, texts, labels, k, seed)
+    chosen = suggest(editor, texts, labels, k, seed)
     drafts = [[texts[i], cells[i], flip.revised, str(names[flip.target])] for i, flip in chosen]
     write_table(COLUMNS, 0, drafts, out, safe=True)
     notes = [f"{table.name} has only {counted(len(chosen), 'distinct text')}"][: k - len(chosen)]

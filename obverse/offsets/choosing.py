@@ -1,4 +1,4 @@
-"""Which rows to revise. docs/editor.md compares this choice with the others that were tried."""
+"""The best rival to a random choice of the rows to revise. docs/results.md compares the two."""
 
 import numpy as np
 from numpy.typing import NDArray

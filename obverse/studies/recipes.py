@@ -119,7 +119,7 @@ class Recipe:
     rows: Callable[[Trial], TrainingSet]
     grid: Literal["free", "strong"] | Callable[[int, int], float]
     method: Callable[[int, Vectors], methods.OffsetMethod] | None = None
-    pairs: Literal["none", "drawn", "suggested", "all", "automatic"] = "drawn"
+    pairs: Literal["none", "drawn", "clustered", "all", "automatic"] = "drawn"
     once: bool = False
     extra: str | None = None
 
@@ -160,7 +160,7 @@ RECIPES: dict[str, Recipe] = {
     "recommended/no_rescaling": Recipe(anchored, fixed_c, partial(Recommended, rescaling=0)),
     "recommended/validated_c": Recipe(anchored, "strong", Recommended),
     "recommended/no_anchoring": Recipe(shifted, fixed_c, Recommended),
-    "recommended/suggested": Recipe(anchored, fixed_c, Recommended, "suggested"),
+    "recommended/clustered": Recipe(anchored, fixed_c, Recommended, "clustered"),
     "auto_pairs": Recipe(anchored, fixed_c, Recommended, "automatic", True, "auto_pairs"),
 }
 
@@ -168,10 +168,10 @@ RECIPES: dict[str, Recipe] = {
 def trials(
     study: OffsetStudy, scenario: Scenario, name: str, vectors: Vectors | None = None
 ) -> Iterator[list[Trial]]:
-    """The seeds of a method, for each k. Only suggested pairs depend on the `vectors`."""
+    """The seeds of a method, for each k. Only clustered pairs depend on the `vectors`."""
     recipe = RECIPES[name]
-    if recipe.pairs in ("drawn", "suggested"):
-        draw = scenario.draw if recipe.pairs == "drawn" else partial(_suggested, scenario, vectors)
+    if recipe.pairs in ("drawn", "clustered"):
+        draw = scenario.draw if recipe.pairs == "drawn" else partial(_clustered, scenario, vectors)
         for k in study.k:
             yield [Trial(scenario, seed, draw(k, seed)) for seed in range(study.seeds)]
         return
@@ -182,8 +182,8 @@ def trials(
     yield [Trial(scenario, seed, rows) for seed in range(1 if recipe.once else study.seeds)]
 
 
-def _suggested(scenario: Scenario, vectors: Vectors | None, k: int, seed: int) -> Rows:
-    """What `obverse suggest` would pick from a random half of the pairs' originals."""
+def _clustered(scenario: Scenario, vectors: Vectors | None, k: int, seed: int) -> Rows:
+    """Clear and varied rows, from a random half of the pairs' originals."""
     assert vectors is not None
     half = np.random.RandomState(seed).permutation(len(scenario.original))[::2]
     rows = scenario.original[half]

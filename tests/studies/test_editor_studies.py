@@ -43,7 +43,7 @@ def settings(project):
     dual = {"methods": ["dca", "editor"], "editor": EDITOR, "generator": {"epochs": 20}}
     dual["generator"] |= {"snap_to": "candidates", "batch_size": 8, "learning_rate": 0.01}
     pairs = {"data": {"ood": False, "extras": ["auto_pairs"]}, "k": [4]}
-    pairs["methods"] = ["auto_pairs", "recommended/suggested"]
+    pairs["methods"] = ["auto_pairs", "recommended/clustered"]
     studies = {"editing": {"flips": flips | FLIPS}, "diffusion": {"sst2": dual}}
     changes = {"studies": studies | {"offsets": {"imdb": pairs}}}
     return validate(overlay(read_yaml(project / "params.yaml"), changes), "the test")
@@ -80,7 +80,7 @@ def test_the_editor_is_never_told_a_test_label(project, settings):
     assert (first["generated"] != first["text"]).all()
 
 
-def test_automatic_and_suggested_pairs_are_methods_of_an_offsets_study(
+def test_automatic_and_clustered_pairs_are_methods_of_an_offsets_study(
     project, settings, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("obverse.model.editing.DEFAULT_MASKED_MODEL", TINY_BERT)
