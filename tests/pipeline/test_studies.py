@@ -14,6 +14,9 @@ from tests.pipeline.tiny import change, command, stages_run, tiny_project
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
     project = tiny_project(tmp_path_factory.mktemp("a project"))
+    # Enough steps that the generator swaps words, for the report to mark.
+    brisk = {"batch_size": 4, "learning_rate": 0.02, "swap_weight": 8.0}
+    change(project, {"studies": {"diffusion": {"sst2": {"generator": brisk}}}})
     return project, command(project, "obverse", "run")
 
 
@@ -122,7 +125,9 @@ def test_a_preset_works_in_its_own_folder_on_the_shared_cache(project):
         project, "SELECT state_name FROM task_run WHERE name = 'diffusion@sst2'"
     )
     assert (project / "dvc.lock").read_bytes() == lock
-    plain = pl.read_csv(project / "results" / "sst2.csv").filter(method="original")
+    plain = pl.read_csv(project / "results" / "sst2.csv").filter(
+        method="original", metric="accuracy"
+    )
     assert plain["preset"].to_list() == ["default", "lax"]
     assert plain["mean"].n_unique() == 1
     # The earlier run was made to look as if its process had died.
