@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+SITE := import site; print(site.getsitepackages()[0])
 export PATH := $(BIN):$(PATH)
 export DO_NOT_TRACK := true
 
@@ -8,7 +9,7 @@ export OBVERSE_MIRROR ?= $(abspath ../shared/data)
 export NLTK_DATA ?= $(abspath ../shared/nltk_data)
 endif
 
-.PHONY: run demo test test-services test-wheel lint install
+.PHONY: run demo bench test test-services test-wheel lint install
 
 run: install
 	$(BIN)/obverse run
@@ -20,6 +21,16 @@ demo: install
 	@echo "== With 16 pairs, it learns the sentiment."
 	$(BIN)/obverse train examples/reviews.csv --pairs examples/pairs.csv --test examples/test.csv --out build/demo/robust
 	$(BIN)/obverse evaluate build/demo/robust examples/test.csv --group topic
+
+# NAMES picks among the benchmarks; see docs/speed.md.
+bench: build/peers/installed
+	$(BIN)/python -m benchmarks $(NAMES)
+
+build/peers/installed: benchmarks/peers.txt .venv/installed
+	$(BIN)/python -m venv --clear build/peers
+	$(BIN)/python -c '$(SITE)' > "$$(build/peers/bin/python -c '$(SITE)')/borrowed.pth"
+	build/peers/bin/python -m pip install --quiet --no-deps --ignore-installed --requirement $<
+	touch $@
 
 # Two processes of one thread each: the tests' data is too small to share among threads.
 test: install
@@ -40,7 +51,7 @@ lint: install
 install: .venv/installed
 
 # torch goes first and alone, so that pip takes a local CPU wheel where one is on offer.
-.venv/installed: pyproject.toml setup.py constraints.txt obverse/encoding/_int16.c
+.venv/installed: pyproject.toml setup.py constraints.txt $(wildcard obverse/encoding/*.[ch])
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt torch
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'

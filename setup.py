@@ -1,4 +1,4 @@
-"""What pyproject.toml cannot say: an optional C kernel, and the project template in the wheel."""
+"""What pyproject.toml cannot say: optional C kernels, and the project template in the wheel."""
 
 import runpy
 import shutil
@@ -24,8 +24,9 @@ setup(
     # Without a compiler, or on another processor, encoders run in float32.
     ext_modules=[
         Extension(
-            "obverse.encoding._int16",
-            ["obverse/encoding/_int16.c"],
+            "obverse.encoding._kernels",
+            ["obverse/encoding/_linear.c", "obverse/encoding/_attention.c"],
+            depends=["obverse/encoding/_vectors.h"],
             extra_compile_args=["-O3"],
             libraries=["m"],
             optional=True,

@@ -5,7 +5,7 @@ from typing import Literal
 from obverse.errors import ObverseError
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
-Precision = Literal["auto", "float32", "bfloat16", "int16"]
+Precision = Literal["auto", "float32", "bfloat16", "int16", "int8"]
 
 
 def choose_device(wanted: Device = "auto") -> str:

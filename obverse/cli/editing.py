@@ -51,7 +51,7 @@ def flip(
 
         rows = Rows.of(model, table, text, label)
         print(rows.description, file=sys.stderr)
-        editor = make_editor(model, folder, masked_model)
+        editor = make_editor(model, folder, masked_model, rough=True)
         for note in write_flips(rows, editor, target, out, spreadsheet_safe):
             warn(note)
 

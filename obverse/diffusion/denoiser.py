@@ -1,13 +1,15 @@
 """The network that predicts clean word embeddings from noisy ones and the source sentence."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
 
 from obverse.data.vocabulary import PADDING, SEPARATOR
+from obverse.diffusion.replay import Stack, replayed
 from obverse.diffusion.schedule import sqrt_schedule
-from obverse.encoding.pretrained import mixed_precision
 
 if TYPE_CHECKING:
     from obverse.settings import GeneratorSettings
@@ -46,6 +48,16 @@ class Denoiser(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.write = nn.Linear(width, size)
         self.gate = nn.Linear(width, 1)
+        self._replay: Callable[[Tensor, Tensor], Tensor] | None = None
+
+    @contextmanager
+    def stepping(self) -> Iterator[None]:
+        """While each pass is followed by its backward pass, a GPU can replay the layers."""
+        self._replay = replayed(self.layers) if self.alpha_bar.is_cuda else None
+        try:
+            yield
+        finally:
+            self._replay = None
 
     def forward(self, noisy: Tensor, steps: Tensor, source: Tensor) -> Tensor:
         """x̂_0, from x_t (batch, words, size), t (batch) and the source's indices."""
@@ -64,10 +76,7 @@ class Denoiser(nn.Module):
             target = target + positions[half + 1 :][:length]
             states = torch.cat([self.source(given) + given_places, target], dim=1)
             padding = torch.cat([given == PADDING, padding], dim=1)
-        states = states + time
-        with mixed_precision(states.device.type):
-            for layer in self.layers:
-                states = layer(states, src_key_padding_mask=padding)
+        states = (self._replay or Stack(self.layers))(states + time, padding)
         states = self.norm(states[:, -length:].float())
         written = self.write(states)
         if not self.aligned:

@@ -55,6 +55,11 @@ class _Sentence:
     worth: float = -np.inf
     tried: set[tuple[tuple[str, ...], float]] = field(default_factory=set)
 
+    @property
+    def ceiling(self) -> float:
+        """A surer flip than this is worth no more."""
+        return self.goal + 1
+
 
 class Editor:
     """Masks what carries the label, unmasks toward the target, and lets the critic choose."""
@@ -129,13 +134,32 @@ class Editor:
                     owners.append(one)
                     jobs.append(job)
             drafts = self.unmask(jobs)
-            margins = self._margins(owners, [draft.text for draft in drafts])
             results = self.maskings(drafts, [(one.source, one.target) for one in owners])
-            for one, result, margin in zip(owners, results, margins, strict=True):
-                worth = _worth(result, min(margin, one.goal + 1))
-                if result.draft.edits and worth > one.worth:
-                    one.best, one.margin, one.worth = result.draft, margin, worth
+            self._judge(
+                [
+                    (o, r.draft, _cost(r))
+                    for o, r in zip(owners, results, strict=True)
+                    if r.draft.edits
+                ]
+            )
             sentences = [one for one in sentences if one.margin < one.goal]
+
+    def _judge(self, drafts: list[tuple[_Sentence, Draft, float]]) -> None:
+        """Keep each sentence's worthiest draft: the surest flip, up to a point, less its cost.
+
+        The critic reads the cheapest first, and then only those that could still be worth more.
+        """
+        waiting = sorted(drafts, key=lambda entry: entry[2])
+        while waiting := [
+            entry for entry in waiting if entry[0].ceiling - entry[2] > entry[0].worth
+        ]:
+            cheapest = {id(entry[0]): entry for entry in reversed(waiting)}
+            owners, chosen, _ = zip(*cheapest.values(), strict=True)
+            margins = self._margins(owners, [draft.text for draft in chosen])
+            for (one, draft, cost), margin in zip(cheapest.values(), margins, strict=True):
+                if (worth := min(margin, one.ceiling) - cost) > one.worth:
+                    one.best, one.margin, one.worth = draft, margin, worth
+            waiting = [entry for entry in waiting if entry is not cheapest[id(entry[0])]]
 
     def _jobs(self, one: _Sentence, masking: Masking, turn: int) -> Iterator[Job]:
         """The ways of masking that were not tried yet. Later rounds push harder."""
@@ -160,12 +184,12 @@ class Editor:
         return (wanted - logits.max(axis=1)).tolist()
 
 
-def _worth(result: Masking, margin: float) -> float:
-    """A sure flip with no mixed feelings, for few edits, in words that suit their places."""
-    draft = result.draft
-    margin -= _LEFTOVER_COST * sum(result.weights[place] for place in result.carriers)
-    misfit = sum(min(0, cell.fit - _USUAL_FIT) for cell in draft.cells)
-    return margin - _EDIT_COST * draft.edits / max(len(draft.cells), 8) + _FLUENCY * misfit
+def _cost(result: Masking) -> float:
+    """Of mixed feelings, of many edits, and of words that do not suit their places."""
+    draft, leftover = result.draft, sum(result.weights[place] for place in result.carriers)
+    misfit = sum(max(0, _USUAL_FIT - cell.fit) for cell in draft.cells)
+    edits = draft.edits / max(len(draft.cells), 8)
+    return _LEFTOVER_COST * leftover + _EDIT_COST * edits + _FLUENCY * misfit
 
 
 def _joined(sentences: Sequence[_Sentence]) -> str:

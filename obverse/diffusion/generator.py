@@ -67,10 +67,14 @@ class Generator:
                 done = (index + (number + 0.5) / len(batches)) / settings.epochs
                 optimiser.step(loss, warm_then_cool(done))
                 total += loss.item()
+                del loss  # no CUDA graph can be recorded while an earlier step's nodes live
             return {"loss": total / len(batches)}
 
         title = "Training the generator"
-        return train(self.denoiser, optimiser, epoch, settings.epochs, self.seed, title, checkpoint)
+        with self.denoiser.stepping():
+            return train(
+                self.denoiser, optimiser, epoch, settings.epochs, self.seed, title, checkpoint
+            )
 
     def generate(
         self, sentences: Sequence[Sentence], sampling: int, copy: int = 0

@@ -6,10 +6,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from obverse.encoding import int16
+from obverse.encoding import kernels
 from obverse.encoding.batches import token_batches
+from obverse.encoding.linear import Linear, frozen_linear
 from obverse.encoding.pretrained import load_pretrained, mixed_precision
-from obverse.encoding.transformer import PackedTransformer, can_pack, on_each_core
+from obverse.encoding.transformer import (
+    Layer,
+    PackedTransformer,
+    can_pack,
+    on_each_core,
+    shared_budget,
+)
 from obverse.errors import ObverseError
 
 Gapped = tuple[str, ...]
@@ -20,9 +27,12 @@ _LEAST_LETTERS = 2
 
 
 class MaskedModel:
-    """`words` are those that it can write: lower case, alphabetic, and one token long."""
+    """`words` are those that it can write: lower case, alphabetic, and one token long.
 
-    def __init__(self, name: str, device: str = "cpu") -> None:
+    A `rough` one multiplies in int8 where the processor can, which is exact enough to rank words.
+    """
+
+    def __init__(self, name: str, device: str = "cpu", rough: bool = False) -> None:
         self.name, self.device = name, device
         tokenizer, model = load_pretrained("AutoModelForMaskedLM", name, device)
         config = model.config.to_dict()
@@ -50,16 +60,20 @@ class MaskedModel:
         self._head = model.lm_head if config["model_type"] == "roberta" else model.cls.predictions
         self._head.decoder = nn.Identity()
         self._body = model.base_model
+        self._spellers: list[Layer] = [Linear(*spelling) for spelling in self._spellings]
         if device == "cpu" and can_pack(config):
-            precision = "int16" if int16.available() else "float32"
+            precision = ("int8" if rough else "int16") if kernels.available() else "float32"
             self._body = PackedTransformer(config, model.base_model.state_dict(), precision)
+            if rough:
+                self._spellers = [_on_all_cores(*parts, precision) for parts in self._spellings]
 
     def features(self, texts: Sequence[Gapped]) -> Tensor:
         """One row for each mask, text after text. Equal texts are read once."""
         distinct = list(dict.fromkeys(texts))
         tokens = list(map(self._tokens, distinct))
         packed = isinstance(self._body, PackedTransformer)
-        batches = list(token_batches(list(map(len, tokens)), 512 if packed else 16384))
+        lengths = list(map(len, tokens))
+        batches = list(token_batches(lengths, shared_budget(lengths, 512) if packed else 16384))
         run = (on_each_core if packed else map)(
             self._read, ([tokens[i] for i in b] for b in batches)
         )
@@ -71,19 +85,20 @@ class MaskedModel:
 
     def logits(self, features: Tensor, capitals: bool = True) -> Tensor:
         """Over `words`. With `capitals`, a word counts as its likelier spelling."""
-        lower = functional.linear(features, *self._spellings[0])
-        return (
-            lower.maximum(functional.linear(features, *self._spellings[1])) if capitals else lower
-        )
+        learning = features.requires_grad
+        lower, upper = [Linear(*parts) for parts in self._spellings] if learning else self._spellers
+        return lower(features).maximum(upper(features)) if capitals else lower(features)
 
     def likeness(self, words: Sequence[str]) -> Tensor:
         """The cosine of each of these to each of `words`. Antonyms are alike, as synonyms are."""
-        pieces = self._tokenizer.encode_batch([f" {w.lower()}" for w in words], False, False)
+        rows = {word: row for row, word in enumerate(dict.fromkeys(words))}
+        pieces = self._tokenizer.encode_batch([f" {w.lower()}" for w in rows], False, False)
         vectors = [
             self._table[piece.ids].mean(dim=0) if word and piece.ids else self._centre
-            for word, piece in zip(words, pieces, strict=True)
+            for word, piece in zip(rows, pieces, strict=True)
         ]
-        return functional.normalize(torch.stack(vectors) - self._centre) @ self._meanings.T
+        cosines = functional.normalize(torch.stack(vectors) - self._centre) @ self._meanings.T
+        return cosines[[rows[word] for word in words]]
 
     def _tokens(self, text: Gapped) -> list[int]:
         first, mask, last = self._marks
@@ -103,3 +118,17 @@ class MaskedModel:
         with mixed_precision(self.device):
             states = self._body(padded.clamp_min(0), attention_mask=padded >= 0).last_hidden_state
         return states[padded == mask].float()
+
+
+def _on_all_cores(weight: Tensor, bias: Tensor, precision: str) -> Layer:
+    """A frozen layer of any width, whose rows are shared out among the cores."""
+    spare = -len(bias) % kernels.PANEL
+    layer = frozen_linear(
+        functional.pad(weight, (0, 0, 0, spare)), functional.pad(bias, (0, spare)), precision
+    )
+
+    def apply(inputs: Tensor) -> Tensor:
+        parts = on_each_core(layer, inputs.chunk(torch.get_num_threads()))
+        return torch.cat([part[:, : len(bias)] for part in parts])
+
+    return apply

@@ -13,7 +13,7 @@ from obverse.diffusion.english import FUNCTION_WORDS, is_negator, negations, pla
 from obverse.diffusion.masked import MaskedModel
 
 _STEPS = 3
-_CANDIDATES = 200
+_CANDIDATES, _CANDIDATES_WEIGHED_FIRST = 200, 16
 _LIKENESS = 6.0
 _STRONGEST = 5.0
 _WRONG_WAY = 3.0
@@ -100,19 +100,29 @@ class Unmasker:
             if any(place in scope for scope in negations(job.draft).values()):
                 guidance[row] *= -1  # under a negator, a word says its opposite
         scores, words = scores.topk(min(_CANDIDATES, len(self.model.words)))
-        weights, rows = self._weights_of(words), torch.arange(len(slots))
-        lean = weights[rows, :, target] - weights[rows, :, source]
-        lean = lean.clamp(-_STRONGEST, _STRONGEST).masked_fill(self._idle[words], 0)
-        # A word that still speaks for the old label would waste the edit.
-        push = functional.leaky_relu(guidance[:, None] * lean, _WRONG_WAY)
-        best, chosen = (scores + push).max(dim=1)
+        rows = torch.arange(len(slots))
+
+        def pushed(wanted: Tensor) -> Tensor:
+            self._weigh(words[wanted])
+            weights = self._weights[words]
+            lean = weights[rows, :, target] - weights[rows, :, source]
+            lean = lean.clamp(-_STRONGEST, _STRONGEST).masked_fill(self._idle[words], 0)
+            # A word that still speaks for the old label would waste the edit.
+            push = functional.leaky_relu(guidance[:, None] * lean, _WRONG_WAY)
+            return (scores + push).masked_fill(~wanted, -torch.inf)
+
+        # Weighing a word is dear, so those that no push could lift past the best are left out.
+        ceiling = scores + guidance.abs()[:, None] * _STRONGEST * ~self._idle[words]
+        best = torch.full((len(slots),), -torch.inf)
+        for count in (_CANDIDATES_WEIGHED_FIRST, _CANDIDATES):
+            hopeful = (ceiling + 1e-3 >= best[:, None]) & (torch.arange(words.shape[1]) < count)
+            best, chosen = pushed(hopeful).max(dim=1)
         words = words[rows, chosen]
         spelled = [self.model.words[word] for word in words]
         return list(zip(best.tolist(), fits.cpu()[rows, words].tolist(), spelled, strict=True))
 
-    def _weights_of(self, words: Tensor) -> Tensor:
+    def _weigh(self, words: Tensor) -> None:
         """Only the words that come up are ever weighed."""
         new = words.unique()
         if len(new := new[self._weights[new, 0].isnan()]):
             self._weights[new] = self.weigh([self.model.words[word] for word in new.tolist()])
-        return self._weights[words]

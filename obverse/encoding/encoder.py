@@ -9,11 +9,12 @@ from typing import Protocol, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.encoding import int16, packed
+from obverse.encoding import kernels, packed
 from obverse.encoding.batches import token_batches
 from obverse.encoding.cache import VectorCache
 from obverse.encoding.catalogue import EncoderSpec, describe, locate, short_name
 from obverse.encoding.cluster import run_on_cluster
+from obverse.encoding.transformer import shared_budget
 from obverse.errors import ObverseError
 from obverse.hardware import Device, Precision, choose_device, has_bfloat16
 from obverse.progress import progress
@@ -47,8 +48,12 @@ class Encoder:
     ) -> None:
         self.device = choose_device(device)
         self.spec, self._folder = locate(describe(model) if isinstance(model, str) else model)
-        self._packed = self.device == "cpu" and packed.supports(self.spec, self._folder)
+        self._packed = packed.supports(self.spec, self._folder)
         self.precision = self._choose_precision(precision)
+        # On a GPU, attention without padding needs bfloat16 in hardware.
+        self._packed &= self.device == "cpu" or (
+            self.precision == "bfloat16" and has_bfloat16(self.device)
+        )
         spec = self.spec
         identity = (spec.revision, spec.prompt, spec.pooling, spec.max_tokens, self.precision)
         self._cache = VectorCache(short_name(spec.name), repr(identity))
@@ -92,22 +97,22 @@ class Encoder:
         return self._backend.max_tokens
 
     def _choose_precision(self, wanted: Precision) -> str:
-        has_int16 = self._packed and int16.available()
+        has_kernels = self._packed and self.device == "cpu" and kernels.available()
         if wanted not in get_args(Precision):
             raise ObverseError(f"The precision {wanted!r} is not one of {get_args(Precision)}.")
-        if wanted == "int16" and not has_int16:
+        if wanted in ("int16", "int8") and not has_kernels:
             raise ObverseError(
-                "The precision 'int16' needs a BERT or RoBERTa encoder, an x86 CPU with AVX2, and "
-                "a C compiler when Obverse is installed. Use 'auto'."
+                f"The precision {wanted!r} needs a BERT or RoBERTa encoder, an x86 CPU with AVX2, "
+                "and a C compiler when Obverse is installed. Use 'auto'."
             )
         if wanted != "auto":
             return wanted
-        return "bfloat16" if has_bfloat16(self.device) else "int16" if has_int16 else "float32"
+        return "bfloat16" if has_bfloat16(self.device) else "int16" if has_kernels else "float32"
 
     @cached_property
     def _backend(self) -> Backend:
         if self._packed:
-            return packed.PackedBackend(self.spec, self._folder, self.precision)
+            return packed.PackedBackend(self.spec, self._folder, self.precision, self.device)
         from obverse.encoding.general import GeneralBackend
 
         try:
@@ -118,11 +123,17 @@ class Encoder:
             ) from error
 
     def _compute(self, texts: list[str], quiet: bool) -> Iterator[tuple[str, NDArray[np.float32]]]:
-        lengths = [len(tokens) for tokens in self.tokenise(texts)]
-        batches = list(token_batches(lengths, self._backend.budget))
+        tokens = [np.array(ids, np.int32) for ids in self.tokenise(texts)]
+        lengths = list(map(len, tokens))
+        budget = self._backend.budget
+        if self._packed and self.device == "cpu":
+            budget = shared_budget(lengths, budget)
+        batches = list(token_batches(lengths, budget))
         grouped = ([texts[index] for index in batch] for batch in batches)
         if (cluster := os.environ.get("OBVERSE_DASK")) and len(batches) > _BATCHES_KEPT_HERE:
             results = run_on_cluster(cluster, self.spec, self.precision, grouped)
+        elif isinstance(self._backend, packed.PackedBackend):
+            results = self._backend.run_tokens([tokens[index] for index in b] for b in batches)
         else:
             results = self.run(grouped)
         unsaved: dict[str, NDArray[np.float32]] = {}

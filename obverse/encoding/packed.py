@@ -18,8 +18,15 @@ from tokenizers import Tokenizer
 from torch.nn import functional
 
 from obverse.encoding.catalogue import EncoderSpec
-from obverse.encoding.transformer import PackedTransformer, can_pack, first_position, on_each_core
+from obverse.encoding.transformer import (
+    PackedTransformer,
+    Tokens,
+    can_pack,
+    first_position,
+    on_each_core,
+)
 
+_GPU_BUDGET = 65536
 _POOLINGS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
 
 
@@ -59,12 +66,16 @@ def supports(spec: EncoderSpec, folder: Path) -> bool:
 
 
 class PackedBackend:
-    """Runs one batch on each core."""
+    """Runs one batch on each core. On a GPU, one batch is prepared while another runs."""
 
-    budget = 1024
+    budget = 512
 
-    def __init__(self, spec: EncoderSpec, folder: Path, precision: str) -> None:
-        self._folder, self._precision = folder, precision
+    def __init__(
+        self, spec: EncoderSpec, folder: Path, precision: str, device: str = "cpu"
+    ) -> None:
+        self._folder, self._precision, self._device = folder, precision, device
+        if device != "cpu":
+            self.budget = _GPU_BUDGET
         self._config = _settings(folder, "config.json")
         self._pooling = spec.pooling or _own_pooling(folder)
         self._prompt = spec.prompt or ""
@@ -79,15 +90,22 @@ class PackedBackend:
         return [text.ids for text in self._tokenizer.encode_batch_fast(prompted)]
 
     def run(self, batches: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float32]]:
-        return on_each_core(partial(self._forward, self._network), batches)
+        return self.run_tokens(map(self.tokenise, batches))
+
+    def run_tokens(self, batches: Iterable[Sequence[Tokens]]) -> Iterator[NDArray[np.float32]]:
+        """`run`, for texts that are tokenised already."""
+        threads = None if self._device == "cpu" else 2
+        return on_each_core(partial(self._forward, self._network), batches, threads)
 
     @cached_property
     def _network(self) -> PackedTransformer:
         weights = load_file(self._folder / "model.safetensors")
-        return PackedTransformer(self._config, weights, self._precision)
+        return PackedTransformer(self._config, weights, self._precision, self._device)
 
-    def _forward(self, network: PackedTransformer, texts: Sequence[str]) -> NDArray[np.float32]:
-        tokens = [self._tokenizer.encode(self._prompt + text).ids for text in texts]
-        pieces = network(tokens).split(list(map(len, tokens)))
-        pooled = [piece[0] if self._pooling == "cls" else piece.mean(dim=0) for piece in pieces]
-        return functional.normalize(torch.stack(pooled)).numpy()
+    def _forward(self, network: PackedTransformer, tokens: Sequence[Tokens]) -> NDArray[np.float32]:
+        lengths = torch.tensor([len(ids) for ids in tokens], device=self._device)
+        if self._pooling == "cls":
+            pooled = network(tokens, lengths.cumsum(0) - lengths)
+        else:
+            pooled = torch.segment_reduce(network(tokens), "mean", lengths=lengths, unsafe=True)
+        return functional.normalize(pooled).cpu().numpy()

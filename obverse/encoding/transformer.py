@@ -1,20 +1,26 @@
-"""BERT and RoBERTa on a CPU, with no padding: a batch is its texts laid end to end."""
+"""BERT and RoBERTa with no padding: a batch is its texts laid end to end."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from obverse.encoding import int16
+from obverse.encoding.attention import attention
+from obverse.encoding.kernels import PANEL
+from obverse.encoding.linear import Linear, frozen_linear
 
 Layer = Callable[[Tensor], Tensor]
+Tokens = Sequence[int] | NDArray[np.int32]
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
+
+_LEAST_BUDGET = 48
 
 
 def can_pack(config: dict[str, Any]) -> bool:
@@ -23,7 +29,7 @@ def can_pack(config: dict[str, Any]) -> bool:
         config.get("model_type") in ("bert", "roberta")
         and config.get("hidden_act") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
-        and config["hidden_size"] % int16.PANEL == config["intermediate_size"] % int16.PANEL == 0
+        and config["hidden_size"] % PANEL == config["intermediate_size"] % PANEL == 0
     )
 
 
@@ -32,10 +38,12 @@ def first_position(config: dict[str, Any]) -> int:
     return config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
 
 
-def on_each_core(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> Iterator[Result]:
+def on_each_core(
+    work: Callable[[Batch], Result], batches: Iterable[Batch], threads: int | None = None
+) -> Iterator[Result]:
     """One batch on each core, which wastes less than sharing every product among them."""
     cores = torch.get_num_threads()
-    pool = ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,))
+    pool = ThreadPoolExecutor(threads or cores, initializer=torch.set_num_threads, initargs=(1,))
     try:
         yield from pool.map(work, batches)
     finally:
@@ -43,20 +51,27 @@ def on_each_core(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> I
         torch.set_num_threads(cores)
 
 
+def shared_budget(lengths: Sequence[int], budget: int) -> int:
+    """A smaller budget where this one would leave a core with no batch, or with a late one."""
+    return min(budget, max(_LEAST_BUDGET, sum(lengths) // (2 * torch.get_num_threads())))
+
+
 @dataclass(frozen=True)
 class _Block:
-    query_key_value: Layer
-    merge: Layer
+    query_key_value: Linear
+    merge: Linear
     attention_norm: Layer
-    expand: Layer
-    contract: Layer
+    expand: Linear
+    contract: Linear
     output_norm: Layer
 
 
 class PackedTransformer:
     """The body of a model, from its configuration and its stored weights."""
 
-    def __init__(self, config: dict[str, Any], stored: dict[str, Tensor], precision: str) -> None:
+    def __init__(
+        self, config: dict[str, Any], stored: dict[str, Tensor], precision: str, device: str = "cpu"
+    ) -> None:
         self._heads = config["num_attention_heads"]
         prefix = config["model_type"] + "."
         weights = {
@@ -65,14 +80,14 @@ class PackedTransformer:
         }
 
         def take(name: str) -> Tensor:
-            return weights[name].to(torch.bfloat16 if precision == "bfloat16" else torch.float32)
+            return weights[name].to(
+                device, torch.bfloat16 if precision == "bfloat16" else torch.float32
+            )
 
-        def linear(*names: str) -> Layer:
+        def linear(*names: str) -> Linear:
             weight = torch.cat([take(f"{name}.weight") for name in names])
             bias = torch.cat([take(f"{name}.bias") for name in names])
-            if precision == "int16":
-                return int16.Int16Linear(weight, bias)
-            return partial(functional.linear, weight=weight, bias=bias)
+            return frozen_linear(weight, bias, precision)
 
         def norm(name: str) -> Layer:
             weight, bias = take(f"{name}.LayerNorm.weight"), take(f"{name}.LayerNorm.bias")
@@ -96,29 +111,19 @@ class PackedTransformer:
         self._blocks = [block(f"encoder.layer.{i}") for i in range(config["num_hidden_layers"])]
 
     @torch.inference_mode()
-    def __call__(self, tokens: Sequence[Sequence[int]], wanted: Tensor | None = None) -> Tensor:
+    def __call__(self, tokens: Sequence[Tokens], wanted: Tensor | None = None) -> Tensor:
         """The last state of every token, text after text, or of the `wanted` places among them."""
-        lengths = torch.tensor([len(ids) for ids in tokens])
-        positions = torch.cat([torch.arange(len(ids)) for ids in tokens])
-        flat = torch.tensor([token for ids in tokens for token in ids])
-        states = self._first_norm(self._words[flat] + self._places[positions])
-        sizes, counts = lengths.unique_consecutive(return_counts=True)
-        runs = list(zip(counts.tolist(), sizes.tolist(), strict=True))
+        lengths = np.array([len(ids) for ids in tokens])
+        positions = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
+        indices = torch.from_numpy(np.stack([np.concatenate(tokens), positions]))
+        words, places = indices.to(self._words.device)
+        states = self._first_norm(self._words[words] + self._places[places])
+        attend = attention(torch.from_numpy(lengths), self._heads, states)
         for block in self._blocks:
-            attended = self._attend(block.query_key_value(states), runs)
+            attended = attend(block.query_key_value(states))
             if wanted is not None and block is self._blocks[-1]:
                 attended, states = attended[wanted], states[wanted]
-            states = block.attention_norm(block.merge(attended).add_(states))
-            expanded = torch.ops.aten.gelu_(block.expand(states))
-            states = block.output_norm(block.contract(expanded).add_(states))
+            states = block.attention_norm(block.merge(attended, residual=states))
+            expanded = block.expand(states, gelu=True)
+            states = block.output_norm(block.contract(expanded, residual=states))
         return states.float()
-
-    def _attend(self, projected: Tensor, runs: list[tuple[int, int]]) -> Tensor:
-        """Attention within each text. Neighbours of one length go through the kernel together."""
-        parts = projected.split([count * length for count, length in runs])
-        attended = []
-        for part, (count, length) in zip(parts, runs, strict=True):
-            query, key, value = part.view(count, length, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
-            mixed = functional.scaled_dot_product_attention(query, key, value)
-            attended.append(mixed.transpose(1, 2).reshape(count * length, -1))
-        return torch.cat(attended)

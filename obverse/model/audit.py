@@ -93,12 +93,13 @@ def _unedited(kept: list[Suspect], editor: Editor) -> list[Suspect]:
     for one in kept:
         label, logits = one.found.label, editor.critic.logits(one.sentences or [one.found.word])
         clearest = np.argsort(logits.mean(axis=1) - logits[:, label])[:_EDITED_SENTENCES]
-        target = int(
-            np.argsort(logits.mean(axis=0) - 1e9 * (np.arange(logits.shape[1]) == label))[-1]
-        )
+        logits[:, label] = -np.inf
+        target = int(logits.mean(axis=0).argmax())
         cases += [
             (one.found.word, one.sentences[i], label, target) for i in clearest if one.sentences
         ]
+    if not cases:
+        return kept
     words, sentences, sources, targets = zip(*cases, strict=True)
     drafts = editor.edit(sentences, sources, targets)
     votes = Counter[str]()

@@ -39,8 +39,12 @@ def make_editor(
     masked_model: str | None = None,
     wary: bool = False,
     effort: Effort | None = None,
+    rough: bool = False,
 ) -> Editor:
-    """With the adapter in the model's `folder`, if there is one for this masked model."""
+    """With the adapter in the model's `folder`, if there is one for this masked model.
+
+    A `rough` one, for many rows, drafts in int8 unless the model is set to another precision.
+    """
     adapter = None
     if folder and (folder / ADAPTER).exists():
         name, stored = read_adapter(folder / ADAPTER)
@@ -48,7 +52,11 @@ def make_editor(
             masked_model, adapter = name, stored
     if adapter and wary:
         adapter.usage = {}  # the corpus ties its shortcuts to the labels too
-    masked = MaskedModel(masked_model or DEFAULT_MASKED_MODEL, choose_device(model.device))
+    masked = MaskedModel(
+        masked_model or DEFAULT_MASKED_MODEL,
+        choose_device(model.device),
+        rough and model.precision in ("auto", "int8"),
+    )
     return Editor(masked, ModelCritic(model, wary), adapter, effort)
 
 
@@ -99,7 +107,9 @@ def flip_texts(
 
 def _flip(editor: Editor, texts: list[str], sources: list[int], target: int | None) -> list[Flip]:
     targets = [target or 0] * len(texts)
-    if target is None:
+    if target is None and len(editor.critic.prompts) == 2:
+        targets = [1 - source for source in sources]
+    elif target is None:
         logits = editor.critic.logits(texts)
         logits[np.arange(len(texts)), sources] = -np.inf
         targets = logits.argmax(axis=1).tolist()

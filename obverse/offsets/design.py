@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from obverse.offsets.shift import Labels, Shift, TrainingSet, Vectors
 
@@ -21,20 +22,22 @@ class SharedDesign:
         self, vectors: Vectors, labels: Labels, sets: Sequence[TrainingSet], device: str
     ) -> None:
         self._device = device
-        uses = np.bincount(np.concatenate([np.unique(s.rows) for s in sets]), None, len(vectors))
+        uses = np.sum([np.bincount(s.rows, None, len(vectors)) > 0 for s in sets], axis=0)
         moved = [s.rows[s.shifted] for s in sets if s.shifted is not None]
         is_shared = uses > len(sets) / 2
         is_shared[np.concatenate([np.zeros(0, int), *moved])] = True
         shared = np.concatenate([np.flatnonzero(is_shared & (labels == c)) for c in (0, 1)])
         self._counts = [int((labels[shared] == c).sum()) for c in (0, 1)]
 
-        used = vectors[np.flatnonzero(uses)].astype(np.float64)
-        self._centre = used.mean(axis=0)
-        used -= self._centre
-        variances, self._basis = np.linalg.eigh(used.T @ used / len(used))
-        self.spread = self._tensor(np.append(variances.clip(0), 1))
-        rotated = (vectors - self._centre).astype(np.float32) @ self._basis.astype(np.float32)
-        features = self._tensor(np.pad(rotated, ((0, 0), (0, 1)), constant_values=1))
+        # All in torch, since NumPy's threads would go on spinning beside torch's after a product.
+        every = torch.tensor(vectors, dtype=torch.float64, device=device)
+        self._centre = every[uses > 0].mean(dim=0)
+        centred = (every - self._centre).float()
+        used = centred[uses > 0]
+        variances, basis = torch.linalg.eigh((used.T @ used).double() / len(used))
+        self._basis = basis.float()
+        self.spread = functional.pad(variances.clamp_min(0).float(), (0, 1), value=1)
+        features = functional.pad(centred @ self._basis, (0, 1), value=1)
         self._shared = features[shared]
 
         own = [s.rows[~is_shared[s.rows]] for s in sets]
@@ -45,6 +48,7 @@ class SharedDesign:
 
         first_own = len(shared) * (2 if moved else 1)
         self.width = first_own + self._own.shape[1]
+        self._sizes = [len(shared), *self._counts[: len(self._shifts)], self._own.shape[1]]
         slot_of = np.zeros(len(vectors), int)
         slot_of[shared] = np.arange(len(shared))
         self.slots = []
@@ -56,47 +60,48 @@ class SharedDesign:
 
     def forward(self, coefficients: Tensor) -> Tensor:
         """The logit of every slot."""
-        plain = coefficients @ self._shared.T
-        parts = [plain]
-        by_class = plain.split(self._counts, -1), self._shared.split(self._counts), self._shifts
-        for logits, rows, (keep, offset, read, write) in zip(*by_class, strict=False):
-            shifted = torch.addcmul(coefficients @ offset.mT, keep, logits)
+        logits = coefficients.new_empty(*coefficients.shape[:2], self.width)
+        plain, *shifted, own = logits.split(self._sizes, -1)
+        torch.mm(coefficients.flatten(0, 1), self._shared.T, out=plain.flatten(0, 1))
+        by_class = shifted, plain.split(self._counts, -1), self._shared.split(self._counts)
+        for part, source, rows, (keep, offset, read, write) in zip(
+            *by_class, self._shifts, strict=False
+        ):
+            torch.addcmul(coefficients @ offset.mT, keep, source, out=part)
             if read.numel():
-                shifted += coefficients @ write.mT @ read.mT @ rows.T
-            parts.append(shifted)
-        return torch.cat([*parts, coefficients @ self._own.mT], dim=-1)
+                part += coefficients @ write.mT @ read.mT @ rows.T
+        own.copy_(coefficients @ self._own.mT)
+        return logits
 
     def backward(self, residuals: Tensor) -> Tensor:
         """The sum of the slots' features, weighted by the residuals."""
-        sizes = [len(self._shared), *self._counts[: len(self._shifts)], self._own.shape[1]]
-        plain, *shifted, own = residuals.split(sizes, -1)
-        plain, gradient = plain.clone(), own @ self._own
-        by_class = shifted, plain.split(self._counts, -1), self._shared.split(self._counts)
-        for part, total, rows, (keep, offset, read, write) in zip(
-            *by_class, self._shifts, strict=False
+        plain, *shifted, own = residuals.split(self._sizes, -1)
+        total, gradient = plain.new_empty(plain.shape) if shifted else plain, own @ self._own
+        by_class = (part.split(self._counts, -1) for part in (plain, total))
+        for part, source, merged, rows, (keep, offset, read, write) in zip(
+            shifted, *by_class, self._shared.split(self._counts), self._shifts, strict=False
         ):
-            total.addcmul_(keep, part)
+            torch.addcmul(source, keep, part, out=merged)
             gradient += part.sum(dim=-1, keepdim=True) * offset
             if read.numel():
                 gradient += part.contiguous() @ rows @ read @ write
-        return gradient + plain @ self._shared
+        return gradient + total @ self._shared
 
     def restore(self, coefficients: Tensor) -> tuple[Vectors, Vectors]:
         """Weights and intercepts for the vectors as they were given."""
-        solved = coefficients.cpu().numpy().astype(np.float64)
-        weights = solved[..., :-1] @ self._basis.T
-        return weights, solved[..., -1] - weights @ self._centre
+        weights = coefficients[..., :-1].double() @ self._basis.double().T
+        return weights.cpu().numpy(), (coefficients[..., -1] - weights @ self._centre).cpu().numpy()
 
     def _stack(self, shifts: list[Shift]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """One class's shifts, in the rotated features."""
-        keep = np.array([shift.keep for shift in shifts])
-        offset = np.stack([shift(self._centre) - self._centre for shift in shifts]) @ self._basis
+        keep, centre = np.array([shift.keep for shift in shifts]), self._centre.cpu().numpy()
+        basis = functional.pad(self._basis, (0, 1))
+        offset = self._tensor(np.stack([shift(centre) - centre for shift in shifts])) @ basis
         # The constant feature must stay 1 whatever is kept of the others.
-        offset = np.column_stack([offset, 1 - keep])
-        basis = self._tensor(np.pad(self._basis, ((0, 0), (0, 1))))
+        offset[:, -1] = self._tensor(1 - keep)
         read = self._tensor(np.stack([shift.read.T for shift in shifts])) @ basis
         write = self._tensor(np.stack([shift.write for shift in shifts])) @ basis
-        return self._tensor(keep[:, None, None]), self._tensor(offset[:, None]), read.mT, write
+        return self._tensor(keep[:, None, None]), offset[:, None], read.mT, write
 
     def _tensor(self, array: Vectors) -> Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self._device)

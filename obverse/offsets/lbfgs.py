@@ -45,24 +45,31 @@ def _direction(
 
 
 def minimise(
-    design: Design, targets: Tensor, weights: Tensor, penalty: Tensor, spread: Tensor, start: Tensor
+    design: Design,
+    targets: Tensor,
+    weights: Tensor,
+    penalty: Tensor,
+    spread: Tensor,
+    start: Tensor,
+    logits: Tensor | None = None,
 ) -> Tensor:
     """Minimise Σ weights · log-loss + ½ Σ penalty · coefficients², for each leading index.
 
     `spread` is each feature's mean square. With uncorrelated features it gives the Hessian's
     diagonal, which is the preconditioner. No loss is ever evaluated, as float32 could not tell
-    two late ones apart.
+    two late ones apart. `logits`, if given, are those of `start`, and end as the result's.
     """
-    coefficients, logits = start.clone(), design.forward(start)
-    weighted_targets = weights * targets
+    coefficients, logits = start.clone(), design.forward(start) if logits is None else logits
     history: deque[tuple[Tensor, Tensor, Tensor]] = deque(maxlen=MEMORY)
     last: tuple[Tensor, Tensor] | None = None
     active = torch.ones_like(start[..., :1], dtype=torch.bool)
+    scratch, curvature = torch.empty_like(logits), torch.empty_like(logits)
     for _ in range(MAX_ITERATIONS):
-        probabilities = logits.sigmoid()
-        expected = weights * probabilities
-        gradient = design.backward(expected - weighted_targets).addcmul_(penalty, coefficients)
-        curvature = expected.addcmul_(expected, probabilities, value=-1)
+        probabilities = torch.sigmoid(logits, out=scratch)
+        torch.addcmul(probabilities, probabilities, probabilities, value=-1, out=curvature)
+        curvature *= weights
+        residuals = probabilities.sub_(targets).mul_(weights)
+        gradient = design.backward(residuals).addcmul_(penalty, coefficients)
         if last is not None:
             step, change = last[0], gradient - last[1]
             history.append((step, change, _inverse(_dot(step, change))))
@@ -75,11 +82,13 @@ def minimise(
             return coefficients
 
         moves = design.forward(direction)
-        bend = _dot(curvature.mul_(moves), moves) + _dot(penalty * direction, direction)
+        squares = torch.square(moves, out=scratch)
+        bend = curvature.mul_(squares).sum(dim=-1, keepdim=True)
+        bend += _dot(penalty * direction, direction)
         newton = (-_dot(gradient, direction) * _inverse(bend)).clamp_min(0)
         # A row's curvature grows at most e-fold for each unit that its logit moves (Bach 2010),
         # so this damped Newton step always descends, with no line search.
-        reach = moves.abs().amax(dim=-1, keepdim=True).clamp_min(1e-12)
+        reach = squares.amax(dim=-1, keepdim=True).sqrt().clamp_min(1e-12)
         length = active * torch.log1p(newton * reach) / reach
         last = length * direction, gradient
         coefficients += last[0]

@@ -58,24 +58,25 @@ def solve(
     for index, (one, slots) in enumerate(zip(sets, design.slots, strict=True)):
         own_labels = one.labels(labels)
         table[0, index, 0, slots] = own_labels
-        np.add.at(table[1, index, 0], slots, 1 if one.weights is None else one.weights)
+        table[1, index, 0] = np.bincount(slots, one.weights, design.width)
         table[2, index, 0, slots] = 1 + stratified_folds(own_labels, max(folds, 1))
     targets, row_weights, fold_of = torch.as_tensor(table, device=device)
 
     # Fit 0 trains on every row; fit f leaves fold f out.
     left_out = fold_of == torch.arange(folds + 1, device=device)[:, None]
-    weights, held_out = row_weights * ~left_out, left_out[:, 1:]
+    weights, held_out = row_weights * ~left_out, left_out[:, 1:].float()
     penalised = torch.ones_like(design.spread)
     penalised[-1] = 0
     coefficients = design.spread.new_zeros(len(sets), folds + 1, len(penalised))
     fits, accuracy = [], np.zeros((len(sets), len(grid)))
+    logits, sizes = torch.zeros_like(weights), held_out.sum(dim=-1).cpu().numpy()
     for index, c in enumerate(grid):
         coefficients = minimise(
-            design, targets, weights, penalised / c, design.spread, coefficients
+            design, targets, weights, penalised / c, design.spread, coefficients, logits
         )
         fits.append(coefficients[:, 0])
         if folds:
-            right = (design.forward(coefficients[:, 1:]) > 0) == targets
-            counts = (right & held_out).sum(dim=-1).cpu().numpy()
-            accuracy[:, index] = (counts / held_out.sum(dim=-1).cpu().numpy()).mean(axis=1)
+            right = (logits.gather(1, fold_of.long()) > 0) == targets
+            counts = (right.float() @ held_out.mT)[:, 0].cpu().numpy().astype(float)
+            accuracy[:, index] = (counts / sizes).mean(axis=1)
     return Path(grid, *design.restore(torch.stack(fits, dim=1)), accuracy)

@@ -14,7 +14,7 @@ PACKAGE = Path(__file__).parents[1]
 
 # The settings only check values, which DVC tracks, and they import much of the library.
 _UNTRACKED = PACKAGE / "settings"
-_RESOURCES = (".c", ".css", ".csv", ".html", ".md", ".tsv")
+_RESOURCES = (".c", ".css", ".csv", ".h", ".html", ".md", ".tsv")
 
 
 def file_hash(path: Path) -> str:

@@ -55,7 +55,9 @@ class Writers:
     def _editor(self, tuned: bool) -> list[str]:
         folder = self.data / "editors" / self.name
         model = load_model(folder, self.settings.device, self.settings.precision)
-        editor = make_editor(model, folder if tuned else None, self.study.editor.masked_model)
+        editor = make_editor(
+            model, folder if tuned else None, self.study.editor.masked_model, rough=True
+        )
         return [flip.revised for flip in flip_texts(editor, self.texts, self.labels)]
 
     def _wordnet(self) -> list[str]:

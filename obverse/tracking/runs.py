@@ -1,14 +1,20 @@
 """One MLflow run for each seed, under one for the study. Content keys prevent repeats."""
 
 import hashlib
+import math
+import sqlite3
 import time
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any, NamedTuple
 
 from obverse.progress import progress
-from obverse.tracking.store import Tracker
+from obverse.tracking.bulk import NewRun, insert_runs
+from obverse.tracking.store import Tracker, TrackingUnavailable
 
 KEY = "obverse_key"
+
+_FEW = 8
 
 
 class SeedRun(NamedTuple):
@@ -84,13 +90,37 @@ def _log_study(
         elif "mlflow.parentRunId" in run.data.tags:
             tracker.mlflow.delete_run(run.info.run_id)
 
-    new = [(key, run) for key, run in zip(keys, runs, strict=True) if key not in logged]
-    with progress(f"Logging {study}", len(new), "runs") as counter:
-        for key, run in new:
-            name = " ".join("{method} {variant} k={k} seed={seed}".format(**run.parameters).split())
-            child_tags = tags | {KEY: key, "mlflow.parentRunId": parent_id}
-            child = run._replace(parameters=shared | run.parameters)
-            tracker.mlflow.set_terminated(_create(tracker, name, child_tags, child))
-            counter.update()
+    new = [
+        NewRun(
+            " ".join("{method} {variant} k={k} seed={seed}".format(**run.parameters).split()),
+            tags | {KEY: key, "mlflow.parentRunId": parent_id},
+            shared | run.parameters,
+            run.metrics,
+        )
+        for key, run in zip(keys, runs, strict=True)
+        if key not in logged
+    ]
+    _log_children(tracker, new)
     tracker.mlflow.set_terminated(parent_id)
     return parent_id, len(new)
+
+
+def _log_children(tracker: Tracker, runs: list[NewRun]) -> None:
+    """Through MLflow's own calls, but a local database takes all after the first few at once."""
+    database = tracker.database
+    plain = [
+        bool(database)
+        and index >= _FEW
+        and all(math.isfinite(value) for _, value, _ in run.metrics)
+        for index, run in enumerate(runs)
+    ]
+    with progress("Logging", len(runs) - sum(plain), "runs") as counter:
+        for run in (run for run, later in zip(runs, plain, strict=True) if not later):
+            last = _create(tracker, run.name, run.tags, SeedRun(run.parameters, run.metrics))
+            tracker.mlflow.set_terminated(last)
+            counter.update()
+    if database and any(plain):
+        try:
+            insert_runs(database, last, list(compress(runs, plain)))
+        except sqlite3.Error as error:
+            raise TrackingUnavailable(f"MLflow's database refused the runs ({error}).") from error

@@ -29,6 +29,12 @@ class Tracker(NamedTuple):
     mlflow: Any
     experiment: str
 
+    @property
+    def database(self) -> Path | None:
+        """The file behind the client, if it has a plain SQLite one."""
+        scheme, _, path = self.mlflow.tracking_uri.partition(":///")
+        return Path(path) if scheme == "sqlite" and Path(path).is_file() else None
+
 
 @contextmanager
 def connect(project: Path) -> Iterator[Tracker]:

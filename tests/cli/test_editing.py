@@ -11,7 +11,16 @@ from obverse.data.pairs import COLUMNS, read_pairs
 from obverse.diffusion.masked import MaskedModel
 from obverse.evaluation.text import edit_distance
 from obverse.model.options import DEFAULT_MASKED_MODEL
-from tests.samples import PAIRS, REVIEWS, TEST, needs_cuda, parse_csv, read_csv, write_csv
+from tests.samples import (
+    PAIRS,
+    REVIEWS,
+    TEST,
+    TINY_BERT,
+    needs_cuda,
+    parse_csv,
+    read_csv,
+    write_csv,
+)
 
 LABELS = ["negative", "positive"]
 TOPICS = {"train", "carriage", "station", "platform", "cafe", "coffee", "barista", "cake"}
@@ -37,7 +46,7 @@ def naive(tmp_path_factory):
 def test_the_masked_model_agrees_with_transformers_and_reads_mask_tokens_as_text(device):
     from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-    model = masked_model(DEFAULT_MASKED_MODEL, device)
+    model = masked_model(DEFAULT_MASKED_MODEL, device, False)
     features = model.features([("Paris is the ", " of France."), ("A <mask> is ", ".")])
     assert len(features) == 2
     tokenizer = AutoTokenizer.from_pretrained(DEFAULT_MASKED_MODEL)
@@ -47,6 +56,22 @@ def test_the_masked_model_agrees_with_transformers_and_reads_mask_tokens_as_text
     ours = model.logits(features, capitals=False)[0].cpu()
     assert model.words[ours.argmax()] == "capital"
     torch.testing.assert_close(ours.max(), expected, atol=0.02 if device == "cpu" else 0.5, rtol=0)
+
+
+@needs_cuda
+def test_a_masked_model_on_cuda_agrees_with_the_cpu():
+    texts = [("The film was ", "."), ("A ", " and a rather ", " day at the sea.")]
+    models = [MaskedModel(TINY_BERT, device) for device in ("cuda", "cpu")]
+    on_gpu, on_cpu = (model.logits(model.features(texts)).cpu() for model in models)
+    torch.testing.assert_close(on_gpu, on_cpu, atol=0.25, rtol=0)
+
+
+def test_a_rough_masked_model_ranks_words_alike():
+    texts = [("Paris is the ", " of France."), ("The ", " was cold, so I sent it ", ".")]
+    models = [masked_model(DEFAULT_MASKED_MODEL, "cpu", rough) for rough in (False, True)]
+    exact, rough = (model.logits(model.features(texts)).softmax(dim=1) for model in models)
+    assert rough.shape == (3, len(models[0].words))
+    assert (exact - rough).abs().sum(dim=1).max() < 0.3
 
 
 def test_flip_writes_one_row_for_each_and_changes_only_what_it_must(cli, model_folder, tmp_path):

@@ -84,6 +84,25 @@ def test_it_learns_to_keep_and_to_swap(device):
     assert written[1][12:] == ["good"]
 
 
+@needs_cuda
+def test_replayed_layers_give_the_gradients_of_plain_ones():
+    model = generator("cuda")
+
+    def gradients(rows):
+        source = model.indices(rows)
+        with seeded(0):
+            diffusion_loss(model.denoiser, source, source, model.draw_steps(len(rows))).backward()
+        found = torch.cat([weight.grad.flatten() for weight in model.denoiser.layers.parameters()])
+        model.denoiser.zero_grad()
+        return found
+
+    batches = [TRAIN[:4], [words[:3] for words in TRAIN[:4]], TRAIN[4:8], TRAIN[:4]]
+    plain = list(map(gradients, batches))
+    with model.denoiser.stepping():
+        for rows, wanted in zip(batches, plain, strict=True):
+            assert (gradients(rows) - wanted).norm() < 0.05 * wanted.norm()
+
+
 def test_the_papers_layout_trains_its_embeddings():
     model = generator(epochs=6, **PAPER)
     start = model.denoiser.embedding.weight.clone()

@@ -29,7 +29,8 @@ def computed(monkeypatch, tmp_path):
     texts, forward = [], PackedBackend._forward
 
     def watched(self, network, batch):
-        texts.extend(batch)
+        read = self._tokenizer.decode_batch([list(tokens) for tokens in batch])
+        texts.extend(text.removeprefix(self._prompt) for text in read)
         return forward(self, network, batch)
 
     monkeypatch.setattr(PackedBackend, "_forward", watched)
@@ -62,10 +63,10 @@ def reference():
 
 
 @pytest.mark.parametrize(
-    ("precision", "error"), [("float32", 1e-5), ("int16", 2e-3), ("bfloat16", 0.05)]
+    ("precision", "error"), [("float32", 1e-5), ("int16", 2e-3), ("int8", 0.08), ("bfloat16", 0.05)]
 )
 def test_vectors_are_those_of_sentence_transformers(reference, precision, error):
-    if precision == "int16" and not int16.available():
+    if precision.startswith("int") and not int16.available():
         pytest.skip("needs AVX2 and the compiled kernel")
     count = 4 if precision == "bfloat16" else None  # emulated, it is slow on the long text
     vectors = Encoder(DEFAULT_ENCODER, "cpu", precision).encode(TEXTS[:count])
@@ -75,6 +76,17 @@ def test_vectors_are_those_of_sentence_transformers(reference, precision, error)
 @needs_cuda
 def test_cuda_agrees_with_the_cpu(reference):
     assert (Encoder(DEFAULT_ENCODER, "cuda").encode(TEXTS) * reference).sum(axis=1).min() > 0.999
+
+
+@needs_cuda
+@pytest.mark.parametrize(("precision", "packed"), [("bfloat16", True), ("float32", False)])
+def test_both_cuda_paths_agree_with_the_cpu(precision, packed):
+    encoder, texts = Encoder(SMALL_ENCODER, "cuda", precision), [*TEXTS, ""]
+    [vectors] = encoder.run([texts])
+    assert isinstance(encoder._backend, PackedBackend) == packed
+    assert (vectors * Encoder(SMALL_ENCODER, "cpu", "float32").encode(texts)).sum(
+        axis=1
+    ).min() > 0.999
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta"])

@@ -59,3 +59,34 @@ def test_what_an_outage_or_a_kill_left_out_is_logged_once_later(
         "parent",
     ]
     assert {run.info.status for run in found} == {"FINISHED"}
+
+
+def test_runs_written_at_once_read_as_those_that_mlflow_wrote(tmp_path, monkeypatch):
+    def seed_run(seed):
+        parameters = {"method": "m", "variant": "it's", "k": "2", "seed": str(seed)}
+        last = float("nan") if seed == 20 else seed / 3
+        return runs.SeedRun(parameters, [("loss", last, 2), ("loss", 9.0, 1), ("avg", 0.5, 0)])
+
+    def logged(project):
+        project.mkdir()
+        with connect(project) as tracker:
+            seeds, shared = list(map(seed_run, range(24))), {"study": "s", "preset": "p"}
+            parent, count = runs.log_study(tracker, shared, seeds, "commit")
+            assert (count, runs.log_study(tracker, shared, seeds[1:], "commit")[1]) == (24, 0)
+            found = {}
+            condition = f"tags.mlflow.parentRunId = '{parent}'"
+            for run in tracker.mlflow.search_runs([tracker.experiment], condition):
+                info, data = run.info, run.data
+                assert info.artifact_uri.endswith(f"{info.run_id}/artifacts")
+                curve = tracker.mlflow.get_metric_history(info.run_id, "loss")
+                del data.tags["mlflow.parentRunId"]
+                parts = data.tags, data.params, data.metrics, {m.step: m.value for m in curve}
+                found[info.run_name] = info.status, [repr(sorted(p.items())) for p in parts]
+            return found
+
+    inserted, insert = [], runs.insert_runs
+    monkeypatch.setattr(runs, "insert_runs", lambda *a: (inserted.extend(a[2]), insert(*a)))
+    at_once = logged(tmp_path / "bulk")
+    assert (len(at_once), len(inserted)) == (24, 15)
+    monkeypatch.setattr(runs, "_FEW", 99)
+    assert at_once == logged(tmp_path / "one by one")

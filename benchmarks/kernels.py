@@ -1,0 +1,55 @@
+"""Each kernel's speed, as a share of torch's best float32 matrix product on the same cores."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from statistics import median
+from typing import Any
+
+import torch
+
+from benchmarks.timing import Records, interleave
+from obverse.encoding import kernels
+from obverse.encoding.attention import attention
+from obverse.encoding.linear import frozen_linear
+from obverse.encoding.transformer import on_each_core
+
+_SIDE, _TOKENS, _WIDTH, _HEADS, _CALLS = 1536, 512, 384, 12, 24
+
+
+def encoder_operations(config: Mapping[str, Any], lengths: Sequence[int]) -> float:
+    """The multiplications and additions of its linear layers and its attention."""
+    width, inner = config["hidden_size"], config["intermediate_size"]
+    linear = 2 * (4 * width * width + 2 * width * inner) * sum(lengths)
+    return config["num_hidden_layers"] * (linear + 4 * width * sum(n * n for n in lengths))
+
+
+def run() -> Records:
+    """At the shapes of e5-small-v2. Integers can pass 100%, as more of them fit a register."""
+    square, states = torch.randn(_SIDE, _SIDE), torch.randn(_TOKENS, _WIDTH)
+    weight, projected = torch.randn(4 * _WIDTH, _WIDTH), torch.randn(_TOKENS, 3 * _WIDTH)
+    work: dict[str, tuple[Callable[[], object], float]] = {}
+    for precision in ("float32", "int16", "int8") if kernels.available() else ("float32",):
+        expand = frozen_linear(weight, torch.zeros(4 * _WIDTH), precision)
+        contract = frozen_linear(weight.T.contiguous(), torch.zeros(_WIDTH), precision)
+        size = 2 * _TOKENS * weight.numel()
+        work[f"{precision} with GELU"] = partial(expand, states, gelu=True), size
+        work[f"{precision} with residual"] = (
+            partial(contract, expand(states), residual=states),
+            size,
+        )
+    for length in (32, 256):
+        attend = attention(torch.full((_TOKENS // length,), length), _HEADS, states)
+        work[f"attention, {length} tokens"] = (
+            partial(attend, projected),
+            4 * _TOKENS * length * _WIDTH,
+        )
+
+    def repeated(call: Callable[[], object]) -> Callable[[int], object]:
+        return lambda _: all(on_each_core(lambda _: call() is not None, range(_CALLS)))
+
+    rivals = {name: repeated(call) for name, (call, _) in work.items()}
+    runs = interleave({"peak": lambda _: (square @ square).numel(), **rivals}, 15)
+    peak = 2 * _SIDE**3 / min(runs["peak"].seconds)
+    speeds = {name: _CALLS * size / median(runs[name].seconds) for name, (_, size) in work.items()}
+    shares = {name: speed / peak for name, speed in speeds.items()}
+    return {"kernels": {"peak_gflops": peak / 1e9, "share_of_peak": shares}}

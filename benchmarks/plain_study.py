@@ -1,0 +1,83 @@
+"""An offsets study as a plain script: `encode`, scikit-learn on every core, and no logging.
+
+Only the choice of rows and the offsets are Obverse's, so that both tables have the same draws.
+Run in a project as `python -m benchmarks.plain_study PRESET EDIT ...`, it writes `plain.parquet`.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from sklearn.utils.parallel import Parallel, delayed
+
+from benchmarks import logistic
+from obverse.encoding.catalogue import describe, locate, short_name
+from obverse.offsets.prior import encode_prior
+from obverse.offsets.shift import VectorPairs, Vectors
+from obverse.settings import SolverSettings
+from obverse.studies.recipes import RECIPES, Trial, trials
+from obverse.studies.runs import Arm, run_table
+from obverse.studies.scenarios import scenarios_of, select_rows
+from obverse.studies.workspace import resolve
+
+_BATCH_SIZE = 4
+_TOLERANCE = 1e-6
+
+
+def _scores(
+    encoder: str, name: str, trial: Trial, vectors: Vectors, prior: Vectors, solver: SolverSettings
+) -> list[tuple[Any, ...]]:
+    recipe, scenario, k = RECIPES[name], trial.scenario, len(trial.draw)
+    labels, train, old, new = scenario.labels, scenario.train, trial.original, trial.revised
+    if recipe.method:
+        pairs = VectorPairs(vectors[old], labels[old], vectors[new], labels[new])
+        method = recipe.method(trial.seed, prior).fit(vectors[train], labels[train], pairs)
+        trial = replace(trial, shifts=(method.shift(0, 1), method.shift(1, 0)))
+    one = recipe.rows(trial)
+    rows, wanted = logistic.built(vectors, labels, one)
+    if callable(recipe.grid):
+        models = {
+            "": logistic.fitted(rows, wanted, recipe.grid(len(train), k), _TOLERANCE, one.weights)
+        }
+    else:
+        # The strong grid is the start of the free one, so one search serves both.
+        free = logistic.validated(rows, wanted, solver.free, _TOLERANCE, one.weights)
+        accuracy = free.scores_.mean(axis=0).ravel()[: len(solver.strong)]
+        c = solver.strong[accuracy.round(9).argmax()]
+        strong = free if c == free.C_ else logistic.fitted(rows, wanted, c, _TOLERANCE, one.weights)
+        grids = {"free": free, "strong": strong}
+        models = {"" if grid == recipe.grid else grid: model for grid, model in grids.items()}
+    records = []
+    for variant, model in models.items():
+        right = (vectors @ model.coef_[0] + model.intercept_ > 0) == labels
+        scores = {test: 100 * right[at].mean() for test, at in scenario.tests.items()}
+        records += Arm.named(encoder, name, k, variant).records(trial.seed, scores)
+    return records
+
+
+def main(preset: str, *edits: str) -> None:
+    from sentence_transformers import SentenceTransformer
+
+    settings, _ = resolve(Path.cwd(), preset, edits)
+    study = settings.studies.offsets["imdb"]
+    rows = select_rows(pl.read_parquet(settings.corpora["imdb"].source), study.data)
+    [scenario], [name] = scenarios_of(rows, study.data), study.encoders
+    model = SentenceTransformer(str(locate(describe(name))[1]))
+
+    def encode(texts: Any) -> Any:
+        return model.encode(list(texts), batch_size=_BATCH_SIZE, normalize_embeddings=True)
+
+    shared = encode(rows["text"]), encode_prior(encode), settings.solver
+    scores = Parallel(-1)(
+        delayed(_scores)(short_name(name), method, trial, *shared)
+        for method in study.methods
+        for seeds in trials(study, scenario, method)
+        for trial in seeds
+    )
+    run_table([record for part in scores for record in part]).write_parquet("plain.parquet")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

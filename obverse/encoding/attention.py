@@ -1,0 +1,49 @@
+"""Self-attention within each of many texts that are laid end to end."""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from obverse.encoding import kernels
+
+
+def attention(lengths: Tensor, heads: int, states: Tensor) -> Callable[[Tensor], Tensor]:
+    """The fastest way for `states` like these. It reads each token's query, key and value."""
+    if states.is_cuda and states.dtype == torch.bfloat16:
+        edges = functional.pad(lengths.cumsum(0), (1, 0)).to(states.device, torch.int32)
+        return partial(_flash, edges, int(lengths.max()), heads)
+    fits = states.is_cpu and states.shape[1] // heads % kernels.PANEL == 0
+    if fits and states.dtype == torch.float32 and kernels.available():
+        return partial(_fused, lengths, heads)
+    sizes, counts = lengths.unique_consecutive(return_counts=True)
+    return partial(_in_runs, list(zip(counts.tolist(), sizes.tolist(), strict=True)), heads)
+
+
+def _flash(edges: Tensor, longest: int, heads: int, projected: Tensor) -> Tensor:
+    from torch.nn.attention.varlen import varlen_attn
+
+    query, key, value = projected.view(len(projected), 3, heads, -1).unbind(dim=1)
+    mixed = varlen_attn(query, key, value, edges, edges, longest, longest)
+    assert isinstance(mixed, Tensor)
+    return mixed.flatten(1)
+
+
+def _fused(lengths: Tensor, heads: int, projected: Tensor) -> Tensor:
+    out = projected.new_empty(len(projected), projected.shape[1] // 3)
+    arrays = projected.contiguous(), lengths.long().contiguous(), out
+    kernels.call("attend", arrays, len(lengths), out.shape[1], heads)
+    return out
+
+
+def _in_runs(runs: list[tuple[int, int]], heads: int, projected: Tensor) -> Tensor:
+    """Neighbours of one length go through torch's kernel together."""
+    parts = projected.split([count * length for count, length in runs])
+    attended = []
+    for part, (count, length) in zip(parts, runs, strict=True):
+        query, key, value = part.view(count, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
+        mixed = functional.scaled_dot_product_attention(query, key, value)
+        attended.append(mixed.transpose(1, 2).reshape(count * length, -1))
+    return torch.cat(attended)

@@ -1,0 +1,104 @@
+"""Frozen linear layers: torch's own, and the kernel's in float32, int16 and int8."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from obverse.encoding import kernels
+from obverse.encoding.kernels import PANEL
+
+LENGTH = 32767
+GROUP = 128
+
+# Rounding adds at most 4 to the length of 64 values, and (140 + 4) × (221 + 4) fits 16 bits.
+_INT8_LENGTH = 140
+# Two products of up to 255 × weight are added with saturation.
+_INT8_PAIR = 127
+_INT8_SCALE = 16383
+
+
+class Linear:
+    """`x @ weight.T + bias`, then through GELU or plus a residual if asked."""
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        self.weight, self.bias = weight, bias
+
+    def __call__(
+        self, inputs: Tensor, gelu: bool = False, residual: Tensor | None = None
+    ) -> Tensor:
+        out = functional.linear(inputs, self.weight, self.bias)
+        out = torch.ops.aten.gelu_(out) if gelu else out
+        return out if residual is None else out.add_(residual)
+
+
+class Float32Linear(Linear):
+    """With its weights packed once, in the order that the kernel reads them. Uses one thread."""
+
+    bits = 32
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        self.width, self.depth = weight.shape
+        if self.width % PANEL or self.depth % PANEL:
+            raise ValueError(f"Both sides of a packed layer must be multiples of {PANEL}.")
+        self.scales, rows = self._quantise(weight.float())
+        steps = rows.contiguous().view(torch.int32)
+        self.panels = steps.view(-1, PANEL, steps.shape[1]).transpose(1, 2).contiguous()
+        self.bias = bias.float().clone()
+
+    def _quantise(self, weight: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row's scale, and the row as the kernel takes it."""
+        return torch.ones(self.width), weight
+
+    def __call__(
+        self, inputs: Tensor, gelu: bool = False, residual: Tensor | None = None
+    ) -> Tensor:
+        inputs = inputs.float().contiguous().view(len(inputs), self.depth)
+        out = torch.empty(len(inputs), self.width, dtype=torch.float32)
+        if residual is not None:
+            residual = residual.float().contiguous().view(out.shape)
+        arrays = inputs, self.panels, self.scales, self.bias, residual, out
+        kernels.call("linear", arrays, len(inputs), self.depth, self.width, self.bits, gelu)
+        return out
+
+
+class Int16Linear(Float32Linear):
+    """About as exact as float16."""
+
+    bits = 16
+
+    def _quantise(self, weight: Tensor) -> tuple[Tensor, Tensor]:
+        scales = weight.norm(dim=1).clamp_min(1e-15) / LENGTH
+        return scales, (weight / scales[:, None]).round_().to(torch.int16)
+
+
+class Int8Linear(Float32Linear):
+    """Errs by about 2% of a typical output. Its depth is a multiple of `GROUP`."""
+
+    bits = 8
+
+    def _quantise(self, weight: Tensor) -> tuple[Tensor, Tensor]:
+        if self.depth % GROUP:
+            raise ValueError(f"The depth of an int8 layer must be a multiple of {GROUP}.")
+        # Row, group, step, the even or odd pair, and the value in its pair.
+        values = weight.view(self.width, -1, GROUP // 4, 2, 2)
+        one, other = values.unbind(dim=-1)
+        lengths = (one * one).addcmul_(other, other).sum(dim=2).sqrt()
+        peaks = (one + other).abs_().maximum(one.abs()).maximum(other.abs()).amax(dim=2)
+        needed = torch.maximum(lengths / _INT8_LENGTH, peaks / _INT8_PAIR).clamp_min(1e-15)
+        scales = needed.amax(dim=(1, 2)) / _INT8_SCALE
+        multiples = (needed / scales[:, None, None]).ceil()
+        rounded = (values / (multiples * scales[:, None, None])[:, :, None, :, None]).round_()
+        starts = (-128 * rounded.sum(dim=2).sum(dim=-1)).to(torch.int32)
+        start, scale = (part.to(torch.int16).view(torch.int8) for part in (starts, multiples))
+        return scales, torch.cat([start, rounded.to(torch.int8).flatten(2), scale], 2).flatten(1)
+
+
+def frozen_linear(weight: Tensor, bias: Tensor, precision: str) -> Linear:
+    """The fastest layer here. One whose depth does not suit int8 takes int16."""
+    if precision == "int8" and weight.shape[1] % GROUP == 0:
+        return Int8Linear(weight, bias)
+    if precision in ("int8", "int16"):
+        return Int16Linear(weight, bias)
+    # With AVX-512, torch's float32 is the faster.
+    narrow = weight.is_cpu and kernels.available() and not torch.cpu._is_avx512_supported()
+    return (Float32Linear if narrow and precision == "float32" else Linear)(weight, bias)

@@ -1,0 +1,56 @@
+"""Many finished runs at once, written straight into the project's own MLflow database.
+
+MLflow has no call for that, and takes three transactions for each run.
+"""
+
+import sqlite3
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_SECONDS_TO_WAIT = 60
+
+
+class NewRun(NamedTuple):
+    """Its metrics are (name, value, step), with finite values."""
+
+    name: str
+    tags: dict[str, str]
+    parameters: dict[str, str]
+    metrics: list[tuple[str, float, int]]
+
+
+def insert_runs(database: Path, like: str, runs: Sequence[NewRun]) -> None:
+    """Add all of these or none. In all else they copy the finished run `like`, made by MLflow."""
+    now = int(time.time() * 1000)
+    with closing(sqlite3.connect(database, _SECONDS_TO_WAIT)) as connection, connection:
+        connection.row_factory = sqlite3.Row
+        model = dict(connection.execute("SELECT * FROM runs WHERE run_uuid = ?", [like]).fetchone())
+
+        def insert(table: str, rows: list[dict[str, Any]]) -> None:
+            if rows:
+                columns, slots = ", ".join(rows[0]), ", ".join(f":{name}" for name in rows[0])
+                connection.executemany(f"INSERT INTO {table} ({columns}) VALUES ({slots})", rows)
+
+        for run in runs:
+            own = {"run_uuid": uuid.uuid4().hex}
+            artifacts = model["artifact_uri"].replace(like, own["run_uuid"])
+            facts = {
+                "name": run.name,
+                "artifact_uri": artifacts,
+                "start_time": now,
+                "end_time": now,
+            }
+            insert("runs", [model | own | facts])
+            tags = run.tags | {"mlflow.runName": run.name}
+            for table, values in (("tags", tags), ("params", run.parameters)):
+                insert(table, [own | {"key": key, "value": value} for key, value in values.items()])
+            metrics = [
+                own | {"key": key, "value": value, "step": step, "timestamp": now, "is_nan": False}
+                for step, key, value in sorted({(s, k, v) for k, v, s in run.metrics})
+            ]
+            insert("metrics", metrics)
+            insert("latest_metrics", list({row["key"]: row for row in metrics}.values()))

@@ -1,0 +1,85 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.nn import functional
+
+from obverse.encoding import kernels
+from obverse.encoding.attention import attention
+from obverse.encoding.encoder import Encoder
+from obverse.encoding.linear import Float32Linear, Int8Linear, Int16Linear, frozen_linear
+from tests.samples import SMALL_ENCODER
+
+pytestmark = pytest.mark.skipif(not kernels.available(), reason="needs AVX2 and the kernels")
+
+
+def random(seed, *shapes):
+    generator = torch.Generator().manual_seed(seed)
+    return (torch.randn(shape, generator=generator) for shape in shapes)
+
+
+@pytest.mark.parametrize(
+    ("kind", "error"), [(Float32Linear, 1e-6), (Int16Linear, 1e-4), (Int8Linear, 1e-2)]
+)
+@given(
+    rows=st.integers(0, 400),
+    depth=st.sampled_from([128, 384, 2176]),
+    width=st.sampled_from([16, 80]),
+    gelu=st.booleans(),
+)
+def test_each_is_a_linear_layer_with_its_gelu_or_residual(kind, error, rows, depth, width, gelu):
+    x, weight, bias, residual = random(rows, (rows, depth), (width, depth), width, (rows, width))
+    x[::3, 5], x[1::7], weight[3], weight[4, 9] = 50, 0, 0, -3
+    weight /= depth**0.5
+    exact = x.double() @ weight.double().T + bias
+    exact = functional.gelu(exact) if gelu else exact + residual
+    found = kind(weight, bias)(x, gelu, None if gelu else residual)
+    assert (
+        (found - exact).abs() <= error * x.norm(dim=1)[:, None] * weight.norm(dim=1) + 2e-6
+    ).all()
+
+
+@given(st.integers(0, 1000), st.sampled_from([1, 2, 3, 8, 128]), st.booleans())
+def test_int8_neither_overflows_nor_saturates_on_parallel_rows(seed, filled, even):
+    [rows] = random(seed, (16, 128))
+    rows = rows.sign() if even else rows
+    rows[:, filled:] = 0
+    for sign in (1, -1):
+        found = Int8Linear(rows, torch.zeros(16))(sign * rows).diagonal()
+        torch.testing.assert_close(found, sign * rows.square().sum(dim=1), rtol=0.06, atol=0)
+
+
+def test_a_layer_too_shallow_for_int8_takes_int16():
+    assert type(frozen_linear(torch.ones(16, 48), torch.ones(16), "int8")) is Int16Linear
+
+
+@given(
+    st.lists(st.integers(1, 70), min_size=1, max_size=5),
+    st.sampled_from([16, 64]),
+    st.sampled_from([1, 30]),
+)
+def test_attention_stays_within_each_text(lengths, size, sharpness):
+    [projected] = random(sum(lengths), (sum(lengths), 3 * 2 * size))
+    projected[:, : 2 * size] *= sharpness
+    lengths, states = torch.tensor(lengths), projected[:, : 2 * size]
+    found = attention(lengths, 2, states)(projected)
+    exact = attention(lengths, 2, states.double())(projected.double())
+    torch.testing.assert_close(found.double(), exact, atol=2e-4, rtol=0)
+
+
+@pytest.mark.parametrize("precision", ["int16", "int8"])
+def test_a_vector_does_not_depend_on_its_batch(precision):
+    texts, encoder = (
+        ["A fine day.", "no", "long words " * 20],
+        Encoder(SMALL_ENCODER, "cpu", precision),
+    )
+    together, *alone = encoder.run([texts, *([text] for text in texts)])
+    assert together.tolist() == [vectors[0].tolist() for vectors in alone]
+
+
+def test_without_the_kernels_the_vectors_are_the_same(monkeypatch):
+    texts = ["A fine day.", "A poor day.", "no"]
+    [fused] = Encoder(SMALL_ENCODER, "cpu", "float32").run([texts])
+    monkeypatch.setattr(kernels, "_library", lambda: None)
+    [plain] = Encoder(SMALL_ENCODER, "cpu", "float32").run([texts])
+    assert abs(fused - plain).max() < 1e-5
