@@ -2,7 +2,7 @@
 preset: default
 
 device: auto  # auto, cpu, cuda or mps
-precision: auto  # of the encoders: auto, float32, bfloat16 or int16
+precision: auto  # of the encoders: auto, float32, bfloat16, int16 or int8
 
 corpora:
   imdb: {source: imdb, keep_markup: false}

@@ -14,8 +14,8 @@ from obverse import Classifier
 from obverse.model.options import DEFAULT_ENCODER
 
 _PAIRS = 16
-_TEST_ROWS = 200  # of each test set, which is what the slowest can read in a few minutes
-_CAP_SECONDS = 45
+_TEST_ROWS = 128  # of each test set, which is what the slowest can read in a few minutes
+_SETFIT_SECONDS, _DISTILBERT_SECONDS = 30, 90
 
 Pair = tuple[str, int, str, int]
 Task = tuple[data.Labelled, list[Pair], dict[str, data.Labelled]]
@@ -81,7 +81,7 @@ def run() -> Records:
         rivals: dict[str, Callable[..., learners.Outcome]] = {
             "obverse": _obverse,
             "tfidf": partial(peer, learners.tfidf, ()),
-            "setfit": partial(peer, learners.setfit, (DEFAULT_ENCODER, _CAP_SECONDS)),
-            "distilbert": partial(peer, learners.distilbert, (2 * _CAP_SECONDS,)),
+            "setfit": partial(peer, learners.setfit, (DEFAULT_ENCODER, _SETFIT_SECONDS)),
+            "distilbert": partial(peer, learners.distilbert, (_DISTILBERT_SECONDS,)),
         }
         return {"alternatives": {name: _row(learn, tasks) for name, learn in rivals.items()}}

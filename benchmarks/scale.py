@@ -13,7 +13,8 @@ from benchmarks import data
 from benchmarks.timing import Record, Records, cold_cache
 
 _SIZES = (10_000, 100_000)
-_WORDS = 4  # so short that the encoder, whose time is plainly linear, hides nothing else
+# Short texts and a shallow encoder of the default width, so that encoding hides nothing else.
+_WORDS = 4
 _PAIRS = 16
 
 
@@ -62,7 +63,7 @@ def run() -> Records:
         pairs = _write(folder / "pairs.csv", [header, *zip(*old, new.texts, strict=True)])
         for size in _SIZES:
             file = _write(folder / "rows.csv", [header[:2], *phrases[:size]])
-            record[f"train_{size}"] = _measured("train", file, "--pairs", pairs, "--out", model)
+            record[f"train_{size}"] = _measured("train", file, "--pairs", pairs, "--out", model, "--encoder", data.SMALL_ENCODER)
             record[f"predict_{size}"] = _measured(
                 "predict", model, file, "--out", folder / "out.csv"
             )

@@ -1,7 +1,9 @@
 """The commands that use the editor."""
 
 import sys
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -22,6 +24,23 @@ from obverse.cli.models import (
 )
 from obverse.errors import ObverseError, warn
 
+if TYPE_CHECKING:
+    from obverse.model.flipping import Rows
+    from obverse.model.trained import Model
+
+
+@contextmanager
+def _rows(model: "Model", file: str, text: str | None, label: str | None) -> Iterator["Rows"]:
+    """The file's rows. An unreadable file is refused before torch is imported."""
+    from obverse.data.table import open_table
+
+    with open_table(file, text or model.text_column, label or model.label_column) as table:
+        from obverse.model.flipping import Rows
+
+        rows = Rows.of(model, table, text, label)
+        print(rows.description, file=sys.stderr)
+        yield rows
+
 
 def flip(
     folder: Folder,
@@ -39,18 +58,15 @@ def flip(
 ) -> None:
     """Write a counterfactual for each row, as a pairs file."""
     from obverse.data.labels import label_indices
-    from obverse.data.table import open_table
     from obverse.model.folder import load_model
 
     refuse_overwriting(file, out)
     model = load_model(folder, device, precision)
     target = None if to is None else label_indices([to], model.labels, "--to")[0]
-    with open_table(file, text or model.text_column, label or model.label_column) as table:
+    with _rows(model, file, text, label) as rows:
         from obverse.model.editing import make_editor
-        from obverse.model.flipping import Rows, write_flips
+        from obverse.model.flipping import write_flips
 
-        rows = Rows.of(model, table, text, label)
-        print(rows.description, file=sys.stderr)
         editor = make_editor(model, folder, masked_model, rough=True)
         for note in write_flips(rows, editor, target, out, spreadsheet_safe):
             warn(note)
@@ -69,17 +85,14 @@ def suggest(
     precision: PrecisionName = "auto",
 ) -> None:
     """Pick the rows most worth revising, with drafts to correct, as a pairs file."""
-    from obverse.data.table import open_table
     from obverse.model.folder import load_model
 
     refuse_overwriting(file, out)
     model = load_model(folder, device, precision)
-    with open_table(file, text or model.text_column, label or model.label_column) as table:
+    with _rows(model, file, text, label) as rows:
         from obverse.model.editing import make_editor
-        from obverse.model.flipping import Rows, write_suggestions
+        from obverse.model.flipping import write_suggestions
 
-        rows = Rows.of(model, table, text, label)
-        print(rows.description, file=sys.stderr)
         editor = make_editor(model, folder, masked_model, wary=True)
         for note in write_suggestions(rows, editor, k, seed, out):
             warn(note)
