@@ -25,8 +25,8 @@ setup(
     ext_modules=[
         Extension(
             "obverse.encoding._kernels",
-            ["obverse/encoding/_linear.c", "obverse/encoding/_attention.c"],
-            depends=["obverse/encoding/_vectors.h"],
+            ["obverse/encoding/_avx2.c", "obverse/encoding/_avx512.c"],
+            depends=[str(header) for header in Path("obverse/encoding").glob("*.h")],
             extra_compile_args=["-O3"],
             libraries=["m"],
             optional=True,

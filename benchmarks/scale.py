@@ -63,7 +63,9 @@ def run() -> Records:
         pairs = _write(folder / "pairs.csv", [header, *zip(*old, new.texts, strict=True)])
         for size in _SIZES:
             file = _write(folder / "rows.csv", [header[:2], *phrases[:size]])
-            record[f"train_{size}"] = _measured("train", file, "--pairs", pairs, "--out", model, "--encoder", data.SMALL_ENCODER)
+            record[f"train_{size}"] = _measured(
+                "train", file, "--pairs", pairs, "--out", model, "--encoder", data.SMALL_ENCODER
+            )
             record[f"predict_{size}"] = _measured(
                 "predict", model, file, "--out", folder / "out.csv"
             )

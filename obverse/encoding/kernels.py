@@ -1,4 +1,7 @@
-"""The optional C kernels for AVX2: `_linear.c` and `_attention.c`, which share `_vectors.h`."""
+"""The optional C kernels for x86.
+
+`_avx2.c` and `_avx512.c` each compile `_vectors.h`, `_linear.h` and `_attention.h` for their width.
+"""
 
 import ctypes
 import importlib.util
@@ -21,8 +24,14 @@ def available() -> bool:
     return _library() is not None
 
 
+@cache
+def instructions() -> str:
+    """The widest vectors that this processor has."""
+    return "avx512" if torch.cpu._is_avx512_supported() else "avx2"
+
+
 def call(name: str, arrays: tuple[Tensor | None, ...], *numbers: int) -> None:
     """Run a kernel on contiguous arrays, in this thread, while other threads go on."""
     pointers = (ctypes.c_void_p(None if array is None else array.data_ptr()) for array in arrays)
-    if getattr(_library(), name)(*pointers, *map(ctypes.c_int64, numbers)):
+    if getattr(_library(), f"{name}_{instructions()}")(*pointers, *map(ctypes.c_int64, numbers)):
         raise MemoryError

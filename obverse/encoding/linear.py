@@ -99,6 +99,5 @@ def frozen_linear(weight: Tensor, bias: Tensor, precision: str) -> Linear:
         return Int8Linear(weight, bias)
     if precision in ("int8", "int16"):
         return Int16Linear(weight, bias)
-    # With AVX-512, torch's float32 is the faster.
-    narrow = weight.is_cpu and kernels.available() and not torch.cpu._is_avx512_supported()
-    return (Float32Linear if narrow and precision == "float32" else Linear)(weight, bias)
+    packs = precision == "float32" and weight.is_cpu and kernels.available()
+    return (Float32Linear if packs else Linear)(weight, bias)

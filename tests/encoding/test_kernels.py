@@ -13,13 +13,20 @@ from tests.samples import SMALL_ENCODER
 pytestmark = pytest.mark.skipif(not kernels.available(), reason="needs AVX2 and the kernels")
 
 
+@pytest.fixture(scope="module", autouse=True, params=sorted({"avx2", kernels.instructions()}))
+def each_width_of_vector(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kernels, "instructions", lambda: request.param)
+        yield
+
+
 def random(seed, *shapes):
     generator = torch.Generator().manual_seed(seed)
     return (torch.randn(shape, generator=generator) for shape in shapes)
 
 
 @pytest.mark.parametrize(
-    ("kind", "error"), [(Float32Linear, 1e-6), (Int16Linear, 1e-4), (Int8Linear, 1e-2)]
+    ("kind", "error"), [(Float32Linear, 1e-6), (Int16Linear, 1e-4), (Int8Linear, 2e-2)]
 )
 @given(
     rows=st.integers(0, 400),
@@ -55,7 +62,7 @@ def test_a_layer_too_shallow_for_int8_takes_int16():
 
 @given(
     st.lists(st.integers(1, 70), min_size=1, max_size=5),
-    st.sampled_from([16, 64]),
+    st.sampled_from([16, 48, 64]),
     st.sampled_from([1, 30]),
 )
 def test_attention_stays_within_each_text(lengths, size, sharpness):

@@ -12,7 +12,7 @@ from tests.samples import ROOT
         ("augment/wordnet.py", {"fetch_lexicon", "augment", "flip"}),
         ("offsets/lbfgs.py", {"classifier"}),
         ("offsets/templates.tsv", {"embed", "train", "augment", "tune_editor", "flip"}),
-        ("encoding/_linear.c", {"embed", "train", "augment", "tune_editor", "flip", "record"}),
+        ("encoding/_linear.h", {"embed", "train", "augment", "tune_editor", "flip", "record"}),
         ("report/style.css", {"report", "train"}),
         ("data/sources.tsv", {"fetch"}),
         ("tracking/runs.py", {"record"}),

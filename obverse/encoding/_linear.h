@@ -1,13 +1,12 @@
-/* A linear layer in float32, int16 or int8, with its GELU or residual, for processors with AVX2.
+/* A linear layer in float32, int16 or int8, with its GELU or residual.
  *
- * One instruction multiplies 8 float32, 16 int16 or 32 int8 values. Integers are scaled by their
+ * A vector holds twice as many int16 as float32, and twice again in int8. Integers are scaled by their
  * Euclidean length, so by Cauchy-Schwarz no sum can overflow:
  *  - in int16, each whole row has the length 32,767, and sums take 32 bits;
  *  - in int8, sums take only 16 bits, which spares a widening at every step. A row is cut into
  *    groups of 128 values with a scale each, so an outlier coarsens one group alone. The even and
  *    the odd pairs of a group are summed apart, and either half is at most 221 long.
  * linear.py packs the weights to match. */
-#include "_vectors.h"
 
 enum { INT16_LENGTH = 32767, INT8_LENGTH = 221, GROUP = 128, GROUP_STEPS = GROUP / 4, BLOCK_BYTES = 192 * 1024 };
 
@@ -16,8 +15,8 @@ INLINE __m256i rounded(const float *values, float inverse) {
     return _mm256_cvtps_epi32(_mm256_loadu_ps(values) * inverse);
 }
 
-AVX2 static void quantise_int16(const float *row, int64_t depth, float *out) {
-    __m256 squares = ALL(1e-30f), more = squares;
+KERNEL static void quantise_int16(const float *row, int64_t depth, float *out) {
+    __m256 squares = _mm256_set1_ps(1e-30f), more = squares;
     for (int64_t k = 0; k < depth; k += 16) {
         __m256 low = _mm256_loadu_ps(row + k), high = _mm256_loadu_ps(row + k + 8);
         squares += low * low, more += high * high;
@@ -30,13 +29,13 @@ AVX2 static void quantise_int16(const float *row, int64_t depth, float *out) {
 }
 
 /* The instruction takes one side unsigned, so 128 is added here and taken off the sums. */
-AVX2 static void quantise_int8(const float *row, int64_t depth, float *out) {
+KERNEL static void quantise_int8(const float *row, int64_t depth, float *out) {
     float *scales = out + depth / 4;
     for (int64_t group = 0; group < depth / GROUP; group++, row += GROUP, out += GROUP_STEPS) {
-        __m256 squares = ALL(1e-30f), most = squares;
+        __m256 squares = _mm256_set1_ps(1e-30f), most = squares;
         for (int k = 0; k < GROUP; k += 8) {
             __m256 values = _mm256_loadu_ps(row + k);
-            squares += values * values, most = _mm256_max_ps(most, magnitude(values));
+            squares += values * values, most = _mm256_max_ps(most, _mm256_max_ps(values, -values));
         }
         squares += _mm256_permute2f128_ps(squares, squares, 1);
         squares += _mm256_permute_ps(squares, 0xb1);
@@ -59,20 +58,23 @@ AVX2 static void quantise_int8(const float *row, int64_t depth, float *out) {
             multiply " %[high], %[a], %[a]\n\t"                                    \
             add " %[b], %[left], %[left]\n\t"                                      \
             add " %[a], %[right], %[right]"                                        \
-            : [left] "+x"(left##r), [right] "+x"(right##r), [a] "=&x"(a), [b] "=&x"(b) \
-            : [input] "m"(row##r[k]), [low] "x"(low), [high] "x"(high));
-#define START(r) __m256i left##r = low, right##r = high;
-#define NEXT_WEIGHTS low = _mm256_loadu_si256(panel), high = _mm256_loadu_si256(panel + 1), panel += 2
+            : [left] "+v"(left##r), [right] "+v"(right##r), [a] "=&v"(a), [b] "=&v"(b) \
+            : [input] "m"(row##r[k]), [low] "v"(low), [high] "v"(high));
+#define START(r) Integers left##r = low, right##r = high;
+#define NEXT_WEIGHTS                                                                       \
+    low = (Integers)LOAD(panel), high = (Integers)LOAD(panel + apart), panel += PANEL; \
+    __builtin_prefetch(panel + 16 * PANEL);                                            \
+    if (LANES == PANEL) __builtin_prefetch(panel + apart + 16 * PANEL)
+#define PRODUCT KERNEL __attribute__((noinline)) static void
 
-AVX2 __attribute__((noinline)) static void multiply_int16(Rows rows, const __m256i *panel, int64_t steps, Tile sums) {
+PRODUCT multiply_int16(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
 #define STEP(r) ACCUMULATE(r, "vpmaddwd", "vpaddd")
-#define FINISH(r) sums[r][0] = _mm256_cvtepi32_ps(left##r) * row##r[steps], \
-                  sums[r][1] = _mm256_cvtepi32_ps(right##r) * row##r[steps];
-    __m256i low = _mm256_setzero_si256(), high = low, a, b;
+#define FINISH(r) sums[r][0] = OP(cvtepi32_ps)(left##r) * row##r[steps], \
+                  sums[r][1] = OP(cvtepi32_ps)(right##r) * row##r[steps];
+    Integers low = {0}, high = low, a, b;
     EACH_ROW(POINT) EACH_ROW(START)
     for (int64_t k = 0; k < steps; k++) {
         NEXT_WEIGHTS;
-        __builtin_prefetch(panel + 32);
         EACH_ROW(STEP)
     }
     EACH_ROW(FINISH)
@@ -82,19 +84,18 @@ AVX2 __attribute__((noinline)) static void multiply_int16(Rows rows, const __m25
 
 /* A group's weights lie between the start of its sums and its scales, both in int16. The sums may
  * wrap around on the way, but they end within range. */
-AVX2 __attribute__((noinline)) static void multiply_int8(Rows rows, const __m256i *panel, int64_t steps, Tile sums) {
+PRODUCT multiply_int8(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
 #define STEP(r) ACCUMULATE(r, "vpmaddubsw", "vpaddw")
-#define FINISH(r) sums[r][0] += _mm256_cvtepi32_ps(_mm256_madd_epi16(left##r, low)) * row##r[steps + group], \
-                  sums[r][1] += _mm256_cvtepi32_ps(_mm256_madd_epi16(right##r, high)) * row##r[steps + group];
+#define FINISH(r) sums[r][0] += OP(cvtepi32_ps)(OP(madd_epi16)(left##r, low)) * row##r[steps + group], \
+                  sums[r][1] += OP(cvtepi32_ps)(OP(madd_epi16)(right##r, high)) * row##r[steps + group];
     EACH_ROW(POINT)
-    for (int r = 0; r < ROWS; r++) sums[r][0] = sums[r][1] = _mm256_setzero_ps();
+    for (int r = 0; r < ROWS; r++) sums[r][0] = sums[r][1] = ALL(0);
     for (int64_t group = 0; group < steps / GROUP_STEPS; group++) {
-        __m256i low, high, a, b;
+        Integers low, high, a, b;
         NEXT_WEIGHTS;
         EACH_ROW(START)
         for (int64_t k = group * GROUP_STEPS; k < (group + 1) * GROUP_STEPS; k++) {
             NEXT_WEIGHTS;
-            __builtin_prefetch(panel + 32);
             EACH_ROW(STEP)
         }
         NEXT_WEIGHTS;
@@ -103,19 +104,19 @@ AVX2 __attribute__((noinline)) static void multiply_int8(Rows rows, const __m256
 }
 
 /* x times the normal distribution at x, whose tail is formula 26.2.17 of Abramowitz and Stegun. */
-INLINE __m256 gelu(__m256 x) {
-    __m256 size = magnitude(x), t = 1 / (1 + 0.2316419f * size);
-    __m256 tail = t * (0.319381530f + t * (-0.356563782f + t * (1.781477937f + t * (-1.821255978f + t * 1.330274429f))));
-    __m256 density = 0.39894228f * power_of_two(x * x * (float)(-M_LOG2E / 2));
-    return _mm256_max_ps(x, _mm256_setzero_ps()) - size * density * tail;
+INLINE Floats gelu(Floats x) {
+    Floats size = OP(andnot_ps)(ALL(-0.f), x), t = 1 / (1 + 0.2316419f * size);
+    Floats tail = t * (0.319381530f + t * (-0.356563782f + t * (1.781477937f + t * (-1.821255978f + t * 1.330274429f))));
+    Floats density = 0.39894228f * power_of_two(x * x * (float)(-M_LOG2E / 2));
+    return OP(max_ps)(x, ALL(0)) - size * density * tail;
 }
 
 /* out = inputs @ weights.T * scales + bias, then through GELU or plus `residual` if asked.
  * `bits` is 32, 16 or 8. `depth` and `width` are multiples of 16, and in int8 `depth` is one of 128.
  * Returns 1 without memory. */
-AVX2 int linear(const float *inputs, const float *panels, const float *scales, const float *bias,
-                const float *residual, float *out, int64_t count, int64_t depth, int64_t width, int64_t bits,
-                int64_t with_gelu) {
+KERNEL int NAMED(linear)(const float *inputs, const float *panels, const float *scales, const float *bias,
+                         const float *residual, float *out, int64_t count, int64_t depth, int64_t width,
+                         int64_t bits, int64_t with_gelu) {
     int64_t steps = depth * bits / 32, groups = bits == 8 ? depth / GROUP : 0;
     int64_t stride = steps + (groups / 16 + 1) * 16, block = (BLOCK_BYTES / (4 * stride * ROWS) + 4) * ROWS;
     float *packed = aligned_alloc(64, block * stride * sizeof *packed);
@@ -133,16 +134,17 @@ AVX2 int linear(const float *inputs, const float *panels, const float *scales, c
                 Rows rows;
                 Tile sums;
                 const float *panel = panels + column * (steps + 2 * groups);
+                int64_t apart = second(steps + 2 * groups, width - column);
                 point(rows, packed, stride, top, height);
-                if (bits == 32) multiply_float32(rows, panel, steps, sums);
-                else (bits == 16 ? multiply_int16 : multiply_int8)(rows, (const __m256i *)panel, steps, sums);
+                if (bits == 32) multiply_float32(rows, panel, apart, steps, sums);
+                else (bits == 16 ? multiply_int16 : multiply_int8)(rows, panel, apart, steps, sums);
                 for (int r = 0; r < ROWS && top + r < height; r++)
-                    for (int half = 0; half < 2; half++) {
-                        int64_t at = column + 8 * half, place = (first + top + r) * width + at;
-                        __m256 value = sums[r][half] * _mm256_loadu_ps(scales + at) + _mm256_loadu_ps(bias + at);
+                    for (int half = 0; half < 2 && column + LANES * half < width; half++) {
+                        int64_t at = column + LANES * half, place = (first + top + r) * width + at;
+                        Floats value = sums[r][half] * LOAD(scales + at) + LOAD(bias + at);
                         if (with_gelu) value = gelu(value);
-                        if (residual) value += _mm256_loadu_ps(residual + place);
-                        _mm256_storeu_ps(out + place, value);
+                        if (residual) value += LOAD(residual + place);
+                        STORE(out + place, value);
                     }
             }
     }
