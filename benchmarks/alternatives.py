@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from statistics import mean
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ def _row(learn: Callable[..., learners.Outcome], tasks: dict[str, Task]) -> Reco
         parts = zip(np.split(found.predictions, ends), tests.values(), strict=False)
         accuracy = [100 * float(np.mean(part == test.labels)) for part, test in parts]
         if name == "imdb":
-            row["imdb_average"] = float(np.mean([*accuracy[:2], np.mean(accuracy[2:])]))
+            row["imdb_average"] = mean([*accuracy[:2], mean(accuracy[2:])])
             row["training_seconds"] = found.training_seconds
             row["texts_per_second"] = len(found.predictions) / found.predicting_seconds
         else:

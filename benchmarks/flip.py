@@ -25,7 +25,8 @@ def _prompted() -> Callable[[data.Labelled], list[str]]:
 
     @torch.inference_mode()
     def rewrite(rows: data.Labelled) -> list[str]:
-        lengths, written = np.array(list(map(len, tokenizer(rows.texts).input_ids))), {}
+        lengths = np.array(list(map(len, tokenizer(rows.texts).input_ids)))
+        written: dict[int, str] = {}
         for batch in np.array_split(lengths.argsort(), -(-len(lengths) // _BATCH_SIZE)):
             cases = zip(*rows.take(batch), strict=True)
             prompts = [PROMPT.format(_SIDES[y], _SIDES[1 - y], text) for text, y in cases]

@@ -47,7 +47,7 @@ def peer_process() -> Iterator[Callable[..., Any]]:
 def _serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what the peers print goes to the log
-    while sys.stdin.buffer.peek():  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         module, name, arguments = pickle.load(sys.stdin.buffer)
         pickle.dump(getattr(importlib.import_module(module), name)(*arguments), answers)
         answers.flush()
