@@ -43,7 +43,10 @@ def _plain_fit(generator: Generator, sentences: list[list[str]], lexicon: Any) -
     network.embedding.sparse = network.source.sparse = False
     tables = [network.embedding.weight, network.source.weight]
     others = [p for p in network.parameters() if all(p is not table for table in tables)]
-    groups: list[dict[str, Any]] = [{"params": others}, {"params": tables, "lr": settings.embedding_learning_rate}]
+    groups: list[dict[str, Any]] = [
+        {"params": others},
+        {"params": tables, "lr": settings.embedding_learning_rate},
+    ]
     optimiser = torch.optim.Adam(groups, settings.learning_rate, fused=True)
     candidates, rng = (
         candidate_table(generator.vocabulary, lexicon).cuda(),

@@ -23,6 +23,8 @@ KERNEL static void attend_head(const float *queries, float *out, int64_t length,
     memset(keys + (padded - COLUMNS) * size, 0, COLUMNS * size * sizeof *keys);
     for (int64_t token = 0; token < length; token++) {
         const float *key = queries + token * 3 * width + width, *value = key + width;
+        for (int64_t k = 0; k < size; k += PANEL)
+            for (int part = 0; part < 3; part++) __builtin_prefetch(key + (23 + part) * width + k);
         float *column = keys + token / PANEL * PANEL * size + token % PANEL;
         for (int64_t k = 0; k < size; k++) column[k * PANEL] = key[k];
         for (int64_t k = 0; k < size; k += PANEL)

@@ -1,6 +1,6 @@
 """The optional C kernels for x86.
 
-`_avx2.c` and `_avx512.c` each compile `_vectors.h`, `_linear.h` and `_attention.h` for their width.
+`_avx2.c` and `_avx512.c` each compile the headers beside them for their width of vector.
 """
 
 import ctypes
@@ -27,7 +27,8 @@ def available() -> bool:
 @cache
 def instructions() -> str:
     """The widest vectors that this processor has."""
-    return "avx512" if torch.cpu._is_avx512_supported() else "avx2"
+    wide = torch.cpu._is_avx512_supported() and torch.cpu._is_vnni_supported()
+    return "avx512" if wide else "avx2"
 
 
 def call(name: str, arrays: tuple[Tensor | None, ...], *numbers: int) -> None:

@@ -72,13 +72,25 @@ class Int16Linear(Float32Linear):
 
 
 class Int8Linear(Float32Linear):
-    """Errs by about 2% of a typical output. Its depth is a multiple of `GROUP`."""
+    """Errs by 1% to 2% of a typical output. Its depth is a multiple of `GROUP`."""
 
     bits = 8
 
     def _quantise(self, weight: Tensor) -> tuple[Tensor, Tensor]:
         if self.depth % GROUP:
             raise ValueError(f"The depth of an int8 layer must be a multiple of {GROUP}.")
+        if kernels.instructions() == "avx512":
+            return torch.ones(self.width), self._for_wide_sums(weight.view(self.width, -1, GROUP))
+        return self._for_narrow_sums(weight)
+
+    def _for_wide_sums(self, groups: Tensor) -> Tensor:
+        scales = groups.abs().amax(dim=2, keepdim=True).clamp_min(1e-15) / 127
+        rounded = (groups / scales).round_()
+        starts = (-128 * rounded.sum(dim=2, keepdim=True)).to(torch.int32)
+        parts = starts, rounded.to(torch.int8), scales
+        return torch.cat([part.view(torch.int8) for part in parts], 2).flatten(1)
+
+    def _for_narrow_sums(self, weight: Tensor) -> tuple[Tensor, Tensor]:
         # Row, group, step, the even or odd pair, and the value in its pair.
         values = weight.view(self.width, -1, GROUP // 4, 2, 2)
         one, other = values.unbind(dim=-1)
