@@ -37,7 +37,7 @@ def _texts(reviews: int) -> data.Labelled:
 
 def _ours(precision: Precision) -> Encode:
     with cold_cache() as folder:
-        encoder = Encoder(DEFAULT_ENCODER, "cpu", precision)
+        encoder = Encoder(DEFAULT_ENCODER, "cpu", precision, rough=True)
 
     def encode(texts: list[str]) -> Vectors:
         vectors = encoder.encode(texts, quiet=True)
@@ -101,7 +101,7 @@ def run() -> Records:
     with peer_process() as call:
         name, fastest, table = _fastest(call, spec.prompt or "", default)
         encoders = {"ours": _ours("auto"), "fastest": fastest}
-        encoders |= {"int8": _ours("int8")} if kernels.available() else {}
+        encoders |= {"int16": _ours("int16")} if kernels.available() else {}
         wanted = exact(scored.texts)
         quality = {k: _quality(f(scored.texts), wanted, scored.labels) for k, f in encoders.items()}
         runs = interleave(_on(timed, encoders | {"default": default}), _ROUNDS)
@@ -114,7 +114,7 @@ def run() -> Records:
         "embed": compared(runs["ours"], runs["default"], figures, equal, **speed),
         "embed_fastest_peer": compared(runs["ours"], runs["fastest"], figures, equal, **peer),
     }
-    if "int8" in runs:
-        for key, rival in (("embed_int8", "default"), ("embed_int8_fastest_peer", "fastest")):
-            records[key] = compared(runs["int8"], runs[rival], *quality["int8"])
+    if "int16" in runs:
+        for key, rival in (("embed_int16", "default"), ("embed_int16_fastest_peer", "fastest")):
+            records[key] = compared(runs["int16"], runs[rival], *quality["int16"])
     return records

@@ -27,3 +27,10 @@ def has_bfloat16(device: str) -> bool:
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def has_matrix_units() -> bool:
+    """Whether the CPU has Intel's AMX, which torch uses for bfloat16 and the C kernels do not."""
+    import torch
+
+    return has_bfloat16("cpu") and torch.cpu._is_amx_tile_supported()

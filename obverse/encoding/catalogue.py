@@ -17,6 +17,8 @@ REVISIONS = {
     "sentence-transformers/all-roberta-large-v1": "cf74d8acd4f198de950bf004b262e6accfed5d2c",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
+# Those whose studies score the same in int8. See docs/speed.md.
+HOLD_IN_INT8 = ("intfloat/e5-small-v2",)
 
 _FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*"]

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from obverse.encoding import kernels, packed
 from obverse.encoding.batches import token_batches
 from obverse.encoding.cache import VectorCache
-from obverse.encoding.catalogue import EncoderSpec, describe, locate, short_name
+from obverse.encoding.catalogue import HOLD_IN_INT8, EncoderSpec, describe, locate, short_name
 from obverse.encoding.cluster import run_on_cluster
 from obverse.encoding.transformer import shared_budget
 from obverse.errors import ObverseError
-from obverse.hardware import Device, Precision, choose_device, has_bfloat16
+from obverse.hardware import Device, Precision, choose_device, has_bfloat16, has_matrix_units
 from obverse.progress import progress
 
 _TEXTS_TOKENISED_AT_ONCE = 512
@@ -38,18 +38,22 @@ class Backend(Protocol):
 
 
 class Encoder:
-    """A frozen sentence encoder, named as on Hugging Face or by its folder."""
+    """A frozen sentence encoder, named as on Hugging Face or by its folder.
+
+    If it may be `rough`, `auto` takes int8 for a model whose accuracy is known to hold in it.
+    """
 
     def __init__(
         self,
         model: str | EncoderSpec,
         device: Device = "auto",
         precision: Precision = "auto",
+        rough: bool = False,
     ) -> None:
         self.device = choose_device(device)
         self.spec, self._folder = locate(describe(model) if isinstance(model, str) else model)
         self._packed = packed.supports(self.spec, self._folder)
-        self.precision = self._choose_precision(precision)
+        self.precision = self._choose_precision(precision, rough)
         # On a GPU, attention without padding needs bfloat16 in hardware.
         self._packed &= self.device == "cpu" or (
             self.precision == "bfloat16" and has_bfloat16(self.device)
@@ -96,7 +100,7 @@ class Encoder:
         """Where a text is cut."""
         return self._backend.max_tokens
 
-    def _choose_precision(self, wanted: Precision) -> str:
+    def _choose_precision(self, wanted: Precision, rough: bool) -> str:
         has_kernels = self._packed and self.device == "cpu" and kernels.available()
         if wanted not in get_args(Precision):
             raise ObverseError(f"The precision {wanted!r} is not one of {get_args(Precision)}.")
@@ -107,7 +111,9 @@ class Encoder:
             )
         if wanted != "auto":
             return wanted
-        return "bfloat16" if has_bfloat16(self.device) else "int16" if has_kernels else "float32"
+        if has_kernels and not has_matrix_units():
+            return "int8" if rough and self.spec.name in HOLD_IN_INT8 else "int16"
+        return "bfloat16" if has_bfloat16(self.device) else "float32"
 
     @cached_property
     def _backend(self) -> Backend:

@@ -35,18 +35,20 @@ def softmax(logits: NDArray[np.float64]) -> NDArray[np.float64]:
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
-def shared_encoder(model: str | EncoderSpec, device: Device, precision: Precision) -> "Encoder":
+def shared_encoder(
+    model: str | EncoderSpec, device: Device, precision: Precision, rough: bool = False
+) -> "Encoder":
     """An encoder that is loaded once, however many models use it."""
-    return _load_encoder(model, device, precision, cache_folder())
+    return _load_encoder(model, device, precision, rough, cache_folder())
 
 
 @lru_cache(maxsize=2)
 def _load_encoder(
-    model: str | EncoderSpec, device: Device, precision: Precision, _: Path
+    model: str | EncoderSpec, device: Device, precision: Precision, rough: bool, _: Path
 ) -> "Encoder":
     from obverse.encoding.encoder import Encoder
 
-    return Encoder(model, device, precision)
+    return Encoder(model, device, precision, rough)
 
 
 @dataclass
@@ -71,7 +73,8 @@ class Model:
 
     def load_encoder(self) -> "Encoder":
         """The very encoder that it was trained on, or an error."""
-        return shared_encoder(self.encoder, self.device, self.precision)
+        rough = self.training.get("precision") == "int8"
+        return shared_encoder(self.encoder, self.device, self.precision, rough)
 
     def probabilities(self, texts: Sequence[str], quiet: bool = False) -> NDArray[np.float64]:
         """Calibrated, in the order of `labels`. An empty text has a row of NaN."""

@@ -56,7 +56,9 @@ class Trainer:
         self.problems = list(data_problems(inputs))
         refuse_untrainable(self.problems)
         self._refuse_unfit_pairs()
-        self.encoder = shared_encoder(str(options.encoder), options.device, options.precision)
+        self.encoder = shared_encoder(
+            str(options.encoder), options.device, options.precision, rough=True
+        )
         self.problems += cut_problems(inputs, self.encoder)
         for problem in self.problems:
             warn(problem)
@@ -103,6 +105,7 @@ class Trainer:
         temperature, _ = calibrate(logits, np.append(data.labels, data.pairs.revised_label))
         facts = {
             "obverse": version("obverse"),
+            "precision": self.encoder.precision,
             "method": method,
             "rows": {str(label): count for label, count in training.counts.items()},
             "pairs": len(self.pairs),

@@ -38,7 +38,7 @@ def embed(
     stand_ins = rows.filter("stand_in")["split"].to_list() if "stand_in" in rows.columns else []
 
     def encode(name: str, part: Path) -> None:
-        encoder = Encoder(describe(name, study.max_tokens), device, precision)
+        encoder = Encoder(describe(name, study.max_tokens), device, precision, rough=True)
         vectors, prior = encoder.encode(texts), encode_prior(encoder.encode)
         np.savez(part / "vectors.npz", vectors=vectors, prior=prior)
         cut = sum(encoder.is_cut(texts))

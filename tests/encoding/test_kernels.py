@@ -8,6 +8,7 @@ from obverse.encoding import kernels
 from obverse.encoding.attention import attention
 from obverse.encoding.encoder import Encoder
 from obverse.encoding.linear import Float32Linear, Int8Linear, Int16Linear, frozen_linear
+from obverse.model.options import DEFAULT_ENCODER
 from tests.samples import SMALL_ENCODER
 
 pytestmark = pytest.mark.skipif(not kernels.available(), reason="needs AVX2 and the kernels")
@@ -90,3 +91,12 @@ def test_without_the_kernels_the_vectors_are_the_same(monkeypatch):
     monkeypatch.setattr(kernels, "_library", lambda: None)
     [plain] = Encoder(SMALL_ENCODER, "cpu", "float32").run([texts])
     assert abs(fused - plain).max() < 1e-5
+
+
+def test_auto_takes_int8_only_where_it_may_and_is_known_to_hold(monkeypatch):
+    def chosen(model, rough):
+        return Encoder(model, "cpu", rough=rough).precision
+
+    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: False)
+    assert chosen(DEFAULT_ENCODER, True) == "int8"
+    assert chosen(DEFAULT_ENCODER, False) == chosen(SMALL_ENCODER, True) == "int16"

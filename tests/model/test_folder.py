@@ -37,6 +37,12 @@ def test_a_model_of_format_1_loads_and_predicts_as_it_did():
     )
 
 
+def test_a_model_predicts_in_int8_only_if_it_was_trained_in_it(folder):
+    model = load_model(folder)
+    assert model.load_encoder().precision == model.training["precision"]
+    assert load_model(ROOT / "tests" / "fixtures" / "format-1").load_encoder().precision != "int8"
+
+
 def test_the_folder_is_readable_and_names_its_encoder(folder):
     assert set(contents(folder)) == {"model.json", "head.safetensors", "README.md", "report.html"}
     encoder = json.loads((folder / "model.json").read_text())["encoder"]
