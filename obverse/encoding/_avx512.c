@@ -10,3 +10,4 @@
 #include "_vectors.h"
 #include "_attention.h"
 #include "_linear.h"
+#include "_logistic.h"

@@ -20,7 +20,7 @@ INLINE Floats gelu(Floats x) {
 }
 
 /* out = inputs @ weights.T * scales + bias, then through GELU or plus `residual` if asked.
- * `bits` is 32, 16 or 8. `depth` and `width` are multiples of 16, and in int8 `depth` is one of 128.
+ * `bits` is 32, 16 or 8. `width` is a multiple of 16. So is `depth` in int16, and of 128 in int8.
  * Returns 1 without memory. */
 KERNEL int NAMED(linear)(const float *inputs, const float *panels, const float *scales, const float *bias,
                          const float *residual, float *out, int64_t count, int64_t depth, int64_t width,

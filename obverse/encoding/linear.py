@@ -38,7 +38,7 @@ class Float32Linear(Linear):
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         self.width, self.depth = weight.shape
-        if self.width % PANEL or self.depth % PANEL:
+        if self.width % PANEL or (self.depth % PANEL and self.bits < 32):
             raise ValueError(f"Both sides of a packed layer must be multiples of {PANEL}.")
         self.scales, rows = self._quantise(weight.float())
         steps = rows.contiguous().view(torch.int32)

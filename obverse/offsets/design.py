@@ -1,13 +1,25 @@
 """Training sets that share most of their rows, as one linear map. Shifted rows are never built."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from obverse.encoding import kernels
+from obverse.encoding.linear import Float32Linear
 from obverse.offsets.shift import Labels, Shift, TrainingSet, Vectors
+
+
+def _product(matrix: Tensor) -> Callable[[Tensor], Tensor]:
+    """(sets, fits, depth) times the transpose of this (width, depth) matrix."""
+    if not (matrix.is_cpu and matrix.numel() and kernels.available()):
+        return lambda left: left @ matrix.T
+    padded = functional.pad(matrix, (0, 0, 0, -len(matrix) % kernels.PANEL))
+    layer = Float32Linear(padded, padded.new_zeros(len(padded)))
+    return lambda left: layer(left.flatten(0, 1)).unflatten(0, left.shape[:2])[..., : len(matrix)]
 
 
 class SharedDesign:
@@ -31,14 +43,15 @@ class SharedDesign:
 
         # All in torch, since NumPy's threads would go on spinning beside torch's after a product.
         every = torch.tensor(vectors, dtype=torch.float64, device=device)
-        self._centre = every[uses > 0].mean(dim=0)
-        centred = (every - self._centre).float()
+        self._centre = torch.as_tensor((uses > 0) / (uses > 0).sum(), device=device) @ every
+        centred = every.sub_(self._centre).float()
         used = centred[uses > 0]
         variances, basis = torch.linalg.eigh((used.T @ used).double() / len(used))
         self._basis = basis.float()
         self.spread = functional.pad(variances.clamp_min(0).float(), (0, 1), value=1)
         features = functional.pad(centred @ self._basis, (0, 1), value=1)
         self._shared = features[shared]
+        self._to_slots, self._to_features = _product(self._shared), _product(self._shared.T)
 
         own = [s.rows[~is_shared[s.rows]] for s in sets]
         self._own = torch.nn.utils.rnn.pad_sequence([features[r] for r in own], batch_first=True)
@@ -58,11 +71,18 @@ class SharedDesign:
             slots[private] = first_own + np.arange(private.sum())
             self.slots.append(slots)
 
+    def part(self, sets: slice) -> "SharedDesign":
+        """The design of some of the sets, in the same features."""
+        part = copy(self)
+        part._own, part.slots = self._own[sets], self.slots[sets]
+        part._shifts = [tuple(side[sets] for side in shift) for shift in self._shifts]
+        return part
+
     def forward(self, coefficients: Tensor) -> Tensor:
         """The logit of every slot."""
         logits = coefficients.new_empty(*coefficients.shape[:2], self.width)
         plain, *shifted, own = logits.split(self._sizes, -1)
-        torch.mm(coefficients.flatten(0, 1), self._shared.T, out=plain.flatten(0, 1))
+        plain.copy_(self._to_slots(coefficients))
         by_class = shifted, plain.split(self._counts, -1), self._shared.split(self._counts)
         for part, source, rows, (keep, offset, read, write) in zip(
             *by_class, self._shifts, strict=False
@@ -85,14 +105,14 @@ class SharedDesign:
             gradient += part.sum(dim=-1, keepdim=True) * offset
             if read.numel():
                 gradient += part.contiguous() @ rows @ read @ write
-        return gradient + total @ self._shared
+        return gradient + self._to_features(total)
 
     def restore(self, coefficients: Tensor) -> tuple[Vectors, Vectors]:
         """Weights and intercepts for the vectors as they were given."""
         weights = coefficients[..., :-1].double() @ self._basis.double().T
         return weights.cpu().numpy(), (coefficients[..., -1] - weights @ self._centre).cpu().numpy()
 
-    def _stack(self, shifts: list[Shift]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def _stack(self, shifts: list[Shift]) -> tuple[Tensor, ...]:
         """One class's shifts, in the rotated features."""
         keep, centre = np.array([shift.keep for shift in shifts]), self._centre.cpu().numpy()
         basis = functional.pad(self._basis, (0, 1))

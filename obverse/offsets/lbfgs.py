@@ -1,15 +1,21 @@
-"""Many L2 logistic regressions at once: preconditioned L-BFGS with a closed-form step."""
+"""Many L2 logistic regressions at once: preconditioned L-BFGS with Newton's line search."""
 
 import warnings
 from collections import deque
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 import torch
 from torch import Tensor
 
+from obverse.offsets.rows import Rows
+
 MEMORY = 8
 MAX_ITERATIONS = 1000
-TOLERANCE = 5e-5
+TOLERANCE = 5e-4
+
+_SEARCH_STEPS = 4
+_NEAR = 0.3  # in logits
 
 
 class Design(Protocol):
@@ -44,54 +50,71 @@ def _direction(
     return direction
 
 
-def minimise(
-    design: Design,
-    targets: Tensor,
-    weights: Tensor,
-    penalty: Tensor,
-    spread: Tensor,
-    start: Tensor,
-    logits: Tensor | None = None,
-) -> Tensor:
+def _search(
+    rows: Rows, moves: Tensor, direction: Tensor, coefficients: Tensor, penalty: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Move the rows to near the least loss along a direction. Returns how far, and the curvature."""
+    weighed = penalty * direction
+    pull, stiffness = _dot(weighed, coefficients), _dot(weighed, direction)
+    total = torch.zeros_like(pull)
+    for _ in range(_SEARCH_STEPS):
+        rise, bend, reach = rows.along(moves)
+        newton = -(rise + pull.addcmul(total, stiffness)) * _inverse(bend + stiffness)
+        # A row's curvature grows at most e-fold for each unit that its logit moves (Bach 2010),
+        # so this damped Newton step always descends.
+        farthest = (newton.abs() * reach).clamp_min(1e-12)
+        lengths = newton * torch.log1p(farthest) / farthest
+        total += lengths
+        curvature = rows.move(lengths, moves)
+        if farthest.max() < _NEAR:
+            break
+    return total, curvature
+
+
+def follow(
+    design: Design, rows: Rows, penalties: Iterable[Tensor], spread: Tensor, start: Tensor
+) -> Iterator[Tensor]:
     """Minimise Σ weights · log-loss + ½ Σ penalty · coefficients², for each leading index.
+
+    Yields the coefficients at each penalty, and goes on from there to the next. `rows` come with
+    the logits of `start`, and keep up but for the last short step, which thus needs no product.
 
     `spread` is each feature's mean square. With uncorrelated features it gives the Hessian's
     diagonal, which is the preconditioner. No loss is ever evaluated, as float32 could not tell
-    two late ones apart. `logits`, if given, are those of `start`, and end as the result's.
+    two late ones apart.
     """
-    coefficients, logits = start.clone(), design.forward(start) if logits is None else logits
-    history: deque[tuple[Tensor, Tensor, Tensor]] = deque(maxlen=MEMORY)
-    last: tuple[Tensor, Tensor] | None = None
-    active = torch.ones_like(start[..., :1], dtype=torch.bool)
-    scratch, curvature = torch.empty_like(logits), torch.empty_like(logits)
-    for _ in range(MAX_ITERATIONS):
-        probabilities = torch.sigmoid(logits, out=scratch)
-        torch.addcmul(probabilities, probabilities, probabilities, value=-1, out=curvature)
-        curvature *= weights
-        residuals = probabilities.sub_(targets).mul_(weights)
-        gradient = design.backward(residuals).addcmul_(penalty, coefficients)
-        if last is not None:
-            step, change = last[0], gradient - last[1]
+    coefficients = start.clone()
+    curvature = rows.move(torch.zeros_like(start[..., :1]), rows.logits)
+    slope = design.backward(rows.residuals)
+    for penalty in penalties:
+        history: deque[tuple[Tensor, Tensor, Tensor]] = deque(maxlen=MEMORY)
+        active = torch.ones_like(curvature, dtype=torch.bool)
+        for _ in range(MAX_ITERATIONS):
+            gradient = slope.addcmul(penalty, coefficients)
+            diagonal = penalty.addcmul(curvature.clamp_min(1e-12), spread)
+            direction = _direction(gradient, diagonal, history)
+            size = coefficients.norm(dim=-1, keepdim=True).clamp_min(1e-2)
+            active &= direction.norm(dim=-1, keepdim=True) > TOLERANCE * size
+            if not active.any():
+                break
+
+            lengths, curvature = _search(
+                rows, design.forward(direction), direction, coefficients, penalty
+            )
+            step, last = lengths * direction, slope
+            coefficients += step
+            slope = design.backward(rows.residuals)
+            change = (slope - last).addcmul_(penalty, step)
             history.append((step, change, _inverse(_dot(step, change))))
-        diagonal = penalty + curvature.sum(dim=-1, keepdim=True).clamp_min(1e-12) * spread
-        direction = _direction(gradient, diagonal, history)
+        else:
+            count = int(active.sum())
+            warnings.warn(f"{count} logistic regressions did not converge.", stacklevel=2)
+        yield coefficients + direction * ~active
 
-        size = coefficients.norm(dim=-1, keepdim=True).clamp_min(1e-2)
-        active &= direction.norm(dim=-1, keepdim=True) > TOLERANCE * size
-        if not active.any():
-            return coefficients
 
-        moves = design.forward(direction)
-        squares = torch.square(moves, out=scratch)
-        bend = curvature.mul_(squares).sum(dim=-1, keepdim=True)
-        bend += _dot(penalty * direction, direction)
-        newton = (-_dot(gradient, direction) * _inverse(bend)).clamp_min(0)
-        # A row's curvature grows at most e-fold for each unit that its logit moves (Bach 2010),
-        # so this damped Newton step always descends, with no line search.
-        reach = squares.amax(dim=-1, keepdim=True).sqrt().clamp_min(1e-12)
-        length = active * torch.log1p(newton * reach) / reach
-        last = length * direction, gradient
-        coefficients += last[0]
-        logits.addcmul_(length, moves)
-    warnings.warn(f"{int(active.sum())} logistic regressions did not converge.", stacklevel=2)
-    return coefficients
+def minimise(
+    design: Design, targets: Tensor, weights: Tensor, penalty: Tensor, spread: Tensor, start: Tensor
+) -> Tensor:
+    """The coefficients that `follow` finds at one penalty."""
+    rows = Rows(targets, weights, design.forward(start))
+    return next(follow(design, rows, [penalty], spread, start))

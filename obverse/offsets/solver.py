@@ -2,14 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
+from obverse.encoding import kernels
+from obverse.encoding.transformer import on_each_core
 from obverse.offsets.design import SharedDesign
-from obverse.offsets.lbfgs import minimise
+from obverse.offsets.lbfgs import follow
+from obverse.offsets.rows import FusedRows, Rows
 from obverse.offsets.shift import Labels, TrainingSet, Vectors
+
+_WORK_OF_A_CORE = 100_000  # logits and coefficients
 
 
 @dataclass(frozen=True)
@@ -60,23 +67,45 @@ def solve(
         table[0, index, 0, slots] = own_labels
         table[1, index, 0] = np.bincount(slots, one.weights, design.width)
         table[2, index, 0, slots] = 1 + stratified_folds(own_labels, max(folds, 1))
-    targets, row_weights, fold_of = torch.as_tensor(table, device=device)
+    columns = torch.as_tensor(table, device=device)
 
+    def fit(part: slice) -> tuple[Tensor, Vectors]:
+        return _fit(design.part(part), columns[:, part], grid, folds)
+
+    # The kernels use one thread each, so the sets are shared among the cores if they are many.
+    work = len(sets) * (folds + 1) * (design.width + len(design.spread))
+    count = min(torch.get_num_threads(), len(sets), work // _WORK_OF_A_CORE)
+    if count > 1 and _fused(columns):
+        edges = np.linspace(0, len(sets), count + 1).astype(int)
+        found = list(on_each_core(fit, starmap(slice, pairwise(edges))))
+    else:
+        found = [fit(slice(None))]
+    fits, accuracy = zip(*found, strict=True)
+    return Path(grid, *design.restore(torch.cat(fits)), np.concatenate(accuracy))
+
+
+def _fused(columns: Tensor) -> bool:
+    return columns.is_cpu and kernels.available()
+
+
+def _fit(
+    design: SharedDesign, columns: Tensor, grid: NDArray[np.float64], folds: int
+) -> tuple[Tensor, Vectors]:
+    """For each set and C: the fit to all its rows, and the mean fold accuracy."""
+    targets, row_weights, fold_of = columns
     # Fit 0 trains on every row; fit f leaves fold f out.
-    left_out = fold_of == torch.arange(folds + 1, device=device)[:, None]
+    left_out = fold_of == torch.arange(folds + 1, device=columns.device)[:, None]
     weights, held_out = row_weights * ~left_out, left_out[:, 1:].float()
+    rows = (FusedRows if _fused(columns) else Rows)(targets, weights, torch.zeros_like(weights))
     penalised = torch.ones_like(design.spread)
     penalised[-1] = 0
-    coefficients = design.spread.new_zeros(len(sets), folds + 1, len(penalised))
-    fits, accuracy = [], np.zeros((len(sets), len(grid)))
-    logits, sizes = torch.zeros_like(weights), held_out.sum(dim=-1).cpu().numpy()
-    for index, c in enumerate(grid):
-        coefficients = minimise(
-            design, targets, weights, penalised / c, design.spread, coefficients, logits
-        )
+    start = design.spread.new_zeros(len(targets), folds + 1, len(penalised))
+    fits, accuracy = [], np.zeros((len(targets), len(grid)))
+    sizes, penalties = held_out.sum(dim=-1).cpu().numpy(), (penalised / c for c in grid)
+    for index, coefficients in enumerate(follow(design, rows, penalties, design.spread, start)):
         fits.append(coefficients[:, 0])
         if folds:
-            right = (logits.gather(1, fold_of.long()) > 0) == targets
+            right = (rows.logits.gather(1, fold_of.long()) > 0) == targets
             counts = (right.float() @ held_out.mT)[:, 0].cpu().numpy().astype(float)
             accuracy[:, index] = (counts / sizes).mean(axis=1)
-    return Path(grid, *design.restore(torch.stack(fits, dim=1)), accuracy)
+    return torch.stack(fits, dim=1), accuracy
