@@ -42,13 +42,13 @@ class SharedDesign:
         self._counts = [int((labels[shared] == c).sum()) for c in (0, 1)]
 
         # All in torch, since NumPy's threads would go on spinning beside torch's after a product.
-        every = torch.tensor(vectors, dtype=torch.float64, device=device)
-        self._centre = torch.as_tensor((uses > 0) / (uses > 0).sum(), device=device) @ every
-        centred = every.sub_(self._centre).float()
-        used = centred[uses > 0]
-        variances, basis = torch.linalg.eigh((used.T @ used).double() / len(used))
-        self._basis = basis.float()
-        self.spread = functional.pad(variances.clamp_min(0).float(), (0, 1), value=1)
+        every = torch.tensor(vectors, device=device)
+        used = every[uses > 0]
+        self._centre = used.mean(dim=0).double()
+        centre = self._centre.to(every.dtype)
+        centred, used = every.sub_(centre).float(), used.sub_(centre).float()
+        variances, self._basis = torch.linalg.eigh(used.T @ used / len(used))
+        self.spread = functional.pad(variances.clamp_min(0), (0, 1), value=1)
         features = functional.pad(centred @ self._basis, (0, 1), value=1)
         self._shared = features[shared]
         self._to_slots, self._to_features = _product(self._shared), _product(self._shared.T)

@@ -40,9 +40,9 @@ def stratified_folds(labels: Labels, folds: int) -> NDArray[np.int64]:
     """Each row's fold, as in an unshuffled `StratifiedKFold`."""
     first = labels == labels[0]
     # Deal the rows out by class to size the folds, then fill them in order.
-    dealt = np.arange(len(labels)) % folds
-    fold = np.empty(len(labels), np.int64)
-    fold[first], fold[~first] = np.sort(dealt[: first.sum()]), np.sort(dealt[first.sum() :])
+    each, fold = np.arange(folds), np.empty(len(labels), np.int64)
+    early, dealt = ((count - each + folds - 1) // folds for count in (first.sum(), len(labels)))
+    fold[first], fold[~first] = each.repeat(early), each.repeat(dealt - early)
     return fold
 
 
