@@ -69,7 +69,8 @@ def main(preset: str, *edits: str) -> None:
     def encode(texts: Any) -> Any:
         return model.encode(list(texts), batch_size=_BATCH_SIZE, normalize_embeddings=True)
 
-    shared = encode(rows["text"]), encode_prior(encode), settings.solver
+    # In float32, scikit-learn stops so early at a small C that its table is off by up to 3 points.
+    shared = encode(rows["text"]).astype(float), encode_prior(encode), settings.solver
     scores = Parallel(-1)(
         delayed(_scores)(short_name(name), method, trial, *shared)
         for method in study.methods

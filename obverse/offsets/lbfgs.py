@@ -53,7 +53,7 @@ def _direction(
 def _search(
     rows: Rows, moves: Tensor, direction: Tensor, coefficients: Tensor, penalty: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """Move the rows to near the least loss along a direction. Returns how far, and the curvature."""
+    """Move the rows to near the least loss on a line. Returns how far, and the curvature."""
     weighed = penalty * direction
     pull, stiffness = _dot(weighed, coefficients), _dot(weighed, direction)
     total = torch.zeros_like(pull)
@@ -93,7 +93,7 @@ def follow(
             gradient = slope.addcmul(penalty, coefficients)
             diagonal = penalty.addcmul(curvature.clamp_min(1e-12), spread)
             direction = _direction(gradient, diagonal, history)
-            size = coefficients.norm(dim=-1, keepdim=True).clamp_min(1e-2)
+            size = coefficients.norm(dim=-1, keepdim=True).clamp_min(1e-3)
             active &= direction.norm(dim=-1, keepdim=True) > TOLERANCE * size
             if not active.any():
                 break

@@ -14,7 +14,7 @@ class Rows:
         self.residuals, self._curvature = torch.empty_like(logits), torch.empty_like(logits)
 
     def move(self, lengths: Tensor, moves: Tensor) -> Tensor:
-        """Add lengths × moves to the logits and renew the residuals. Returns the total curvature."""
+        """Add lengths × moves to the logits and renew the residuals. Returns the curvature."""
         chances = torch.sigmoid(self.logits.addcmul_(lengths, moves), out=self.residuals)
         torch.addcmul(chances, chances, chances, value=-1, out=self._curvature).mul_(self.weights)
         chances.sub_(self.targets).mul_(self.weights)
