@@ -21,7 +21,9 @@ def main() -> None:
     if unknown := [name for name in names if name not in _USUAL + _ON_REQUEST]:
         parser.error(f"there is no benchmark {unknown[0]!r}. {choices}")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    if not any(name.startswith("gpu") for name in names):
+    if any(name.startswith("gpu") for name in names):
+        os.environ.setdefault("OBVERSE_FAST_CUDA", "1")
+    else:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
     WORK.mkdir(parents=True, exist_ok=True)
     out = ROOT / "build" / "benchmarks.json"

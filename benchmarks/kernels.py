@@ -1,4 +1,4 @@
-"""Each kernel's speed, as a share of torch's best float32 matrix product on the same cores."""
+"""Each kernel's speed, as a share of the best float32 matrix product on the same cores."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -48,8 +48,20 @@ def run() -> Records:
         return lambda _: all(on_each_core(lambda _: call() is not None, range(_CALLS)))
 
     rivals = {name: repeated(call) for name, (call, _) in work.items()}
-    runs = interleave({"peak": lambda _: (square @ square).numel(), **rivals}, 15)
-    peak = 2 * _SIDE**3 / min(runs["peak"].seconds)
+    bare = repeated(partial(frozen_linear(weight, torch.zeros(4 * _WIDTH), "float32"), states))
+    runs = interleave({"torch": lambda _: (square @ square).numel(), "own": bare, **rivals}, 15)
+    # torch's library does not reach the peak on every processor.
+    best = {
+        "torch": 2 * _SIDE**3 / min(runs["torch"].seconds),
+        "own": _CALLS * 2 * _TOKENS * weight.numel() / min(runs["own"].seconds),
+    }
+    peak = max(best.values())
     speeds = {name: _CALLS * size / median(runs[name].seconds) for name, (_, size) in work.items()}
     shares = {name: speed / peak for name, speed in speeds.items()}
-    return {"kernels": {"peak_gflops": peak / 1e9, "share_of_peak": shares}}
+    return {
+        "kernels": {
+            "peak_gflops": peak / 1e9,
+            "torch_share": best["torch"] / peak,
+            "share_of_peak": shares,
+        }
+    }

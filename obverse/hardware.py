@@ -1,5 +1,6 @@
 """Which device and which number format to compute in."""
 
+import os
 from typing import Literal
 
 from obverse.errors import ObverseError
@@ -18,6 +19,11 @@ def choose_device(wanted: Device = "auto") -> str:
     if not present.get(wanted):
         raise ObverseError(f"The device {wanted!r} is not available here. Use 'auto' or 'cpu'.")
     return wanted
+
+
+def wants_fast_cuda() -> bool:
+    """Whether `OBVERSE_FAST_CUDA=1` asks for the padding-free encoder and CUDA graphs."""
+    return os.environ.get("OBVERSE_FAST_CUDA") == "1"
 
 
 def has_bfloat16(device: str) -> bool:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from obverse.data.vocabulary import PADDING, SEPARATOR
 from obverse.diffusion.replay import Stack, replayed
 from obverse.diffusion.schedule import sqrt_schedule
+from obverse.hardware import wants_fast_cuda
 
 if TYPE_CHECKING:
     from obverse.settings import GeneratorSettings
@@ -53,7 +54,8 @@ class Denoiser(nn.Module):
     @contextmanager
     def stepping(self) -> Iterator[None]:
         """While each pass is followed by its backward pass, a GPU can replay the layers."""
-        self._replay = replayed(self.layers) if self.alpha_bar.is_cuda else None
+        replays = self.alpha_bar.is_cuda and wants_fast_cuda()
+        self._replay = replayed(self.layers) if replays else None
         try:
             yield
         finally:

@@ -16,7 +16,14 @@ from obverse.encoding.catalogue import HOLD_IN_INT8, EncoderSpec, describe, loca
 from obverse.encoding.cluster import run_on_cluster
 from obverse.encoding.transformer import shared_budget
 from obverse.errors import ObverseError
-from obverse.hardware import Device, Precision, choose_device, has_bfloat16, has_matrix_units
+from obverse.hardware import (
+    Device,
+    Precision,
+    choose_device,
+    has_bfloat16,
+    has_matrix_units,
+    wants_fast_cuda,
+)
 from obverse.progress import progress
 
 _TEXTS_TOKENISED_AT_ONCE = 512
@@ -56,7 +63,7 @@ class Encoder:
         self.precision = self._choose_precision(precision, rough)
         # On a GPU, attention without padding needs bfloat16 in hardware.
         self._packed &= self.device == "cpu" or (
-            self.precision == "bfloat16" and has_bfloat16(self.device)
+            wants_fast_cuda() and self.precision == "bfloat16" and has_bfloat16(self.device)
         )
         spec = self.spec
         identity = (spec.revision, spec.prompt, spec.pooling, spec.max_tokens, self.precision)

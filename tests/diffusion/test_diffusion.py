@@ -85,7 +85,8 @@ def test_it_learns_to_keep_and_to_swap(device):
 
 
 @needs_cuda
-def test_replayed_layers_give_the_gradients_of_plain_ones():
+def test_replayed_layers_give_the_gradients_of_plain_ones(monkeypatch):
+    monkeypatch.setenv("OBVERSE_FAST_CUDA", "1")
     model = generator("cuda")
 
     def gradients(rows):

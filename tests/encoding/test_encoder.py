@@ -80,7 +80,8 @@ def test_cuda_agrees_with_the_cpu(reference):
 
 @needs_cuda
 @pytest.mark.parametrize(("precision", "packed"), [("bfloat16", True), ("float32", False)])
-def test_both_cuda_paths_agree_with_the_cpu(precision, packed):
+def test_both_cuda_paths_agree_with_the_cpu(precision, packed, monkeypatch):
+    monkeypatch.setenv("OBVERSE_FAST_CUDA", "1")
     encoder, texts = Encoder(SMALL_ENCODER, "cuda", precision), [*TEXTS, ""]
     [vectors] = encoder.run([texts])
     assert isinstance(encoder._backend, PackedBackend) == packed

@@ -9,6 +9,7 @@ from obverse.encoding.attention import attention
 from obverse.encoding.encoder import Encoder
 from obverse.encoding.linear import Float32Linear, Int8Linear, Int16Linear, frozen_linear
 from obverse.model.options import DEFAULT_ENCODER
+from obverse.offsets.rows import FusedRows, Rows
 from tests.samples import SMALL_ENCODER
 
 pytestmark = pytest.mark.skipif(not kernels.available(), reason="needs AVX2 and the kernels")
@@ -73,6 +74,17 @@ def test_attention_stays_within_each_text(lengths, size, sharpness):
     found = attention(lengths, 2, states)(projected)
     exact = attention(lengths, 2, states.double())(projected.double())
     torch.testing.assert_close(found.double(), exact, atol=2e-4, rtol=0)
+
+
+@given(st.integers(1, 3), st.integers(1, 5), st.integers(1, 70), st.sampled_from([0.01, 1, 100]))
+def test_the_solvers_passes_are_those_of_torch(sets, fits, slots, size):
+    shape = sets, fits, slots
+    signs, weights, logits, moves = random(slots, (sets, 1, slots), shape, shape, shape)
+    [lengths], found = random(fits, (sets, fits, 1)), []
+    for kind in (FusedRows, Rows):
+        rows = kind((signs > 0).float(), weights.abs(), size * logits)
+        found.append((rows.move(lengths, moves), *rows.along(moves), rows.logits, rows.residuals))
+    torch.testing.assert_close(*found, atol=2e-5, rtol=1e-5)
 
 
 @pytest.mark.parametrize("precision", ["int16", "int8"])

@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.model_selection import StratifiedKFold
 
+from obverse.encoding import kernels
+from obverse.offsets import solver
+from obverse.offsets.design import SharedDesign
+from obverse.offsets.lbfgs import minimise
 from obverse.offsets.solver import solve, stratified_folds
 from obverse.studies.recipes import RECIPES, Trial
 from obverse.studies.scenarios import Scenario
@@ -98,3 +103,29 @@ def test_cuda_agrees_with_the_cpu():
     data = problem("mean_offset_regression")
     on_gpu, on_cpu = (solve(*data, CS, device=device).weights for device in ("cuda", "cpu"))
     assert np.linalg.norm(on_gpu - on_cpu) < 1e-3 * np.linalg.norm(on_cpu)
+
+
+@pytest.mark.parametrize("name", ["paired", "mean_offset_regression", "recommended"])
+def test_the_kernels_on_several_cores_agree_with_torch_alone(name, monkeypatch):
+    data = problem(name, seeds=5)
+    monkeypatch.setattr(solver, "_WORK_OF_A_CORE", 1)
+    cores = torch.get_num_threads()
+    torch.set_num_threads(2)
+    shared = solve(*data, CS[:4])
+    torch.set_num_threads(cores)
+    monkeypatch.setattr(kernels, "_library", lambda: None)
+    plain = solve(*data, CS[:4])
+    assert np.linalg.norm(shared.weights - plain.weights) < 1e-3 * np.linalg.norm(plain.weights)
+    np.testing.assert_allclose(shared.accuracy, plain.accuracy, atol=0.01)
+
+
+def test_one_penalty_from_any_start_reaches_the_same_optimum():
+    vectors, labels, sets = problem("original", seeds=1)
+    design = SharedDesign(vectors, labels, sets, "cpu")
+    targets = torch.zeros(1, 1, design.width)
+    targets[0, 0, design.slots[0]] = torch.tensor(sets[0].labels(labels)).float()
+    penalty = torch.tensor([1.0] * SIZE + [0.0])
+    start = torch.linspace(-3, 3, SIZE + 1)[None, None]
+    found = minimise(design, targets, torch.ones_like(targets), penalty, design.spread, start)
+    exact = solve(vectors, labels, sets, [1.0]).weights
+    assert np.linalg.norm(design.restore(found)[0] - exact) < 1e-3 * np.linalg.norm(exact)
