@@ -42,12 +42,18 @@ def _scores(
             "": logistic.fitted(rows, wanted, recipe.grid(len(train), k), _TOLERANCE, one.weights)
         }
     else:
-        # The strong grid is the start of the free one, so one search serves both.
-        free = logistic.validated(rows, wanted, solver.free, _TOLERANCE, one.weights)
-        accuracy = free.scores_.mean(axis=0).ravel()[: len(solver.strong)]
-        c = solver.strong[accuracy.round(9).argmax()]
-        strong = free if c == free.C_ else logistic.fitted(rows, wanted, c, _TOLERANCE, one.weights)
-        grids = {"free": free, "strong": strong}
+        # The strong grid is the start of the free one, so one search serves both. Ties go to the
+        # smallest C, where scikit-learn leaves them to rounding.
+        search = logistic.validated(rows, wanted, solver.free, _TOLERANCE, one.weights)
+        accuracy = search.scores_.mean(axis=0).ravel().round(9)
+        free, strong = (cs[accuracy[: len(cs)].argmax()] for cs in (solver.free, solver.strong))
+        fits = {
+            c: search
+            if c == search.C_
+            else logistic.fitted(rows, wanted, c, _TOLERANCE, one.weights)
+            for c in {free, strong}
+        }
+        grids = {"free": fits[free], "strong": fits[strong]}
         models = {"" if grid == recipe.grid else grid: model for grid, model in grids.items()}
     records = []
     for variant, model in models.items():

@@ -105,7 +105,7 @@ def _fit(
     for index, coefficients in enumerate(follow(design, rows, penalties, design.spread, start)):
         fits.append(coefficients[:, 0])
         if folds:
-            right = (rows.logits.gather(1, fold_of.long()) > 0) == targets
+            right = (design.forward(coefficients).gather(1, fold_of.long()) > 0) == targets
             counts = (right.float() @ held_out.mT)[:, 0].cpu().numpy().astype(float)
             accuracy[:, index] = (counts / sizes).mean(axis=1)
     return torch.stack(fits, dim=1), accuracy
