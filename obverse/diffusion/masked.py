@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from obverse.encoding import kernels
 from obverse.encoding.batches import token_batches
-from obverse.encoding.linear import Linear, frozen_linear
+from obverse.encoding.linear import Linear, linear_of_any_width
 from obverse.encoding.pretrained import load_pretrained, mixed_precision
 from obverse.encoding.transformer import (
     Layer,
@@ -122,13 +122,9 @@ class MaskedModel:
 
 def _on_all_cores(weight: Tensor, bias: Tensor, precision: str) -> Layer:
     """A frozen layer of any width, whose rows are shared out among the cores."""
-    spare = -len(bias) % kernels.PANEL
-    layer = frozen_linear(
-        functional.pad(weight, (0, 0, 0, spare)), functional.pad(bias, (0, spare)), precision
-    )
+    layer = linear_of_any_width(weight, bias, precision)
 
     def apply(inputs: Tensor) -> Tensor:
-        parts = on_each_core(layer, inputs.chunk(torch.get_num_threads()))
-        return torch.cat([part[:, : len(bias)] for part in parts])
+        return torch.cat(list(on_each_core(layer, inputs.chunk(torch.get_num_threads()))))
 
     return apply

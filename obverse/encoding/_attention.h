@@ -1,6 +1,8 @@
 /* Self-attention within each of many texts laid end to end, in float32. The scores of a few
  * queries go from product to softmax to product without leaving the first-level cache. */
 
+enum { TOKENS_AHEAD = 8 }; /* of the one being packed, for prefetching */
+
 /* Replace scores by their exponentials, and return the inverse of the sum. */
 INLINE float softmax(float *scores, int64_t padded, float scale) {
     Floats most = ALL(-INFINITY), total = ALL(0);
@@ -23,8 +25,9 @@ KERNEL static void attend_head(const float *queries, float *out, int64_t length,
     memset(keys + (padded - COLUMNS) * size, 0, COLUMNS * size * sizeof *keys);
     for (int64_t token = 0; token < length; token++) {
         const float *key = queries + token * 3 * width + width, *value = key + width;
+        const float *later = queries + (token + TOKENS_AHEAD) * 3 * width;
         for (int64_t k = 0; k < size; k += PANEL)
-            for (int part = 0; part < 3; part++) __builtin_prefetch(key + (23 + part) * width + k);
+            for (int part = 0; part < 3; part++) __builtin_prefetch(later + part * width + k);
         float *column = keys + token / PANEL * PANEL * size + token % PANEL;
         for (int64_t k = 0; k < size; k++) column[k * PANEL] = key[k];
         for (int64_t k = 0; k < size; k += PANEL)

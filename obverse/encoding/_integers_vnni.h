@@ -25,8 +25,8 @@ KERNEL static void quantise_int8(const float *row, int64_t depth, float *out) {
 
 /* The loops are written out, as compilers copy the sums around each VNNI instruction. Row r's sums
  * are in zmm1r and zmm2r, and `k` counts the steps up to zero. */
-#define NEXT_WEIGHTS(low, high)                                                       \
-    "vmovups (%[panel]), %%" low "\n vmovups (%[panel], %[apart], 4), %%" high "\n"   \
+#define NEXT_WEIGHTS                                                            \
+    "vmovups (%[panel]), %%zmm0\n vmovups (%[panel], %[apart], 4), %%zmm1\n"    \
     "prefetcht0 1024(%[panel])\n prefetcht0 1024(%[panel], %[apart], 4)\n add $64, %[panel]\n"
 #define ACCUMULATE(r, product)                               \
     "vbroadcastss (%[row" #r "], %[k], 4), %%zmm2\n"         \
@@ -47,7 +47,7 @@ PRODUCT multiply_int16(Rows rows, const float *panel, int64_t apart, int64_t ste
                   "vmulps %%zmm2, %%zmm3, %%zmm3\n vmulps %%zmm2, %%zmm4, %%zmm4\n" SAVE(r)
     int64_t k = -steps;
     __asm__ volatile("vpxor %%xmm0, %%xmm0, %%xmm0\n vpxor %%xmm1, %%xmm1, %%xmm1\n" EACH_ROW(START)
-                     ".p2align 5\n 1:" NEXT_WEIGHTS("zmm0", "zmm1") EACH_ROW(STEP) "inc %[k]\n jnz 1b\n"
+                     ".p2align 5\n 1:" NEXT_WEIGHTS EACH_ROW(STEP) "inc %[k]\n jnz 1b\n"
                      EACH_ROW(FINISH) OPERANDS());
 #undef STEP
 #undef FINISH
@@ -62,10 +62,10 @@ PRODUCT multiply_int8(Rows rows, const float *panel, int64_t apart, int64_t step
     for (int r = 0; r < ROWS; r++) sums[r][0] = sums[r][1] = ALL(0);
     for (int64_t group = 0; group < steps / GROUP_STEPS; group++) {
         int64_t k = group * GROUP_STEPS - steps;
-        __asm__ volatile(NEXT_WEIGHTS("zmm0", "zmm1") EACH_ROW(START)
-                         ".p2align 5\n 1:" NEXT_WEIGHTS("zmm0", "zmm1") EACH_ROW(STEP)
+        __asm__ volatile(NEXT_WEIGHTS EACH_ROW(START)
+                         ".p2align 5\n 1:" NEXT_WEIGHTS EACH_ROW(STEP)
                          "inc %[k]\n test $31, %[k]\n jnz 1b\n"
-                         "mov %[group], %[k]\n" NEXT_WEIGHTS("zmm0", "zmm1") EACH_ROW(FINISH)
+                         "mov %[group], %[k]\n" NEXT_WEIGHTS EACH_ROW(FINISH)
                          OPERANDS([group] "rm"(group),));
     }
 }

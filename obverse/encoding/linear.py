@@ -1,5 +1,7 @@
 """Frozen linear layers: torch's own, and the kernel's in float32, int16 and int8."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -113,3 +115,12 @@ def frozen_linear(weight: Tensor, bias: Tensor, precision: str) -> Linear:
         return Int16Linear(weight, bias)
     packs = precision == "float32" and weight.is_cpu and kernels.available()
     return (Float32Linear if packs else Linear)(weight, bias)
+
+
+def linear_of_any_width(weight: Tensor, bias: Tensor, precision: str) -> Callable[[Tensor], Tensor]:
+    """`frozen_linear`, padded to whole panels, with the spare outputs cut off."""
+    width, spare = len(bias), -len(bias) % PANEL
+    layer = frozen_linear(
+        functional.pad(weight, (0, 0, 0, spare)), functional.pad(bias, (0, spare)), precision
+    )
+    return lambda inputs: layer(inputs)[:, :width]

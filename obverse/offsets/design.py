@@ -8,18 +8,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from obverse.encoding import kernels
-from obverse.encoding.linear import Float32Linear
+from obverse.encoding.linear import linear_of_any_width
 from obverse.offsets.shift import Labels, Shift, TrainingSet, Vectors
 
 
 def _product(matrix: Tensor) -> Callable[[Tensor], Tensor]:
     """(sets, fits, depth) times the transpose of this (width, depth) matrix."""
-    if not (matrix.is_cpu and matrix.numel() and kernels.available()):
+    if not matrix.numel():
         return lambda left: left @ matrix.T
-    padded = functional.pad(matrix, (0, 0, 0, -len(matrix) % kernels.PANEL))
-    layer = Float32Linear(padded, padded.new_zeros(len(padded)))
-    return lambda left: layer(left.flatten(0, 1)).unflatten(0, left.shape[:2])[..., : len(matrix)]
+    layer = linear_of_any_width(matrix, matrix.new_zeros(len(matrix)), "float32")
+    return lambda left: layer(left.flatten(0, 1)).unflatten(0, left.shape[:2])
 
 
 class SharedDesign:
