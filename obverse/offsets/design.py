@@ -40,10 +40,11 @@ class SharedDesign:
         self._counts = [int((labels[shared] == c).sum()) for c in (0, 1)]
 
         # All in torch, since NumPy's threads would go on spinning beside torch's after a product.
-        every = torch.tensor(vectors, device=device)
+        dtype = torch.float32 if vectors.dtype == np.float32 else torch.float64
+        every = torch.tensor(vectors, dtype=dtype, device=device)
         used = every[uses > 0]
-        self._centre = used.mean(dim=0).double()
-        centre = self._centre.to(every.dtype)
+        centre = used.mean(dim=0)
+        self._centre = centre.double()
         centred, used = every.sub_(centre).float(), used.sub_(centre).float()
         variances, self._basis = torch.linalg.eigh(used.T @ used / len(used))
         self.spread = functional.pad(variances.clamp_min(0), (0, 1), value=1)

@@ -129,3 +129,11 @@ def test_one_penalty_from_any_start_reaches_the_same_optimum():
     found = minimise(design, targets, torch.ones_like(targets), penalty, design.spread, start)
     exact = solve(vectors, labels, sets, [1.0]).weights
     assert np.linalg.norm(design.restore(found)[0] - exact) < 1e-3 * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.float16])
+def test_vectors_of_any_type_are_centred_exactly(dtype):
+    vectors, labels, sets = problem("original", seeds=1)
+    counts = (100 * vectors).round()
+    found, exact = (solve(counts.astype(t), labels, sets, [0.01]).weights for t in (dtype, float))
+    np.testing.assert_array_equal(found, exact)
