@@ -16,7 +16,7 @@ class BuildWithTemplate(build_py):
         if not self.editable_mode:
             template = Path(self.build_lib, "obverse", "template")
             shutil.rmtree(template, ignore_errors=True)
-            runpy.run_path("obverse/studies/template.py")["copy_template"](Path(), template)
+            runpy.run_path("obverse/pipeline/template.py")["copy_template"](Path(), template)
 
 
 setup(

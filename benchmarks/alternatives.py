@@ -24,9 +24,9 @@ Task = tuple[data.Labelled, list[Pair], dict[str, data.Labelled]]
 
 def _task(design: Any) -> Task:
     """The default study of this design, with the draw of its first seed."""
-    from obverse.data.corpora import imdb, without_markup
+    from obverse.research.corpora.public import imdb, without_markup
+    from obverse.research.studies.offsets.scenarios import scenarios_of, select_rows
     from obverse.settings import DataSettings
-    from obverse.studies.scenarios import scenarios_of, select_rows
 
     settings = DataSettings(
         corpus="imdb", design=design, score_on="test", ood=True, extras=[], pair_pool=None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.data import sources
+from obverse.research.corpora import sources
 
 ROOT = Path(__file__).parents[1]
 WORK = ROOT / "build" / "bench"
@@ -58,7 +58,7 @@ def lexicon() -> dict[str, list[str]]:
     """WordNet's substitutes for the words of SST-2. They are kept, so NLTK is needed only once."""
     path = WORK / "lexicon.json"
     if not path.exists():
-        from obverse.augment import wordnet
+        from obverse.research.dca.paradigms import wordnet
 
         wordnet.fetch_packages()
         found = wordnet.build_lexicon([text.split() for text in sst2("train").texts])

@@ -37,7 +37,7 @@ def _texts(reviews: int) -> data.Labelled:
 
 def _ours(precision: Precision) -> Encode:
     with cold_cache() as folder:
-        encoder = Encoder(DEFAULT_ENCODER, "cpu", precision, rough=True)
+        encoder = Encoder(DEFAULT_ENCODER, "cpu", precision, allow_int8=True)
 
     def encode(texts: list[str]) -> Vectors:
         vectors = encoder.encode(texts, quiet=True)

@@ -8,9 +8,10 @@ import torch
 from benchmarks import data
 from benchmarks.timing import Records, cold_cache, compared, interleave
 from obverse import Classifier
+from obverse.editing.drafter import flip_texts
+from obverse.editing.masked.loading import make_editor
 from obverse.encoding.pretrained import load_pretrained
-from obverse.evaluation.judges import Judge
-from obverse.model.editing import flip_texts, make_editor
+from obverse.research.judges import Judge
 
 _ROUNDS, _SENTENCES, _TRAINING_ROWS = 3, 48, 1000
 _BATCH_SIZE, _SPARE_TOKENS = 16, 4
@@ -19,7 +20,7 @@ _SIDES = ("negative", "positive")
 
 def _prompted() -> Callable[[data.Labelled], list[str]]:
     """Greedy, in batches of about one length, and stopped soon after the sentence's own length."""
-    from obverse.studies.flips import PROMPT
+    from obverse.research.studies.editing.flips import PROMPT
 
     tokenizer, model = load_pretrained("AutoModelForSeq2SeqLM", "google/flan-t5-base", "cpu")
 
@@ -49,7 +50,7 @@ def run() -> Records:
     prompted = _prompted()
     with cold_cache():
         editor = make_editor(
-            Classifier().fit(*data.sst2("train").sample(_TRAINING_ROWS)).model_, rough=True
+            Classifier().fit(*data.sst2("train").sample(_TRAINING_ROWS)).model_, allow_int8=True
         )
         words = interleave({"": lambda _: editor.critic.word_weights(editor.unmask.model.words)}, 1)
 

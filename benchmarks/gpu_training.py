@@ -12,14 +12,14 @@ from torch.nn import functional
 from benchmarks import data
 from benchmarks.gpu_embed import SHAPES, random_encoder
 from benchmarks.timing import Record, Records, compared, interleave
-from obverse.augment.candidates import candidate_table, draw_uniformly
-from obverse.data.vocabulary import PADDING, Vocabulary
-from obverse.diffusion.generator import Generator
-from obverse.diffusion.loss import diffusion_loss
-from obverse.diffusion.schedule import add_noise
-from obverse.dual.bert import BertPredictor
-from obverse.dual.lstm import LstmPredictor
-from obverse.dual.predictor import Predictor
+from obverse.research.dca.diffusion.generator import Generator
+from obverse.research.dca.diffusion.loss import diffusion_loss
+from obverse.research.dca.diffusion.schedule import add_noise
+from obverse.research.dca.paradigms.candidates import candidate_table, draw_uniformly
+from obverse.research.dca.predictors.bert import BertPredictor
+from obverse.research.dca.predictors.lstm import LstmPredictor
+from obverse.research.dca.predictors.predictor import Predictor
+from obverse.research.dca.vocabulary import PADDING, Vocabulary
 from obverse.settings import GeneratorSettings, PredictorSettings, read_yaml
 from obverse.settings.diffusion import BertSettings
 from obverse.training import seeded, shuffled_batches, warm_then_cool

@@ -10,8 +10,8 @@ import torch
 from benchmarks.timing import Records, interleave
 from obverse.encoding import kernels
 from obverse.encoding.attention import attention
+from obverse.encoding.cores import on_each_core
 from obverse.encoding.linear import frozen_linear
-from obverse.encoding.transformer import on_each_core
 
 _SIDE, _TOKENS, _WIDTH, _HEADS, _CALLS = 1536, 512, 384, 12, 24
 

@@ -16,11 +16,11 @@ from benchmarks import logistic
 from obverse.encoding.catalogue import describe, locate, short_name
 from obverse.offsets.prior import encode_prior
 from obverse.offsets.shift import VectorPairs, Vectors
+from obverse.pipeline.workspace import resolve
+from obverse.research.studies.offsets.methods import METHODS, Trial, trials
+from obverse.research.studies.offsets.scenarios import scenarios_of, select_rows
+from obverse.research.studies.runs import Arm, run_table
 from obverse.settings import SolverSettings
-from obverse.studies.recipes import RECIPES, Trial, trials
-from obverse.studies.runs import Arm, run_table
-from obverse.studies.scenarios import scenarios_of, select_rows
-from obverse.studies.workspace import resolve
 
 _BATCH_SIZE = 4
 _TOLERANCE = 1e-6
@@ -29,7 +29,7 @@ _TOLERANCE = 1e-6
 def _scores(
     encoder: str, name: str, trial: Trial, vectors: Vectors, prior: Vectors, solver: SolverSettings
 ) -> list[tuple[Any, ...]]:
-    recipe, scenario, k = RECIPES[name], trial.scenario, len(trial.draw)
+    recipe, scenario, k = METHODS[name], trial.scenario, len(trial.draw)
     labels, train, old, new = scenario.labels, scenario.train, trial.original, trial.revised
     if recipe.method:
         pairs = VectorPairs(vectors[old], labels[old], vectors[new], labels[new])

@@ -4,12 +4,12 @@ import numpy as np
 
 from benchmarks import data
 from benchmarks.timing import Record, Records, compared, interleave
-from obverse.data.vocabulary import Vocabulary
-from obverse.diffusion.generator import Generator
-from obverse.diffusion.sampler import word_radii
 from obverse.encoding.batches import token_batches
-from obverse.evaluation.judges import Judge
-from obverse.evaluation.text import paradigm_fidelity
+from obverse.research.dca.diffusion.generator import Generator
+from obverse.research.dca.diffusion.sampler import word_radii
+from obverse.research.dca.quality import paradigm_fidelity
+from obverse.research.dca.vocabulary import Vocabulary
+from obverse.research.judges import Judge
 from obverse.settings import GeneratorSettings, read_yaml
 from obverse.training import seeded
 

@@ -20,9 +20,9 @@ def _project() -> tuple[Path, list[str]]:
     """A new project that holds every tenth row of each split and label, and the edits to run it."""
     import polars as pl
 
-    from obverse.data.corpora import imdb
+    from obverse.pipeline.project import create_project
+    from obverse.research.corpora.public import imdb
     from obverse.settings import read_yaml
-    from obverse.studies.project import create_project
 
     shutil.rmtree(project := data.WORK / "study", ignore_errors=True)
     create_project(project)
@@ -43,7 +43,7 @@ def run() -> Records:
     import polars as pl
 
     from obverse.encoding.catalogue import describe, locate
-    from obverse.studies.runs import ARM
+    from obverse.research.studies.runs import ARM
 
     project, edits = _project()
     locate(describe(_ENCODER))

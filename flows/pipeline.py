@@ -10,8 +10,8 @@ from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
 from prefect.runtime import flow_run
 from prefect.states import Completed, Crashed, State
 
+from obverse.pipeline.graph import read_graph, run_stage
 from obverse.report.terminal import print_study
-from obverse.studies.graph import read_graph, run_stage
 
 
 # DVC is the cache, so Prefect's is off.

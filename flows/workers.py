@@ -19,15 +19,22 @@ from prefect.states import Completed, State
 from pydantic import Field
 
 from obverse.hardware import Device
-from obverse.operations.exchange import Exchange, Lock
-from obverse.operations.heartbeat import Dispatcher, beating, mark_silent_runs
-from obverse.operations.site import RECORDING, Site, redact
-from obverse.operations.stages import Order, carry_out, collect, count_parts, pin_project, unpacked
+from obverse.pipeline.graph import read_graph, run_stage
+from obverse.pipeline.record import record
+from obverse.pipeline.tracking.environment import prepare_environment
+from obverse.pipeline.workers.config import RECORDING, DeploymentConfig, redact
+from obverse.pipeline.workers.exchange import Exchange, Lock
+from obverse.pipeline.workers.heartbeat import Dispatcher, beating, mark_silent_runs
+from obverse.pipeline.workers.stages import (
+    Order,
+    carry_out,
+    collect,
+    count_parts,
+    pin_project,
+    unpacked,
+)
+from obverse.pipeline.workspace import edits_for, resolve
 from obverse.report.terminal import print_study
-from obverse.studies.graph import read_graph, run_stage
-from obverse.studies.record import record
-from obverse.studies.workspace import edits_for, resolve
-from obverse.tracking.environment import prepare_environment
 
 
 def say(line: str) -> None:
@@ -35,8 +42,8 @@ def say(line: str) -> None:
 
 
 @contextmanager
-def alive(parent: str | None = None) -> Iterator[Site]:
-    site = Site.read()
+def alive(parent: str | None = None) -> Iterator[DeploymentConfig]:
+    site = DeploymentConfig.read()
     prepare_environment(Path.cwd())
     with beating(str(flow_run.id), site.patience, parent):
         yield site
@@ -51,7 +58,7 @@ def stage(order: Order) -> None:
 
 @task(cache_policy=NO_CACHE)
 def delegate(
-    site: Site,
+    site: DeploymentConfig,
     exchange: Exchange,
     dispatcher: Dispatcher,
     project: str,
@@ -124,7 +131,7 @@ def pipeline(
 
 
 @task(name="report", task_run_name="report", cache_policy=NO_CACHE)
-def publish(site: Site, folder: Path, studies: list[str]) -> None:
+def publish(site: DeploymentConfig, folder: Path, studies: list[str]) -> None:
     """Show the tables on the run's page, and put the report on the remote."""
     run_stage(folder, folder, "report", say)
     site.store.put(folder / "data" / "report.html", name := f"runs/{flow_run.id}/report.html")
@@ -135,7 +142,12 @@ def publish(site: Site, folder: Path, studies: list[str]) -> None:
 
 @task(name="record", task_run_name="record", cache_policy=NO_CACHE)
 def keep_records(
-    site: Site, exchange: Exchange, home: Path, project: str, studies: list[str], stages: list[str]
+    site: DeploymentConfig,
+    exchange: Exchange,
+    home: Path,
+    project: str,
+    studies: list[str],
+    stages: list[str],
 ) -> State[Any]:
     """Log to MLflow, one run at a time. If it is down, leave that to a later run."""
     with concurrency(RECORDING, strict=True, lease_duration=60):

@@ -1,7 +1,7 @@
 """Write the sentences of one study's baselines."""
 
-from obverse.studies.augment import augment
-from obverse.studies.stage import DATA, stage
+from obverse.pipeline.stage import DATA, stage
+from obverse.research.studies.dca.augment import augment
 
 with stage() as (settings, name):
     study = settings.studies.diffusion[name]

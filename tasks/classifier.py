@@ -1,8 +1,8 @@
 """Train and score the logistic regressions of one study."""
 
 from obverse.hardware import choose_device
-from obverse.studies.classifier import train_classifiers
-from obverse.studies.stage import DATA, stage
+from obverse.pipeline.stage import DATA, stage
+from obverse.research.studies.offsets.classifier import train_classifiers
 
 with stage() as (settings, name):
     train_classifiers(

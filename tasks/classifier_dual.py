@@ -1,9 +1,9 @@
 """Train and score the predictors of one study."""
 
 from obverse.hardware import choose_device
-from obverse.studies.checkpoints import checkpoint_folder
-from obverse.studies.dual import train_dual
-from obverse.studies.stage import DATA, project_root, stage
+from obverse.pipeline.stage import DATA, project_root, stage
+from obverse.research.studies.checkpoints import checkpoint_folder
+from obverse.research.studies.dca.classifier import train_dual
 
 with stage() as (settings, name):
     study, device = settings.studies.diffusion[name], choose_device(settings.device)

@@ -1,9 +1,9 @@
 """Train the generators of one study, and write its counterfactuals."""
 
 from obverse.hardware import choose_device
-from obverse.studies.checkpoints import checkpoint_folder
-from obverse.studies.diffusion import generate
-from obverse.studies.stage import DATA, project_root, stage
+from obverse.pipeline.stage import DATA, project_root, stage
+from obverse.research.studies.checkpoints import checkpoint_folder
+from obverse.research.studies.dca.diffusion import generate
 
 with stage() as (settings, name):
     study, device = settings.studies.diffusion[name], choose_device(settings.device)

@@ -1,8 +1,8 @@
 """Encode the texts of one study."""
 
-from obverse.studies.checkpoints import checkpoint_folder
-from obverse.studies.embed import embed
-from obverse.studies.stage import DATA, project_root, stage
+from obverse.pipeline.stage import DATA, project_root, stage
+from obverse.research.studies.checkpoints import checkpoint_folder
+from obverse.research.studies.offsets.embed import embed
 
 with stage() as (settings, name):
     study = settings.studies.offsets[name]

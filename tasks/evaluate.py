@@ -1,7 +1,7 @@
 """Summarise the runs of one study."""
 
-from obverse.studies.evaluate import evaluate
-from obverse.studies.stage import DATA, stage
+from obverse.pipeline.stage import DATA, stage
+from obverse.research.studies.evaluate import evaluate
 
 with stage() as (settings, name):
     metrics, plot = DATA / "metrics" / f"{name}.json", DATA / "plots" / f"{name}.csv"

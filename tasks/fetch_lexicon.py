@@ -1,7 +1,7 @@
 """List the candidate substitutes for the words of one study."""
 
-from obverse.studies.lexicon import write_lexicon
-from obverse.studies.stage import DATA, project_root, stage
+from obverse.pipeline.stage import DATA, project_root, stage
+from obverse.research.studies.dca.lexicon import write_lexicon
 
 with stage() as (settings, name):
     study = settings.studies.diffusion[name]

@@ -1,8 +1,8 @@
 """Measure the sentences that one study's generators wrote."""
 
 from obverse.hardware import choose_device
-from obverse.studies.judge import judge
-from obverse.studies.stage import DATA, stage
+from obverse.pipeline.stage import DATA, stage
+from obverse.research.studies.dca.judge import judge
 
 with stage() as (settings, name):
     written = [DATA / "generated" / name, DATA / "augmented" / name]

@@ -1,7 +1,7 @@
 """Draw the pairs of one study, and fit its offsets."""
 
-from obverse.studies.offsets import fit_offsets
-from obverse.studies.stage import DATA, stage
+from obverse.pipeline.stage import DATA, stage
+from obverse.research.studies.offsets.shifts import fit_offsets
 
 with stage() as (settings, name):
     fit_offsets(settings.studies.offsets[name], DATA / "vectors" / name, DATA / "offsets" / name)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from obverse.studies.fingerprints import write_fingerprints
-from obverse.studies.stage import DATA, project_root, stage
+from obverse.pipeline.preflight import preflight
+from obverse.pipeline.stage import DATA, project_root, stage
 
 with stage() as (settings, _):
-    write_fingerprints(settings, project_root(), Path("tasks"), DATA / "fingerprints")
+    preflight(settings, project_root(), Path("tasks"), DATA / "fingerprints")

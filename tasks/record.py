@@ -1,7 +1,7 @@
 """Merge the tables into results/, and log the runs to MLflow."""
 
-from obverse.studies.record import record
-from obverse.studies.stage import DATA, finished_studies, project_root, stage
+from obverse.pipeline.record import record
+from obverse.pipeline.stage import DATA, finished_studies, project_root, stage
 
 with stage() as (settings, _):
     record(settings, project_root(), DATA, finished_studies(settings))

@@ -1,7 +1,7 @@
 """Train a model on the files of one study."""
 
-from obverse.studies.files import train_study
-from obverse.studies.stage import DATA, project_root, stage
+from obverse.pipeline.files_study import train_study
+from obverse.pipeline.stage import DATA, project_root, stage
 
 with stage() as (settings, name):
     train_study(

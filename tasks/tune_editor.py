@@ -1,7 +1,7 @@
 """Train one study's critic, and fine-tune the editor."""
 
-from obverse.studies.stage import DATA, stage
-from obverse.studies.tuning import tune_editor
+from obverse.pipeline.stage import DATA, stage
+from obverse.research.studies.editing.tuning import tune_editor
 
 with stage() as (settings, name):
     study = settings.studies.editing[name]

@@ -47,8 +47,8 @@ def cli(monkeypatch, capsys):
 def model_folder(tmp_path_factory):
     """The examples, trained with their pairs."""
     from obverse.model.checks import read_inputs
-    from obverse.model.trainer import Options
-    from obverse.studies.training import train_model
+    from obverse.model.session import Options
+    from obverse.workflow.training import train_model
     from tests.samples import PAIRS, REVIEWS
 
     folder = tmp_path_factory.mktemp("trained") / "model"

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from obverse.cli import editing, models, operations, pipeline
+from obverse.cli import auditing, drafting, operations, pipeline, predicting, training
 from obverse.errors import ObverseError
 
 app = typer.Typer(
@@ -16,11 +16,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (models.check, models.train, models.predict, models.evaluate):
-    app.command()(command)
-for editor in (editing.audit, editing.suggest, editing.flip):
-    app.command()(editor)
-for step in (
+for command in (
+    training.check,
+    training.train,
+    predicting.predict,
+    predicting.evaluate,
+    auditing.audit,
+    drafting.suggest,
+    drafting.flip,
     pipeline.init,
     pipeline.run,
     pipeline.ui,
@@ -28,7 +31,7 @@ for step in (
     operations.worker,
     operations.rollback,
 ):
-    app.command()(step)
+    app.command()(command)
 
 
 def main() -> None:

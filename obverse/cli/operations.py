@@ -23,13 +23,13 @@ def deploy(
     ] = 120,
 ) -> None:
     """Register the project in this folder with Prefect: a nightly run, and each preset."""
-    from obverse.studies.workspace import resolve
-    from obverse.tracking.environment import prepare_environment
+    from obverse.pipeline.tracking.environment import prepare_environment
+    from obverse.pipeline.workspace import resolve
 
     resolve(project := Path.cwd())
     prepare_environment(project)
 
-    from obverse.operations import deployments
+    from obverse.pipeline.workers import deployments
 
     url = deployments.choose_remote(project, remote)
     for name in deployments.deploy(project, url, cron, timezone, gpu, patience):
@@ -49,7 +49,7 @@ def worker(
     ] = False,
 ) -> None:
     """Take runs from a work pool, until stopped."""
-    from obverse.tracking.environment import prepare_environment
+    from obverse.pipeline.tracking.environment import prepare_environment
 
     if not os.environ.get("PREFECT_API_URL"):
         raise ObverseError("Set PREFECT_API_URL, as in http://127.0.0.1:4200/api for `obverse ui`.")
@@ -76,9 +76,9 @@ def rollback(
     name: Annotated[str, Argument(help="The registered model, named after its study.")] = "model",
 ) -> None:
     """Give the alias `champion` back to the model that held it before."""
-    from obverse.studies.workspace import resolve
-    from obverse.tracking.champion import ALIAS, roll_back
-    from obverse.tracking.store import TrackingUnavailable, connect
+    from obverse.pipeline.tracking.champion import ALIAS, roll_back
+    from obverse.pipeline.tracking.store import TrackingUnavailable, connect
+    from obverse.pipeline.workspace import resolve
 
     if not os.environ.get("MLFLOW_TRACKING_URI"):
         resolve(Path.cwd())

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from obverse.cli.models import EncoderName, Label, PairsFile, Tests, Text, warn
-from obverse.errors import ObverseError
+from obverse.cli.options import EncoderName, Label, PairsFile, Tests, Text
+from obverse.errors import ObverseError, warn
 from obverse.model.options import DEFAULT_ENCODER
 
 
@@ -25,8 +25,8 @@ def init(
 ) -> None:
     """Make a pipeline project: the default studies, or with --data one on your files."""
     from obverse.model.checks import data_problems, read_inputs, refuse_untrainable
+    from obverse.pipeline.project import create_project, locate_from
     from obverse.settings import FileStudy
-    from obverse.studies.project import create_project, locate_from
 
     study = None
     if data is not None:
@@ -72,9 +72,9 @@ def run(
     """Bring the project in this folder up to date, as a Prefect flow."""
     import runpy
 
-    from obverse.studies.graph import exclusive
-    from obverse.studies.workspace import edits_for, resolve, work_folder
-    from obverse.tracking.environment import prepare_environment
+    from obverse.pipeline.graph import exclusive
+    from obverse.pipeline.tracking.environment import prepare_environment
+    from obverse.pipeline.workspace import edits_for, resolve, work_folder
 
     project, edits = Path.cwd(), edits or []
     settings, studies = resolve(project, preset, edits, study)
@@ -98,8 +98,8 @@ def ui(
     """Serve Prefect's and MLflow's pages for the project in this folder, on loopback."""
     import webbrowser
 
-    from obverse.studies.workspace import resolve
-    from obverse.tracking.servers import serve_pages
+    from obverse.pipeline.tracking.servers import serve_pages
+    from obverse.pipeline.workspace import resolve
 
     resolve(Path.cwd())
 

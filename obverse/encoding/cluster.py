@@ -4,17 +4,15 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.encoding.catalogue import EncoderSpec
+from obverse.encoding.backends import Backend, load_backend
+from obverse.encoding.catalogue import EncoderSpec, locate
 from obverse.errors import ObverseError
-from obverse.hardware import Precision
-
-if TYPE_CHECKING:
-    from obverse.encoding.encoder import Encoder
+from obverse.hardware import choose_device
 
 _BATCHES_IN_A_TASK = 8
 _TASKS_AHEAD_OF_A_THREAD = 2
@@ -22,14 +20,12 @@ _SECONDS_TO_CONNECT = 10
 
 
 @lru_cache(maxsize=1)
-def _encoder(spec: EncoderSpec, precision: Precision) -> "Encoder":
-    from obverse.encoding.encoder import Encoder
-
-    return Encoder(spec, "auto", precision)
+def _backend(spec: EncoderSpec, precision: str) -> Backend:
+    return load_backend(*locate(spec), precision, choose_device())
 
 
-def _encode(spec: EncoderSpec, precision: Precision, batches: list[Sequence[str]]) -> list[Any]:
-    return list(_encoder(spec, precision).run(batches))
+def _encode(spec: EncoderSpec, precision: str, batches: list[Sequence[str]]) -> list[Any]:
+    return list(_backend(spec, precision).run(batches))
 
 
 def run_on_cluster(

@@ -4,17 +4,19 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Protocol, get_args
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from obverse.aliases import renamed_arguments
 from obverse.encoding import kernels, packed
+from obverse.encoding.backends import Backend, load_backend
 from obverse.encoding.batches import token_batches
 from obverse.encoding.cache import VectorCache
 from obverse.encoding.catalogue import HOLD_IN_INT8, EncoderSpec, describe, locate, short_name
 from obverse.encoding.cluster import run_on_cluster
-from obverse.encoding.transformer import shared_budget
+from obverse.encoding.cores import shared_budget
 from obverse.errors import ObverseError
 from obverse.hardware import (
     Device,
@@ -22,7 +24,6 @@ from obverse.hardware import (
     choose_device,
     has_bfloat16,
     has_matrix_units,
-    wants_fast_cuda,
 )
 from obverse.progress import progress
 
@@ -31,40 +32,23 @@ _SECONDS_BETWEEN_SAVES = 2
 _BATCHES_KEPT_HERE = 8
 
 
-class Backend(Protocol):
-    """A way to run a model. `budget` is the tokens in a batch that suit it."""
-
-    budget: int
-    max_tokens: int
-
-    def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
-        """The tokens that the model sees of each text."""
-
-    def run(self, batches: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float32]]:
-        """The unit vectors of each batch, in order."""
-
-
 class Encoder:
     """A frozen sentence encoder, named as on Hugging Face or by its folder.
 
-    If it may be `rough`, `auto` takes int8 for a model whose accuracy is known to hold in it.
+    If it may be `allow_int8`, `auto` takes int8 for a model whose accuracy is known to hold in it.
     """
 
+    @renamed_arguments(rough="allow_int8")
     def __init__(
         self,
         model: str | EncoderSpec,
         device: Device = "auto",
         precision: Precision = "auto",
-        rough: bool = False,
+        allow_int8: bool = False,
     ) -> None:
         self.device = choose_device(device)
         self.spec, self._folder = locate(describe(model) if isinstance(model, str) else model)
-        self._packed = packed.supports(self.spec, self._folder)
-        self.precision = self._choose_precision(precision, rough)
-        # On a GPU, attention without padding needs bfloat16 in hardware.
-        self._packed &= self.device == "cpu" or (
-            wants_fast_cuda() and self.precision == "bfloat16" and has_bfloat16(self.device)
-        )
+        self.precision = self._choose_precision(precision, allow_int8)
         spec = self.spec
         identity = (spec.revision, spec.prompt, spec.pooling, spec.max_tokens, self.precision)
         self._cache = VectorCache(short_name(spec.name), repr(identity))
@@ -107,8 +91,12 @@ class Encoder:
         """Where a text is cut."""
         return self._backend.max_tokens
 
-    def _choose_precision(self, wanted: Precision, rough: bool) -> str:
-        has_kernels = self._packed and self.device == "cpu" and kernels.available()
+    def _choose_precision(self, wanted: Precision, allow_int8: bool) -> str:
+        has_kernels = (
+            self.device == "cpu"
+            and kernels.available()
+            and packed.supports(self.spec, self._folder)
+        )
         if wanted not in get_args(Precision):
             raise ObverseError(f"The precision {wanted!r} is not one of {get_args(Precision)}.")
         if wanted in ("int16", "int8") and not has_kernels:
@@ -119,27 +107,18 @@ class Encoder:
         if wanted != "auto":
             return wanted
         if has_kernels and not has_matrix_units():
-            return "int8" if rough and self.spec.name in HOLD_IN_INT8 else "int16"
+            return "int8" if allow_int8 and self.spec.name in HOLD_IN_INT8 else "int16"
         return "bfloat16" if has_bfloat16(self.device) else "float32"
 
     @cached_property
     def _backend(self) -> Backend:
-        if self._packed:
-            return packed.PackedBackend(self.spec, self._folder, self.precision, self.device)
-        from obverse.encoding.general import GeneralBackend
-
-        try:
-            return GeneralBackend(self.spec, self._folder, self.precision, self.device)
-        except (OSError, TypeError, ValueError) as error:
-            raise ObverseError(
-                f"The encoder {self.spec.name!r} cannot be loaded: {error}"
-            ) from error
+        return load_backend(self.spec, self._folder, self.precision, self.device)
 
     def _compute(self, texts: list[str], quiet: bool) -> Iterator[tuple[str, NDArray[np.float32]]]:
         tokens = [np.array(ids, np.int32) for ids in self.tokenise(texts)]
         lengths = list(map(len, tokens))
         budget = self._backend.budget
-        if self._packed and self.device == "cpu":
+        if isinstance(self._backend, packed.PackedBackend) and self.device == "cpu":
             budget = shared_budget(lengths, budget)
         batches = list(token_batches(lengths, budget))
         grouped = ([texts[index] for index in batch] for batch in batches)

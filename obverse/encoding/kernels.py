@@ -1,8 +1,7 @@
 """The optional C kernels for x86.
 
-`_avx2.c` with `_integers_avx2.h`, and `_avx512.c` with `_integers_vnni.h`, each compile
-`_vectors.h`, `_linear.h`, `_attention.h` and `_logistic.h` for their width. The pipeline's
-fingerprints follow the names in this text.
+They are compiled from `_avx2.c` and `_avx512.c`. The pipeline finds the sources of its fingerprints
+through those two names.
 """
 
 import ctypes

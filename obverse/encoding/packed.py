@@ -18,13 +18,8 @@ from tokenizers import Tokenizer
 from torch.nn import functional
 
 from obverse.encoding.catalogue import EncoderSpec
-from obverse.encoding.transformer import (
-    PackedTransformer,
-    Tokens,
-    can_pack,
-    first_position,
-    on_each_core,
-)
+from obverse.encoding.cores import on_each_core
+from obverse.encoding.padding_free import PackedTransformer, Tokens, can_pack, first_position
 
 _GPU_BUDGET = 65536
 _POOLINGS = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}

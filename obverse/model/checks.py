@@ -6,10 +6,11 @@ from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from obverse.data.examples import Examples, read_examples
-from obverse.data.labels import label_indices
-from obverse.data.pairs import Pairs, read_pairs
-from obverse.data.problems import (
+from obverse.errors import ObverseError
+from obverse.io.examples import Examples, read_examples
+from obverse.io.labels import label_indices
+from obverse.io.pairs import Pairs, read_pairs
+from obverse.io.problems import (
     Problem,
     class_problems,
     counted,
@@ -17,7 +18,6 @@ from obverse.data.problems import (
     pair_problems,
     row_problems,
 )
-from obverse.errors import ObverseError
 
 if TYPE_CHECKING:
     from obverse.encoding.encoder import Encoder

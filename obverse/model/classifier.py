@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from obverse.data import limits
-from obverse.data.examples import Examples
-from obverse.data.names import fold
-from obverse.data.pairs import COLUMNS, Pairs, collect_pairs, read_pairs
 from obverse.errors import ObverseError, ObverseWarning
 from obverse.hardware import Device, Precision
+from obverse.io import limits
+from obverse.io.examples import Examples
+from obverse.io.names import fold
+from obverse.io.pairs import COLUMNS, Pairs, collect_pairs, read_pairs
 from obverse.model.card import model_card
 from obverse.model.checks import Inputs
 from obverse.model.folder import CARD, load_model, save_model
 from obverse.model.options import DEFAULT_ENCODER, ClassWeight, Method
+from obverse.model.session import Options, Session
 from obverse.model.trained import Model
-from obverse.model.trainer import Options, Trainer
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -67,7 +67,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if len(examples.counts) > limits.CLASSES:
             raise ObverseError(f"The labels pass the limit of {limits.CLASSES:,} classes.")
         inputs = Inputs(examples, _pairs(pairs, list(examples.counts)))
-        trainer = Trainer(inputs, options, lambda p: warnings.warn(str(p), ObverseWarning, 4))
+        trainer = Session(inputs, options, lambda p: warnings.warn(str(p), ObverseWarning, 4))
         return self._adopt(trainer.model())
 
     def predict_proba(self, texts: Any) -> NDArray[np.float64]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.data.labels import label_indices
 from obverse.evaluation.intervals import Estimate, accuracy_interval, paired_interval
+from obverse.io.labels import label_indices
 from obverse.model.heads import PLAIN_METHODS
 from obverse.model.options import Method
-from obverse.model.trainer import Trainer
+from obverse.model.session import Session
 
 ROWS, PAIRS = "held-out rows", "held-out pairs"
 
@@ -38,7 +38,7 @@ class Trial:
         return paired_interval(self.right[method], self.right["original"])
 
 
-def compare(trainer: Trainer) -> list[Trial]:
+def compare(trainer: Session) -> list[Trial]:
     """Held-out rows, then held-out pairs if there are any, then each test file."""
     data, methods = trainer.data, list[Method](["original"])
     if trainer.pairs:

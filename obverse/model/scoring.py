@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from obverse.data.examples import Examples
-from obverse.data.labels import label_indices
 from obverse.evaluation.scores import class_scores, group_scores
+from obverse.io.examples import Examples
+from obverse.io.labels import label_indices
 from obverse.model.trained import Model
 
 

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.data.examples import clean
+from obverse.aliases import renamed_arguments
 from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import EncoderSpec
 from obverse.hardware import Device, Precision
+from obverse.io.examples import clean
 from obverse.offsets.shift import Vectors
+from obverse.task import Task
 
 if TYPE_CHECKING:
     from obverse.encoding.encoder import Encoder
@@ -35,20 +37,21 @@ def softmax(logits: NDArray[np.float64]) -> NDArray[np.float64]:
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
+@renamed_arguments(rough="allow_int8")
 def shared_encoder(
-    model: str | EncoderSpec, device: Device, precision: Precision, rough: bool = False
+    model: str | EncoderSpec, device: Device, precision: Precision, allow_int8: bool = False
 ) -> "Encoder":
     """An encoder that is loaded once, however many models use it."""
-    return _load_encoder(model, device, precision, rough, cache_folder())
+    return _load_encoder(model, device, precision, allow_int8, cache_folder())
 
 
 @lru_cache(maxsize=2)
 def _load_encoder(
-    model: str | EncoderSpec, device: Device, precision: Precision, rough: bool, _: Path
+    model: str | EncoderSpec, device: Device, precision: Precision, allow_int8: bool, _: Path
 ) -> "Encoder":
     from obverse.encoding.encoder import Encoder
 
-    return Encoder(model, device, precision, rough)
+    return Encoder(model, device, precision, allow_int8)
 
 
 @dataclass
@@ -67,23 +70,31 @@ class Model:
     precision: Precision = "auto"
 
     @property
+    def task(self) -> Task:
+        """What the model was trained to do."""
+        return Task(self.labels, self.text_column, self.label_column)
+
+    @property
     def output_columns(self) -> list[str]:
         """The columns of `predict_rows`."""
         return ["prediction", *(f"p_{label}" for label in self.labels)]
 
     def load_encoder(self) -> "Encoder":
         """The very encoder that it was trained on, or an error."""
-        rough = self.training.get("precision") == "int8"
-        return shared_encoder(self.encoder, self.device, self.precision, rough)
+        allow_int8 = self.training.get("precision") == "int8"
+        return shared_encoder(self.encoder, self.device, self.precision, allow_int8)
+
+    def predict_proba(self, texts: Sequence[str], quiet: bool = True) -> NDArray[np.float64]:
+        """Calibrated probabilities, in the order of `labels`. An empty text is scored too."""
+        vectors = self.load_encoder().encode(list(map(clean, texts)), quiet)
+        return softmax(self.head.logits(vectors) / self.temperature)
 
     def probabilities(self, texts: Sequence[str], quiet: bool = False) -> NDArray[np.float64]:
-        """Calibrated, in the order of `labels`. An empty text has a row of NaN."""
-        texts = list(map(clean, texts))
-        filled = [index for index, text in enumerate(texts) if text]
+        """As `predict_proba`, but an empty text has a row of NaN."""
+        filled = [index for index, text in enumerate(texts) if clean(text)]
         probabilities = np.full((len(texts), len(self.labels)), np.nan)
         if filled:
-            vectors = self.load_encoder().encode([texts[index] for index in filled], quiet)
-            probabilities[filled] = softmax(self.head.logits(vectors) / self.temperature)
+            probabilities[filled] = self.predict_proba([texts[index] for index in filled], quiet)
         return probabilities
 
     def decide(self, probabilities: NDArray[np.float64]) -> list[Any]:

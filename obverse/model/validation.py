@@ -10,11 +10,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import log_softmax
 
-from obverse.data.pairs import Pair
-from obverse.data.problems import text_key
+from obverse.io.problems import text_key
 from obverse.model.heads import Encoded, candidate_cs, fit_heads
 from obverse.model.options import ClassWeight, Method
 from obverse.offsets.shift import Labels
+from obverse.task import Pair
 
 FOLDS = 5
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.offsets.methods import OffsetMethod
+from obverse.offsets.plan import Plan
 from obverse.offsets.shift import Labels, Shift, VectorPairs, Vectors
 
 # Chosen on development data; docs/recommended.md has the reasons and the ablation.
@@ -19,6 +20,15 @@ _SHORTENING = 0.9
 def fixed_c(rows: int, pairs: int) -> float:
     """The C that goes with `Recommended`. The fewer the pairs, the less their noise is fitted."""
     return _C_SCALE * sqrt(pairs / rows)
+
+
+def _chains(classes: int, pair_labels: Labels, revised_labels: Labels) -> Labels:
+    """A number for each class. Classes that a chain of pairs links have the same one."""
+    from scipy.sparse.csgraph import connected_components
+
+    linked = np.zeros((classes, classes), bool)
+    linked[pair_labels, revised_labels] = True
+    return connected_components(linked, directed=False)[1]
 
 
 class Direction(OffsetMethod):
@@ -36,13 +46,15 @@ class Direction(OffsetMethod):
         linked = np.flatnonzero(self._chains == self._chains[source])
         return [int(target) for target in linked if target != source]
 
-    def _fit(self, vectors: Vectors, labels: Labels, pairs: VectorPairs) -> None:
-        from scipy.sparse.csgraph import connected_components
+    def plan(self, labels: Labels, pair_labels: Labels, revised_labels: Labels) -> Plan:
+        self._chains = _chains(labels.max() + 1, pair_labels, revised_labels)
+        return super().plan(labels, pair_labels, revised_labels)
 
+    def _fit(self, vectors: Vectors, labels: Labels, pairs: VectorPairs) -> None:
+        self._chains = _chains(len(self.classes_), pairs.label, pairs.revised_label)
         identity = np.eye(len(self.classes_))
         incidence = identity[pairs.revised_label] - identity[pairs.label]
         links = incidence.T @ incidence
-        self._chains = connected_components(links != 0, directed=False)[1]
         # The minimum-norm solution: the vectors of each chain sum to zero.
         inverse = np.linalg.pinv(links, rtol=1e-9, hermitian=True)
         self.vectors_: NDArray[Any] = inverse @ incidence.T @ pairs.differences

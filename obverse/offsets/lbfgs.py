@@ -8,7 +8,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from obverse.offsets.rows import Rows
+from obverse.offsets.loss import LogisticLoss
 
 MEMORY = 8
 MAX_ITERATIONS = 1000
@@ -51,7 +51,7 @@ def _direction(
 
 
 def _search(
-    rows: Rows, moves: Tensor, direction: Tensor, coefficients: Tensor, penalty: Tensor
+    rows: LogisticLoss, moves: Tensor, direction: Tensor, coefficients: Tensor, penalty: Tensor
 ) -> tuple[Tensor, Tensor]:
     """Move the rows to near the least loss on a line. Returns how far, and the curvature."""
     weighed = penalty * direction
@@ -72,7 +72,7 @@ def _search(
 
 
 def follow(
-    design: Design, rows: Rows, penalties: Iterable[Tensor], spread: Tensor, start: Tensor
+    design: Design, rows: LogisticLoss, penalties: Iterable[Tensor], spread: Tensor, start: Tensor
 ) -> Iterator[Tensor]:
     """Minimise Σ weights · log-loss + ½ Σ penalty · coefficients², for each leading index.
 
@@ -116,5 +116,5 @@ def minimise(
     design: Design, targets: Tensor, weights: Tensor, penalty: Tensor, spread: Tensor, start: Tensor
 ) -> Tensor:
     """The coefficients that `follow` finds at one penalty."""
-    rows = Rows(targets, weights, design.forward(start))
+    rows = LogisticLoss(targets, weights, design.forward(start))
     return next(follow(design, rows, [penalty], spread, start))

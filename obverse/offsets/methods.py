@@ -1,18 +1,15 @@
 """Ways to spread a few pairs over a whole training set, on bare arrays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from obverse.errors import ObverseError
+from obverse.offsets.plan import Plan, plan_rows
 from obverse.offsets.shift import Labels, Shift, VectorPairs, Vectors
-
-# With many classes a row is shifted to a random few of them, fewer as the data grows.
-_MOST_TARGETS = 8
-_SHIFTED_ROWS_WANTED = 200_000
 
 
 class OffsetMethod(ABC):
@@ -47,24 +44,30 @@ class OffsetMethod(ABC):
     ) -> tuple[Vectors, Labels]:
         """Each class's rows followed by their shifts, which is the order of De Raedt et al."""
         self.fit(vectors, labels, pairs)
-        vectors = np.asarray(vectors, np.float32)
-        sources = np.searchsorted(self.classes_, np.asarray(labels))
-        blocks, count, own = list(self._blocks(sources)), len(sources), self._pairs
-        if repeats := self.repeats(count, len(own.label)):
-            vectors = np.concatenate([vectors, own.original, own.revised])
-            sources = np.concatenate([sources, own.label, own.revised_label])
-            for label in np.unique(sources[count:]):
-                rows = count + np.flatnonzero(sources[count:] == label)
-                blocks.append((rows.repeat(repeats), label, label))
-        self.sample_indices_ = np.concatenate([rows for rows, _, _ in blocks])
-        targets = np.concatenate([np.full(len(rows), target) for rows, _, target in blocks])
-        self.shifted_ = targets != sources[self.sample_indices_]
-        resampled, start = vectors[self.sample_indices_], 0
-        for rows, source, target in blocks:
-            if source != target:
-                resampled[start : start + len(rows)] = self.shift(source, target)(vectors[rows])
-            start += len(rows)
+        own, indices = self._pairs, np.searchsorted(self.classes_, np.asarray(labels))
+        plan = self.plan(indices, own.label, own.revised_label)
+        # The pairs come last, class by class, each side as many times as it counts.
+        order = np.argsort(np.where(plan.rows < len(indices), -1, plan.labels), kind="stable")
+        rows, sources, targets, _ = (part[order.repeat(plan.weights[order])] for part in plan)
+        self.sample_indices_, self.shifted_ = rows, targets != sources
+        every = np.concatenate([vectors, own.original, own.revised], dtype=np.float32)
+        resampled, moves = every[rows], sources * len(self.classes_) + targets
+        for block in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(moves)) + 1):
+            if self.shifted_[first := block[0]]:
+                resampled[block] = self.shift(sources[first], targets[first])(resampled[block])
         return resampled, self.classes_[targets]
+
+    def plan(self, labels: Labels, pair_labels: Labels, revised_labels: Labels) -> Plan:
+        """The rows to train on and their weights, for `fit_resample` and for the studies alike.
+
+        Args:
+            labels: The class index of each training row.
+            pair_labels: The class index of each pair's original.
+            revised_labels: The class index of each pair's revision.
+        """
+        repeats = self.repeats(len(labels), len(pair_labels))
+        sides = np.append(pair_labels, revised_labels)
+        return plan_rows(labels, sides, self.targets, repeats, self.seed)
 
     def repeats(self, rows: int, pairs: int) -> int:
         """How often each side of each pair joins the resampled rows."""
@@ -95,17 +98,6 @@ class OffsetMethod(ABC):
             raise ObverseError("A revision must have another label than its original.")
         old, new = np.searchsorted(self.classes_, [label, revised_label])
         return VectorPairs(original.astype(np.float32), old, revised.astype(np.float32), new)
-
-    def _blocks(self, sources: Labels) -> Iterator[tuple[NDArray[np.intp], int, int]]:
-        rng = np.random.default_rng(self.seed)
-        most = int(np.clip(_SHIFTED_ROWS_WANTED // len(sources), 1, _MOST_TARGETS))
-        for source in range(len(self.classes_)):
-            rows, targets = np.flatnonzero(sources == source), self.targets(source)
-            yield rows, source, source
-            ranks = rng.permuted(np.tile(np.arange(len(targets)), (len(rows), 1)), axis=1)
-            for target, rank in zip(targets, ranks.T, strict=True):
-                if (rank < most).any():
-                    yield rows[rank < most], source, target
 
 
 class BinaryMethod(OffsetMethod):

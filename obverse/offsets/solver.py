@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from obverse.encoding import kernels
-from obverse.encoding.transformer import on_each_core
+from obverse.encoding.cores import on_each_core
 from obverse.offsets.design import SharedDesign
 from obverse.offsets.lbfgs import follow
-from obverse.offsets.rows import FusedRows, Rows
+from obverse.offsets.loss import FusedLogisticLoss, LogisticLoss
 from obverse.offsets.shift import Labels, TrainingSet, Vectors
 
 _WORK_OF_A_CORE = 100_000  # logits and coefficients
@@ -96,7 +96,9 @@ def _fit(
     # Fit 0 trains on every row; fit f leaves fold f out.
     left_out = fold_of == torch.arange(folds + 1, device=columns.device)[:, None]
     weights, held_out = row_weights * ~left_out, left_out[:, 1:].float()
-    rows = (FusedRows if _fused(columns) else Rows)(targets, weights, torch.zeros_like(weights))
+    rows = (FusedLogisticLoss if _fused(columns) else LogisticLoss)(
+        targets, weights, torch.zeros_like(weights)
+    )
     penalised = torch.ones_like(design.spread)
     penalised[-1] = 0
     start = design.spread.new_zeros(len(targets), folds + 1, len(penalised))

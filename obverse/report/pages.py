@@ -4,7 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from obverse.evaluation.text import mark_edits
+from obverse.language.edits import mark_edits
 
 # Every page extends base.html, which includes style.css.
 _ENVIRONMENT = Environment(

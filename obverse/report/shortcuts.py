@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from obverse.model.audit import Column, Suspect, lean
+from obverse.audit.columns import Column
+from obverse.audit.words import Suspect, lean
 from obverse.model.trained import Model
 from obverse.report.grid import Grid, percent
 

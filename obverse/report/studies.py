@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from obverse.atomic import atomic
-from obverse.report import dual, figures
+from obverse.report import dca, figures
 from obverse.report.grid import Grid
 from obverse.report.pages import render
 from obverse.report.tables import (
@@ -38,7 +38,7 @@ def write_report(preset: str, folders: Sequence[Path], out: Path) -> None:
 
 def _beside_the_paper(study: Study, preset: str) -> Study:
     if study.about["design"] == "dual":
-        return dual.beside_the_paper(study)
+        return dca.beside_the_paper(study)
     if preset != "paper":
         return study
     published = pl.read_csv(Path(__file__).with_name("published.csv"), comment_prefix="#")
@@ -58,7 +58,7 @@ def _section(study: Study) -> dict[str, Any]:
     )
     pictures = [(str(name), draw(rows)) for (name,), rows in encoders.items()] if draw else []
     if design == "dual":
-        pictures += dual.pictures(study)
+        pictures += dca.pictures(study)
     if len(study.curves):
         pictures.append(("Training", figures.training_curves(study.curves)))
     return {
@@ -67,7 +67,7 @@ def _section(study: Study) -> dict[str, Any]:
         "beside_paper": "paper" in study.table.columns,
         "headlines": list(headline_grids(study, few=True)),
         "figures": [(title, picture) for title, picture in pictures if picture],
-        "analyses": list((dual.analyses if design == "dual" else _analyses)(study)),
+        "analyses": list((dca.analyses if design == "dual" else _analyses)(study)),
         "details": [
             metric_grid(str(name), rows, METRICS | detail_names(study))
             for (name,), rows in encoders.items()

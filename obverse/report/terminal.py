@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from obverse.data.examples import Examples
-from obverse.data.problems import Problem, counted
+from obverse.io.examples import Examples
+from obverse.io.problems import Problem, counted
 from obverse.model.checks import Inputs
 from obverse.report.grid import Grid, class_grid, percent
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from obverse.data.problems import Problem, counted
+from obverse.audit.words import suspects
+from obverse.editing.critic import ModelCritic
 from obverse.evaluation.scores import class_scores
-from obverse.model.audit import suspects
+from obverse.io.problems import Problem, counted
 from obverse.model.comparison import Trial
-from obverse.model.critic import ModelCritic
 from obverse.model.options import Method
-from obverse.model.trainer import Trainer
+from obverse.model.session import Session
 from obverse.model.validation import FOLDS
 from obverse.report.grid import Grid, class_grid, percent
 from obverse.report.pages import render
@@ -34,7 +34,7 @@ class Training:
     shortcuts: Grid | None = None
 
 
-def summarise_training(trainer: Trainer, trials: list[Trial], verdict: list[str]) -> Training:
+def summarise_training(trainer: Session, trials: list[Trial], verdict: list[str]) -> Training:
     data, chosen, labels = trainer.data, trainer.method, trainer.labels
     summary = (
         f"{counted(len(data.labels), 'row')} of {trainer.inputs.training.name} and "
@@ -58,7 +58,7 @@ def summarise_training(trainer: Trainer, trials: list[Trial], verdict: list[str]
     )
 
 
-def _shortcuts(trainer: Trainer) -> Grid | None:
+def _shortcuts(trainer: Session) -> Grid | None:
     """The likeliest shortcut words, and how much a model leans on each without and with pairs."""
     saved, texts = trainer.model(), trainer.inputs.training.texts
     rows = np.random.default_rng(0).permutation(len(texts))[:_ROWS_AUDITED]

@@ -35,11 +35,7 @@ class CorpusSettings(Section):
         return self.source if self.source.endswith(".parquet") else None
 
     @model_validator(mode="after")
-    def _known_source(self) -> Self:
-        from obverse.data.corpora import CORPORA
-
-        if self.source not in CORPORA and not self.file:
-            raise ValueError(f"source {self.source!r} is no .parquet file, nor in {list(CORPORA)}")
+    def _consistent(self) -> Self:
         if self.path and self.source != "yelp5":
             raise ValueError("only the source yelp5 takes a path")
         return self
@@ -71,14 +67,7 @@ class OffsetStudy(Section):
     geometry: bool
 
     @model_validator(mode="after")
-    def _known_methods(self) -> Self:
-        from obverse.studies.recipes import RECIPES
-
-        for name in self.methods:
-            if name not in RECIPES:
-                raise ValueError(f"methods has {name!r}, which is not one of {list(RECIPES)}")
-            if (extra := RECIPES[name].extra) and extra not in self.data.extras:
-                raise ValueError(f"the method {name!r} needs {extra!r} in data.extras")
+    def _consistent(self) -> Self:
         if len(set(self.methods)) < len(self.methods):
             raise ValueError("methods names one method twice")
         options = (
@@ -184,8 +173,13 @@ def validate(tree: dict[str, Any], origin: str) -> Settings:
             message = "no such setting" + (f"; did you mean {close[0]!r}?" if close else "")
         elif not isinstance(fault["input"], dict):
             message += f" (got {fault['input']!r})"
-        lines.append(f"  {'.'.join(map(str, fault['loc'])) or 'settings'}: {message}")
-    raise ObverseError("\n".join([f"Wrong settings in {origin}:", *lines]))
+        lines.append(f"{'.'.join(map(str, fault['loc'])) or 'settings'}: {message}")
+    raise wrong_settings(origin, lines)
+
+
+def wrong_settings(origin: str, faults: list[str]) -> ObverseError:
+    """The error that lists each fault, as `KEY: what is wrong`, of the file named `origin`."""
+    return ObverseError("\n  ".join([f"Wrong settings in {origin}:", *faults]))
 
 
 def load_settings(path: Path = Path("params.yaml")) -> Settings:

@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from obverse.dual.methods import DIFFUSION, METHODS
+from obverse.settings.dca_methods import DIFFUSION, METHODS
 from obverse.settings.sections import Section, Share, distinct
 
 

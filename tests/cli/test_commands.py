@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from obverse.model import streaming
 from obverse.model.folder import load_model
+from obverse.workflow import predicting
 from tests.samples import PAIRS, REVIEWS, TEST, parse_csv, read_csv, write_csv
 
 ROWS = [list(row.values()) for row in read_csv(REVIEWS)]
@@ -162,15 +162,15 @@ def test_predict_abstains(cli, model_folder):
 
 
 def test_predict_holds_one_chunk_at_a_time(model_folder, monkeypatch):
-    monkeypatch.setattr(streaming, "_CHUNK_ROWS", 10)
+    monkeypatch.setattr(predicting, "_CHUNK_ROWS", 10)
     read, ahead = [], []
 
     def write(columns, numeric, rows, out, safe):
         ahead.extend(len(read) - written for written, _ in enumerate(rows))
 
-    monkeypatch.setattr(streaming, "write_table", write)
+    monkeypatch.setattr(predicting, "write_table", write)
     rows = (read.append(i) or ["fine"] for i in range(95))
-    streaming.write_predictions(load_model(model_folder), ["text"], rows, 0, 95, None, False)
+    predicting.write_predictions(load_model(model_folder), ["text"], rows, 0, 95, None, False)
     assert (len(ahead), max(ahead)) == (95, 10)
 
 

@@ -7,9 +7,9 @@ from functools import cache
 import pytest
 import torch
 
-from obverse.data.pairs import COLUMNS, read_pairs
-from obverse.diffusion.masked import MaskedModel
-from obverse.evaluation.text import edit_distance
+from obverse.editing.masked.language_model import MaskedModel
+from obverse.io.pairs import COLUMNS, read_pairs
+from obverse.language.edits import edit_distance
 from obverse.model.options import DEFAULT_MASKED_MODEL
 from tests.samples import (
     PAIRS,
@@ -29,7 +29,7 @@ masked_model = cache(MaskedModel)
 
 @pytest.fixture(autouse=True)
 def one_masked_model(monkeypatch):
-    monkeypatch.setattr("obverse.model.editing.MaskedModel", masked_model)
+    monkeypatch.setattr("obverse.editing.masked.loading.MaskedModel", masked_model)
 
 
 @pytest.fixture(scope="module")
@@ -68,10 +68,10 @@ def test_a_masked_model_on_cuda_agrees_with_the_cpu():
 
 def test_a_rough_masked_model_ranks_words_alike():
     texts = [("Paris is the ", " of France."), ("The ", " was cold, so I sent it ", ".")]
-    models = [masked_model(DEFAULT_MASKED_MODEL, "cpu", rough) for rough in (False, True)]
-    exact, rough = (model.logits(model.features(texts)).softmax(dim=1) for model in models)
-    assert rough.shape == (3, len(models[0].words))
-    assert (exact - rough).abs().sum(dim=1).max() < 0.3
+    models = [masked_model(DEFAULT_MASKED_MODEL, "cpu", allow_int8) for allow_int8 in (False, True)]
+    exact, allow_int8 = (model.logits(model.features(texts)).softmax(dim=1) for model in models)
+    assert allow_int8.shape == (3, len(models[0].words))
+    assert (exact - allow_int8).abs().sum(dim=1).max() < 0.3
 
 
 def test_flip_writes_one_row_for_each_and_changes_only_what_it_must(cli, model_folder, tmp_path):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from obverse.encoding import encoder as encoder_module
-from obverse.encoding import int16
+from obverse.encoding import kernels, linear
 from obverse.encoding.batches import token_batches
 from obverse.encoding.catalogue import EncoderSpec, describe, locate
 from obverse.encoding.encoder import Encoder
@@ -66,7 +66,7 @@ def reference():
     ("precision", "error"), [("float32", 1e-5), ("int16", 2e-3), ("int8", 0.08), ("bfloat16", 0.05)]
 )
 def test_vectors_are_those_of_sentence_transformers(reference, precision, error):
-    if precision.startswith("int") and not int16.available():
+    if precision.startswith("int") and not kernels.available():
         pytest.skip("needs AVX2 and the compiled kernel")
     count = 4 if precision == "bfloat16" else None  # emulated, it is slow on the long text
     vectors = Encoder(DEFAULT_ENCODER, "cpu", precision).encode(TEXTS[:count])
@@ -172,16 +172,16 @@ def test_batches_keep_to_the_budget(lengths, budget):
     assert all(len(b) == 1 or len(b) * max(lengths[i] for i in b) <= budget for b in batches)
 
 
-@pytest.mark.skipif(not int16.available(), reason="needs AVX2 and the compiled kernel")
+@pytest.mark.skipif(not kernels.available(), reason="needs AVX2 and the compiled kernel")
 class TestInt16:
     @given(st.integers(1, 400), st.sampled_from([16, 48, 1536]), st.sampled_from([16, 80]))
     def test_it_is_a_linear_layer(self, rows, depth, width):
         generator = torch.Generator().manual_seed(rows)
         x, weight = (torch.randn(n, depth, generator=generator) for n in (rows, width))
         x[::3, 0], x[1::7], bias = 500, 0, torch.arange(width).float()
-        error = int16.Int16Linear(weight, bias)(x) - (x @ weight.T + bias)
+        error = linear.Int16Linear(weight, bias)(x) - (x @ weight.T + bias)
         assert (error.abs() <= 1e-4 * x.norm(dim=1)[:, None] * weight.norm(dim=1)).all()
 
     def test_parallel_vectors_do_not_overflow(self):
         ones = torch.ones(16, 4096)
-        assert int16.Int16Linear(ones, torch.zeros(16))(-ones).sub(-4096).abs().max() < 10
+        assert linear.Int16Linear(ones, torch.zeros(16))(-ones).sub(-4096).abs().max() < 10

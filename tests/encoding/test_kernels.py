@@ -9,7 +9,7 @@ from obverse.encoding.attention import attention
 from obverse.encoding.encoder import Encoder
 from obverse.encoding.linear import Float32Linear, Int8Linear, Int16Linear, frozen_linear
 from obverse.model.options import DEFAULT_ENCODER
-from obverse.offsets.rows import FusedRows, Rows
+from obverse.offsets.loss import FusedLogisticLoss, LogisticLoss
 from tests.samples import SMALL_ENCODER
 
 pytestmark = pytest.mark.skipif(not kernels.available(), reason="needs AVX2 and the kernels")
@@ -81,7 +81,7 @@ def test_the_solvers_passes_are_those_of_torch(sets, fits, slots, size):
     shape = sets, fits, slots
     signs, weights, logits, moves = random(slots, (sets, 1, slots), shape, shape, shape)
     [lengths], found = random(fits, (sets, fits, 1)), []
-    for kind in (FusedRows, Rows):
+    for kind in (FusedLogisticLoss, LogisticLoss):
         rows = kind((signs > 0).float(), weights.abs(), size * logits)
         found.append((rows.move(lengths, moves), *rows.along(moves), rows.logits, rows.residuals))
     torch.testing.assert_close(*found, atol=2e-5, rtol=1e-5)
@@ -106,8 +106,8 @@ def test_without_the_kernels_the_vectors_are_the_same(monkeypatch):
 
 
 def test_auto_takes_int8_only_where_it_may_and_is_known_to_hold(monkeypatch):
-    def chosen(model, rough):
-        return Encoder(model, "cpu", rough=rough).precision
+    def chosen(model, allow_int8):
+        return Encoder(model, "cpu", allow_int8=allow_int8).precision
 
     monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: False)
     assert chosen(DEFAULT_ENCODER, True) == "int8"

@@ -6,10 +6,11 @@ from scipy import stats
 from scipy.spatial.distance import pdist
 from sklearn import metrics
 
-from obverse.evaluation.geometry import closeness
 from obverse.evaluation.intervals import accuracy_interval, paired_interval, paired_test
 from obverse.evaluation.scores import class_scores, group_scores
-from obverse.evaluation.text import mark_edits, paradigm_fidelity
+from obverse.language.edits import mark_edits
+from obverse.research.dca.quality import paradigm_fidelity
+from obverse.research.studies.offsets.geometry import closeness
 
 
 @given(st.integers(0, 50), st.integers(1, 50))

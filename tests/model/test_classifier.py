@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from obverse import Classifier, ObverseError, ObverseWarning
-from obverse.model import trainer
+from obverse.model import session
 from tests.samples import PAIRS, REVIEWS, SMALL_ENCODER, TEST, needs_cuda, read_csv
 
 TEXTS, LABELS = pl.read_csv(REVIEWS).to_dict(as_series=False).values()
@@ -141,7 +141,7 @@ def test_three_classes_need_only_a_chain_of_pairs():
     ],
 )
 def test_mistakes_are_named_before_any_encoding(monkeypatch, texts, labels, options, message):
-    monkeypatch.setattr(trainer, "shared_encoder", lambda *_: pytest.fail("it loaded the encoder"))
+    monkeypatch.setattr(session, "shared_encoder", lambda *_: pytest.fail("it loaded the encoder"))
     with pytest.raises(ObverseError, match=message):
         Classifier(**options).fit(texts, labels)
 

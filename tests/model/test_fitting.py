@@ -3,15 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from obverse.data.pairs import Pair
 from obverse.model.comparison import Trial, verdict
 from obverse.model.heads import Encoded, candidate_cs, fit_heads
 from obverse.model.trained import softmax
 from obverse.model.validation import Folds, assign_folds, calibrate, hold_out
 from obverse.offsets.direction import Recommended
 from obverse.offsets.solver import solve
-from obverse.studies import recipes
-from obverse.studies.scenarios import Scenario
+from obverse.research.studies.offsets import methods
+from obverse.research.studies.offsets.scenarios import Scenario
+from obverse.task import Pair
 from tests.samples import shortcut_vectors
 
 _, PAIRS, _ = shortcut_vectors(0)
@@ -88,8 +88,8 @@ def test_users_get_the_method_that_the_studies_measure():
 
     every = np.concatenate([labels, pairs.label, pairs.revised_label])
     scenario = Scenario("", every, np.arange(n), n + np.arange(16), n + 16 + np.arange(16), {})
-    method, recipe = Recommended().fit(vectors, labels, pairs), recipes.RECIPES["recommended"]
-    trial = recipes.Trial(scenario, 0, np.arange(16), (method.shift(0, 1), method.shift(1, 0)))
+    method, recipe = Recommended().fit(vectors, labels, pairs), methods.METHODS["recommended"]
+    trial = methods.Trial(scenario, 0, np.arange(16), (method.shift(0, 1), method.shift(1, 0)))
     rows = np.concatenate([vectors, pairs.original, pairs.revised])
     weights, intercepts, _ = solve(rows, every, [recipe.rows(trial)], [recipe.grid(n, 16)]).best()
     np.testing.assert_allclose(head.weights[1], weights[0], atol=5e-3)

@@ -11,8 +11,8 @@ from obverse.offsets import solver
 from obverse.offsets.design import SharedDesign
 from obverse.offsets.lbfgs import minimise
 from obverse.offsets.solver import solve, stratified_folds
-from obverse.studies.recipes import RECIPES, Trial
-from obverse.studies.scenarios import Scenario
+from obverse.research.studies.offsets.methods import METHODS, Trial
+from obverse.research.studies.offsets.scenarios import Scenario
 from tests.samples import needs_cuda
 
 CS = [1e-3, 0.1, 1.0, 10.0, 1000.0]
@@ -29,7 +29,7 @@ def problem(name, seeds=3):
     vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
     rows = np.arange(N)
     scenario = Scenario("", labels, rows, rows, N + rows, {}, {"extra": 2 * N + rows})
-    recipe, sets = RECIPES[name], []
+    recipe, sets = METHODS[name], []
     for seed in range(seeds):
         trial = Trial(scenario, seed, scenario.draw(16, seed))
         if recipe.method:

@@ -6,8 +6,8 @@ import psutil
 import pytest
 
 from obverse.errors import ObverseError
-from obverse.studies.graph import exclusive, run_stage
-from obverse.studies.project import configure_dvc
+from obverse.pipeline.graph import exclusive, run_stage
+from obverse.pipeline.project import configure_dvc
 
 SLOW = "import os, pathlib, time; pathlib.Path('pid').write_text(str(os.getpid())); time.sleep(300)"
 

@@ -7,7 +7,8 @@ from contextlib import closing
 import polars as pl
 import pytest
 
-from obverse.tracking.store import connect
+from obverse.pipeline.tracking.store import connect
+from tests.pipeline.loaded_files import untracked, watching
 from tests.pipeline.tiny import change, command, stages_run, tiny_project
 
 
@@ -17,7 +18,12 @@ def first_run(tmp_path_factory):
     # Enough steps that the generator swaps words, for the report to mark.
     brisk = {"batch_size": 4, "learning_rate": 0.02, "swap_weight": 8.0}
     change(project, {"studies": {"diffusion": {"sst2": {"generator": brisk}}}})
-    return project, command(project, "obverse", "run")
+    logs = tmp_path_factory.getbasetemp() / "loaded"
+    return project, command(project, "obverse", "run", **watching(logs))
+
+
+def test_every_file_that_a_stage_loads_is_in_its_fingerprint(first_run, tmp_path_factory):
+    assert untracked(first_run[0], tmp_path_factory.getbasetemp() / "loaded") == {}
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import sys
 import polars as pl
 from ruamel.yaml import YAML
 
+from obverse.pipeline.project import create_project
+from obverse.pipeline.workspace import overlay
 from obverse.settings import read_yaml
-from obverse.studies.project import create_project
-from obverse.studies.workspace import overlay
 from tests.samples import LEXICON, SMALL_ENCODER, sentences
 
 PRODUCTS = ("kettle", "charger", "blender", "cable")

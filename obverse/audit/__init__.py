@@ -1,0 +1,1 @@
+"""Finding the words and columns that predict a label without causing it."""

@@ -1,0 +1,55 @@
+"""The columns of a file, other than its text, that predict the label."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.audit.statistics import association, column_groups
+from obverse.evaluation.scorer import Scorer, log_odds
+
+_ROWS_SCORED = 400
+_FEWEST_IN_A_GROUP = 5
+
+
+class Column(NamedTuple):
+    """`examples` are values, each with its commonest class and that class's share."""
+
+    name: str
+    strength: float
+    lean: float | None
+    examples: list[tuple[str, int, float]]
+
+
+def column_shortcuts(
+    model: Scorer, texts: Sequence[str], labels: NDArray[np.int64], columns: Mapping[str, list[str]]
+) -> list[Column]:
+    """The columns that predict the label, strongest first. No edit of a text changes a column.
+
+    The lean is the widest gap in log-odds between two values among the rows of one label. A column
+    that never varies within a label has none that can be measured.
+    """
+    found = []
+    for name, cells in columns.items():
+        groups = column_groups(cells)
+        if not (strength := association(groups, labels)):
+            continue
+        values = [value for value, _ in Counter(groups.tolist()).most_common(4)]
+        gaps = []
+        for label in np.unique(labels):
+            parts = [np.flatnonzero((labels == label) & (groups == value)) for value in values]
+            parts = [rows for rows in parts if len(rows) >= _FEWEST_IN_A_GROUP]
+            if len(parts) > 1:
+                size = max(_FEWEST_IN_A_GROUP, _ROWS_SCORED // len(parts) // len(model.labels))
+                odds = (log_odds(model, [texts[r] for r in rows[:size]], label) for rows in parts)
+                gaps.append(float(np.ptp([part.mean() for part in odds])))
+        shares = [
+            np.bincount(labels[groups == value]) / (groups == value).sum() for value in values
+        ]
+        examples = [
+            (v, int(s.argmax()), float(s.max())) for v, s in zip(values, shares, strict=True)
+        ]
+        found.append(Column(name, strength, max(gaps, default=None), examples))
+    return sorted(found, key=lambda column: -column.strength)

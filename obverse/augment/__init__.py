@@ -1,1 +1,0 @@
-"""Word substitutions: the lexicon of candidates, and the paradigms drawn from it."""

@@ -1,0 +1,95 @@
+"""The commands `flip` and `suggest`, which write counterfactuals."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from obverse.cli.options import (
+    DeviceName,
+    File,
+    Folder,
+    Label,
+    MaskedModelName,
+    Out,
+    PrecisionName,
+    SpreadsheetSafe,
+    Text,
+    refuse_overwriting,
+)
+from obverse.errors import warn
+
+if TYPE_CHECKING:
+    from obverse.model.trained import Model
+    from obverse.workflow.flipping import RowsToEdit
+
+
+@contextmanager
+def _rows(model: "Model", file: str, text: str | None, label: str | None) -> Iterator["RowsToEdit"]:
+    """The file's rows. An unreadable file is refused before torch is imported."""
+    from obverse.io.table import open_table
+
+    with open_table(file, text or model.text_column, label or model.label_column) as table:
+        from obverse.workflow.flipping import RowsToEdit
+
+        rows = RowsToEdit.of(model, table, text, label)
+        print(rows.description, file=sys.stderr)
+        yield rows
+
+
+def flip(
+    folder: Folder,
+    file: File,
+    to: Annotated[
+        str | None, Option(metavar="LABEL", help="By default, each row's likeliest other label.")
+    ] = None,
+    out: Out = None,
+    text: Text = None,
+    label: Label = None,
+    masked_model: MaskedModelName = None,
+    spreadsheet_safe: SpreadsheetSafe = False,
+    device: DeviceName = "auto",
+    precision: PrecisionName = "auto",
+) -> None:
+    """Write a counterfactual for each row, as a pairs file."""
+    from obverse.io.labels import label_indices
+    from obverse.model.folder import load_model
+
+    refuse_overwriting(file, out)
+    model = load_model(folder, device, precision)
+    target = None if to is None else label_indices([to], model.labels, "--to")[0]
+    with _rows(model, file, text, label) as rows:
+        from obverse.editing.masked.loading import make_editor
+        from obverse.workflow.flipping import write_flips
+
+        editor = make_editor(model, folder, masked_model, allow_int8=True)
+        for note in write_flips(rows, editor, target, out, spreadsheet_safe):
+            warn(note)
+
+
+def suggest(
+    folder: Folder,
+    file: File,
+    k: Annotated[int, Option("-k", min=1, max=1000, metavar="N", help="How many rows.")] = 16,
+    out: Out = None,
+    text: Text = None,
+    label: Label = None,
+    seed: Annotated[int, Option(min=0, max=2**31, metavar="N", help="Seeds the choice.")] = 0,
+    masked_model: MaskedModelName = None,
+    device: DeviceName = "auto",
+    precision: PrecisionName = "auto",
+) -> None:
+    """Pick the rows most worth revising, with drafts to correct, as a pairs file."""
+    from obverse.model.folder import load_model
+
+    refuse_overwriting(file, out)
+    model = load_model(folder, device, precision)
+    with _rows(model, file, text, label) as rows:
+        from obverse.editing.masked.loading import make_editor
+        from obverse.workflow.flipping import write_suggestions
+
+        editor = make_editor(model, folder, masked_model, prior_only=True)
+        for note in write_suggestions(rows, editor, k, seed, out):
+            warn(note)

@@ -1,1 +1,0 @@
-"""Pinned public sources, and the reading and checking of users' tables."""

@@ -1,1 +1,0 @@
-"""The partial-noising diffusion model of Xin et al. (2024), which writes counterfactuals."""

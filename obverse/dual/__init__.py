@@ -1,1 +1,0 @@
-"""Sentence predictors, and the rule that joins one for originals with one for counterfactuals."""

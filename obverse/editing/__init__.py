@@ -1,0 +1,1 @@
+"""Writing counterfactuals: the drafters, and the critic that chooses among their drafts."""

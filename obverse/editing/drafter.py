@@ -1,0 +1,62 @@
+"""The interface of everything that writes counterfactuals, and drafting for many texts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from obverse.progress import progress
+from obverse.task import Example
+
+_WORDS_AT_ONCE = 4000
+
+
+class Flip(NamedTuple):
+    """An attempt to give a text another label.
+
+    Attributes:
+        revised: The revision. Empty if no draft reached the new label with enough confidence.
+        target: The index of the new class.
+        confidence: The critic's probability of that class, for the best draft.
+    """
+
+    revised: str
+    target: int
+    confidence: float
+
+
+class Drafter(Protocol):
+    """Revises texts toward other labels. `MaskedEditor` is one."""
+
+    def draft(self, examples: Sequence[Example], targets: Sequence[int]) -> list[Flip]:
+        """One attempt for each example, toward the class at the same place in `targets`."""
+
+    def likeliest_targets(self, examples: Sequence[Example]) -> list[int]:
+        """For each example, the class other than its own that is easiest to reach."""
+
+
+def flip_texts(
+    editor: Drafter,
+    texts: Sequence[str],
+    sources: Sequence[int],
+    target: int | None = None,
+    quiet: bool = False,
+) -> list[Flip]:
+    """Draft a counterfactual for each text, a few thousand words at a time.
+
+    Args:
+        editor: What writes the drafts.
+        texts: The originals.
+        sources: The index of each original's class.
+        target: The class to revise toward. By default, each text's likeliest other class.
+        quiet: Whether to hide the progress bar.
+    """
+    flips: list[Flip] = []
+    batch_of = np.cumsum([len(text.split()) for text in texts]) // _WORDS_AT_ONCE
+    with progress("Editing", len(texts), "texts", quiet=quiet) as counter:
+        for rows in np.split(np.arange(len(texts)), np.flatnonzero(np.diff(batch_of)) + 1):
+            if batch := [Example(texts[row], sources[row]) for row in rows]:
+                given = editor.likeliest_targets(batch) if target is None else [target] * len(batch)
+                flips += editor.draft(batch, given)
+            counter.update(len(rows))
+    return flips

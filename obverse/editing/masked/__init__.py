@@ -1,0 +1,1 @@
+"""The masked editor: it masks the words that carry a label, and writes others in."""

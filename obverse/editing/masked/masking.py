@@ -1,0 +1,99 @@
+"""The editor's forward process: it masks what carries the label, in a few different ways."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil
+
+from obverse.language.english import (
+    FUNCTION_WORDS,
+    affirmed,
+    auxiliary_before,
+    is_negator,
+    negations,
+    plain,
+)
+from obverse.language.words import Draft
+
+# A word's weight is in standard deviations of ordinary words' weights.
+CARRIES = 2.0
+_FIRST_MASKED = 0.1
+_NAME_DISCOUNT = 0.4
+_MOST_EDITED = 0.4
+_LEAST_ALLOWED = 2
+
+
+def editable(draft: Draft, place: int) -> bool:
+    cell = draft.cells[place]
+    word = plain(cell.word)
+    fixed = cell.edited or word in FUNCTION_WORDS or is_negator(word)
+    return not fixed and len(word) > 1 and word[0].isalpha()
+
+
+class Masking:
+    """`weights` says how much each cell's word speaks for the old label rather than the new."""
+
+    def __init__(self, draft: Draft, weights: Sequence[float]) -> None:
+        self.draft, self.scopes = draft, negations(draft)
+        self.weights = [
+            weight * (_NAME_DISCOUNT if place and cell.old.istitle() else 1)
+            for place, (cell, weight) in enumerate(zip(draft.cells, weights, strict=True))
+        ]
+        self.room = max(_LEAST_ALLOWED, ceil(_MOST_EDITED * len(draft.cells))) - draft.edits
+        self.negators = [place for place in self.scopes if self._negation_carries(place)]
+        governed = {place for at in self.negators for place in self.scopes[at]}
+        free = (place for place in range(len(weights)) if editable(draft, place))
+        self.ranked = sorted(set(free) - governed, key=lambda place: -self.weights[place])
+        self.carriers = [place for place in self.ranked if self.weights[place] >= CARRIES]
+
+    def _negation_carries(self, place: int) -> bool:
+        """Whether the text would lean more to the new label without it."""
+        scope = [self.weights[p] for p in self.scopes[place] if editable(self.draft, p)]
+        strongest = max(scope, key=abs, default=0.0)
+        return strongest < 0 if abs(strongest) >= 2 * CARRIES else self.weights[place] > 0
+
+    def masked(self, count: int, negators: bool = True) -> Draft:
+        """With the negators taken away, and the `count` weightiest words masked."""
+        edits: dict[int, str | None] = {}
+        for place in self.negators if negators else ():
+            edits |= affirmed(self.draft, place)
+        room = max(self.room - len(edits), 0 if edits else 1)
+        chosen = self.ranked[: min(count, room)]
+        # "Too" makes any word after it a complaint, so it goes with that word.
+        chosen += [p - 1 for p in chosen if p and plain(self.draft.cells[p - 1].word) == "too"]
+        return self.draft.write(dict.fromkeys(chosen) | edits)
+
+    def first(self) -> Iterator[Draft]:
+        """Whatever clearly carries the label, and then a smaller or a larger guess."""
+        least = ceil(_FIRST_MASKED * len(self.draft.cells)) - len(self.negators)
+        count = max(len(self.carriers), least)
+        yield self.masked(count)
+        yield self.masked(count + 1) if count < 2 else self.masked(count - 1)
+        yield from self._negated(count)
+        yield _shortened(self.masked(count))
+
+    def further(self) -> Iterator[Draft]:
+        """For a draft that the critic does not yet believe: more masks, or one more word."""
+        if self.room > 0:
+            yield self.masked(max(1, len(self.carriers)))
+            yield self.masked(max(2, len(self.carriers) + 1))
+            yield from self._negated(1)
+            yield _shortened(self.masked(3))
+            for place in self.ranked[:1]:
+                if place and self.draft.cells[place].gap == " ":
+                    yield self.draft.insert(place - 1, None)
+
+    def again(self) -> Draft:
+        """With the words that were written masked once more."""
+        written = (p for p, cell in enumerate(self.draft.cells) if cell.fit)
+        return self.draft.write(dict.fromkeys(written))
+
+    def _negated(self, count: int) -> Iterator[Draft]:
+        if self.ranked and (verb := auxiliary_before(self.draft, self.ranked[0])) is not None:
+            others = [p for p in self.ranked[1:count] if not verb < p <= self.ranked[0] + 1]
+            yield self.draft.write(dict.fromkeys(others[: self.room - 1])).insert(verb, "not")
+
+
+def _shortened(draft: Draft) -> Draft:
+    """With each run of masks shortened to its last, which is most often the head of the phrase."""
+    masks = draft.masks
+    doubled = [p for p in masks if p and p + 1 in masks and draft.cells[p + 1].gap == " "]
+    return draft.write(dict.fromkeys(doubled, ""))

@@ -1,0 +1,95 @@
+"""The editor's fine-tuning: it learns to put back the words that it would mask."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from obverse.editing.masked.adapter import Adapter
+from obverse.editing.masked.editor import MaskedEditor
+from obverse.errors import ObverseError
+from obverse.language.english import plain
+from obverse.language.sentences import split_sentences
+from obverse.language.words import Draft
+from obverse.progress import progress
+from obverse.training import Adam, seeded, train, warm_then_cool
+
+_EPOCHS = 4
+_BATCH_SIZE = 128
+_LEARNING_RATE = 0.003
+_SENTENCES_AT_ONCE = 256
+_USUAL_ODDS, _USAGE_SCALE = 0.1, 3.0
+
+
+def word_usage(texts: Sequence[str], labels: Sequence[int], classes: int) -> dict[str, list[float]]:
+    """Each word's log-odds for each class, less what chance explains, as weights for masking."""
+    counts = [Counter[str]() for _ in range(classes)]
+    for text, label in zip(texts, labels, strict=True):
+        counts[label].update({plain(cell.old) for cell in Draft.of(text).cells})
+    words = sorted(set().union(*counts))
+    seen = np.array([[count[word] + 1 for count in counts] for word in words])
+    odds = np.log(seen / seen.sum(axis=0))
+    odds -= odds.mean(axis=1, keepdims=True)
+    doubt = _USUAL_ODDS + np.sqrt((1 / seen).sum(axis=1, keepdims=True)) / (2 * classes)
+    weights = _USAGE_SCALE * np.sign(odds) * np.maximum(np.abs(odds) - doubt, 0)
+    return {
+        word: row.round(2).tolist() for word, row in zip(words, weights, strict=True) if row.any()
+    }
+
+
+def tune(
+    editor: MaskedEditor,
+    texts: Sequence[str],
+    labels: Sequence[int],
+    sentences: int,
+    seed: int = 0,
+) -> Adapter:
+    """Train an adapter on at most this many sentences, which the frozen model reads once."""
+    model, classes = editor.unmask.model, len(editor.critic.prompts)
+    known = {word: place for place, word in enumerate(model.words)}
+    rng = np.random.default_rng(seed)
+    every = [
+        (s, label) for text, label in zip(texts, labels, strict=True) for s in split_sentences(text)
+    ]
+    chosen = [every[row] for row in rng.permutation(len(every))[:sentences]]
+    features, answers = [], []
+    with progress("Reading for the editor", len(chosen), "sentences") as counter:
+        for start in range(0, len(chosen), _SENTENCES_AT_ONCE):
+            part = chosen[start : start + _SENTENCES_AT_ONCE]
+            moves = [(y, (y + int(rng.integers(1, classes))) % classes) for _, y in part]
+            drafts, owners = [], []
+            for masking, (label, _) in zip(
+                editor.maskings([Draft.of(s) for s, _ in part], moves), moves, strict=True
+            ):
+                words = {
+                    p: plain(masking.draft.cells[p].old)
+                    for p in masking.ranked[: len(masking.carriers) + 1]
+                }
+                if places := sorted(place for place, word in words.items() if word in known):
+                    drafts.append(masking.draft.write(dict.fromkeys(places)))
+                    owners.append(label)
+                    answers += [(known[words[place]], label) for place in places]
+            features += [editor.unmask.features(drafts, owners)] if drafts else []
+            counter.update(len(part))
+    if not answers:
+        raise ObverseError("The editor finds no word to learn from: it writes English only.")
+    inputs, (wanted, told) = torch.cat(features), torch.tensor(answers).to(model.device).T
+    with seeded(seed):
+        adapter = Adapter(inputs.shape[1], classes, word_usage(texts, labels, classes)).to(
+            model.device
+        )
+    optimiser = Adam(adapter, _LEARNING_RATE, _LEARNING_RATE)
+
+    def epoch(index: int, _: np.random.Generator) -> dict[str, float]:
+        batches, total = torch.randperm(len(inputs)).split(_BATCH_SIZE), 0.0
+        for number, batch in enumerate(batches):
+            logits = model.logits(adapter(inputs[batch], told[batch]), capitals=False)
+            loss = functional.cross_entropy(logits, wanted[batch])
+            optimiser.step(loss, warm_then_cool((index + (number + 0.5) / len(batches)) / _EPOCHS))
+            total += loss.item()
+        return {"loss": total / len(batches)}
+
+    train(adapter, optimiser, epoch, _EPOCHS, seed, "Tuning the editor")
+    return adapter

@@ -1,0 +1,49 @@
+"""The two ways to run an encoder, and the choice between them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.encoding import packed
+from obverse.encoding.catalogue import EncoderSpec
+from obverse.errors import ObverseError
+from obverse.hardware import has_bfloat16, wants_fast_cuda
+
+
+class Backend(Protocol):
+    """A way to run a model. `budget` is the tokens in a batch that suit it."""
+
+    budget: int
+    max_tokens: int
+
+    def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
+        """The tokens that the model sees of each text."""
+
+    def run(self, batches: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float32]]:
+        """The unit vectors of each batch, in order."""
+
+
+def load_backend(spec: EncoderSpec, folder: Path, precision: str, device: str) -> Backend:
+    """Obverse's padding-free transformer where it fits, and otherwise sentence-transformers.
+
+    Args:
+        spec: The encoder's settings.
+        folder: Its files.
+        precision: The number format, which is not `auto`.
+        device: Where it runs.
+    """
+    # On a GPU, attention without padding needs bfloat16 in hardware.
+    device_fits = device == "cpu" or (
+        wants_fast_cuda() and precision == "bfloat16" and has_bfloat16(device)
+    )
+    if device_fits and packed.supports(spec, folder):
+        return packed.PackedBackend(spec, folder, precision, device)
+    from obverse.encoding.general import GeneralBackend
+
+    try:
+        return GeneralBackend(spec, folder, precision, device)
+    except (OSError, TypeError, ValueError) as error:
+        raise ObverseError(f"The encoder {spec.name!r} cannot be loaded: {error}") from error

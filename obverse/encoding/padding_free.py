@@ -1,0 +1,106 @@
+"""BERT and RoBERTa with no padding: a batch is its texts laid end to end."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from obverse.encoding.attention import attention
+from obverse.encoding.kernels import PANEL
+from obverse.encoding.linear import Linear, frozen_linear
+
+Layer = Callable[[Tensor], Tensor]
+Tokens = Sequence[int] | NDArray[np.int32]
+
+
+def can_pack(config: dict[str, Any]) -> bool:
+    """Whether a model's `config.json` describes a plain BERT or RoBERTa."""
+    return bool(
+        config.get("model_type") in ("bert", "roberta")
+        and config.get("hidden_act") == "gelu"
+        and config.get("position_embedding_type", "absolute") == "absolute"
+        and config["hidden_size"] % PANEL == config["intermediate_size"] % PANEL == 0
+    )
+
+
+def first_position(config: dict[str, Any]) -> int:
+    """RoBERTa counts positions from just past its padding index."""
+    return config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
+
+
+@dataclass(frozen=True)
+class _Block:
+    query_key_value: Linear
+    merge: Linear
+    attention_norm: Layer
+    expand: Linear
+    contract: Linear
+    output_norm: Layer
+
+
+class PackedTransformer:
+    """The body of a model, from its configuration and its stored weights."""
+
+    def __init__(
+        self, config: dict[str, Any], stored: dict[str, Tensor], precision: str, device: str = "cpu"
+    ) -> None:
+        self._heads = config["num_attention_heads"]
+        prefix = config["model_type"] + "."
+        weights = {
+            name.removeprefix(prefix).replace(".gamma", ".weight").replace(".beta", ".bias"): value
+            for name, value in stored.items()
+        }
+
+        def take(name: str) -> Tensor:
+            return weights[name].to(
+                device, torch.bfloat16 if precision == "bfloat16" else torch.float32
+            )
+
+        def linear(*names: str) -> Linear:
+            weight = torch.cat([take(f"{name}.weight") for name in names])
+            bias = torch.cat([take(f"{name}.bias") for name in names])
+            return frozen_linear(weight, bias, precision)
+
+        def norm(name: str) -> Layer:
+            weight, bias = take(f"{name}.LayerNorm.weight"), take(f"{name}.LayerNorm.bias")
+            epsilon = config["layer_norm_eps"]
+            return lambda x: functional.layer_norm(x, weight.shape, weight, bias, epsilon)
+
+        def block(name: str) -> _Block:
+            return _Block(
+                linear(*(f"{name}.attention.self.{part}" for part in ("query", "key", "value"))),
+                linear(f"{name}.attention.output.dense"),
+                norm(f"{name}.attention.output"),
+                linear(f"{name}.intermediate.dense"),
+                linear(f"{name}.output.dense"),
+                norm(f"{name}.output"),
+            )
+
+        self._words = take("embeddings.word_embeddings.weight")
+        places = take("embeddings.position_embeddings.weight")[first_position(config) :]
+        self._places = places + take("embeddings.token_type_embeddings.weight")[0]
+        self._first_norm = norm("embeddings")
+        self._blocks = [block(f"encoder.layer.{i}") for i in range(config["num_hidden_layers"])]
+
+    @torch.inference_mode()
+    def __call__(self, tokens: Sequence[Tokens], wanted: Tensor | None = None) -> Tensor:
+        """The last state of every token, text after text, or of the `wanted` places among them."""
+        lengths = np.array([len(ids) for ids in tokens])
+        positions = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
+        indices = torch.from_numpy(np.stack([np.concatenate(tokens), positions]))
+        words, places = indices.to(self._words.device)
+        states = self._first_norm(self._words[words] + self._places[places])
+        attend = attention(torch.from_numpy(lengths), self._heads, states)
+        for block in self._blocks:
+            attended = attend(block.query_key_value(states))
+            if wanted is not None and block is self._blocks[-1]:
+                attended, states = attended[wanted], states[wanted]
+            states = block.attention_norm(block.merge(attended, residual=states))
+            expanded = block.expand(states, gelu=True)
+            states = block.output_norm(block.contract(expanded, residual=states))
+        return states.float()

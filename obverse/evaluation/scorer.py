@@ -1,0 +1,33 @@
+"""The interface through which a classifier is audited."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Scorer(Protocol):
+    """Gives texts a probability for each label. A trained `Model` is one."""
+
+    @property
+    def labels(self) -> list[Any]:
+        """The classes, in the order of the columns of `predict_proba`."""
+
+    def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        """One row for each text, an empty one included. Each row sums to 1."""
+
+
+def log_odds(scorer: Scorer, texts: Sequence[str], label: int) -> NDArray[np.float64]:
+    """Each text's log-odds of one class against all the others.
+
+    Args:
+        scorer: The classifier.
+        texts: The texts to score.
+        label: The index of the class.
+    """
+    if not texts:
+        return np.empty(0)
+    probabilities = scorer.predict_proba(texts).clip(np.finfo(float).tiny)
+    others = np.delete(probabilities, label, axis=1).sum(axis=1)
+    return np.log(probabilities[:, label]) - np.log(others)

@@ -1,0 +1,1 @@
+"""Reading and writing users' tables, and checking what is in them."""

@@ -1,0 +1,93 @@
+"""Pairs of a text and its revision, from a user's file."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from obverse.errors import ObverseError
+from obverse.io.columns import find_column, label_column, text_column
+from obverse.io.examples import clean
+from obverse.io.labels import label_indices
+from obverse.io.table import open_table, split_sheet
+from obverse.io.writing import as_written
+from obverse.task import Pair
+
+COLUMNS = ("text", "label", "revised", "revised_label")
+
+_TYPED = (".xlsx", ".jsonl", ".parquet")
+
+
+@dataclass
+class Pairs:
+    """The usable pairs, and the row numbers of the others by their fault."""
+
+    name: str
+    usable: list[Pair] = field(default_factory=list)
+    skipped: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def distinct(self) -> list[int]:
+        """The places in `usable` of the pairs that repeat no earlier one, in either direction."""
+        first: dict[frozenset[str], int] = {}
+        for index, pair in enumerate(self.usable):
+            first.setdefault(frozenset((pair.text, pair.revised)), index)
+        return list(first.values())
+
+
+def collect_pairs(
+    name: str, rows: Iterable[tuple[int, Sequence[Any]]], classes: Sequence[Any]
+) -> Pairs:
+    """From numbered rows of `COLUMNS`, where a missing value is an empty string."""
+    pairs = Pairs(name)
+    for number, (text, label, revised, revised_label) in rows:
+        text, revised = clean(text), clean(revised)
+        has_target = bool(str(revised_label).strip())
+        if not revised:
+            pairs.skipped["not yet revised"].append(number)
+        elif not text or not str(label).strip():
+            pairs.skipped["without a text or a label"].append(number)
+        elif not has_target and len(classes) > 2:
+            raise ObverseError(
+                f"Row {number} of {name} has no `revised_label`. With more than two classes, "
+                "each pair needs one."
+            )
+        else:
+            labels = [label, revised_label] if has_target else [label]
+            old, *new = label_indices(labels, classes, f"Row {number} of {name}")
+            if new == [old]:
+                pairs.skipped["with the same label on both sides"].append(number)
+            elif text == revised:
+                pairs.skipped["with the same text on both sides"].append(number)
+            else:
+                pairs.usable.append(Pair(number, text, old, revised, new[0] if new else 1 - old))
+    return pairs
+
+
+def read_pairs(
+    file: str | Path, classes: Sequence[Any], usual: tuple[str, str] = ("text", "label")
+) -> Pairs:
+    """`text` and `label` may instead have the names that they have in the training file."""
+    with open_table(file, *COLUMNS) as table:
+        text, label, revised, target = (find_column(table, name) for name in COLUMNS)
+        if revised is not None and text is None:
+            text = text_column(table, usual=usual[0])
+        if revised is None or text is None or text == revised:
+            raise ObverseError(
+                f"{table.name} is no pairs file: it needs the columns text, label, revised and, "
+                f"with more than two classes, revised_label. It has {table.columns}."
+            )
+        label = label_column(table, text, usual=usual[1]) if label is None else label
+        if label in (revised, target):
+            raise ObverseError(f"{table.name} needs a column `label`, for each text's own label.")
+        # A workbook needs no apostrophes to keep text from running as a formula, and has none.
+        restore = str if Path(split_sheet(file)[0]).suffix.lower() in _TYPED else as_written
+        rows = (
+            (
+                number,
+                ["" if at is None else restore(row[at]) for at in (text, label, revised, target)],
+            )
+            for number, row in table.rows()
+        )
+        return collect_pairs(table.name, rows, classes)

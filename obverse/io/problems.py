@@ -1,0 +1,144 @@
+"""What is wrong with labelled data. Problems are reported, and no row is dropped for them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from obverse.io.examples import Examples
+from obverse.io.labels import label_key
+from obverse.io.pairs import Pairs
+
+FEWEST_ROWS = 2
+
+_RARE_ROWS = 10
+_RARE_SHARE_OF_LARGEST = 0.1
+_ROWS_NAMED = 10
+
+
+class Problem(NamedTuple):
+    """`rows` are row numbers in `file`."""
+
+    kind: str
+    file: str
+    message: str
+    rows: Sequence[int] = ()
+
+    def __str__(self) -> str:
+        named = ", ".join(map(str, self.rows[:_ROWS_NAMED]))
+        more = f" and {len(self.rows) - _ROWS_NAMED} more" if len(self.rows) > _ROWS_NAMED else ""
+        where = f" (row{'s' * (len(self.rows) > 1)} {named}{more})" if self.rows else ""
+        return f"{self.file}: {self.message}{where}"
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 row`, `2 rows`."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def text_key(text: str) -> str:
+    """Texts that differ only in case or spacing count as one."""
+    return " ".join(text.casefold().split())
+
+
+def row_problems(examples: Examples) -> Iterator[Problem]:
+    """Empty cells, rows that ran together, duplicates and conflicting labels."""
+    if rows := examples.skipped:
+        message = f"skipped {counted(len(rows), 'row')} with an empty text or label"
+        yield Problem("empty", examples.name, message, rows)
+    ends = tuple(f"{separator}{label}" for label in examples.counts for separator in ",;")
+    lines = (text.split("\n")[:-1] for text in examples.texts)
+    if rows := [
+        row
+        for row, inner in zip(examples.rows, lines, strict=True)
+        if inner and all(line.endswith(ends) for line in inner)
+    ]:
+        message = f"{counted(len(rows), 'text')} where a stray quote seems to have joined rows"
+        yield Problem("joined_rows", examples.name, message, rows)
+    copies = defaultdict(list)
+    for text, label, row in zip(examples.texts, examples.labels, examples.rows, strict=True):
+        copies[text_key(text)].append((row, label))
+    repeated = [same for same in copies.values() if len(same) > 1]
+    for kind, conflicting, message in (
+        ("duplicate", False, "with duplicates"),
+        ("conflict", True, "with conflicting labels"),
+    ):
+        texts = [
+            same for same in repeated if (len({label for _, label in same}) > 1) == conflicting
+        ]
+        if texts:
+            rows = [row for same in texts for row, _ in same]
+            yield Problem(kind, examples.name, f"{counted(len(texts), 'text')} {message}", rows)
+
+
+def class_problems(examples: Examples) -> Iterator[Problem]:
+    """Too few classes or rows to train on, rare classes, and labels that look like one."""
+    counts, name = examples.counts, examples.name
+    if len(counts) < 2:
+        message = f"the only label is {list(counts)}, and training needs at least two classes"
+        yield Problem("untrainable", name, message)
+    if few := [label for label, count in counts.items() if count < FEWEST_ROWS]:
+        rows = [
+            r
+            for r, label in zip(examples.rows, examples.labels, strict=True)
+            if counts[label] < FEWEST_ROWS
+        ]
+        message = f"too few rows of {few[:10]}: training needs at least {FEWEST_ROWS} of each class"
+        yield Problem("untrainable", name, message, rows)
+    largest = max(counts.values(), default=0)
+    for label, count in counts.items():
+        scarce = count < _RARE_ROWS and count < largest / 2
+        if count >= FEWEST_ROWS and (scarce or count < _RARE_SHARE_OF_LARGEST * largest):
+            message = f"the class {label!r} is rare: {count} of {len(examples.labels):,} rows. "
+            message += "Balanced class weights get it predicted, but overstate its probability"
+            yield Problem("rare_class", name, message)
+    for short, long in pairwise(sorted(counts, key=label_key)):
+        both = label_key(short) + label_key(long)
+        if both.isalpha() and label_key(long).startswith(label_key(short)):
+            message = f"{short!r} and {long!r} are two classes; if they mean one, spell them alike"
+            yield Problem("similar_labels", name, message)
+
+
+def pair_problems(pairs: Pairs, training: Examples) -> Iterator[Problem]:
+    """Pairs that were skipped, that contradict the training file, or that leave a class out."""
+    for fault, rows in pairs.skipped.items():
+        kind = "unwritten_pair" if fault == "not yet revised" else "malformed_pair"
+        yield Problem(kind, pairs.name, f"skipped {counted(len(rows), 'pair')} {fault}", rows)
+    if not pairs.usable:
+        faults = "; ".join(f"{len(rows)} {fault}" for fault, rows in pairs.skipped.items())
+        yield Problem("untrainable", pairs.name, f"no usable pair ({faults or 'no rows'})")
+    distinct = set(pairs.distinct)
+    if rows := [pair.row for index, pair in enumerate(pairs.usable) if index not in distinct]:
+        yield Problem("duplicate", pairs.name, counted(len(rows), "duplicate pair"), rows)
+    classes, known = list(training.counts), defaultdict(set)
+    for text, label in zip(training.texts, training.labels, strict=True):
+        known[text_key(text)].add(label)
+    rows = [
+        pair.row
+        for pair in pairs.usable
+        if any(
+            classes[label] not in known.get(text_key(text), classes)
+            for text, label in ((pair.text, pair.label), (pair.revised, pair.revised_label))
+        )
+    ]
+    if rows:
+        message = f"{counted(len(rows), 'pair')} with labels that conflict with {training.name}"
+        yield Problem("conflict", pairs.name, message, rows)
+    touched = {label for pair in pairs.usable for label in (pair.label, pair.revised_label)}
+    if touched and (left := [name for i, name in enumerate(classes) if i not in touched]):
+        message = f"no pair involves {left[:10]}, so offsets leave those rows as they are"
+        yield Problem("unpaired_class", pairs.name, message)
+
+
+def overlap_problems(test: Examples, training: Examples, pairs: Pairs | None) -> Iterator[Problem]:
+    """Test rows that the model will have seen."""
+    paired = [text for pair in pairs.usable for text in (pair.text, pair.revised)] if pairs else []
+    for name, texts in ((training.name, training.texts), (pairs.name if pairs else "", paired)):
+        seen = set(map(text_key, texts))
+        if rows := [
+            r for r, text in zip(test.rows, test.texts, strict=True) if text_key(text) in seen
+        ]:
+            message = (
+                f"overlap of {counted(len(rows), 'row')} with {name}, which flatters the score"
+            )
+            yield Problem("overlap", test.name, message, rows)

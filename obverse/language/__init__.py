@@ -1,0 +1,1 @@
+"""Words, sentences and negation: what Obverse knows of text without a model."""

@@ -1,0 +1,72 @@
+"""What the editor knows of English: the words that hold a sentence together, and negation."""
+
+import re
+
+from obverse.language.words import Draft
+
+AUXILIARIES = frozenset("is are was were am do does did will would could should might must".split())
+FUNCTION_WORDS = AUXILIARIES | frozenset(
+    """
+    a an the this that these those some any each every another other such i me my mine we us our you
+    your he him his she her it its they them their itself himself herself themselves who whom whose
+    which what when where why how there here of in on at by for from to into onto with about as than
+    over under between through during before after up down out off and or so if because while since
+    until then be been being have has had having can may shall ca wo ve re ll one also it's i'm i've
+    i'd i'll he's she's that's there's they're you're we're we've you'll you've but yet though
+    although above
+    """.split()
+)
+
+_DROPPED = {"not": "", "n't": "", "cannot": "can", "can't": "can", "won't": "will", "ain't": "is"}
+_STEMS = {"ca": "can", "wo": "will", "ai": "is"}
+_REWORDED = frozenset({"no", "never", "nothing", "without", "hardly", "neither", "nor", "none"})
+_NOT_NEGATING = frozenset({"only", "just", "least"})
+_CLAUSE_BREAK = re.compile(r"[,;:.!?()]|--")
+_SCOPE = 5
+
+
+def plain(word: str | None) -> str:
+    return (word or "").lower().replace("’", "'")
+
+
+def is_negator(word: str) -> bool:
+    return word in _DROPPED or word in _REWORDED or word.endswith("n't")
+
+
+def negations(draft: Draft) -> dict[int, range]:
+    """The place of each negator that is still as it was written, and the places that it governs."""
+    words, found = [plain(cell.word) for cell in draft.cells], {}
+    for place, word in enumerate(words):
+        following = words[place + 1 : place + 2]
+        if is_negator(word) and not draft.cells[place].edited and not _NOT_NEGATING & {*following}:
+            end = place + 1
+            while end < min(len(words), place + 1 + _SCOPE):
+                if words[end] == "but" or _CLAUSE_BREAK.search(draft.cells[end].gap):
+                    break
+                end += 1
+            found[place] = range(place + 1, end)
+    return found
+
+
+def affirmed(draft: Draft, place: int) -> dict[int, str | None]:
+    """The edits that take a negator away. One that cannot simply go is masked."""
+    word, before = (
+        plain(draft.cells[place].word),
+        plain(draft.cells[place - 1].word) if place else "",
+    )
+    if word in _REWORDED or (word == "not" and not place):
+        return {place: None}
+    edits: dict[int, str | None] = {place: _DROPPED.get(word, word.removesuffix("n't"))}
+    # The Treebank writes "can't" as "ca n't".
+    return edits | {place - 1: _STEMS[before]} if word == "n't" and before in _STEMS else edits
+
+
+def auxiliary_before(draft: Draft, place: int) -> int | None:
+    """The auxiliary verb after which "not" would negate the word at `place`."""
+    for earlier in range(place - 1, max(-1, place - _SCOPE), -1):
+        word = plain(draft.cells[earlier].word)
+        if is_negator(word) or _CLAUSE_BREAK.search(draft.cells[earlier + 1].gap):
+            break
+        if word in AUXILIARIES or word in ("it's", "that's", "i'm"):
+            return earlier
+    return None

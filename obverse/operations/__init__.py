@@ -1,1 +1,0 @@
-"""Running the pipeline from a Prefect server, on workers that share nothing but servers."""

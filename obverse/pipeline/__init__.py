@@ -1,0 +1,1 @@
+"""The machinery that runs studies: the DVC graph, projects, MLflow and workers."""

@@ -1,0 +1,100 @@
+"""The files that a stage's script can load, found by reading the source and not by running it."""
+
+import ast
+from collections.abc import Iterator
+from importlib.util import resolve_name
+from pathlib import Path
+
+from obverse.aliases import moved
+
+PACKAGE = Path(__file__).parents[1]
+
+_RESOURCES = (".c", ".css", ".csv", ".h", ".html", ".md", ".py", ".tsv", ".txt")
+
+
+def code_of(script: Path, package: Path = PACKAGE) -> list[Path]:
+    """Every file of the library, and every module beside the script, that the script can reach.
+
+    It follows imports of any form and at any depth, the `__init__` of each package on the way,
+    released paths that are now aliases, and the neighbouring files that a file names: data,
+    templates and C sources.
+
+    Args:
+        script: A stage's script.
+        package: The library's folder.
+    """
+    found, waiting = {script}, [script]
+    while waiting:
+        file = waiting.pop()
+        used = set(_named_neighbours(file)) if file.is_relative_to(package) else set()
+        if file.suffix == ".py":
+            for module in _imports(file, package if file.is_relative_to(package) else script):
+                used.update(_files(module, package, script.parent))
+        waiting += used - found
+        found |= used
+    return sorted(found - {script})
+
+
+def _named_neighbours(file: Path) -> Iterator[Path]:
+    """The files in the same folder whose names stand in this one, in quotes or backticks."""
+    source = file.read_text(encoding="utf-8")
+    for neighbour in file.parent.iterdir():
+        quotes = '"' if neighbour.suffix == ".py" else '"`'
+        if neighbour.suffix in _RESOURCES and any(q + neighbour.name + q in source for q in quotes):
+            yield neighbour
+
+
+def _imports(file: Path, top: Path) -> Iterator[str]:
+    """The full names that a module imports. `top` lies in the folder that they start from."""
+    own_package = ".".join(file.parent.relative_to(top.parent).parts)
+    for statement in _statements(ast.parse(file.read_bytes())):
+        if isinstance(statement, ast.Import):
+            yield from (f"{alias.name}.*" for alias in statement.names)
+        else:
+            module = resolve_name("." * statement.level + (statement.module or ""), own_package)
+            yield from (f"{module}.{alias.name}" for alias in statement.names)
+
+
+def _statements(node: ast.AST) -> Iterator[ast.Import | ast.ImportFrom]:
+    """The imports that can run, except a package's lazy ones, which `_files` follows on demand."""
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        yield node
+    elif isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
+        for statement in node.orelse:
+            yield from _statements(statement)
+    elif not (_is_getattr(node) and getattr(node, "col_offset", None) == 0):
+        for child in ast.iter_child_nodes(node):
+            yield from _statements(child)
+
+
+def _is_getattr(node: ast.AST) -> bool:
+    return isinstance(node, ast.FunctionDef) and node.name == "__getattr__"
+
+
+def _files(name: str, package: Path, scripts: Path) -> Iterator[Path]:
+    """The files that run when `MODULE.NAME` is imported. `*` stands for any name."""
+    parts = name.split(".")
+    folder, last = package.parent if parts[0] == package.name else scripts, None
+    for depth, part in enumerate(parts, 1):
+        if entry := moved(".".join(parts[:depth])):
+            for module in entry.modules:
+                yield from _files(f"{module}.*", package, scripts)
+            last = None
+            continue
+        folder = folder / part
+        file = next(filter(Path.is_file, (folder / "__init__.py", Path(f"{folder}.py"))), None)
+        if file:
+            yield (last := file)
+        elif last:
+            for module in _lazy_imports(last, part):
+                yield from _files(module, package, scripts)
+            return
+
+
+def _lazy_imports(file: Path, wanted: str) -> Iterator[str]:
+    """What the module's own `__getattr__` imports to give this name."""
+    for function in filter(_is_getattr, ast.parse(file.read_bytes()).body):
+        for node in ast.walk(function):
+            if isinstance(node, ast.ImportFrom):
+                names = (alias.name for alias in node.names if wanted in (alias.name, "*"))
+                yield from (f"{node.module}.{name}" for name in names)

@@ -1,0 +1,53 @@
+"""The `train` stage: a user's files as a study."""
+
+import json
+import re
+from pathlib import Path
+
+from obverse.atomic import atomic_folder
+from obverse.encoding.catalogue import short_name
+from obverse.errors import warn
+from obverse.hardware import Device, Precision
+from obverse.io.examples import read_examples
+from obverse.model.checks import read_inputs
+from obverse.model.session import Options
+from obverse.research.studies.runs import Arm, run_table
+from obverse.settings import FileStudy
+from obverse.workflow.training import Editing, train_model
+
+
+def train_study(
+    study: FileStudy, project: Path, model: Path, scores: Path, device: Device, precision: Precision
+) -> None:
+    """Write the model folder, and one run for each method that was compared."""
+    tests = [project / test for test in study.tests]
+    pairs = project / study.pairs if study.pairs else None
+    inputs = read_inputs(project / study.data, pairs, tests, study.text, study.label)
+    for test in tests if study.group else ():  # a wrong name would otherwise show only later
+        read_examples(test, group=study.group, usual=(study.text, study.label))
+    choices = study.encoder, study.method, study.class_weight, study.abstain_below, study.seed
+    options = Options(*choices, device, precision)
+    training = train_model(
+        inputs, options, model, warn, Editing(study.auto_pairs, study.tune_editor)
+    )
+
+    names = ["accuracy", *(["pair_accuracy"] if training.pair_count else [])]
+    names += [
+        re.sub(r"\W", "_", f"test{i}_{Path(test.name).stem}")
+        for i, test in enumerate(inputs.tests, 1)
+    ]
+    records = []
+    for method in training.trials[0].right:
+        arm = Arm(
+            short_name(study.encoder),
+            method,
+            "",
+            0 if method == "original" else training.pair_count,
+        )
+        accuracies = (100 * trial.accuracy(method).value for trial in training.trials)
+        records += arm.records(study.seed, dict(zip(names, accuracies, strict=True)))
+    with atomic_folder(scores) as folder:
+        run_table(records).write_parquet(folder / "runs.parquet")
+        (folder / "about.json").write_text(
+            json.dumps({"design": "files", "verdict": training.verdict})
+        )

@@ -1,0 +1,54 @@
+"""Hashes that stand, in DVC's graph, for what DVC cannot watch: the library and outside files."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from obverse.atomic import atomic_folder
+from obverse.errors import ObverseError
+from obverse.io.table import split_sheet
+from obverse.pipeline.dependencies import PACKAGE, code_of
+from obverse.settings import Settings
+
+
+def file_hash(path: Path) -> str:
+    """A file's SHA-256."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise ObverseError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _code_lines(script: Path) -> str:
+    """A line for each file that a script uses, with a name that is the same on every machine."""
+    lines = []
+    for file in code_of(script):
+        base = PACKAGE if file.is_relative_to(PACKAGE) else script.parents[1]
+        lines.append(f"{file_hash(file)}  {file.relative_to(base).as_posix()}\n")
+    return "".join(lines)
+
+
+def write_fingerprints(settings: Settings, project: Path, tasks: Path, out: Path) -> None:
+    """One small file for each script, corpus, lexicon and study of files."""
+    with atomic_folder(out) as folder:
+
+        def write(name: str, base: Path, files: Iterable[str | None]) -> None:
+            lines = [
+                f"{file_hash(base / split_sheet(file)[0])}  {file}\n" for file in files if file
+            ]
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text("".join(lines) or "no file\n", encoding="utf-8")
+
+        for script in tasks.glob("*.py"):
+            (folder / "code").mkdir(exist_ok=True)
+            (folder / "code" / script.stem).write_text(_code_lines(script), encoding="utf-8")
+        for name, corpus in settings.corpora.items():
+            write(f"corpora/{name}", project, [corpus.file, corpus.path])
+        for name, study in settings.studies.diffusion.items():
+            write(
+                f"lexicons/{name}", project, [] if study.lexicon == "wordnet" else [study.lexicon]
+            )
+        for name, files in settings.studies.files.items():
+            write(f"files/{name}", project, [files.data, files.pairs, *files.tests])
+        (folder / "studies").write_text("\n".join(settings.studies.names))

@@ -1,0 +1,52 @@
+"""The `preflight` stage: the checks and fingerprints that come before any work."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from obverse.pipeline.fingerprints import write_fingerprints
+from obverse.research.corpora.public import CORPORA
+from obverse.research.studies.offsets.methods import METHODS
+from obverse.settings import Settings, wrong_settings
+
+
+def check_names(settings: Settings, origin: str) -> None:
+    """Refuse corpora and methods that do not exist.
+
+    The settings cannot check these themselves: every stage loads them, and would then depend on
+    the code of every corpus and method.
+
+    Args:
+        settings: The parameters of a run.
+        origin: The files that they came from, for the message.
+    """
+    if faults := list(_faults(settings)):
+        raise wrong_settings(origin, faults)
+
+
+def _faults(settings: Settings) -> Iterator[str]:
+    for name, corpus in settings.corpora.items():
+        if corpus.source not in CORPORA and not corpus.file:
+            yield (
+                f"corpora.{name}: the source {corpus.source!r} is not a .parquet file, and not "
+                f"one of {list(CORPORA)}"
+            )
+    for name, study in settings.studies.offsets.items():
+        key = f"studies.offsets.{name}"
+        for method in study.methods:
+            if method not in METHODS:
+                yield f"{key}: methods has {method!r}, which is not one of {list(METHODS)}"
+            elif (extra := METHODS[method].extra) and extra not in study.data.extras:
+                yield f"{key}: the method {method!r} needs {extra!r} in data.extras"
+
+
+def preflight(settings: Settings, project: Path, tasks: Path, out: Path) -> None:
+    """Check the names in `params.yaml`, and write the fingerprints.
+
+    Args:
+        settings: The parameters of the run.
+        project: The folder that the paths of users' files start from.
+        tasks: The folder of the stages' scripts.
+        out: The folder to write the fingerprints to.
+    """
+    check_names(settings, "params.yaml")
+    write_fingerprints(settings, project, tasks, out)

@@ -1,0 +1,1 @@
+"""MLflow: logging runs, the model registry and its champion."""

@@ -1,0 +1,73 @@
+"""The registry's alias `champion`: which model holds it, and the way back to the one before."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from obverse.errors import ObverseError
+from obverse.pipeline.tracking.store import Tracker
+
+ALIAS = "champion"
+
+_VERDICT, _BEFORE = "obverse_verdict", "obverse_champion_before"
+
+Measure = Callable[[Path], Mapping[str, float]]
+"""A model folder's scores on today's held-out data. Higher is better."""
+
+
+def _champion(tracker: Tracker, name: str) -> str | None:
+    version = tracker.mlflow.get_registered_model(name).aliases.get(ALIAS)
+    return None if version is None else str(version)
+
+
+def challenge(tracker: Tracker, name: str, folder: Path, measure: Measure) -> str | None:
+    """Give the latest version, which is in `folder`, the alias unless any of its scores is lower.
+
+    Returns the verdict. Each version is judged once, so one that was rolled back stays so.
+    """
+    [latest] = tracker.mlflow.search_model_versions(
+        f"name = '{name}'", max_results=1, order_by=["version_number DESC"]
+    )
+    if _VERDICT in latest.tags:
+        return None
+    holder, version = _champion(tracker, name), str(latest.version)
+    faults = [] if holder in (None, version) else _faults(name, str(holder), folder, measure)
+    if faults:
+        verdict = f"Version {holder} stays the {ALIAS} of {name}: {'; '.join(faults)}."
+    else:
+        if holder not in (None, version):
+            tracker.mlflow.set_model_version_tag(name, version, _BEFORE, holder)
+        tracker.mlflow.set_registered_model_alias(name, ALIAS, version)
+        verdict = f"Version {version} is the {ALIAS} of {name}."
+    tracker.mlflow.set_model_version_tag(name, version, _VERDICT, verdict)
+    return verdict
+
+
+def _faults(name: str, holder: str, folder: Path, measure: Measure) -> list[str]:
+    from mlflow.artifacts import download_artifacts
+
+    if not (new := measure(folder)):
+        return ["the study has no test file to compare them on"]
+    with TemporaryDirectory() as scratch:
+        stored = Path(download_artifacts(f"models:/{name}/{holder}", dst_path=scratch))
+        try:
+            old = measure(next((stored / "artifacts").iterdir()))
+        except ObverseError as error:
+            return [f"it cannot be compared on today's test files ({error})"]
+    return [
+        f"{key} would fall from {old[key]:.1%} to {new[key]:.1%}"
+        for key in new
+        if new[key] < old[key]
+    ]
+
+
+def roll_back(tracker: Tracker, name: str) -> str:
+    """Give the alias back to the version that held it before, and return that version."""
+    known = [model.name for model in tracker.mlflow.search_registered_models()]
+    if name not in known:
+        raise ObverseError(f"The registry has no model {name!r}. It has {known}.")
+    holder = _champion(tracker, name)
+    if not (before := holder and tracker.mlflow.get_model_version(name, holder).tags.get(_BEFORE)):
+        raise ObverseError(f"{name} has had no earlier {ALIAS} to go back to.")
+    tracker.mlflow.set_registered_model_alias(name, ALIAS, before)
+    return str(before)

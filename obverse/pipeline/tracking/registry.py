@@ -1,0 +1,36 @@
+"""Model folders in MLflow's registry, ready for `mlflow models serve`."""
+
+import shutil
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from obverse.pipeline.tracking.runs import KEY
+from obverse.pipeline.tracking.store import Tracker
+
+# Obverse's own code travels inside the model, so serving installs only what that imports.
+_REQUIREMENTS = ("ftfy", "platformdirs", "pydantic", "sentence-transformers", "torch")
+
+
+def register_model(tracker: Tracker, run: str, name: str, folder: Path, digest: str) -> str | None:
+    """Add a version, unless the latest is this very model. Returns the new version."""
+    import mlflow
+
+    latest = tracker.mlflow.search_model_versions(
+        f"name = '{name}'", max_results=1, order_by=["version_number DESC"]
+    )
+    if latest and latest[0].tags.get(KEY) == digest:
+        return None
+    package = Path(__file__).parents[2]
+    mlflow.set_experiment(experiment_id=tracker.experiment)
+    with tempfile.TemporaryDirectory() as scratch, mlflow.start_run(run):
+        unneeded = shutil.ignore_patterns("__pycache__", "template")
+        code = shutil.copytree(package, Path(scratch, package.name), ignore=unneeded)
+        logged = mlflow.pyfunc.log_model(
+            name=name,
+            python_model=str(Path(__file__).with_name("served.py")),
+            artifacts={"model": str(folder)},
+            code_paths=[str(code)],
+            pip_requirements=[f"{one}=={version(one).split('+')[0]}" for one in _REQUIREMENTS],
+        )
+    return str(mlflow.register_model(logged.model_uri, name, tags={KEY: digest}).version)

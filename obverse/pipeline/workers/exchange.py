@@ -1,0 +1,126 @@
+"""A run's own copy of the project, which trades stages' outputs through the DVC remote."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from dvc.exceptions import DvcException
+from dvc.repo import Repo
+from dvc.stage.cache import RunCacheNotFoundError
+from dvc.stage.serialize import to_single_stage_lockfile
+from ruamel.yaml import YAML
+
+from obverse.errors import ObverseError
+from obverse.io.table import split_sheet
+from obverse.pipeline.fingerprints import write_fingerprints
+from obverse.pipeline.project import configure_dvc
+from obverse.pipeline.workers.remote import Remote
+from obverse.settings import Settings, load_settings, read_yaml
+
+Lock = dict[str, Any]
+"""Stages' entries in `dvc.lock`, by name."""
+
+
+def input_files(settings: Settings) -> list[Path]:
+    """The users' files that the settings name."""
+    named = [one for corpus in settings.corpora.values() for one in (corpus.file, corpus.path)]
+    named += [study.lexicon for study in settings.studies.diffusion.values()]
+    for study in settings.studies.files.values():
+        named += [study.data, study.pairs, *study.tests]
+    return [split_sheet(name)[0] for name in named if name and name != "wordnet"]
+
+
+def travels(path: Path) -> bool:
+    """Whether a file is inside the project. Any other must be at its path on every worker."""
+    return not path.is_absolute() and ".." not in path.parts
+
+
+def project_files(project: Path, inputs: Sequence[Path]) -> list[Path]:
+    """What a worker needs of a project."""
+    patterns = ("dvc.yaml", "params.yaml", "presets/*.yaml", "tasks/*.*")
+    own = (project / path for path in inputs if travels(path) and (project / path).is_file())
+    return [*(file for pattern in patterns for file in project.glob(pattern)), *own]
+
+
+class Exchange:
+    """It starts with an empty cache, so everything that it uses has been checked on the way in."""
+
+    def __init__(self, folder: Path, remote: str) -> None:
+        self.folder, self.remote, self._turn = folder, remote, threading.Lock()
+        self.settings = load_settings(folder / "params.yaml")
+        configure_dvc(folder)
+        prints = folder / "data" / "fingerprints"
+        write_fingerprints(self.settings, folder, folder / "tasks", prints)
+        files = sorted(file for file in prints.rglob("*") if file.is_file())
+        self.fingerprint = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
+
+    @contextmanager
+    def _repository(self) -> Iterator[Any]:
+        config = {
+            "core": {"remote": "store"},
+            "remote": {"store": {"url": self.remote, "verify": True}},
+        }
+        with self._turn, Repo(str(self.folder), config=config) as repository:
+            yield repository
+
+    def fetch_run_cache(self) -> None:
+        """Learn which stages any machine has ever finished."""
+        with self._repository() as repository:
+            repository.stage_cache.pull(None)
+
+    def restore(self, name: str) -> bool:
+        """Bring in a stage's outputs, if it has been run on these inputs and they are intact."""
+        with self._repository() as repository, repository.lock, suppress(RunCacheNotFoundError):
+            stage = repository.stage.load_one(str(self.folder / "dvc.yaml"), name)
+            repository.stage_cache.restore(stage, pull=True)
+            stage.save()
+            stage.dump(update_pipeline=False)
+            return True
+        return False
+
+    def describe(self, name: str) -> tuple[str, bool]:
+        """A hash of all that a stage reads, and whether it can use a GPU."""
+        with self._repository() as repository, repository.lock:
+            stage = repository.stage.load_one(str(self.folder / "dvc.yaml"), name)
+            stage.save_deps()
+            entry = to_single_stage_lockfile(stage)
+        read = json.dumps([entry["cmd"], entry["deps"], entry.get("params")], sort_keys=True)
+        uses_device = "device" in entry.get("params", {}).get("params.yaml", {})
+        return hashlib.sha256(read.encode()).hexdigest()[:24], uses_device
+
+    def entries(self, names: Sequence[str]) -> Lock:
+        with self._turn:
+            return {name: entry for name, entry in self._lock().items() if name in names}
+
+    def receive(self, entries: Lock) -> None:
+        """Bring in exactly the outputs that these entries record."""
+        with self._repository() as repository:
+            YAML().dump(
+                {"schema": "2.0", "stages": self._lock() | entries}, self.folder / "dvc.lock"
+            )
+            try:
+                for name in entries:
+                    repository.pull([f"{self.folder / 'dvc.yaml'}:{name}"], force=True)
+            except DvcException as error:
+                raise ObverseError(f"The remote lacks an intact output: {error}") from error
+
+    def send(self, name: str) -> Lock:
+        """Upload a stage's outputs and then its entry in the run cache."""
+        with self._repository() as repository:
+            stage = repository.stage.load_one(str(self.folder / "dvc.yaml"), name)
+            theirs, ours = repository.cloud.get_remote_odb(), repository.cache.local
+            # `dvc push` trusts any file of the right name, and would leave a damaged one there.
+            for found in stage.get_used_objs().values():
+                for digest in sorted(found, key=lambda one: one.isdir):
+                    file = Path(ours.oid_to_path(digest.value))
+                    Remote(self.remote).replace(file, theirs.oid_to_path(digest.value))
+            repository.stage_cache.push(None)
+        return self.entries([name])
+
+    def _lock(self) -> Lock:
+        file = self.folder / "dvc.lock"
+        return read_yaml(file)["stages"] if file.exists() else {}

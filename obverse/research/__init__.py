@@ -1,0 +1,1 @@
+"""The two papers: their corpora, models, baselines and studies."""

@@ -1,0 +1,1 @@
+"""The public data sets, pinned by commit and checksum."""

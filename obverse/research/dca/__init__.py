@@ -1,0 +1,1 @@
+"""Diffusion-based counterfactual augmentation, or DCA (Xin et al. 2024)."""

@@ -1,0 +1,1 @@
+"""DCA's generator: a diffusion model that rewrites a sentence word by word."""

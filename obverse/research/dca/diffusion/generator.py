@@ -1,0 +1,116 @@
+"""Sentences in, counterfactual sentences out."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from obverse.encoding.batches import token_batches
+from obverse.progress import progress
+from obverse.research.dca.diffusion.denoiser import Denoiser
+from obverse.research.dca.diffusion.loss import diffusion_loss
+from obverse.research.dca.diffusion.sampler import sample, word_radii
+from obverse.research.dca.diffusion.schedule import draw_steps, sampling_steps
+from obverse.research.dca.paradigms.candidates import candidate_table, draw_uniformly
+from obverse.research.dca.paradigms.lexicon import Lexicon
+from obverse.research.dca.vocabulary import Sentence, Vocabulary
+from obverse.training import Adam, Curve, seeded, shuffled_batches, train, warm_then_cool
+
+if TYPE_CHECKING:
+    from obverse.settings import GeneratorSettings
+
+_WORDS_IN_A_SAMPLING_BATCH = 2048
+
+
+class Generator:
+    """Learns to turn a sentence into one of its paradigms. Writing takes no label."""
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        max_words: int,
+        settings: "GeneratorSettings",
+        seed: int,
+        device: str = "cpu",
+    ) -> None:
+        self.vocabulary, self.max_words, self.settings = vocabulary, max_words, settings
+        self.seed, self.device = seed, device
+        self.candidates = candidate_table(vocabulary, {}).to(device)
+        with seeded(seed):
+            self.denoiser = Denoiser(len(vocabulary), max_words, settings).to(device)
+
+    def fit(
+        self,
+        sentences: Sequence[Sentence],
+        lexicon: Lexicon,
+        checkpoint: Path | None = None,
+        draw: Callable[[Tensor], Tensor] | None = None,
+    ) -> Curve:
+        """Train on fresh paradigms in every epoch: from `draw`, or else uniform ones."""
+        settings = self.settings
+        sentences = [sentence[: self.max_words] for sentence in sentences]
+        optimiser = Adam(self.denoiser, settings.learning_rate, settings.embedding_learning_rate)
+        self.candidates = candidate_table(self.vocabulary, lexicon).to(self.device)
+        paradigm = draw or partial(draw_uniformly, self.candidates)
+
+        def epoch(index: int, rng: np.random.Generator) -> dict[str, float]:
+            batches = shuffled_batches(list(map(len, sentences)), settings.batch_size, rng)
+            total = 0.0
+            for number, batch in enumerate(batches):
+                source = self.indices([sentences[row] for row in batch])
+                target, steps = paradigm(source), self.draw_steps(len(batch))
+                loss = diffusion_loss(self.denoiser, source, target, steps, settings.swap_weight)
+                done = (index + (number + 0.5) / len(batches)) / settings.epochs
+                optimiser.step(loss, warm_then_cool(done))
+                total += loss.item()
+                del loss  # no CUDA graph can be recorded while an earlier step's nodes live
+            return {"loss": total / len(batches)}
+
+        title = "Training the generator"
+        with self.denoiser.stepping():
+            return train(
+                self.denoiser, optimiser, epoch, settings.epochs, self.seed, title, checkpoint
+            )
+
+    def generate(
+        self, sentences: Sequence[Sentence], sampling: int, copy: int = 0
+    ) -> list[list[str]]:
+        """A sample of each, in `sampling` steps, seeded by `copy`. Words past the limit stay."""
+        heads = [sentence[: self.max_words] for sentence in sentences]
+        searching = self.settings.snap_to == "vocabulary"
+        radii = word_radii(self.denoiser.embedding.weight) if searching else None
+        written = [list(sentence) for sentence in sentences]
+        with seeded(self.seed, 0, copy), progress("Generating", len(heads), "sentences") as counter:
+            for batch in token_batches(list(map(len, heads)), _WORDS_IN_A_SAMPLING_BATCH):
+                samples = self.sample(
+                    self.indices([heads[row] for row in batch]), 1, sampling, radii
+                )
+                for row, words in zip(batch, samples[:, 0].tolist(), strict=True):
+                    written[row][: self.max_words] = self.vocabulary.decode(words, heads[row])
+                counter.update(len(batch))
+        return written
+
+    def sample(
+        self, source: Tensor, count: int, sampling: int, radii: Tensor | None = None
+    ) -> Tensor:
+        """Indices (batch, count, words). `radii`, from `word_radii`, only make it faster."""
+        repeated = source.repeat_interleave(count, dim=0)
+        noise = torch.randn(*repeated.shape, self.settings.embedding_size).to(self.device)
+        steps = sampling_steps(sampling, self.settings.steps)
+        candidates = self.candidates if self.settings.snap_to == "candidates" else None
+        words = sample(self.denoiser.eval(), repeated, noise, steps, radii, candidates)
+        return words.view(len(source), count, -1)
+
+    def draw_steps(self, count: int) -> Tensor:
+        """The steps t of a training batch."""
+        settings = self.settings
+        steps = draw_steps(count, settings.steps, settings.late_steps, settings.late_share)
+        return steps.to(self.device)
+
+    def indices(self, sentences: Sequence[Sentence]) -> Tensor:
+        """One padded row a sentence, on the generator's device."""
+        return self.vocabulary.encode(sentences).to(self.device)

@@ -1,0 +1,1 @@
+"""The generator's training targets: sentences with words swapped through WordNet."""

@@ -1,0 +1,136 @@
+"""The multi-label substitution network of RCDA (Chen et al. 2021), which writes paradigms."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from obverse.encoding.batches import token_batches
+from obverse.research.dca.paradigms.candidates import candidate_table, filled
+from obverse.research.dca.paradigms.lexicon import Lexicon
+from obverse.research.dca.vocabulary import PADDING, Sentence, Vocabulary
+from obverse.training import Adam, Curve, seeded, shuffled_batches, train
+
+if TYPE_CHECKING:
+    from obverse.settings.diffusion import SubstitutionSettings
+
+_WORDS_IN_A_BATCH = 4096
+_PRIOR_LOGIT = -6.0  # few words are candidates of any one position
+
+
+class WordContexts(nn.Module):
+    """A bidirectional LSTM's state at each word. Neither direction reads padding first."""
+
+    def __init__(self, words: int, size: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(words, size, sparse=True)
+        self.dropout = nn.Dropout(0.3)
+        # Packed sequences would do this too, at several times the cost on a CPU.
+        self.ahead = nn.LSTM(size, size, batch_first=True)
+        self.back = nn.LSTM(size, size, batch_first=True)
+
+    def forward(self, source: Tensor) -> Tensor:
+        embedded = self.dropout(self.embedding(source))
+        places = torch.arange(source.shape[1], device=source.device)
+        mirror = ((source != PADDING).sum(dim=1, keepdim=True) - 1 - places) % source.shape[1]
+        mirror = mirror[..., None].expand_as(embedded)
+        back = self.back(embedded.gather(1, mirror))[0].gather(1, mirror)
+        return torch.cat([self.ahead(embedded)[0], back], dim=-1)
+
+
+class SubstitutionNetwork(nn.Module):
+    """One logit for each position and word of the vocabulary, computed only where it is needed."""
+
+    table: Tensor
+
+    def __init__(self, table: Tensor, size: int) -> None:
+        super().__init__()
+        self.register_buffer("table", table)
+        self.contexts = WordContexts(len(table), size)
+        self.outputs = nn.Embedding(len(table), 2 * size, sparse=True)
+        nn.init.normal_(self.outputs.weight, std=0.01)
+        self.bias = nn.Parameter(torch.tensor(_PRIOR_LOGIT))
+
+    def forward(self, source: Tensor) -> Tensor:
+        """Equation 2: log-probabilities over each position's candidates."""
+        candidates = self.table[source]
+        logits = (self.outputs(candidates) @ self.contexts(source)[..., None])[..., 0]
+        return logits.masked_fill(~filled(candidates), -torch.inf).log_softmax(dim=-1)
+
+    def multi_label_loss(self, source: Tensor) -> Tensor:
+        """Equation 1's cross-entropy. The other candidates in the batch are the negatives."""
+        real = source != PADDING
+        candidates = self.table[source[real]]
+        rivals, places = candidates.unique(return_inverse=True)
+        logits = self.contexts(source)[real] @ self.outputs(rivals).T + self.bias
+        wanted = torch.zeros_like(logits).scatter_(1, places, filled(candidates).float())
+        total = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="sum")
+        return total / len(logits)
+
+    def sample(self, source: Tensor, count: int) -> tuple[Tensor, Tensor]:
+        """Paradigms (batch, count, words), and the log-probability of each."""
+        chances = self(source)
+        gumbel = (
+            -torch.rand(len(source), count, *chances.shape[1:]).to(source.device).log().neg().log()
+        )
+        slots = (chances.detach()[:, None] + gumbel).argmax(dim=-1).mT
+        return self.table[source].gather(-1, slots).mT, chances.gather(-1, slots).sum(dim=1)
+
+
+class Substituter:
+    """Sentences in, paradigms out. Its targets ignore sentiment: only a reward teaches that."""
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        lexicon: Lexicon,
+        settings: "SubstitutionSettings",
+        seed: int,
+        device: str = "cpu",
+    ) -> None:
+        self.vocabulary, self.settings, self.seed, self.device = vocabulary, settings, seed, device
+        with seeded(seed):
+            table = candidate_table(vocabulary, lexicon)
+            self.network = SubstitutionNetwork(table, settings.size).to(device)
+
+    def fit(self, sentences: Sequence[Sentence], checkpoint: Path | None = None) -> Curve:
+        """Learn each position's set of candidates."""
+        settings = self.settings
+        optimiser = Adam(self.network, settings.learning_rate, settings.learning_rate)
+
+        def epoch(_: int, rng: np.random.Generator) -> dict[str, float]:
+            batches = shuffled_batches(list(map(len, sentences)), settings.batch_size, rng)
+            total = 0.0
+            for batch in batches:
+                source = self.vocabulary.encode([sentences[row] for row in batch])
+                loss = self.network.multi_label_loss(source.to(self.device))
+                optimiser.step(loss)
+                total += loss.item()
+            return {"loss": total / len(batches)}
+
+        title = "Training the substitution network"
+        return train(self.network, optimiser, epoch, settings.epochs, self.seed, title, checkpoint)
+
+    @torch.no_grad()
+    def draw(self, source: Tensor) -> Tensor:
+        """One sampled paradigm for each row of indices."""
+        return self.network.eval().sample(source, 1)[0][:, 0]
+
+    @torch.no_grad()
+    def likeliest(self, source: Tensor) -> Tensor:
+        """The most probable paradigm for each row of indices."""
+        slots = self.network.eval()(source).argmax(dim=-1, keepdim=True)
+        return self.network.table[source].gather(-1, slots)[..., 0]
+
+    def generate(self, sentences: Sequence[Sentence]) -> list[list[str]]:
+        """The most probable paradigm of each sentence."""
+        written: list[list[str]] = [[] for _ in sentences]
+        for batch in token_batches(list(map(len, sentences)), _WORDS_IN_A_BATCH):
+            source = self.vocabulary.encode([sentences[row] for row in batch]).to(self.device)
+            for row, words in zip(batch, self.likeliest(source).tolist(), strict=True):
+                written[row] = self.vocabulary.decode(words, sentences[row])
+        return written

@@ -1,0 +1,1 @@
+"""DCA's sentence classifiers: an LSTM, and BERT."""

@@ -1,0 +1,64 @@
+"""The LSTM predictor of RCDA (Chen et al. 2021), which Xin et al. reuse."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor, nn
+
+from obverse.research.dca.predictors.predictor import Labelled as Labelled
+from obverse.research.dca.predictors.predictor import Predictor
+from obverse.research.dca.vocabulary import PADDING, UNKNOWN, Sentence, Vocabulary
+from obverse.training import seeded
+
+if TYPE_CHECKING:
+    from obverse.settings import PredictorSettings
+
+
+class LstmNetwork(nn.Module):
+    """One forward layer over random embeddings, read at the last real word."""
+
+    def __init__(self, words: int, classes: int, size: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(words, size, sparse=True)
+        nn.init.uniform_(self.embedding.weight, -0.05, 0.05)
+        # Training has no unknown words, so this row is never learned and should say nothing.
+        nn.init.zeros_(self.embedding.weight[UNKNOWN])
+        self.drop_words = nn.Dropout(0.4)
+        self.lstm = nn.LSTM(size, size, batch_first=True)
+        self.head = nn.Sequential(nn.Dropout(0.1), nn.Linear(size, classes))
+
+    def forward(self, words: Tensor) -> Tensor:
+        return self.head(self.read(self.drop_words(self.embedding(words)), words != PADDING))
+
+    def read(self, embedded: Tensor, real: Tensor) -> Tensor:
+        """The state at each sentence's last word."""
+        states, _ = self.lstm(embedded)
+        return states[torch.arange(len(real)), real.sum(dim=1) - 1]
+
+
+class LstmPredictor(Predictor):
+    """Trained from nothing, over the words of a vocabulary."""
+
+    network: LstmNetwork
+    title = "Training an LSTM"
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        classes: int,
+        settings: "PredictorSettings",
+        seed: int,
+        device: str = "cpu",
+    ) -> None:
+        super().__init__(classes, settings, seed, device)
+        self.vocabulary = vocabulary
+        with seeded(seed):
+            self.network = LstmNetwork(len(vocabulary), classes, settings.size).to(device)
+
+    def embed(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
+        words = self.vocabulary.encode(sentences).to(self.device)
+        return self.network.drop_words(self.network.embedding(words)), words != PADDING
+
+    def classify(self, embedded: Tensor, real: Tensor) -> Tensor:
+        return self.network.head(self.network.read(embedded, real)).float()

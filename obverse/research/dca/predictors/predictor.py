@@ -1,0 +1,110 @@
+"""What the LSTM and BERT share: one way to train, to resume and to predict."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from obverse.encoding.batches import token_batches
+from obverse.encoding.pretrained import mixed_precision
+from obverse.research.dca.vocabulary import Sentence
+from obverse.training import Adam, Curve, shuffled_batches, train
+
+if TYPE_CHECKING:
+    from obverse.settings.diffusion import Schedule
+
+Labelled = tuple[Sequence[Sentence], NDArray[np.int64]]
+
+_WORDS_IN_A_PREDICTION_BATCH = 2048
+
+
+class Objective(nn.Module):
+    """Cross-entropy. An adversarial baseline extends it, and its state is checkpointed too."""
+
+    optimisers: Sequence[Adam] = ()
+
+    def forward(
+        self, predictor: "Predictor", sentences: Sequence[Sentence], labels: Tensor
+    ) -> Tensor:
+        return nn.functional.cross_entropy(predictor.logits(sentences), labels)
+
+
+class Predictor(ABC):
+    """Keeps the epoch that is most accurate on the development set."""
+
+    network: nn.Module
+    title: str
+
+    def __init__(self, classes: int, settings: "Schedule", seed: int, device: str) -> None:
+        self.classes, self.settings, self.seed, self.device = classes, settings, seed, device
+
+    @abstractmethod
+    def embed(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
+        """The embeddings (batch, tokens, size), and which of them are no padding."""
+
+    @abstractmethod
+    def classify(self, embedded: Tensor, real: Tensor) -> Tensor:
+        """The logits, in float32."""
+
+    def logits(self, sentences: Sequence[Sentence]) -> Tensor:
+        return self.classify(*self.embed(sentences))
+
+    def pace(self, done: float) -> float:
+        """The share of the learning rate to use when this share of the training is done."""
+        return 1.0
+
+    def fit(
+        self,
+        training: Labelled,
+        dev: Labelled,
+        checkpoint: Path | None = None,
+        copies: Sequence[Sequence[Sentence]] = (),
+        objective: Objective | None = None,
+    ) -> Curve:
+        """Train, and return each epoch's loss and development accuracy.
+
+        `copies` are other versions of the training sentences. The epochs take them in turn.
+        """
+        versions, labels, settings = [training[0], *copies], training[1], self.settings
+        optimiser = Adam(self.network, settings.learning_rate, settings.learning_rate)
+        criterion = (objective or Objective()).to(self.device)
+
+        def epoch(index: int, rng: np.random.Generator) -> dict[str, float]:
+            sentences, total = versions[index % len(versions)], 0.0
+            batches = shuffled_batches(list(map(len, sentences)), settings.batch_size, rng)
+            for number, batch in enumerate(batches):
+                wanted = torch.as_tensor(labels[batch], device=self.device)
+                with mixed_precision(self.device):
+                    loss = criterion(self, [sentences[row] for row in batch], wanted)
+                done = (index + (number + 0.5) / len(batches)) / settings.epochs
+                optimiser.step(loss, self.pace(done))
+                total += loss.item() * len(batch)
+            right = self.predict_proba(dev[0]).argmax(axis=1) == dev[1]
+            return {"loss": total / len(sentences), "dev_accuracy": 100 * float(right.mean())}
+
+        return train(
+            nn.ModuleList([self.network, criterion]),
+            [optimiser, *criterion.optimisers],
+            epoch,
+            settings.epochs,
+            self.seed,
+            self.title,
+            checkpoint,
+            keep_best="dev_accuracy",
+        )
+
+    @torch.no_grad()
+    def predict_proba(self, sentences: Sequence[Sentence]) -> NDArray[np.float32]:
+        """One row of class probabilities a sentence."""
+        self.network.eval()
+        probabilities = np.empty((len(sentences), self.classes), np.float32)
+        for batch in token_batches(list(map(len, sentences)), _WORDS_IN_A_PREDICTION_BATCH):
+            with mixed_precision(self.device):
+                logits = self.logits([sentences[row] for row in batch])
+            probabilities[batch] = logits.softmax(dim=-1).cpu().numpy()
+        return probabilities

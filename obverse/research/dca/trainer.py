@@ -1,0 +1,122 @@
+"""The generators of one seed, trained in the order C_o, RCDA, diffusion alone, then jointly."""
+
+import copy
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from torch import Tensor
+
+from obverse.research.dca.diffusion.generator import Generator
+from obverse.research.dca.joint import train_jointly
+from obverse.research.dca.paradigms.candidates import draw_uniformly
+from obverse.research.dca.paradigms.lexicon import Lexicon
+from obverse.research.dca.paradigms.substitution import Substituter
+from obverse.research.dca.predictors.lstm import LstmNetwork, LstmPredictor
+from obverse.research.dca.predictors.predictor import Labelled
+from obverse.research.dca.rcda import reinforce
+from obverse.research.dca.reward import Discriminator
+from obverse.research.dca.vocabulary import Sentence, Vocabulary
+from obverse.settings.dca_methods import Ablation
+from obverse.training import Curve
+
+if TYPE_CHECKING:
+    from obverse.settings.diffusion import DiffusionStudy
+
+Draw = Callable[[Tensor], Tensor]
+
+
+class DcaTrainer:
+    """Trains each part when it is first needed, so that DCA's ablations share what they can."""
+
+    def __init__(
+        self,
+        study: "DiffusionStudy",
+        vocabulary: Vocabulary,
+        lexicon: Lexicon,
+        training: Labelled,
+        dev: Labelled,
+        seed: int,
+        checkpoints: Path,
+        device: str = "cpu",
+    ) -> None:
+        self.study, self.vocabulary, self.lexicon = study, vocabulary, lexicon
+        self.training, self.dev, self.seed, self.device = training, dev, seed, device
+        self.checkpoints = checkpoints
+        self._pretrained: dict[str, tuple[Generator, Draw, Curve]] = {}
+
+    def rcda(self) -> tuple[Substituter, dict[str, Curve]]:
+        """The rewarded substitution network, and its training curves."""
+        return self._rewarded[0], {"substitution": self._substituter[1], "rcda": self._rewarded[2]}
+
+    def dca(self, ablation: Ablation) -> tuple[Generator, dict[str, Curve]]:
+        """A diffusion generator with these parts of DCA, and its training curves."""
+        generator, draw, curve = self._pretrain(ablation.paradigms)
+        if not ablation.joint:
+            return generator, {"generator": curve}
+        assert self.study.joint
+        generator = copy.deepcopy(generator)
+        rewarded = ablation.paradigms == "rewarded"
+        discriminator = self._discriminator(self._rewarded[1] if rewarded else None)
+        settings = self.study.joint.model_copy(update=dict(ablation.changes))
+        checkpoint = self._checkpoint(
+            "-".join(["joint", ablation.paradigms, *map(str, settings.model_dump().values())])
+        )
+        joint = train_jointly(generator, discriminator, draw, self.training, settings, checkpoint)
+        return generator, {"generator": curve, "joint": joint}
+
+    def flip_rate(self, written: Sequence[Sentence]) -> float:
+        """The percentage of these rewritings of the dev set that C_o puts on the other side."""
+        predictor = self._lstm()
+        predictor.network, middle = self._original, (predictor.classes - 1) / 2
+        sides = np.sign(self.dev[1] - middle)
+        answers = np.sign(predictor.predict_proba(written).argmax(axis=1) - middle)
+        return 100 * float((answers == -sides)[sides != 0].mean())
+
+    def _checkpoint(self, name: str) -> Path:
+        return self.checkpoints / f"{name}-{self.seed}.pt"
+
+    def _lstm(self) -> LstmPredictor:
+        classes = int(self.training[1].max()) + 1
+        return LstmPredictor(self.vocabulary, classes, self.study.predictor, self.seed, self.device)
+
+    @cached_property
+    def _original(self) -> LstmNetwork:
+        predictor = self._lstm()
+        predictor.fit(self.training, self.dev, self._checkpoint("original"))
+        return predictor.network
+
+    def _discriminator(self, antonymous: LstmNetwork | None = None) -> Discriminator:
+        start = copy.deepcopy(antonymous) if antonymous else self._lstm().network
+        return Discriminator(self._original, start, self.study.predictor.learning_rate)
+
+    @cached_property
+    def _substituter(self) -> tuple[Substituter, Curve]:
+        assert self.study.substitution
+        substituter = Substituter(
+            self.vocabulary, self.lexicon, self.study.substitution, self.seed, self.device
+        )
+        return substituter, substituter.fit(self.training[0], self._checkpoint("substitution"))
+
+    @cached_property
+    def _rewarded(self) -> tuple[Substituter, LstmNetwork, Curve]:
+        substituter, discriminator = copy.deepcopy(self._substituter[0]), self._discriminator()
+        curve = reinforce(substituter, discriminator, self.training, self._checkpoint("rcda"))
+        return substituter, discriminator.antonymous, curve
+
+    def _pretrain(self, paradigms: str) -> tuple[Generator, Draw, Curve]:
+        if paradigms not in self._pretrained:
+            study = self.study
+            generator = Generator(
+                self.vocabulary, study.max_words, study.generator, self.seed, self.device
+            )
+            draw: Draw | None = None
+            if paradigms != "uniform":
+                draw = (self._rewarded if paradigms == "rewarded" else self._substituter)[0].draw
+            checkpoint = self._checkpoint(f"generator-{paradigms}")
+            curve = generator.fit(self.training[0], self.lexicon, checkpoint, draw)
+            draw = draw or partial(draw_uniformly, generator.candidates)
+            self._pretrained[paradigms] = generator, draw, curve
+        return self._pretrained[paradigms]

@@ -1,0 +1,1 @@
+"""Each study's stages as plain functions: settings and paths in, files out."""

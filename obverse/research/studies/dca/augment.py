@@ -1,0 +1,132 @@
+"""The `augment` stage: the sentences of every method but RCDA and the diffusion generators."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from obverse.atomic import atomic_folder
+from obverse.errors import ObverseError
+from obverse.hardware import Device, choose_device
+from obverse.language.treebank import treebank_words
+from obverse.research.baselines.rules import dsa, synda
+from obverse.research.dca.paradigms.lexicon import Lexicon, draw_paradigm
+from obverse.research.studies.dca.sentences import (
+    WRITTEN,
+    class_count,
+    labels_of,
+    read_sentences,
+    words_of,
+    written_table,
+)
+from obverse.settings import DiffusionStudy
+from obverse.settings.dca_methods import RELATIONS
+
+Rewrite = Callable[[np.random.Generator], list[list[str]]]
+
+_DEV_ROWS_OF_A_SLOW_MODEL = 100
+
+
+class Baselines:
+    """Each method gives some rows and a way to rewrite them. No test row is among them."""
+
+    def __init__(self, study: DiffusionStudy, rows: pl.DataFrame, device: str) -> None:
+        self.study, self.device = study, device
+        self.rows, self.train = rows.filter(pl.col("split") != "test"), rows.filter(split="train")
+        self.sentences = words_of(self.rows["text"])
+        self.related = cache(self._related)
+
+    def _related(self, relation: str) -> Lexicon:
+        from obverse.research.dca.paradigms import wordnet
+
+        wordnet.fetch_packages()
+        return wordnet.related_words(words_of(self.train["text"]), relation)
+
+    def synda(self) -> tuple[pl.DataFrame, Rewrite]:
+        synonyms = self.related("synonym")
+        return self.rows, lambda rng: [synda(words, synonyms, rng) for words in self.sentences]
+
+    def dsa(self) -> tuple[pl.DataFrame, Rewrite]:
+        from obverse.research.dca.paradigms.wordnet import tags
+
+        antonyms = self.related("antonym")
+        tagged = zip(self.sentences, tags(self.sentences), strict=True)
+        written = [dsa(words, their_tags, antonyms) for words, their_tags in tagged]
+        return self.rows, lambda _: written
+
+    def agc(self) -> tuple[pl.DataFrame, Rewrite]:
+        from obverse.encoding.encoder import Encoder
+        from obverse.research.baselines.agc import causal_words, opposing
+        from obverse.research.baselines.word_weights import word_coefficients
+
+        settings = self.study.augmenters
+        assert settings
+        sentences = words_of(self.train["text"], self.study.max_words)
+        labels, classes = labels_of(self.train), class_count(self.train)
+        weights = word_coefficients(sentences, labels, classes)
+        encode, sides = Encoder(settings.context_encoder).encode, np.sign(2 * labels - classes + 1)
+        causal = causal_words(sentences, sides, weights, encode, settings.context_similarity)
+        swaps = opposing(causal, weights, self.related("antonym"))
+        print(f"AGC finds {len(causal)} causal words, and antonyms for {len(swaps)} of them.")
+        return self.rows, lambda rng: [draw_paradigm(words, swaps, rng) for words in self.sentences]
+
+    def back_translation(self) -> tuple[pl.DataFrame, Rewrite]:
+        from obverse.research.baselines.translation import back_translate
+
+        settings = self.study.augmenters
+        assert settings
+        rows = self._few_rows(settings.translated_rows)
+        texts = list(map(" ".join, words_of(rows["text"], self.study.max_words)))
+        translated = back_translate(texts, settings.translators, settings.prompts, self.device)
+        written = [treebank_words(b) or a.split() for a, b in zip(texts, translated, strict=True)]
+        return rows, lambda _: written
+
+    def conda(self) -> tuple[pl.DataFrame, Rewrite]:
+        from obverse.research.baselines.conda import conda
+
+        settings = self.study.augmenters
+        assert settings
+        rows = self._few_rows(settings.resampled_rows)
+        if len(settings.label_words) != (classes := class_count(self.train)):
+            raise ObverseError(f"augmenters.label_words needs {classes} words, one for each class.")
+        told = [settings.label_words[label] for label in labels_of(rows)]
+        written = conda(words_of(rows["text"]), told, settings.masked_model, self.device)
+        return rows, lambda _: written
+
+    def _few_rows(self, count: int | None) -> pl.DataFrame:
+        """A pretrained model writes once for all seeds, and only as many rows as are asked for."""
+        chosen = np.sort(np.random.RandomState(0).permutation(len(self.train))[:count])
+        dev = self.rows.filter(split="dev").head(_DEV_ROWS_OF_A_SLOW_MODEL)
+        return pl.concat([self.train[chosen], dev])
+
+
+def augment(study: DiffusionStudy, corpus: Path, out: Path, device: Device) -> None:
+    """Write each baseline's sentences for each seed, and the relatives that LexicalAT swaps in."""
+    every = read_sentences(corpus)
+    baselines = Baselines(study, every, choose_device(device))
+    recipes = {
+        "synda": baselines.synda,
+        "dsa": baselines.dsa,
+        "agc": baselines.agc,
+        "conda": baselines.conda,
+        "back_translation": baselines.back_translation,
+    }
+    tables = [pl.DataFrame(schema=WRITTEN)]
+    for method in filter(recipes.__contains__, study.methods):
+        rows, rewrite = recipes[method]()
+        for seed in range(study.seeds):
+            tables.append(written_table(rows, rewrite(np.random.default_rng(seed)), method, seed))
+    if "editor" in study.methods:
+        from obverse.research.studies.dca.editor_sentences import editor_sentences
+
+        tables += editor_sentences(study, every, device)
+    relatives = {
+        relation: {word: others[:1] for word, others in baselines.related(relation).items()}
+        for relation in (RELATIONS if "lexical_at" in study.methods else ())
+    }
+    with atomic_folder(out) as folder:
+        pl.concat(tables).write_parquet(folder / "sentences.parquet")
+        (folder / "relatives.json").write_text(json.dumps(relatives))

@@ -1,0 +1,77 @@
+"""The `judge` stage: how good each generator's sentences are."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from obverse.atomic import atomic_folder
+from obverse.language.edits import edit_distance
+from obverse.research.dca.dual_rule import opposite
+from obverse.research.dca.quality import distinct
+from obverse.research.studies.dca.sentences import class_count, labels_of, words_of
+from obverse.research.studies.runs import Arm, run_table
+from obverse.settings import DiffusionStudy
+from obverse.settings.dca_methods import LABEL_KEEPING
+
+_WORDS = {"word": pl.String, "before": pl.Float64, "after": pl.Float64}
+
+
+def judge(study: DiffusionStudy, folders: list[Path], out: Path, device: str) -> None:
+    """Diversity is measured on the training split, as in the paper, and the rest on `dev`."""
+    sentences = pl.concat(pl.read_parquet(folder / "sentences.parquet") for folder in folders)
+    cut = pl.col("text", "generated").str.split(" ").list.head(study.max_words).list.join(" ")
+    sentences = sentences.filter(copy=0).with_columns(cut)
+    settings, classes = study.judge, class_count(sentences)
+    classifier = language_model = None
+    if settings and (settings.classifier or settings.language_model):
+        from obverse.research.judges import Judge, LanguageModel
+
+        classifier = Judge(settings.classifier, device) if settings.classifier else None
+        if settings.language_model:
+            language_model = LanguageModel(settings.language_model, device)
+
+    records: list[tuple[Any, ...]] = []
+    for (method, seed), rows in sentences.partition_by("method", "seed", as_dict=True).items():
+        dev = rows.filter(split="dev")
+        pairs = zip(words_of(dev["text"]), words_of(dev["generated"]), strict=True)
+        measures = {"edit_distance": float(np.mean([edit_distance(*pair) for pair in pairs]))}
+        if method not in LABEL_KEEPING:
+            train = words_of(rows.filter(split="train")["generated"])
+            measures |= {f"distinct_{n}": distinct(train, n) for n in (1, 2)}
+        if settings and classifier:
+            sided = dev.filter(2 * pl.col("label") != classes - 1).head(settings.classifier_rows)
+            positive = classifier.positive(sided["generated"].to_list())
+            measures["flip_rate"] = 100 * (positive != (2 * labels_of(sided) >= classes)).mean()
+        if settings and language_model:
+            texts = dev["generated"].head(settings.language_model_rows).to_list()
+            measures["perplexity"] = float(np.median(language_model.perplexity(texts)))
+        records += Arm.generator(study, method).records(seed, measures)
+
+    train_rows = sentences.filter(split="train", seed=0, method="dca")
+    words = settings.neutral_words if settings and len(train_rows) else []
+    with atomic_folder(out) as folder:
+        run_table(records).write_parquet(folder / "runs.parquet")
+        neutral_words(train_rows, classes, words).write_parquet(folder / "words.parquet")
+
+
+def neutral_words(rows: pl.DataFrame, classes: int, words: list[str]) -> pl.DataFrame:
+    """Figure 3: each word's coefficient, of the largest, without and with the counterfactuals."""
+    if not words:
+        return pl.DataFrame(schema=_WORDS)
+    from obverse.research.baselines.word_weights import word_coefficients
+
+    texts, labels = words_of(rows["text"]), labels_of(rows)
+    both = np.concatenate([labels, opposite(labels, classes)])
+    fits = (
+        word_coefficients(texts, labels, classes),
+        word_coefficients(texts + words_of(rows["generated"]), both, classes),
+    )
+    tops = [max(map(abs, fit.values())) or 1.0 for fit in fits]
+    table = [
+        (word, *(fit[word] / top for fit, top in zip(fits, tops, strict=True)))
+        for word in words
+        if all(word in fit for fit in fits)
+    ]
+    return pl.DataFrame(table, _WORDS, orient="row")

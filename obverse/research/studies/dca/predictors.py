@@ -1,0 +1,96 @@
+"""The predictors of one seed and encoder. Each is trained on `train` and selected on `dev`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from obverse.encoding.catalogue import short_name
+from obverse.research.baselines.adversarial import LexicalAdversary, VirtualAdversary
+from obverse.research.dca.dual_rule import opposite
+from obverse.research.dca.paradigms.lexicon import Lexicon
+from obverse.research.dca.predictors.bert import BertPredictor
+from obverse.research.dca.predictors.lstm import LstmPredictor
+from obverse.research.dca.predictors.predictor import Objective, Predictor
+from obverse.research.dca.vocabulary import Vocabulary
+from obverse.research.studies.dca.sentences import class_count, labels_of, words_of
+from obverse.settings import DiffusionStudy
+from obverse.settings.dca_methods import ADVERSARIES, AUGMENTERS
+from obverse.training import Curve
+
+# The control's second predictor starts from a seed that no other run has.
+_CONTROL_SEEDS = 1_000_000
+
+
+class Outcome(NamedTuple):
+    """Probabilities on the dev and test splits, and how the training went."""
+
+    dev: NDArray[np.float32]
+    test: NDArray[np.float32]
+    curve: Curve
+
+
+@dataclass
+class Predictors:
+    """`sentences` holds every method's rows for this seed."""
+
+    study: DiffusionStudy
+    encoder: str
+    seed: int
+    sentences: pl.DataFrame
+    relatives: Mapping[str, Lexicon]
+    checkpoints: Path
+    device: str
+
+    def __post_init__(self) -> None:
+        self.originals = self.sentences.filter(method="original")
+        self.classes = class_count(self.originals)
+
+    def outcome(self, method: str) -> Outcome:
+        """The method's one predictor, or for a dual method its second."""
+        if method in ("original", "ensemble_control", *ADVERSARIES):
+            return self._fit(method, self.originals)
+        rows = self.sentences.filter(method=method)
+        mirrored = rows.with_columns(label=opposite(labels_of(rows), self.classes))
+        if method not in AUGMENTERS:
+            return self._fit(method, mirrored)
+        added = (mirrored if method == "agc" else rows).filter(
+            pl.col("generated") != pl.col("text"), split="train"
+        )
+        return self._fit(method, pl.concat([self.originals, added]))
+
+    def _fit(self, method: str, rows: pl.DataFrame) -> Outcome:
+        limit, trains = self.study.max_words, rows.filter(split="train").partition_by("copy")
+        first, *copies = (words_of(train["generated"], limit) for train in trains)
+        dev, test = (words_of(rows.filter(split=s)["generated"], limit) for s in ("dev", "test"))
+        vocabulary = Vocabulary(word for copy in (first, *copies) for s in copy for word in s)
+        seed = self.seed + _CONTROL_SEEDS * (method == "ensemble_control")
+        name = f"{short_name(self.encoder)}-{method.replace('/', '-')}-{self.seed}.pt"
+        predictor = self._predictor(vocabulary, seed)
+        curve = predictor.fit(
+            (first, labels_of(trains[0])),
+            (dev, labels_of(rows.filter(split="dev"))),
+            self.checkpoints / name,
+            copies,
+            self._objective(method, vocabulary),
+        )
+        return Outcome(predictor.predict_proba(dev), predictor.predict_proba(test), curve)
+
+    def _predictor(self, vocabulary: Vocabulary, seed: int) -> Predictor:
+        if self.encoder == "lstm":
+            return LstmPredictor(vocabulary, self.classes, self.study.predictor, seed, self.device)
+        assert self.study.bert
+        return BertPredictor(self.encoder, self.classes, self.study.bert, seed, self.device)
+
+    def _objective(self, method: str, vocabulary: Vocabulary) -> Objective | None:
+        if method not in ADVERSARIES:
+            return None
+        settings = self.study.adversaries
+        assert settings
+        if method == "vat":
+            return VirtualAdversary(settings.vat_norm)
+        return LexicalAdversary(vocabulary, self.relatives, settings.lexical, self.seed)

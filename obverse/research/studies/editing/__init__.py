@@ -1,0 +1,1 @@
+"""The studies that compare the masked editor with other ways to flip a label."""

@@ -1,0 +1,144 @@
+"""The `flip` stage: the editor and its peers on the same rows, before a separate judge."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from safetensors.torch import load_file
+
+from obverse.atomic import atomic_folder
+from obverse.editing.drafter import flip_texts
+from obverse.editing.masked.loading import make_editor
+from obverse.encoding.catalogue import short_name
+from obverse.errors import ObverseError
+from obverse.hardware import choose_device
+from obverse.language.edits import edit_distance
+from obverse.language.sentences import split_sentences
+from obverse.language.words import Draft
+from obverse.model.folder import load_model
+from obverse.research.baselines.translation import Rewriter
+from obverse.research.dca.diffusion.generator import Generator
+from obverse.research.dca.paradigms.candidates import candidate_table
+from obverse.research.dca.paradigms.lexicon import draw_paradigm
+from obverse.research.dca.vocabulary import Vocabulary
+from obverse.research.judges import Judge, LanguageModel
+from obverse.research.studies.runs import Arm, run_table
+from obverse.settings import Settings
+
+PROMPT = "Rewrite this {} review so that it is {}. Change as few words as possible.\n\n{}"
+
+_SAMPLES = 6
+_SIDES = ("negative", "positive")
+
+
+@dataclass
+class Writers:
+    """Each method gives a revision of every text, or an empty string where it gives up."""
+
+    settings: Settings
+    name: str
+    data: Path
+    texts: list[str]
+    labels: list[int]
+
+    def __post_init__(self) -> None:
+        self.study = self.settings.studies.editing[self.name]
+        self.device = choose_device(self.settings.device)
+
+    def write(self, method: str) -> list[str]:
+        if method.startswith("editor"):
+            return self._editor(tuned=method == "editor")
+        return {"wordnet": self._wordnet, "dca": self._dca, "prompted": self._prompted}[method]()
+
+    def _editor(self, tuned: bool) -> list[str]:
+        folder = self.data / "editors" / self.name
+        model = load_model(folder, self.settings.device, self.settings.precision)
+        editor = make_editor(
+            model, folder if tuned else None, self.study.editor.masked_model, allow_int8=True
+        )
+        return [flip.revised for flip in flip_texts(editor, self.texts, self.labels)]
+
+    def _wordnet(self) -> list[str]:
+        from obverse.research.dca.paradigms import wordnet
+
+        def swap(sentences: list[list[str]]) -> list[list[str]]:
+            lexicon, rng = wordnet.build_lexicon(sentences), np.random.default_rng(0)
+            return [draw_paradigm(words, lexicon, rng) for words in sentences]
+
+        wordnet.fetch_packages()
+        return self._word_by_word(swap)
+
+    def _dca(self) -> list[str]:
+        other, name = self.settings.studies.diffusion[self.study.diffusion], self.study.diffusion
+        folder = self.data / "generated" / name
+        vocabulary = Vocabulary(json.loads((folder / "vocabulary.json").read_bytes()))
+        lexicon = dict(pl.read_parquet(self.data / "lexicons" / f"{name}.parquet").rows())
+        generator = Generator(vocabulary, other.max_words, other.generator, 0, self.device)
+        generator.denoiser.load_state_dict(load_file(folder / "dca-0.safetensors"))
+        generator.candidates = candidate_table(vocabulary, lexicon).to(self.device)
+        return self._word_by_word(lambda words: generator.generate(words, other.sampling_steps))
+
+    def _prompted(self) -> list[str]:
+        pairs = zip(self.texts, self.labels, strict=True)
+        prompts = [PROMPT.format(_SIDES[y], _SIDES[1 - y], text) for text, y in pairs]
+        return Rewriter(self.study.prompted_model, self.device)(prompts, growth=1.0)
+
+    def _word_by_word(self, swap: Callable[[list[list[str]]], list[list[str]]]) -> list[str]:
+        """A generator of lower-case words, sentence by sentence, with the rest left as it was."""
+        rows = [list(map(Draft.of, split_sentences(text))) for text in self.texts]
+        worded = [draft for row in rows for draft in row if draft.cells]
+        written = iter(swap([[cell.old.lower() for cell in draft.cells] for draft in worded]))
+
+        def rewrite(draft: Draft) -> str:
+            words = zip(draft.cells, next(written) if draft.cells else (), strict=True)
+            return draft.write({i: w for i, (c, w) in enumerate(words) if w != c.old.lower()}).text
+
+        return ["".join(map(rewrite, row)) for row in rows]
+
+
+def flip_study(settings: Settings, name: str, data: Path, out: Path) -> None:
+    """A row that a method gives up on, or leaves as it was, counts as not flipped."""
+    study = settings.studies.editing[name]
+    rows = pl.read_parquet(data / "corpora" / f"{study.corpus}.parquet").filter(
+        split=study.score_on
+    )
+    if set(rows["label"]) != {0, 1}:
+        raise ObverseError(f"The {study.score_on} split of {study.corpus!r} needs labels 0 and 1.")
+    rows = rows[np.random.RandomState(0).permutation(len(rows))[: study.rows]]
+    texts, labels = rows["text"].to_list(), rows["label"].to_numpy()
+    writers = Writers(settings, name, data, texts, labels.tolist())
+    written = {method: writers.write(method) for method in study.methods}
+    judge = Judge(study.judge, writers.device)
+    language_model = LanguageModel(study.language_model, writers.device)
+    usual = np.median(language_model.perplexity(texts[: study.language_model_rows]))
+
+    records: list[tuple[Any, ...]] = []
+    for method, drafts in ({"original": texts} | written).items():
+        revised = [draft or text for draft, text in zip(drafts, texts, strict=True)]
+        changed = np.not_equal(revised, texts) | (method == "original")
+        distances = [
+            edit_distance(a.split(), b.split()) for a, b in zip(texts, revised, strict=True)
+        ]
+        perplexity = np.median(language_model.perplexity(revised[: study.language_model_rows]))
+        measures = {
+            "flip_rate": 100 * (changed & (judge.positive(revised) != labels)).mean(),
+            "edit_distance": float(np.mean(distances, where=changed)) if changed.any() else 0.0,
+            "perplexity": perplexity,
+            "perplexity_ratio": perplexity / usual,
+        }
+        records += Arm.named(short_name(study.editor.encoder), method, 0).records(0, measures)
+
+    table = rows.select("text", "label").hstack(pl.DataFrame(written))
+    samples = [
+        {"text": text, "label": label, "method": list(written), "generated": drafts}
+        for text, label, *drafts in table.head(_SAMPLES).rows()
+    ]
+    about = {"design": "editing", "rows": len(rows), "score_on": study.score_on, "samples": samples}
+    with atomic_folder(out) as folder:
+        run_table(records).write_parquet(folder / "runs.parquet")
+        table.write_parquet(folder / "revisions.parquet")
+        (folder / "about.json").write_text(json.dumps(about, indent=1))

@@ -1,0 +1,64 @@
+"""The `evaluate` stage."""
+
+import json
+import shutil
+from pathlib import Path
+
+import polars as pl
+
+from obverse.atomic import atomic, atomic_folder
+from obverse.research.studies.gains import dual_gains, gains
+from obverse.research.studies.runs import ARM
+
+_HEADLINE = ("id", "cad", "ood", "avg", "accuracy", "worst_group", "flip_rate")
+_FINE = ("r2", "rmse", "diversity", "distinct_1", "distinct_2", "edit_distance", "perplexity_ratio")
+_SERIES = pl.concat_str(
+    "encoder", "method", pl.col("variant").replace("", None), separator=" ", ignore_nulls=True
+)
+
+
+def summarise(runs: pl.DataFrame) -> pl.DataFrame:
+    """Each arm's mean and deviation over its seeds (ddof 0, as in De Raedt et al.)."""
+    value = pl.col("value")
+    digits = pl.when(pl.col("metric").is_in(_FINE)).then(1e5).otherwise(1e2)
+    return (
+        runs.filter(pl.col("metric") != "c")
+        .group_by(*ARM, "metric", maintain_order=True)
+        .agg(mean=value.mean(), std=value.std(ddof=0), seeds=pl.len())
+        .with_columns(((pl.col("mean", "std") * digits).round() / digits).round(5))
+    )
+
+
+def evaluate(
+    scores: Path, out: Path, metrics_file: Path, plot_file: Path, judged: Path | None = None
+) -> None:
+    """Write a study's table, its DVC metrics, and its plot: against k, or else training curves."""
+    runs = pl.concat(pl.read_parquet(one / "runs.parquet") for one in (scores, judged) if one)
+    table = summarise(runs)
+    headline = table.filter(pl.col("metric").is_in(_HEADLINE)).with_columns(series=_SERIES)
+    plot = headline.select("series", panel=pl.col("metric") + " by k", x="k", value="mean")
+    metrics: dict[str, dict[str, float]] = {}
+    for series, k, metric, mean in headline["series", "k", "metric", "mean"].rows():
+        metrics.setdefault(series.replace(" ", "/") + f"/{k}", {})[metric] = mean
+
+    with atomic_folder(out) as folder:
+        table.write_parquet(folder / "table.parquet")
+        shutil.copyfile(scores / "about.json", folder / "about.json")
+        if (scores / "answers.parquet").exists():
+            answers = pl.read_parquet(scores / "answers.parquet")
+            gains(runs, answers).write_parquet(folder / "gains.parquet")
+        if (scores / "predictions.parquet").exists():
+            predictions = pl.read_parquet(scores / "predictions.parquet")
+            dual_gains(predictions).write_parquet(folder / "gains.parquet")
+        if judged:
+            shutil.copyfile(judged / "words.parquet", folder / "words.parquet")
+        if (scores / "curves.parquet").exists():
+            curves = pl.read_parquet(scores / "curves.parquet").with_columns(series=_SERIES)
+            plot = curves.group_by(
+                "series", panel=pl.col("metric") + " by epoch", x="step", maintain_order=True
+            ).agg(pl.col("value").mean())
+            plot.write_parquet(folder / "curves.parquet")
+    with atomic(metrics_file) as draft:
+        draft.write_text(json.dumps(metrics, indent=1))
+    with atomic(plot_file) as draft:
+        plot.write_csv(draft)

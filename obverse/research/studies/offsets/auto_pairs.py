@@ -1,0 +1,27 @@
+"""The editor's pairs for an offsets study, written as `obverse train --auto-pairs` writes them."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from obverse.editing.masked.loading import make_editor
+from obverse.editing.pairs import automatic_pairs
+from obverse.hardware import Device, Precision
+from obverse.research.studies.offsets.scenarios import scenarios_of
+from obverse.research.studies.plain_model import plain_model
+from obverse.settings import OffsetStudy
+
+
+def automatic_rows(
+    study: OffsetStudy, rows: pl.DataFrame, device: Device, precision: Precision
+) -> Iterator[pl.DataFrame]:
+    """Each scenario's revisions, from its training rows alone. `source` is the original's row."""
+    for scenario in scenarios_of(rows, study.data):
+        train = rows[scenario.train]
+        editor = make_editor(
+            plain_model(train, study.encoders[0], device, precision), prior_only=True
+        )
+        pairs = automatic_pairs(editor, train["text"].to_list(), train["label"].to_list()).usable
+        written = [(p.revised, p.revised_label, int(scenario.train[p.row])) for p in pairs]
+        table = pl.DataFrame(written, ["text", "label", "source"], orient="row")
+        yield table.with_columns(split=pl.lit(f"automatic{scenario.variant}"))

@@ -1,0 +1,113 @@
+"""The `classifier` stage."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from obverse.atomic import atomic_folder
+from obverse.offsets.shift import Vectors
+from obverse.offsets.solver import solve
+from obverse.progress import progress
+from obverse.research.studies.offsets.methods import METHODS, StudyMethod, trials
+from obverse.research.studies.offsets.scenarios import Scenario, read_scenarios
+from obverse.research.studies.offsets.shifts import read_shifts, read_vectors, shifts_file
+from obverse.research.studies.runs import ARM, Arm, run_table
+from obverse.settings import OffsetStudy, SolverSettings
+
+
+def train_classifiers(
+    study: OffsetStudy,
+    solver: SolverSettings,
+    vectors_folder: Path,
+    offsets_folder: Path,
+    out: Path,
+    device: str,
+) -> None:
+    """Write every seed's accuracies, and for each test row the share of seeds that got it right."""
+    about = json.loads((vectors_folder / "about.json").read_bytes())
+    # The stand-in for the extra reviews has 2,000 of them, which is no 24k baseline.
+    names = [n for n in study.methods if n != "original/24k" or "extra" not in about["stand_ins"]]
+    jobs = list(product(read_scenarios(vectors_folder, study.data), names))
+    records: list[tuple[Any, ...]] = []
+    answers = []
+    with progress("Training classifiers", len(jobs) * len(about["encoders"]), "methods") as counter:
+        for encoder, vectors, _ in read_vectors(vectors_folder):
+            for scenario, name in jobs:
+                fits = _fit(study, solver, scenario, name, encoder, vectors, offsets_folder, device)
+                for arm, (weights, intercepts, cs) in fits:
+                    right = {
+                        test: (weights @ vectors[rows].T + intercepts[:, None] > 0)
+                        == scenario.labels[rows]
+                        for test, rows in scenario.tests.items()
+                    }
+                    answers += [
+                        (*arm, test, hit.mean(axis=0).tolist()) for test, hit in right.items()
+                    ]
+                    for seed, c in enumerate(cs):
+                        accuracy = {test: 100 * hit[seed].mean() for test, hit in right.items()}
+                        records += arm.records(seed, _metrics(accuracy) | {"c": c})
+                counter.update()
+    geometry = pl.read_parquet(offsets_folder / "geometry.parquet")
+    with atomic_folder(out) as folder:
+        pl.concat([run_table(records), geometry]).write_parquet(folder / "runs.parquet")
+        table = pl.DataFrame(answers, [*ARM, "test", "right"], orient="row")
+        table.write_parquet(folder / "answers.parquet")
+        shutil.copyfile(vectors_folder / "about.json", folder / "about.json")
+
+
+def _fit(
+    study: OffsetStudy,
+    solver: SolverSettings,
+    scenario: Scenario,
+    name: str,
+    encoder: str,
+    vectors: Vectors,
+    offsets_folder: Path,
+    device: str,
+) -> Iterator[tuple[Arm, tuple[Vectors, Vectors, Vectors]]]:
+    recipe = METHODS[name]
+    for seeds in trials(study, scenario, name, vectors):
+        k = len(seeds[0].draw)
+        grids = _grids(recipe, solver, study.both_grids, len(scenario.train), k)
+        if recipe.method:
+            stored = shifts_file(offsets_folder, Arm.named(encoder, name, k, scenario.variant))
+            seeds = [replace(t, shifts=s) for t, s in zip(seeds, read_shifts(stored), strict=True)]
+        sets, cs = list(map(recipe.rows, seeds)), [c for grid in grids.values() for c in grid]
+        path = solve(vectors, scenario.labels, sets, cs, solver.folds, device)
+        for variant, grid in grids.items():
+            yield Arm.named(encoder, name, k, scenario.variant, variant), path.best(grid)
+
+
+def _grids(
+    recipe: StudyMethod, solver: SolverSettings, both: bool, rows: int, k: int
+) -> dict[str, list[float]]:
+    """The values of C by variant. The method's own grid is the variant with no name."""
+    if callable(recipe.grid):
+        return {"": [recipe.grid(rows, k)]}
+    grids: dict[str, list[float]] = {"free": solver.free, "strong": solver.strong}
+    own = grids.pop(recipe.grid)
+    return {"": own, **(grids if both else {})}
+
+
+def _metrics(accuracy: dict[str, float]) -> dict[str, float]:
+    """The headline figures, and then each test set's accuracy."""
+    values = list(accuracy.values())
+    if "id" not in accuracy:
+        return {"accuracy": float(np.mean(values)), "worst_group": min(values)} | accuracy
+    original, revised, *others = values
+    if not others:
+        return accuracy
+    ood = float(np.mean(others))
+    return {
+        "id": original,
+        "cad": revised,
+        "ood": ood,
+        "avg": (original + revised + ood) / 3,
+    } | accuracy

@@ -1,0 +1,59 @@
+"""The `embed` stage."""
+
+import json
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+
+from obverse.atomic import atomic_folder
+from obverse.encoding.catalogue import describe, short_name
+from obverse.encoding.encoder import Encoder
+from obverse.hardware import Device, Precision
+from obverse.offsets.prior import encode_prior
+from obverse.research.studies.checkpoints import finished_parts
+from obverse.research.studies.offsets.scenarios import select_rows
+from obverse.settings import OffsetStudy
+
+
+def embed(
+    study: OffsetStudy,
+    corpus: Path,
+    out: Path,
+    device: Device,
+    precision: Precision,
+    checkpoints: Path | None = None,
+) -> None:
+    """Write the study's rows, each encoder's vectors for them, and how these were made."""
+    rows = select_rows(pl.read_parquet(corpus), study.data)
+    if "auto_pairs" in study.data.extras:
+        from obverse.research.studies.offsets.auto_pairs import automatic_rows
+
+        written = list(automatic_rows(study, rows, device, precision))
+        rows = pl.concat([rows, *written], how="diagonal_relaxed")
+    texts = rows["text"].to_list()
+    stand_ins = rows.filter("stand_in")["split"].to_list() if "stand_in" in rows.columns else []
+
+    def encode(name: str, part: Path) -> None:
+        encoder = Encoder(describe(name, study.max_tokens), device, precision, allow_int8=True)
+        vectors, prior = encoder.encode(texts), encode_prior(encoder.encode)
+        np.savez(part / "vectors.npz", vectors=vectors, prior=prior)
+        cut = sum(encoder.is_cut(texts))
+        facts = {"max_tokens": encoder.max_tokens, "cut": cut, "precision": encoder.precision}
+        (part / "facts.json").write_text(json.dumps(asdict(encoder.spec) | facts))
+
+    makers = {short_name(name): partial(encode, name) for name in study.encoders}
+    with TemporaryDirectory() as scratch, atomic_folder(out) as folder:
+        encoders = {}
+        for name, part in zip(
+            makers, finished_parts(checkpoints or Path(scratch), makers), strict=True
+        ):
+            (folder / f"{name}.npz").write_bytes((part / "vectors.npz").read_bytes())
+            encoders[name] = json.loads((part / "facts.json").read_bytes())
+        sizes = dict(rows.group_by("split", maintain_order=True).len().rows())
+        about = {"encoders": encoders, "sizes": sizes, "stand_ins": sorted(set(stand_ins))}
+        (folder / "about.json").write_text(json.dumps(about | study.data.model_dump(), indent=1))
+        rows.select("^(split|label|source)$").write_parquet(folder / "rows.parquet")

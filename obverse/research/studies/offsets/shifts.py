@@ -1,0 +1,96 @@
+"""The `offsets` stage."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from obverse.atomic import atomic_folder
+from obverse.offsets.shift import Shift, VectorPairs, Vectors
+from obverse.research.studies.offsets.geometry import closeness, diversity
+from obverse.research.studies.offsets.methods import METHODS, Shifts, Trial, trials
+from obverse.research.studies.offsets.scenarios import Scenario, read_scenarios
+from obverse.research.studies.runs import Arm, run_table
+from obverse.settings import OffsetStudy
+
+_PARTS = ("offset", "read", "write", "keep")
+
+
+def read_vectors(folder: Path) -> Iterator[tuple[str, Vectors, Vectors]]:
+    """Each encoder of the `embed` stage, with its vectors and its prior."""
+    for encoder in json.loads((folder / "about.json").read_bytes())["encoders"]:
+        with np.load(folder / f"{encoder}.npz") as arrays:
+            yield encoder, arrays["vectors"], arrays["prior"]
+
+
+def shifts_file(folder: Path, arm: Arm) -> Path:
+    """Where an arm's shifts are kept: for each part an array over seeds and source classes."""
+    return folder / ("_".join(map(str, arm)).replace(":", "-") + ".npz")
+
+
+def read_shifts(path: Path) -> list[Shifts]:
+    """Each seed's two shifts."""
+    with np.load(path) as arrays:
+        seeds = zip(*(arrays[part] for part in _PARTS), strict=True)
+        both = ([Shift(*parts) for parts in zip(*seed, strict=True)] for seed in seeds)
+        return [(up, down) for up, down in both]
+
+
+def fit_offsets(study: OffsetStudy, vectors_folder: Path, out: Path) -> None:
+    """Write the draws, every seed's shifts and, if asked, how near they land to real revisions."""
+    scenarios = read_scenarios(vectors_folder, study.data)
+    geometry: list[tuple[Any, ...]] = []
+    with atomic_folder(out) as folder:
+        for encoder, vectors, prior in read_vectors(vectors_folder):
+            for scenario, name in product(scenarios, study.methods):
+                for seeds in trials(study, scenario, name, vectors) if METHODS[name].method else ():
+                    arm = Arm.named(encoder, name, len(seeds[0].draw), scenario.variant)
+                    fitted = [_fit(name, trial, vectors, prior) for trial in seeds]
+                    _write_shifts(shifts_file(folder, arm), fitted)
+                    for trial in fitted if study.geometry else ():
+                        geometry += arm.records(trial.seed, _closeness(trial, vectors))
+            if study.geometry:
+                geometry += _references(encoder, scenarios[0], vectors)
+        run_table(geometry).write_parquet(folder / "geometry.parquet")
+        draws = [
+            (k, s, scenarios[0].draw(k, s).tolist()) for k in study.k for s in range(study.seeds)
+        ]
+        table = pl.DataFrame(draws, ["k", "seed", "pairs"], orient="row")
+        table.write_parquet(folder / "draws.parquet")
+
+
+def _fit(name: str, trial: Trial, vectors: Vectors, prior: Vectors) -> Trial:
+    build, labels, train = METHODS[name].method, trial.scenario.labels, trial.scenario.train
+    assert build is not None
+    old, new = trial.original, trial.revised
+    pairs = VectorPairs(vectors[old], labels[old], vectors[new], labels[new])
+    method = build(trial.seed, prior).fit(vectors[train], labels[train], pairs)
+    return replace(trial, shifts=(method.shift(0, 1), method.shift(1, 0)))
+
+
+def _write_shifts(path: Path, fitted: list[Trial]) -> None:
+    shifts = [[asdict(shift) for shift in trial.shifts or ()] for trial in fitted]
+    arrays: Mapping[str, Any] = {
+        part: np.array([[shift[part] for shift in seed] for seed in shifts]) for part in _PARTS
+    }
+    np.savez(path, **arrays)
+
+
+def _closeness(trial: Trial, vectors: Vectors) -> dict[str, float]:
+    tests, labels = trial.scenario.tests, trial.scenario.labels
+    generated = vectors[tests["id"]]
+    for label, shift in enumerate(trial.shifts or ()):
+        rows = labels[tests["id"]] == label
+        generated[rows] = shift(generated[rows])
+    return closeness(generated, vectors[tests["cad"]])
+
+
+def _references(encoder: str, scenario: Scenario, vectors: Vectors) -> list[tuple[Any, ...]]:
+    original, revised = vectors[scenario.tests["id"]], vectors[scenario.tests["cad"]]
+    unshifted = Arm(encoder, "unshifted").records(0, closeness(original, revised))
+    return unshifted + Arm(encoder, "revisions").records(0, {"diversity": diversity(revised)})

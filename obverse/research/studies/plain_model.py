@@ -1,0 +1,17 @@
+"""The model that the studies give to the editor's critic."""
+
+import polars as pl
+
+from obverse.hardware import Device, Precision
+from obverse.io.examples import Examples
+from obverse.model.checks import Inputs
+from obverse.model.session import Options, Session
+from obverse.model.trained import Model
+
+
+def plain_model(rows: pl.DataFrame, encoder: str, device: Device, precision: Precision) -> Model:
+    """What `obverse train` makes of these rows with no pairs."""
+    texts, labels = rows["text"].to_list(), rows["label"].to_list()
+    examples = Examples("the training split", texts, labels, list(range(len(rows))))
+    options = Options(encoder, device=device, precision=precision)
+    return Session(Inputs(examples), options, lambda _: None).model()

@@ -1,1 +1,0 @@
-"""A study's steps as plain functions: settings and paths in, files out."""

@@ -1,1 +1,0 @@
-"""MLflow: runs, and the model registry."""

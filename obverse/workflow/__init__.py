@@ -1,0 +1,1 @@
+"""A user's whole jobs, from input files to output files. The commands call these."""

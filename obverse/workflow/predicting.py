@@ -1,0 +1,69 @@
+"""Predictions for a table of any length, a chunk at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from obverse.io.examples import clean
+from obverse.io.problems import counted
+from obverse.io.writing import Cell, write_table
+from obverse.model.trained import Model
+from obverse.progress import progress
+
+_CHUNK_ROWS = 2048
+_CHUNK_CHARACTERS = 4_000_000
+
+
+def _chunks(rows: Iterable[list[str]]) -> Iterator[list[list[str]]]:
+    chunk: list[list[str]] = []
+    size = 0
+    for row in rows:
+        chunk.append(row)
+        size += sum(map(len, row))
+        if len(chunk) == _CHUNK_ROWS or size >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def write_predictions(
+    model: Model,
+    columns: Sequence[str],
+    rows: Iterable[list[str]],
+    text_at: int,
+    size: int,
+    out: Path | None,
+    safe: bool,
+) -> list[str]:
+    """Write every row with the model's columns after its own. Returns what the user should know."""
+    encoder, notes, counts = model.load_encoder(), [], Counter[str]()
+    columns = list(columns)
+    for index, name in enumerate(columns):
+        if name in model.output_columns:
+            while columns[index] in (
+                *model.output_columns,
+                *columns[:index],
+                *columns[index + 1 :],
+            ):
+                columns[index] = f"input_{columns[index]}"
+            notes.append(f"the input's column {name!r} is now {columns[index]!r}")
+
+    def predicted() -> Iterator[list[Cell]]:
+        with progress("Predicting", size, "rows") as counter:
+            for chunk in _chunks(rows):
+                texts = [clean(row[text_at]) for row in chunk]
+                cut = sum(encoder.is_cut(texts))
+                counts[f"cut at the encoder's limit of {encoder.max_tokens} tokens"] += cut
+                for row, (label, *probabilities) in zip(
+                    chunk, model.predict_rows(texts), strict=True
+                ):
+                    if label is None:
+                        unsure = f"confidence below {model.abstain_below:g}"
+                        cause = "empty text" if probabilities[0] is None else unsure
+                        counts[f"with no prediction: {cause}"] += 1
+                    yield [*row, None if label is None else str(label), *probabilities]
+                counter.update(len(chunk))
+
+    write_table([*columns, *model.output_columns], len(model.labels), predicted(), out, safe)
+    return notes + [f"{counted(count, 'row')} {fault}" for fault, count in counts.items() if count]

@@ -1,0 +1,79 @@
+"""Training on a user's files: the work of `obverse train` and of the `train` stage."""
+
+import csv
+import io
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from obverse.editing.masked.loading import make_editor, tuned_adapter
+from obverse.editing.pairs import automatic_pairs
+from obverse.io.pairs import COLUMNS, Pairs
+from obverse.io.problems import Problem
+from obverse.io.writing import spreadsheet_safe
+from obverse.model.card import model_card
+from obverse.model.checks import Inputs
+from obverse.model.comparison import compare, verdict
+from obverse.model.folder import ADAPTER, CARD, REPORT, WRITTEN_PAIRS, save_model
+from obverse.model.session import Options, Session
+from obverse.report.shortcuts import BLIND
+from obverse.report.training import Training, summarise_training, training_page
+
+_OWN_PAIRS = (
+    f"The editor wrote pairs, which are in {WRITTEN_PAIRS}. It chose them as its critic's flips, "
+    "so a gain on held-out pairs proves less than one on a test file."
+)
+
+
+class Editing(NamedTuple):
+    """What the editor is to do during training."""
+
+    auto_pairs: bool = False
+    tune: bool = False
+    masked_model: str | None = None
+
+
+def train_model(
+    inputs: Inputs,
+    options: Options,
+    out: Path,
+    warn: Callable[[Problem], object],
+    editing: Editing | None = None,
+) -> Training:
+    """Check the data, compare the methods, and save the chosen one with its report."""
+    files: dict[str, str | bytes] = {}
+    if editing and (editing.auto_pairs or editing.tune):
+        inputs, files = _edit(inputs, options, editing, warn)
+    trainer = Session(inputs, options, warn)
+    model, trials = trainer.model(), compare(trainer)
+    lines = verdict(trials, trainer.method) + [_OWN_PAIRS] * (WRITTEN_PAIRS in files)
+    training = summarise_training(trainer, trials, lines)
+    save_model(model, out, {CARD: model_card(model), REPORT: training_page(training), **files})
+    return training
+
+
+def _edit(
+    inputs: Inputs, options: Options, editing: Editing, warn: Callable[[Problem], object]
+) -> tuple[Inputs, dict[str, str | bytes]]:
+    """The inputs with the editor's pairs, and its files. A first model gives it its critic."""
+    first = Session(
+        replace(inputs, tests=()), replace(options, method="recommended"), lambda _: None
+    )
+    editor = make_editor(first.model(), masked_model=editing.masked_model, prior_only=True)
+    examples, labels = inputs.training, first.data.labels.tolist()
+    files: dict[str, str | bytes] = {}
+    if editing.tune:
+        files[ADAPTER] = tuned_adapter(editor, examples.texts, labels, options.seed)
+    if not editing.auto_pairs:
+        return inputs, files
+    if not any(editor.critic.prompts):
+        warn(Problem("blind_critic", examples.name, BLIND))
+    pairs = automatic_pairs(editor, examples.texts, labels, options.seed)
+    table, names = io.StringIO(), first.labels
+    rows = ((p.text, names[p.label], p.revised, names[p.revised_label]) for p in pairs.usable)
+    csv.writer(table).writerows(map(spreadsheet_safe, row) for row in (COLUMNS, *rows))
+    files[WRITTEN_PAIRS] = table.getvalue().encode("utf-8-sig")
+    written = [pair._replace(row=examples.rows[pair.row]) for pair in pairs.usable]
+    own = inputs.pairs or Pairs(pairs.name)
+    return replace(inputs, pairs=replace(own, usable=own.usable + written)), files

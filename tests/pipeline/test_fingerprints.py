@@ -1,0 +1,98 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from obverse.pipeline.dependencies import PACKAGE, code_of
+from tests.samples import ROOT
+
+ENCODING = {"embed", "train", "augment", "tune_editor", "flip", "record"}
+EVERY = {task.stem for task in ROOT.glob("tasks/*.py")}
+
+
+@pytest.fixture(scope="module")
+def code():
+    return {task.stem: code_of(task) for task in ROOT.glob("tasks/*.py")}
+
+
+@pytest.mark.parametrize(
+    ("file", "stages"),
+    [
+        ("research/dca/diffusion/loss.py", {"diffusion", "flip"}),
+        ("research/baselines/adversarial.py", {"classifier_dual"}),
+        ("research/dca/paradigms/wordnet.py", {"fetch_lexicon", "augment", "flip"}),
+        ("research/corpora/sources.tsv", {"fetch"}),
+        ("encoding/_linear.h", {"classifier", *ENCODING}),
+        ("report/style.css", {"report", "train"}),
+        ("pipeline/tracking/served.py", {"record"}),
+        ("settings/sections.py", EVERY),
+        ("aliases.py", EVERY),
+        ("cli/training.py", set()),
+    ],
+)
+def test_a_file_reruns_just_the_stages_that_use_it(code, file, stages):
+    assert (PACKAGE / file).exists()
+    assert {stage for stage, files in code.items() if PACKAGE / file in files} == stages
+
+
+def test_every_source_of_the_kernels_is_tracked(code):
+    sources = set(PACKAGE.glob("encoding/*.[ch]"))
+    assert sources
+    assert sources <= set(code["embed"])
+
+
+LIBRARY = {
+    "__init__.py": "def __getattr__(name):\n    from lib.lazy import Lazy",
+    "lazy.py": "",
+    "top.py": "if TYPE_CHECKING:\n    import lib.lazy",
+    "part/__init__.py": "from .inner import thing",
+    "part/inner.py": 'from . import other\ndef late():\n    from ..top import x\nopen("words.txt")',
+    "part/other.py": "",
+    "part/words.txt": "",
+    "part/unused.py": "",
+}
+PART = {"top.py", "part/__init__.py", "part/inner.py", "part/other.py", "part/words.txt"}
+
+
+@pytest.mark.parametrize(
+    ("statement", "files"),
+    [
+        ("from lib.part import thing", PART),
+        ("from lib import part", PART),
+        ("import lib.part.unused", {*PART, "part/unused.py"}),
+        ("from lib.top import x", {"top.py"}),
+        ("from lib import Lazy", {"lazy.py"}),
+        ("import lib", {"lazy.py"}),
+        ("import beside", {"../tasks/beside.py", "top.py"}),
+    ],
+)
+def test_every_form_of_import_is_followed(tmp_path, statement, files):
+    scripts = {"../tasks/stage.py": statement, "../tasks/beside.py": "import lib.top"}
+    for name, source in (LIBRARY | scripts).items():
+        (path := (tmp_path / "lib" / name).resolve()).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(source)
+    expected = {(tmp_path / "lib" / name).resolve() for name in {"__init__.py", *files}}
+    assert set(code_of(tmp_path / "tasks" / "stage.py", tmp_path / "lib")) == expected
+
+
+@pytest.mark.parametrize(
+    "path", ["obverse.research.studies.offsets.shifts", "obverse.studies.offsets"]
+)
+def test_an_edit_changes_the_fingerprint_under_the_current_and_the_released_path(tmp_path, path):
+    package = shutil.copytree(PACKAGE, tmp_path / "obverse")
+    (tmp_path / "tasks").mkdir()
+    (tmp_path / "tasks" / "offsets.py").write_text(f"from {path} import fit_offsets")
+    for file in ("params.yaml", "tasks/preflight.py"):
+        shutil.copyfile(ROOT / file, tmp_path / file)
+
+    def after_editing(file):
+        with (package / file).open("a") as source:
+            source.write("# edited\n")
+        subprocess.run([sys.executable, "-m", "tasks.preflight"], cwd=tmp_path, check=True)
+        return (tmp_path / "data" / "fingerprints" / "code" / "offsets").read_text()
+
+    unused, again, used = map(
+        after_editing, ["cli/options.py", "report/grid.py", "offsets/plan.py"]
+    )
+    assert unused == again != used
