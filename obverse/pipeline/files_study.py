@@ -1,4 +1,4 @@
-"""The `train` stage: a user's files as a study."""
+"""The `train` stage: trains on a user's files, and scores the result as a study."""
 
 import json
 import re
@@ -19,11 +19,20 @@ from obverse.workflow.training import Editing, train_model
 def train_study(
     study: FileStudy, project: Path, model: Path, scores: Path, device: Device, precision: Precision
 ) -> None:
-    """Write the model folder, and one run for each method that was compared."""
+    """Write the model folder, and one run for each method that training compared.
+
+    Args:
+        study: The files and the training options.
+        project: The folder that the study's paths start from.
+        model: The model folder to write.
+        scores: The folder to write the runs to.
+        device: Where the encoder runs.
+        precision: The encoder's number format.
+    """
     tests = [project / test for test in study.tests]
     pairs = project / study.pairs if study.pairs else None
     inputs = read_inputs(project / study.data, pairs, tests, study.text, study.label)
-    for test in tests if study.group else ():  # a wrong name would otherwise show only later
+    for test in tests if study.group else ():  # report a wrong group column before training
         read_examples(test, group=study.group, usual=(study.text, study.label))
     choices = study.encoder, study.method, study.class_weight, study.abstain_below, study.seed
     options = Options(*choices, device, precision)

@@ -1,4 +1,7 @@
-"""Hashes that stand, in DVC's graph, for what DVC cannot watch: the library and outside files."""
+"""Hashes of the library's code and of users' files, which DVC cannot watch itself.
+
+Stages depend on these fingerprints, so they run again when the code or a file changes.
+"""
 
 import hashlib
 from collections.abc import Iterable
@@ -12,7 +15,7 @@ from obverse.settings import Settings
 
 
 def file_hash(path: Path) -> str:
-    """A file's SHA-256."""
+    """The SHA-256 of the file at `path`."""
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -30,7 +33,14 @@ def _code_lines(script: Path) -> str:
 
 
 def write_fingerprints(settings: Settings, project: Path, tasks: Path, out: Path) -> None:
-    """One small file for each script, corpus, lexicon and study of files."""
+    """Write one file of hashes for each script, corpus, lexicon and `files` study.
+
+    Args:
+        settings: The parameters of the run.
+        project: The folder that the paths of users' files start from.
+        tasks: The folder of the stages' scripts.
+        out: The folder to write.
+    """
     with atomic_folder(out) as folder:
 
         def write(name: str, base: Path, files: Iterable[str | None]) -> None:

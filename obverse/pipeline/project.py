@@ -18,7 +18,7 @@ _IGNORED = ("/.obverse/", "/.venv/", "__pycache__/")
 
 
 def configure_dvc(folder: Path, cache: Path | None = None) -> None:
-    """Make a folder a DVC project that needs no git, and that may borrow another's cache."""
+    """Make `folder` a DVC project that needs no git. With `cache`, it uses that DVC cache."""
     lines = ["[core]", "no_scm = true", "analytics = false", "check_update = false"]
     lines += ["[cache]", f'dir = "{os.path.relpath(cache, folder / ".dvc")}"'] if cache else []
     (folder / ".dvc").mkdir(exist_ok=True)
@@ -28,15 +28,25 @@ def configure_dvc(folder: Path, cache: Path | None = None) -> None:
 
 
 def locate_from(project: Path, file: str) -> str:
-    """A path for `params.yaml`: relative inside the project, so that it can move as a whole."""
+    """The path of `file` as the `params.yaml` of `project` should give it.
+
+    A file inside the project gets a relative path, so that the project can be moved as a whole.
+    """
     if not split_sheet(file)[0].is_file():
-        raise ObverseError(f"A project needs files that it can read again, and {file} is none.")
+        raise ObverseError(
+            f"A project needs files that it can read again, and {file} is not a file."
+        )
     project, path = project.resolve(), Path(file).resolve()
     return (path.relative_to(project) if path.is_relative_to(project) else path).as_posix()
 
 
 def create_project(folder: Path, study: FileStudy | None = None) -> None:
-    """A project with the default studies, or with this one alone. Nothing there is overwritten."""
+    """Create a project. It refuses to overwrite an existing one.
+
+    Args:
+        folder: Where to create it.
+        study: The project's only study. With None, it gets the default studies.
+    """
     parts = PARTS if study is None else ("dvc.yaml", "params.yaml", "tasks", "flows")
     if taken := [part for part in (*parts, ".dvc", ".dvcignore") if (folder / part).exists()]:
         raise ObverseError(f"{folder} already has {', '.join(taken)}. Choose another folder.")
@@ -50,6 +60,7 @@ def create_project(folder: Path, study: FileStudy | None = None) -> None:
 
 
 def _keep_only(folder: Path, study: FileStudy) -> None:
+    """Remove the stages, scripts and settings that a `files` study does not need."""
     yaml = YAML()
     yaml.width = 1000
     yaml.indent(mapping=2, sequence=4, offset=2)

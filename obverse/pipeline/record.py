@@ -1,4 +1,7 @@
-"""The `record` stage. It has no outputs for DVC, and does nothing that is already done."""
+"""The `record` stage: saves the results in `results/` and logs them to MLflow.
+
+It has no outputs for DVC, so it runs every time, and skips whatever is already recorded.
+"""
 
 import hashlib
 import subprocess
@@ -20,7 +23,7 @@ from obverse.pipeline.tracking.store import TrackingUnavailable, connect
 from obverse.research.studies.runs import ARM
 from obverse.settings import Settings
 
-# These say which runs there are, not how one of them was made.
+# These settings choose which runs a study has. They do not describe how any one run was made.
 _NOT_PARAMETERS = ("encoders", "encoder", "methods", "method", "k", "seeds", "seed", "both_grids")
 
 
@@ -32,10 +35,20 @@ def record(
     say: Callable[[str], object] = print,
     inputs: Path | None = None,
 ) -> str | None:
-    """Merge each study's table into `results/`, then log its runs. Files come first.
+    """Merge each study's table into `results/`, then log its runs and register its model.
 
-    Returns MLflow's experiment, or None if that could not be reached. `inputs` is where the
-    users' files are, if not in the project.
+    The files are written first, so the results survive if MLflow is down.
+
+    Args:
+        settings: The parameters of the run.
+        project: The folder that holds `results/` and the local MLflow store.
+        data: The folder of the stages' outputs.
+        names: The studies to record.
+        say: Receives each message for the user.
+        inputs: The folder that the paths of users' files start from, if it is not `project`.
+
+    Returns:
+        The MLflow experiment, or None if MLflow could not be reached.
     """
     for name in names:
         tables, results = data / "tables" / name, project / "results"

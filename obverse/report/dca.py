@@ -24,8 +24,8 @@ _QUALITY = {
 _QUALITY_NOTE = (
     "Distinct-n is measured on the training set, and the rest on the dev set. Flipped is the "
     "percentage that a separate judge gives the other label; for `original`, that is the judge's "
-    "error. Its own LSTM gave the reward, and is no fair judge. "
-    "Edit distance is in words for each word, and perplexity is a median."
+    "error. Its own LSTM gave the reward, so it is not a fair judge. "
+    "Edit distance is in edits per word, and perplexity is a median."
 )
 _ABLATION_NOTE = (
     "no_cs: uniform paradigms. no_dc: the second predictor alone. no_cntr: no triplet loss. "
@@ -35,6 +35,7 @@ _SWEEP = pl.col("variant").str.contains("=")
 
 
 def _published(study: Study) -> pl.DataFrame:
+    """The paper's figures for this study's corpus. Empty if the paper did not use it."""
     table = pl.read_csv(Path(__file__).with_name("published_dca.csv"), comment_prefix="#")
     column = pl.col(corpus) if (corpus := study.about.get("corpus")) in table.columns else None
     return table.select(
@@ -52,13 +53,14 @@ def beside_the_paper(study: Study) -> Study:
 
 
 def analyses(study: Study) -> Iterator[Grid]:
+    """Yield a study's tables of ablations, paired tests and the quality of generated text."""
     table = study.table.filter(~_SWEEP)
     for (encoder,), rows in table.partition_by("encoder", as_dict=True).items():
         own = rows.filter(pl.col("method").is_in(["ensemble_control", "dual", "dca"]))
         if len(own):
             yield metric_grid(f"Ablations: {encoder}", own, _ACCURACY, _ABLATION_NOTE)
     if len(study.gains):
-        yield _tests(study.gains)
+        yield _paired_tests(study.gains)
     yield metric_grid("The generated sentences", table, _QUALITY, _QUALITY_NOTE)
     quoted = _published(study).filter(pl.col("method") == "katg")
     if len(quoted):
@@ -66,7 +68,7 @@ def analyses(study: Study) -> Iterator[Grid]:
         yield Grid("KATG, quoted from the paper and not built", ["encoder", "accuracy"], cells)
 
 
-def _tests(gains: pl.DataFrame) -> Grid:
+def _paired_tests(gains: pl.DataFrame) -> Grid:
     rows = [
         [
             f"{row['encoder']}, {row['method']} {row['variant']}".strip(),
@@ -84,7 +86,7 @@ def _tests(gains: pl.DataFrame) -> Grid:
 
 
 def pictures(study: Study) -> Iterator[tuple[str, str]]:
-    """Figures 3 and 4."""
+    """Yield the study's versions of the paper's Figures 3 and 4, each as a title and data URL."""
     if len(study.words):
         yield "Neutral words, before and after DCA", figures.word_coefficients(study.words)
     accuracy = study.table.filter(pl.col("metric") == "accuracy")

@@ -1,4 +1,4 @@
-"""Figures, as addresses that hold the whole picture."""
+"""The report's figures. Each is returned as a data URL of an SVG image, to embed in a page."""
 
 import base64
 import io
@@ -17,7 +17,7 @@ _STYLE: Any = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "#e6e9ee",
-    "svg.hashsalt": "obverse",  # with no date, the same figures give the same bytes
+    "svg.hashsalt": "obverse",  # fixed ids, so that the same figure gives the same bytes
 }
 # The methods that are drawn. The tables have the others.
 _COLOURS = {
@@ -44,7 +44,8 @@ def _panels(count: int) -> Figure:
     return figure
 
 
-def _address(figure: Figure) -> str:
+def _data_url(figure: Figure) -> str:
+    """Add one legend for all the panels, and encode the figure."""
     lines = {
         line.get_label(): line
         for axes in figure.axes
@@ -60,12 +61,15 @@ def _address(figure: Figure) -> str:
 
 @matplotlib.rc_context(_STYLE)
 def accuracy_against_k(table: pl.DataFrame) -> str | None:
-    """Figure 2 of De Raedt et al., for one encoder. A band is one deviation over the seeds."""
+    """Draw Figure 2 of De Raedt et al. from one encoder's `table` of results.
+
+    A band is one standard deviation over the seeds. Returns None if no method drawn depends on k.
+    """
     table = table.filter(
         pl.col("method").is_in(list(_COLOURS)) & pl.col("variant").is_in(["", "n"])
     )
-    flat = (pl.col("k") == 0) | (pl.col("method") == "all_pairs")
-    ks = sorted(set(table.filter(~flat)["k"]))
+    independent_of_k = (pl.col("k") == 0) | (pl.col("method") == "all_pairs")
+    ks = sorted(set(table.filter(~independent_of_k)["k"]))
     if not ks:
         return None
     metrics = [name for name in ("avg", "id", "cad", "ood") if name in set(table["metric"])]
@@ -75,7 +79,7 @@ def accuracy_against_k(table: pl.DataFrame) -> str | None:
             table.filter(metric=metric).partition_by("method", as_dict=True).items()
         ):
             colour, rows = _COLOURS[str(method)], rows.sort("k", "variant")
-            if len(rows.filter(flat)):
+            if len(rows.filter(independent_of_k)):
                 axes.axhline(rows["mean"][0], color=colour, linestyle="--", label=method)
                 continue
             k, mean, spread = (rows[column].to_numpy() for column in ("k", "mean", "std"))
@@ -88,12 +92,12 @@ def accuracy_against_k(table: pl.DataFrame) -> str | None:
         axes.minorticks_off()
         axes.set(title=METRICS[metric], xlabel="pairs (k)")
     figure.axes[0].set_ylabel("accuracy (%)")
-    return _address(figure)
+    return _data_url(figure)
 
 
 @matplotlib.rc_context(_STYLE)
 def accuracy_by_group(table: pl.DataFrame) -> str | None:
-    """The four groups of the shortcut study, for one encoder at its smallest k."""
+    """Draw the shortcut study's four groups from one encoder's `table`, at its smallest k."""
     table = table.filter(
         pl.col("method").is_in(list(_COLOURS)),
         pl.col("metric").str.contains("^(film|product)_"),
@@ -112,12 +116,12 @@ def accuracy_by_group(table: pl.DataFrame) -> str | None:
     axes.set_xticks(range(4), [name.replace("_", ", ") for name in methods[0]["metric"]])
     axes.set_ylabel("accuracy (%)")
     axes.grid(axis="x", visible=False)
-    return _address(figure)
+    return _data_url(figure)
 
 
 @matplotlib.rc_context(_STYLE)
 def training_curves(curves: pl.DataFrame) -> str:
-    """The main methods' measures by epoch, as means over the seeds."""
+    """Draw the main methods' `curves`: losses and accuracies by epoch, averaged over the seeds."""
     curves = curves.with_columns(method=pl.col("series").str.extract(r"^\S+ (\S+)$")).filter(
         pl.col("method").is_in(list(_COLOURS)),
         pl.col("panel").str.contains("^(generator_loss|lstm_|bert_dev)"),
@@ -132,12 +136,12 @@ def training_curves(curves: pl.DataFrame) -> str:
             )
         axes.set(title=str(title).removesuffix(" by epoch").replace("_", " "), xlabel="epoch")
         axes.locator_params(axis="x", integer=True)
-    return _address(figure)
+    return _data_url(figure)
 
 
 @matplotlib.rc_context(_STYLE)
 def word_coefficients(words: pl.DataFrame) -> str:
-    """Figure 3 of Xin et al."""
+    """Draw Figure 3 of Xin et al.: the coefficients of neutral `words`, before and after DCA."""
     figure = _panels(1)
     [axes] = figure.axes
     for shift, when, method in ((-0.2, "before", "original"), (0.2, "after", "dca")):
@@ -146,12 +150,12 @@ def word_coefficients(words: pl.DataFrame) -> str:
     axes.set_xticks(range(len(words)), words["word"], fontsize=7.5, parse_math=False)
     axes.set_ylabel("coefficient, as a share of the largest")
     axes.grid(axis="x", visible=False)
-    return _address(figure)
+    return _data_url(figure)
 
 
 @matplotlib.rc_context(_STYLE)
 def sweeps(points: pl.DataFrame) -> str:
-    """Figure 4 of Xin et al.: test accuracy against each `parameter`."""
+    """Draw Figure 4 of Xin et al.: test accuracy against each swept parameter in `points`."""
     panels = points.sort("value").partition_by("parameter", as_dict=True)
     figure = _panels(len(panels))
     for axes, ((parameter,), rows) in zip(figure.axes, panels.items(), strict=True):
@@ -160,4 +164,4 @@ def sweeps(points: pl.DataFrame) -> str:
             axes.plot(line["value"], line["mean"], "o-", color=_COLOURS[name], label=name)
         axes.set(xlabel="threshold μ" if parameter == "mu" else "margin ε, first seed")
     figure.axes[0].set_ylabel("accuracy (%)")
-    return _address(figure)
+    return _data_url(figure)

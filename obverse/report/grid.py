@@ -1,4 +1,4 @@
-"""A table of finished strings, which the terminal and the pages both show."""
+"""A table of formatted strings, which the terminal and the pages both show."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,17 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Grid:
-    """The first `left` columns are words and the others numbers. `best` cells are emphasised."""
+    """A table that is ready to show.
+
+    Attributes:
+        title: The heading above it.
+        header: The columns' names.
+        rows: The cells, row by row.
+        left: How many columns, from the first, hold words and are aligned left. The others hold
+            numbers.
+        note: An explanation to show with it.
+        best: The row and column of each cell to emphasise.
+    """
 
     title: str
     header: Sequence[str]
@@ -18,11 +28,12 @@ class Grid:
 
 
 def percent(share: float) -> str:
+    """A share from 0 to 1 as a percentage, with one decimal and no % sign."""
     return f"{100 * share:.1f}"
 
 
 def class_grid(title: str, scores: dict[str, Any]) -> Grid:
-    """Each class's figures, from `class_scores`."""
+    """A table called `title` of each class's `scores`, as `class_scores` returns them."""
     rows = [
         [label, f"{one['rows']:,}", *(percent(one[name]) for name in ("precision", "recall", "f1"))]
         for label, one in scores["classes"].items()

@@ -17,4 +17,5 @@ _ENVIRONMENT = Environment(
 
 
 def render(template: str, **values: Any) -> str:
+    """Fill the HTML file named `template`, from this package, with `values`."""
     return _ENVIRONMENT.get_template(template).render(mark_edits=mark_edits, **values)

@@ -28,7 +28,13 @@ _GEOMETRY_NOTE = (
 
 
 def write_report(preset: str, folders: Sequence[Path], out: Path) -> None:
-    """One self-contained page. Tables that compare with a paper's have its figures beside ours."""
+    """Write one self-contained page, with the papers' figures beside ours where they compare.
+
+    Args:
+        preset: The name of the preset that was run.
+        folders: Each study's output from the `evaluate` stage.
+        out: The HTML file to write.
+    """
     studies = [Study.read(folder) for folder in folders]
     sections = [_section(_beside_the_paper(study, preset)) for study in studies]
     page = render("studies.html", title="Obverse results", preset=preset, sections=sections)
@@ -80,8 +86,8 @@ def _analyses(study: Study) -> Iterator[Grid]:
     if len(study.gains):
         yield gain_grid(study)
     geometry = study.table.filter(pl.col("metric").is_in(list(GEOMETRY)))
-    least = geometry.filter(pl.col("k") > 0)["k"].min() or 0
+    smallest_k = geometry.filter(pl.col("k") > 0)["k"].min() or 0
     for (name,), rows in (
-        geometry.filter(pl.col("k") <= least).partition_by("encoder", as_dict=True).items()
+        geometry.filter(pl.col("k") <= smallest_k).partition_by("encoder", as_dict=True).items()
     ):
         yield metric_grid(f"How near the shifts land: {name}", rows, GEOMETRY, _GEOMETRY_NOTE)

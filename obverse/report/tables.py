@@ -1,4 +1,4 @@
-"""A study's results as tables to read."""
+"""Formats a study's results as tables."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -38,7 +38,16 @@ _SCENARIOS = {
 
 @dataclass(frozen=True)
 class Study:
-    """What the `evaluate` stage wrote."""
+    """A study's results, as the `evaluate` stage wrote them. A table that it lacks is empty.
+
+    Attributes:
+        name: The study's name.
+        about: Its design, and facts about its data and encoders.
+        table: The mean and standard deviation of each arm and metric.
+        gains: The paired tests.
+        curves: The training curves.
+        words: The coefficients of neutral words, before and after DCA.
+    """
 
     name: str
     about: dict[str, Any]
@@ -49,6 +58,7 @@ class Study:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
+        """Read the study whose tables are in `folder`."""
         files = (folder / f"{name}.parquet" for name in ("table", "gains", "curves", "words"))
         tables = (pl.read_parquet(file) if file.exists() else pl.DataFrame() for file in files)
         return cls(folder.name, json.loads((folder / "about.json").read_bytes()), *tables)
@@ -64,7 +74,15 @@ def _cell(row: dict[str, Any] | None) -> str:
 
 
 def metric_grid(title: str, table: pl.DataFrame, names: dict[str, str], note: str = "") -> Grid:
-    """One row an arm and one column a metric. A column `paper` is shown in brackets."""
+    """A table with a row for each arm and a column for each metric.
+
+    Args:
+        title: The table's heading.
+        table: Rows of `Study.table`, for one encoder. If it has a column `paper`, those figures are
+            shown in brackets.
+        names: The metrics to show, each with its column heading.
+        note: An explanation to show with the table.
+    """
     metrics = [metric for metric in names if metric in set(table["metric"])]
     arms = table.filter(pl.col("metric").is_in(metrics)).partition_by(
         "method", "variant", "k", as_dict=True
@@ -88,21 +106,26 @@ def metric_grid(title: str, table: pl.DataFrame, names: dict[str, str], note: st
 
 
 def detail_names(study: Study) -> dict[str, str]:
-    """The metrics that are no headline and no geometry."""
+    """Column headings for the study's metrics that are in neither `METRICS` nor `GEOMETRY`."""
     every: Sequence[str] = study.table["metric"].unique(maintain_order=True).to_list()
     return {name: name.replace("_", " ") for name in every if name not in METRICS | GEOMETRY}
 
 
 def headline_grids(study: Study, few: bool = False) -> Iterator[Grid]:
-    """A table for each encoder and scenario. With `few`, the standard forms at the smallest k."""
+    """Yield a table of the main metrics for each encoder and scenario.
+
+    Args:
+        study: The results.
+        few: For a benchmark, show only the smallest k, and each method on its own list of C.
+    """
     design, table = study.about["design"], study.table
     names = METRICS | (detail_names(study) if design in ("files", "editing") else {})
     if few and design == "benchmark":
-        least = table.filter(pl.col("k") > 0)["k"].min() or 0
+        smallest_k = table.filter(pl.col("k") > 0)["k"].min() or 0
         standard = ~pl.col("variant").str.contains("free|strong")
         table = table.filter(
             standard
-            & (pl.col("k") <= least).or_(pl.col("method").is_in(["all_pairs", "auto_pairs"]))
+            & (pl.col("k") <= smallest_k).or_(pl.col("method").is_in(["all_pairs", "auto_pairs"]))
         )
     if design == "dual":
         table = table.filter(variant="")
@@ -118,11 +141,12 @@ def headline_grids(study: Study, few: bool = False) -> Iterator[Grid]:
 
 
 def p_value(p: float | None) -> str:
+    """Format `p` to three decimals. None gives an empty cell."""
     return "" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def gain_grid(study: Study) -> Grid:
-    """The paired tests."""
+    """The table of an offsets study's paired tests."""
     rows = []
     for row in study.gains.to_dicts():
         of_method = row["baseline_encoder"] == row["encoder"]
@@ -137,8 +161,8 @@ def gain_grid(study: Study) -> Grid:
             ]
         )
     note = (
-        "Points of the average, with 95% intervals. Paired by test row and by seed, and counting "
-        "the chance in both."
+        "Points of average accuracy, with 95% intervals. The tests pair both test rows and seeds, "
+        "and allow for the sampling error of each."
     )
     header = ["gain from", "of", "over", "k", "gain", "p"]
     return Grid(

@@ -1,4 +1,4 @@
-"""The shape of `params.yaml`. The values live in that file."""
+"""The types and checks of `params.yaml`. The values live in that file."""
 
 from difflib import get_close_matches
 from pathlib import Path
@@ -25,13 +25,22 @@ from obverse.settings.sections import Grid, Name, PairCount, Section, Share, dis
 
 
 class CorpusSettings(Section):
+    """One entry of `corpora`.
+
+    Attributes:
+        source: The name of a public corpus, or the path of a Parquet file with the columns `split`,
+            `text` and `label`.
+        keep_markup: Whether to leave `<br />` tags in the texts.
+        path: For the source `yelp5`, a file of rated reviews to use instead of the stand-in.
+    """
+
     source: str
     keep_markup: bool
     path: str | None = None
 
     @property
     def file(self) -> str | None:
-        """The path, if the source is a Parquet file and no public corpus."""
+        """The source's path if it is a Parquet file, or None for a public corpus."""
         return self.source if self.source.endswith(".parquet") else None
 
     @model_validator(mode="after")
@@ -42,12 +51,33 @@ class CorpusSettings(Section):
 
 
 class SolverSettings(Section):
+    """How offsets studies choose C, the inverse strength of the L2 penalty.
+
+    Attributes:
+        folds: The number of cross-validation folds.
+        free: The values of C for methods that may regularise weakly.
+        strong: The values of C for methods that must regularise strongly.
+    """
+
     folds: Annotated[int, Field(ge=2)]
     free: Grid
     strong: Grid
 
 
 class DataSettings(Section):
+    """The rows of an offsets study.
+
+    Attributes:
+        corpus: A key of `corpora`.
+        design: `benchmark` follows De Raedt et al. `shortcut` takes each class from a different
+            domain, so that the domain gives the label away in training.
+        score_on: The split to score on.
+        ood: Whether to score on the out-of-domain sets too.
+        extras: Further rows that some methods need: extra `reviews`, the counterfactuals of
+            `wang_culotta`, or the editor's `auto_pairs`.
+        pair_pool: How many of the training pairs the seeds may draw from. None for all.
+    """
+
     corpus: str
     design: Literal["benchmark", "shortcut"]
     score_on: Literal["test", "dev"]
@@ -57,6 +87,20 @@ class DataSettings(Section):
 
 
 class OffsetStudy(Section):
+    """A comparison of methods that learn from k pairs, on frozen sentence vectors.
+
+    Attributes:
+        data: The rows to train and test on.
+        encoders: The names or folders of the sentence encoders.
+        max_tokens: Where to cut long texts. None for each encoder's own limit.
+        methods: Each is `METHOD` or `METHOD/VARIANT`.
+        k: The numbers of pairs to try.
+        seeds: How many times to draw the pairs.
+        both_grids: Whether to report each cross-validated method on both of the solver's lists of
+            C, and not only on its own.
+        geometry: Whether to measure how close shifted vectors come to real revisions.
+    """
+
     data: DataSettings
     encoders: Annotated[list[str], Field(min_length=1), AfterValidator(distinct)]
     max_tokens: Annotated[int, Field(ge=8)] | None
@@ -84,6 +128,25 @@ class OffsetStudy(Section):
 
 
 class FileStudy(Section):
+    """A model trained on a user's files, as `obverse train` trains it.
+
+    Attributes:
+        data: The file of labelled texts.
+        pairs: The file of pairs, if any.
+        tests: The held-out files to score on.
+        text: The text column. None to detect it.
+        label: The label column. None to detect it.
+        encoder: The name or folder of the sentence encoder.
+        method: How to learn from the pairs.
+        class_weight: How to weigh classes of different sizes.
+        abstain_below: The confidence below which the model gives no label.
+        seed: Seeds every random choice.
+        auto_pairs: Whether the editor writes pairs from the training rows.
+        tune_editor: Whether to tune the editor on the training rows.
+        group: A column of the test files. A new model's worst group must hold up for it to become
+            the champion. With None, the classes are the groups.
+    """
+
     data: str
     pairs: str | None
     tests: list[str]
@@ -100,6 +163,15 @@ class FileStudy(Section):
 
 
 class Studies(Section):
+    """The studies of each kind, by name.
+
+    Attributes:
+        offsets: Comparisons of offset methods.
+        diffusion: Comparisons of DCA with its baselines.
+        editing: Comparisons of ways to rewrite a text for another label.
+        files: Models trained on a user's files.
+    """
+
     offsets: dict[Name, OffsetStudy]
     diffusion: dict[Name, DiffusionStudy]
     editing: dict[Name, EditingStudy] = Field(default={})
@@ -107,7 +179,7 @@ class Studies(Section):
 
     @property
     def names(self) -> list[str]:
-        """Every study, in the order of the file."""
+        """The name of every study, kind by kind."""
         return [*self.offsets, *self.diffusion, *self.editing, *self.files]
 
     def __getitem__(self, name: str) -> OffsetStudy | DiffusionStudy | EditingStudy | FileStudy:
@@ -115,7 +187,7 @@ class Studies(Section):
         return found or self.files[name]
 
     def corpus_of(self, name: str) -> str | None:
-        """The corpus that a study reads. A study of files has none."""
+        """The corpus that the study called `name` reads. A `files` study has none."""
         if name in self.offsets:
             return self.offsets[name].data.corpus
         study = self.diffusion.get(name) or self.editing.get(name)
@@ -123,6 +195,17 @@ class Studies(Section):
 
 
 class Settings(Section):
+    """The whole of `params.yaml`.
+
+    Attributes:
+        preset: The name that the results are recorded under.
+        device: Where the models run.
+        precision: The encoders' number format.
+        corpora: The data sets, by the names that studies use for them.
+        solver: How offsets studies choose C.
+        studies: What to run.
+    """
+
     preset: Name
     device: Device
     precision: Precision
@@ -148,7 +231,7 @@ class Settings(Section):
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    """A mapping, parsed as DVC parses it."""
+    """The mapping in the YAML file at `path`, parsed as DVC parses it."""
     try:
         tree = YAML(typ="safe").load(path)
     except (OSError, YAMLError) as error:
@@ -159,7 +242,12 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def validate(tree: dict[str, Any], origin: str) -> Settings:
-    """The settings, or an error that names every wrong key and value."""
+    """Turn parsed YAML into settings, or raise an error that names every wrong key and value.
+
+    Args:
+        tree: The keys and values.
+        origin: The files that they came from, for the message.
+    """
     try:
         return Settings.model_validate(tree)
     except ValidationError as error:
@@ -178,10 +266,10 @@ def validate(tree: dict[str, Any], origin: str) -> Settings:
 
 
 def wrong_settings(origin: str, faults: list[str]) -> ObverseError:
-    """The error that lists each fault, as `KEY: what is wrong`, of the file named `origin`."""
+    """An error that lists the `faults`, each `KEY: what is wrong`, of the file named `origin`."""
     return ObverseError("\n  ".join([f"Wrong settings in {origin}:", *faults]))
 
 
 def load_settings(path: Path = Path("params.yaml")) -> Settings:
-    """Read and check a `params.yaml`."""
+    """Read and check the `params.yaml` at `path`."""
     return validate(read_yaml(path), str(path))

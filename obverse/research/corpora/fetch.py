@@ -1,4 +1,4 @@
-"""The `fetch` stage."""
+"""The `fetch` stage: downloads or reads a corpus, and writes it in the common columns."""
 
 from pathlib import Path
 
@@ -12,7 +12,13 @@ from obverse.settings import CorpusSettings
 
 
 def fetch_corpus(corpus: CorpusSettings, project: Path, out: Path) -> None:
-    """Write a public corpus, or a user's own in the same columns, as Parquet."""
+    """Write a public corpus, or a user's own in the same columns, as Parquet.
+
+    Args:
+        corpus: Which corpus to read.
+        project: The project's folder. It holds the downloads, and users' paths start from it.
+        out: The file to write.
+    """
     downloads = project / ".obverse" / "downloads"
     if corpus.file:
         rows = pl.read_parquet(project / corpus.file)

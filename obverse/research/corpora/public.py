@@ -15,14 +15,14 @@ from obverse.errors import ObverseError, warn
 from obverse.language.treebank import treebank_words
 
 Source = Callable[[str], Path]
-"""Gives the local copy of the pinned file whose path ends as given."""
+"""Takes the end of a pinned file's path, and returns a local copy of that file."""
 
 WANG_CULOTTA = ("predicted", "annotated", "all")
 
 # Rows of each label. The draws are disjoint, so a method chosen on `dev` has not seen `test`.
 _DRAWS = {"test": 500, "dev": 300, "train": 300}
 _DRAW_SEED = 0
-_YELP_ROWS, _SHORTEST = 120_000, 100
+_YELP_ROWS, _SHORT_TEST_ROWS = 120_000, 100
 _PAPER_FILES = {
     "amazon_test": "amazon_balanced.tsv",
     "yelp_test": "yelp_balanced.tsv",
@@ -36,6 +36,7 @@ def _reviews(path: Path) -> pl.DataFrame:
 
 
 def _pairs(path: Path) -> pl.DataFrame:
+    """Read a file in which each original is followed by its revision."""
     rows = _reviews(path)
     return rows.gather_every(2).with_columns(revised=rows["text"].gather_every(2, offset=1))
 
@@ -51,7 +52,7 @@ def _labelled(rows: list[tuple[str, str]]) -> pl.DataFrame:
 
 
 def _draws(name: str, rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    """Balanced, disjoint, de-duplicated samples."""
+    """Split `rows` into balanced, disjoint samples with no repeated text."""
     rows = rows.unique("text", keep="first", maintain_order=True)
     # RandomState's stream is frozen, so the draw is the same in every release of NumPy.
     rows = rows[np.random.RandomState(_DRAW_SEED).permutation(len(rows))]
@@ -68,7 +69,10 @@ def _stack(splits: dict[str, pl.DataFrame]) -> pl.DataFrame:
 
 
 def imdb(source: Source) -> pl.DataFrame:
-    """Kaushik et al.'s pairs, with the out-of-domain sets and baselines of De Raedt et al."""
+    """Kaushik et al.'s pairs, with De Raedt et al.'s other sets, from the files of `source`.
+
+    Those are the out-of-domain test sets and the baselines' training rows.
+    """
     splits = {name: _pairs(source(f"/{name}_paired.tsv")) for name in ("train", "dev", "test")}
     amazon = [
         (str(label), html.unescape(line))
@@ -91,7 +95,7 @@ def imdb(source: Source) -> pl.DataFrame:
 
 
 def imdb_paper(source: Source) -> pl.DataFrame:
-    """`imdb`, with each stand-in replaced by the paper's own file if that can be had."""
+    """`imdb`, with each stand-in replaced by the paper's own file if `source` can fetch it."""
     rows = imdb(source)
     for split, ending in _PAPER_FILES.items():
         try:
@@ -113,7 +117,13 @@ def _treebank(stem: str) -> Callable[[Source], pl.DataFrame]:
 
 
 def star_ratings(texts: Sequence[str], labels: Sequence[str], name: str) -> pl.DataFrame:
-    """Reviews of five ratings, tokenised and split 10:1:1, up to the paper's 120,000 rows."""
+    """Tokenise rated reviews, and split up to 120,000 of them 10:1:1, as Xin et al. do.
+
+    Args:
+        texts: The reviews.
+        labels: Their ratings, from 1 to 5 or from 0 to 4.
+        name: What to call the data in an error message.
+    """
     stars = pl.Series(labels).str.extract(r"(\d+(\.\d+)?)").cast(pl.Float64)
     if stars.has_nulls() or sorted(set(stars)) not in ([0, 1, 2, 3, 4], [1, 2, 3, 4, 5]):
         raise ObverseError(f"The labels of {name} must be the ratings 1 to 5, or 0 to 4.")
@@ -121,24 +131,30 @@ def star_ratings(texts: Sequence[str], labels: Sequence[str], name: str) -> pl.D
     rows = rows.unique("text", keep="first", maintain_order=True)
     rows = rows[np.random.RandomState(_DRAW_SEED).permutation(len(rows))[:_YELP_ROWS]]
     words = [" ".join(treebank_words(text.replace("\\n", " "))) for text in rows["text"]]
-    rows, held = (
+    rows, held_out = (
         rows.with_columns(text=pl.Series(words)).filter(pl.col("text") != ""),
         len(rows) // 12,
     )
-    return _stack({"train": rows[2 * held :], "dev": rows[held : 2 * held], "test": rows[:held]})
+    return _stack(
+        {
+            "train": rows[2 * held_out :],
+            "dev": rows[held_out : 2 * held_out],
+            "test": rows[:held_out],
+        }
+    )
 
 
 def yelp5(source: Source) -> pl.DataFrame:
-    """10,000 Yelp reviews that stand in for the 120,000 of Xin et al."""
+    """10,000 Yelp reviews from `source`, which stand in for the 120,000 of Xin et al."""
     rows = pl.concat(pl.read_csv(source(f"yelp/{name}.csv")) for name in ("dev", "test"))
     ratings = star_ratings(rows["text"].to_list(), rows["label2"].to_list(), "yelp5")
     return ratings.with_columns(stand_in=True)
 
 
 def yelp_short(source: Source) -> pl.DataFrame:
-    """Yelp reviews of two classes. The 100 shortest of each are the test split."""
+    """Two-class Yelp reviews from `source`. The 100 shortest of each class are the test split."""
     rows = _reviews(source("yelp_test.tsv")).unique("text", keep="first", maintain_order=True)
-    short = pl.col("text").str.len_chars().rank("ordinal").over("label") <= _SHORTEST
+    short = pl.col("text").str.len_chars().rank("ordinal").over("label") <= _SHORT_TEST_ROWS
     return _stack({"train": rows.filter(~short), "test": rows.filter(short)})
 
 

@@ -13,14 +13,25 @@ ATTEMPTS = 3
 
 
 def pinned(ending: str) -> tuple[str, str | None]:
-    """The `OWNER/REPO/COMMIT/PATH` that ends so, and its hash where one is known."""
+    """Look up the one file whose path ends in `ending`.
+
+    Returns:
+        Its `OWNER/REPO/COMMIT/PATH`, and its SHA-256 if that is known.
+    """
     lines = Path(__file__).with_name("sources.tsv").read_text().splitlines()[1:]
     [(path, digest)] = [row for line in lines if (row := line.split("\t"))[0].endswith(ending)]
     return path, None if digest == "unknown" else digest
 
 
 def fetch(path: str, digest: str | None, downloads: Path, host: str = HOST) -> Path:
-    """The file from `OBVERSE_MIRROR` if it is there, and otherwise from `host`."""
+    """A local copy of a pinned file: from `OBVERSE_MIRROR` if it is there, or else downloaded.
+
+    Args:
+        path: The file's `OWNER/REPO/COMMIT/PATH`.
+        digest: The SHA-256 that it must have, or None to accept any.
+        downloads: The folder that keeps downloads.
+        host: The URL that `path` is appended to.
+    """
     mirror = os.environ.get("OBVERSE_MIRROR")
     if mirror and (copy := Path(mirror, path)).is_file():
         if digest not in (None, pooch.file_hash(str(copy))):

@@ -1,4 +1,4 @@
-"""The `evaluate` stage."""
+"""The `evaluate` stage: summarises a study's runs as tables, DVC metrics and a plot."""
 
 import json
 import shutil
@@ -11,28 +11,48 @@ from obverse.research.studies.gains import dual_gains, gains
 from obverse.research.studies.runs import ARM
 
 _HEADLINE = ("id", "cad", "ood", "avg", "accuracy", "worst_group", "flip_rate")
-_FINE = ("r2", "rmse", "diversity", "distinct_1", "distinct_2", "edit_distance", "perplexity_ratio")
+_FIVE_DECIMALS = (
+    "r2",
+    "rmse",
+    "diversity",
+    "distinct_1",
+    "distinct_2",
+    "edit_distance",
+    "perplexity_ratio",
+)
 _SERIES = pl.concat_str(
     "encoder", "method", pl.col("variant").replace("", None), separator=" ", ignore_nulls=True
 )
 
 
 def summarise(runs: pl.DataFrame) -> pl.DataFrame:
-    """Each arm's mean and deviation over its seeds (ddof 0, as in De Raedt et al.)."""
+    """Each arm's mean and standard deviation over the seeds in `runs`.
+
+    The deviation has ddof 0, as in De Raedt et al.
+    """
     value = pl.col("value")
-    digits = pl.when(pl.col("metric").is_in(_FINE)).then(1e5).otherwise(1e2)
+    scale = pl.when(pl.col("metric").is_in(_FIVE_DECIMALS)).then(1e5).otherwise(1e2)
     return (
         runs.filter(pl.col("metric") != "c")
         .group_by(*ARM, "metric", maintain_order=True)
         .agg(mean=value.mean(), std=value.std(ddof=0), seeds=pl.len())
-        .with_columns(((pl.col("mean", "std") * digits).round() / digits).round(5))
+        .with_columns(((pl.col("mean", "std") * scale).round() / scale).round(5))
     )
 
 
 def evaluate(
     scores: Path, out: Path, metrics_file: Path, plot_file: Path, judged: Path | None = None
 ) -> None:
-    """Write a study's table, its DVC metrics, and its plot: against k, or else training curves."""
+    """Write a study's table of results, its paired tests, its DVC metrics and its plot.
+
+    Args:
+        scores: The folder with the study's `runs.parquet`, from the stage that trained it.
+        out: The folder to write the tables to.
+        metrics_file: The JSON file to write the headline metrics to.
+        plot_file: The CSV file to write the plot to: the training curves if there are any, and
+            otherwise the headline metrics against k.
+        judged: The output of the `judge` stage, for a diffusion study.
+    """
     runs = pl.concat(pl.read_parquet(one / "runs.parquet") for one in (scores, judged) if one)
     table = summarise(runs)
     headline = table.filter(pl.col("metric").is_in(_HEADLINE)).with_columns(series=_SERIES)

@@ -1,4 +1,4 @@
-"""Paired tests of the gains of methods and of encoders."""
+"""Paired significance tests of one method, or one encoder, against a baseline."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,12 @@ _SCHEMA = {
 
 
 def gains(runs: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
-    """Differences in `avg`, in points. Empty for a study that has no such metric."""
+    """Test the differences in the metric `avg`, in points. Empty if the study lacks that metric.
+
+    Args:
+        runs: An offsets study's `runs.parquet`.
+        answers: Its `answers.parquet`: for each test row, the share of seeds that got it right.
+    """
     averages = runs.filter(metric="avg").partition_by(ARM, as_dict=True)
     by_seed = {Arm(*key): rows["value"].to_numpy() for key, rows in averages.items()}
     by_row = {
@@ -34,7 +39,12 @@ def gains(runs: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
 
 
 def dual_gains(predictions: pl.DataFrame) -> pl.DataFrame:
-    """Paired t-tests of accuracy: `p` over the test rows, and `p_seeds` over the seeds."""
+    """Paired t-tests of accuracy: `p` over the test rows, and `p_seeds` over the seeds.
+
+    Args:
+        predictions: A diffusion study's `predictions.parquet`, with a row for each arm, seed and
+            test text.
+    """
     from scipy.stats import ttest_1samp
 
     right = {
@@ -66,7 +76,11 @@ def dual_gains(predictions: pl.DataFrame) -> pl.DataFrame:
 
 
 def _contrasts(arms: list[Arm]) -> Iterator[tuple[Arm, Arm]]:
-    """Offsets against no pairs, ours against the paper's, and each encoder against the first."""
+    """Yield each arm with its baselines.
+
+    Offset methods are compared with training on no pairs, `recommended` with the paper's
+    `mean_offset`, and each encoder with the first.
+    """
     for arm in arms:
         baselines = []
         if arm.method in ("mean_offset", "recommended"):
@@ -79,6 +93,9 @@ def _contrasts(arms: list[Arm]) -> Iterator[tuple[Arm, Arm]]:
 
 
 def _strata(differences: dict[str, NDArray[np.float64]]) -> list[tuple[float, NDArray[np.float64]]]:
-    """An original and its revision are no independent rows, so each pair counts as one."""
+    """Weigh the test sets as `avg` does. An original and its revision count as one row.
+
+    The two are not independent, so counting both would make the interval too narrow.
+    """
     original, revised, *others = differences.values()
     return [(2 / 3, (original + revised) / 2), *((1 / 3 / len(others), rows) for rows in others)]

@@ -1,4 +1,4 @@
-"""The `classifier` stage."""
+"""The `classifier` stage: trains and scores the logistic regressions of an offsets study."""
 
 import json
 import shutil
@@ -30,7 +30,16 @@ def train_classifiers(
     out: Path,
     device: str,
 ) -> None:
-    """Write every seed's accuracies, and for each test row the share of seeds that got it right."""
+    """Write every seed's accuracies, and for each test row the share of seeds that got it right.
+
+    Args:
+        study: The study's settings.
+        solver: The folds and the values of C to cross-validate.
+        vectors_folder: The output of the `embed` stage.
+        offsets_folder: The output of the `offsets` stage.
+        out: The folder to write.
+        device: Where the solver runs.
+    """
     about = json.loads((vectors_folder / "about.json").read_bytes())
     # The stand-in for the extra reviews has 2,000 of them, which is no 24k baseline.
     names = [n for n in study.methods if n != "original/24k" or "extra" not in about["stand_ins"]]
@@ -48,10 +57,13 @@ def train_classifiers(
                         for test, rows in scenario.tests.items()
                     }
                     answers += [
-                        (*arm, test, hit.mean(axis=0).tolist()) for test, hit in right.items()
+                        (*arm, test, correct.mean(axis=0).tolist())
+                        for test, correct in right.items()
                     ]
                     for seed, c in enumerate(cs):
-                        accuracy = {test: 100 * hit[seed].mean() for test, hit in right.items()}
+                        accuracy = {
+                            test: 100 * correct[seed].mean() for test, correct in right.items()
+                        }
                         records += arm.records(seed, _metrics(accuracy) | {"c": c})
                 counter.update()
     geometry = pl.read_parquet(offsets_folder / "geometry.parquet")
@@ -72,32 +84,33 @@ def _fit(
     offsets_folder: Path,
     device: str,
 ) -> Iterator[tuple[Arm, tuple[Vectors, Vectors, Vectors]]]:
-    recipe = METHODS[name]
+    """Yield each arm of one method, with its seeds' weights, intercepts and values of C."""
+    method = METHODS[name]
     for seeds in trials(study, scenario, name, vectors):
         k = len(seeds[0].draw)
-        grids = _grids(recipe, solver, study.both_grids, len(scenario.train), k)
-        if recipe.method:
+        grids = _grids(method, solver, study.both_grids, len(scenario.train), k)
+        if method.method:
             stored = shifts_file(offsets_folder, Arm.named(encoder, name, k, scenario.variant))
             seeds = [replace(t, shifts=s) for t, s in zip(seeds, read_shifts(stored), strict=True)]
-        sets, cs = list(map(recipe.rows, seeds)), [c for grid in grids.values() for c in grid]
+        sets, cs = list(map(method.rows, seeds)), [c for grid in grids.values() for c in grid]
         path = solve(vectors, scenario.labels, sets, cs, solver.folds, device)
         for variant, grid in grids.items():
             yield Arm.named(encoder, name, k, scenario.variant, variant), path.best(grid)
 
 
 def _grids(
-    recipe: StudyMethod, solver: SolverSettings, both: bool, rows: int, k: int
+    method: StudyMethod, solver: SolverSettings, both: bool, rows: int, k: int
 ) -> dict[str, list[float]]:
     """The values of C by variant. The method's own grid is the variant with no name."""
-    if callable(recipe.grid):
-        return {"": [recipe.grid(rows, k)]}
+    if callable(method.grid):
+        return {"": [method.grid(rows, k)]}
     grids: dict[str, list[float]] = {"free": solver.free, "strong": solver.strong}
-    own = grids.pop(recipe.grid)
+    own = grids.pop(method.grid)
     return {"": own, **(grids if both else {})}
 
 
 def _metrics(accuracy: dict[str, float]) -> dict[str, float]:
-    """The headline figures, and then each test set's accuracy."""
+    """The headline metrics, followed by each test set's accuracy."""
     values = list(accuracy.values())
     if "id" not in accuracy:
         return {"accuracy": float(np.mean(values)), "worst_group": min(values)} | accuracy

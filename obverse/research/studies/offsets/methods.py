@@ -1,4 +1,4 @@
-"""The methods of an offsets study. Each is the rows it trains on, a shift, and a way to pick C."""
+"""The methods of an offsets study: each one's training rows, its shifts and its choice of C."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +19,14 @@ Shifts = tuple[Shift, Shift]
 
 @dataclass(frozen=True)
 class Trial:
-    """One seed of one method: the pairs it drew, and the shifts fitted to them."""
+    """One seed of one method.
+
+    Attributes:
+        scenario: The rows to train on, draw pairs from and test on.
+        seed: Seeds the order of the training rows and the method's random choices.
+        draw: The pairs that this seed drew, as indices into the scenario's pairs.
+        shifts: The fitted shifts from class 0 to 1 and from 1 to 0, if the method has any.
+    """
 
     scenario: Scenario
     seed: int
@@ -36,46 +43,51 @@ class Trial:
 
     @property
     def original(self) -> RowIndices:
+        """The rows of the drawn pairs' originals."""
         return self.scenario.original[self.draw]
 
     @property
     def revised(self) -> RowIndices:
+        """The rows of the drawn pairs' revisions."""
         return self.scenario.revised[self.draw]
 
 
 def originals(trial: Trial) -> TrainingSet:
-    """The n training rows."""
+    """The trial's n training rows, and nothing else."""
     return TrainingSet(trial.train)
 
 
 def doubled(trial: Trial) -> TrainingSet:
-    """With n random extra reviews, where the study has them: as many rows as the offsets have."""
+    """The trial's n training rows, and n random extra reviews if the study has them.
+
+    That makes as many rows as an offset method trains on.
+    """
     train, extra = trial.train, trial.scenario.extras.get("extra", np.zeros(0, int))
     more = np.random.default_rng(trial.seed).permutation(extra)[: len(train)]
     return TrainingSet(np.append(train, more))
 
 
 def with_split(split: str, trial: Trial, alone: bool = False) -> TrainingSet:
-    """The training rows and all of another split, or that split alone."""
+    """The trial's training rows and all rows of `split`, or with `alone` only the latter."""
     rows = trial.scenario.extras[split]
     return TrainingSet(rows if alone else np.append(trial.train, rows))
 
 
 def paired(trial: Trial) -> TrainingSet:
-    """The pairs alone: positives, their revisions, negatives, their revisions."""
+    """The trial's pairs alone: positives, their revisions, negatives, their revisions."""
     halves = zip(np.split(trial.original, 2), np.split(trial.revised, 2), strict=True)
     return TrainingSet(np.concatenate([rows for half in halves for rows in half]))
 
 
 def weighted(trial: Trial) -> TrainingSet:
-    """The originals, weighted to count as much together as the k revisions."""
+    """The trial's training rows and k revisions, weighted so that both groups count equally."""
     n, k = len(trial.train), len(trial.draw)
     weights = np.append(np.full(n, k / n), np.ones(k))
     return TrainingSet(np.append(trial.train, trial.revised), weights)
 
 
 def added(trial: Trial) -> TrainingSet:
-    """The training rows, with each revision next to its original so that they share a fold."""
+    """The trial's training rows, with each revision beside its original to share its fold."""
     rest = trial.train[~np.isin(trial.train, trial.original)]
     pairs = np.column_stack([trial.original, trial.revised])
     places = np.linspace(0, len(rest), len(pairs), endpoint=False).astype(int).repeat(2)
@@ -83,7 +95,7 @@ def added(trial: Trial) -> TrainingSet:
 
 
 def shifted(trial: Trial) -> TrainingSet:
-    """Negatives, their shifts, positives, their shifts."""
+    """The trial's training rows and their shifted copies, the negative class first."""
     train, labels = trial.train, trial.scenario.labels
     classes = [train[labels[train] == label] for label in (0, 1)]
     moved = np.concatenate([np.repeat([False, True], len(rows)) for rows in classes])
@@ -92,7 +104,7 @@ def shifted(trial: Trial) -> TrainingSet:
 
 
 def anchored(trial: Trial) -> TrainingSet:
-    """The rows and weights of `recommended`, from the plan that `obverse train` follows."""
+    """The trial's rows and weights for `recommended`, planned as `obverse train` plans them."""
     labels, parts = trial.scenario.labels, (trial.train, trial.original, trial.revised)
     plan = Recommended(trial.seed).plan(*(labels[rows] for rows in parts))
     rows, moved = np.concatenate(parts)[plan.rows], plan.labels != plan.sources
@@ -100,19 +112,34 @@ def anchored(trial: Trial) -> TrainingSet:
 
 
 def shifted_or_revised(trial: Trial) -> TrainingSet:
-    """As the paper's text has it: a row that has a revision is not shifted."""
+    """As `shifted`, but a row that has a revision in the trial uses it instead of a shift.
+
+    This follows the text of De Raedt et al.
+    """
     every = shifted(trial)
     assert every.shifted is not None
     revision = np.full(len(trial.scenario.labels), -1)
     revision[trial.original] = trial.revised
-    manual = every.shifted & (revision[every.rows] >= 0)
-    rows = np.where(manual, revision[every.rows], every.rows)
-    return TrainingSet(rows, shifted=every.shifted & ~manual, shifts=trial.shifts)
+    has_revision = every.shifted & (revision[every.rows] >= 0)
+    rows = np.where(has_revision, revision[every.rows], every.rows)
+    return TrainingSet(rows, shifted=every.shifted & ~has_revision, shifts=trial.shifts)
 
 
 @dataclass(frozen=True)
 class StudyMethod:
-    """`grid` names values of C to cross-validate, or computes one from the rows and pairs."""
+    """How an offsets study runs one method.
+
+    Attributes:
+        rows: Builds a trial's training set.
+        grid: The list of `SolverSettings` whose values of C are cross-validated, or a function that
+            computes C from the numbers of training rows and pairs.
+        method: Builds the offset method from a seed and the prior direction. None if no row is
+            shifted.
+        pairs: The pairs it uses: `none`, k `drawn` at random, k `clustered` by `choose_rows`, `all`
+            of them, or the `automatic` ones that the editor writes.
+        once: Whether to run one seed only.
+        extra: The entry of `DataSettings.extras` that it needs.
+    """
 
     rows: Callable[[Trial], TrainingSet]
     grid: Literal["free", "strong"] | Callable[[int, int], float]
@@ -168,22 +195,29 @@ METHODS: dict[str, StudyMethod] = {
 def trials(
     study: OffsetStudy, scenario: Scenario, name: str, vectors: Vectors | None = None
 ) -> Iterator[list[Trial]]:
-    """The seeds of a method, for each k. Only clustered pairs depend on the `vectors`."""
-    recipe = METHODS[name]
-    if recipe.pairs in ("drawn", "clustered"):
-        draw = scenario.draw if recipe.pairs == "drawn" else partial(_clustered, scenario, vectors)
+    """Yield a method's trials: for each k, a list with one trial for each seed.
+
+    Args:
+        study: Gives the values of k and the number of seeds.
+        scenario: The rows to train on and draw pairs from.
+        name: A key of `METHODS`.
+        vectors: The vectors of the study's rows. Only clustered pairs need them.
+    """
+    method = METHODS[name]
+    if method.pairs in ("drawn", "clustered"):
+        draw = scenario.draw if method.pairs == "drawn" else partial(_clustered, scenario, vectors)
         for k in study.k:
             yield [Trial(scenario, seed, draw(k, seed)) for seed in range(study.seeds)]
         return
-    if recipe.pairs == "automatic":
+    if method.pairs == "automatic":
         original, revised = scenario.extras["automatic_source"], scenario.extras["automatic"]
         scenario = replace(scenario, original=original, revised=revised)
-    rows = np.arange(0 if recipe.pairs == "none" else len(scenario.original))
-    yield [Trial(scenario, seed, rows) for seed in range(1 if recipe.once else study.seeds)]
+    rows = np.arange(0 if method.pairs == "none" else len(scenario.original))
+    yield [Trial(scenario, seed, rows) for seed in range(1 if method.once else study.seeds)]
 
 
 def _clustered(scenario: Scenario, vectors: Vectors | None, k: int, seed: int) -> RowIndices:
-    """Clear and varied rows, from a random half of the pairs' originals."""
+    """Choose k clear and varied pairs by clustering a random half of the originals."""
     assert vectors is not None
     half = np.random.RandomState(seed).permutation(len(scenario.original))[::2]
     rows = scenario.original[half]

@@ -1,4 +1,4 @@
-"""The `offsets` stage."""
+"""The `offsets` stage: draws each seed's pairs and fits the shifts between the classes."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -22,19 +22,22 @@ _PARTS = ("offset", "read", "write", "keep")
 
 
 def read_vectors(folder: Path) -> Iterator[tuple[str, Vectors, Vectors]]:
-    """Each encoder of the `embed` stage, with its vectors and its prior."""
+    """Yield each encoder's name, vectors and prior direction from the `embed` stage's `folder`."""
     for encoder in json.loads((folder / "about.json").read_bytes())["encoders"]:
         with np.load(folder / f"{encoder}.npz") as arrays:
             yield encoder, arrays["vectors"], arrays["prior"]
 
 
 def shifts_file(folder: Path, arm: Arm) -> Path:
-    """Where an arm's shifts are kept: for each part an array over seeds and source classes."""
+    """The file in `folder` that holds an arm's shifts.
+
+    It has one array for each field of `Shift`, indexed by seed and then by source class.
+    """
     return folder / ("_".join(map(str, arm)).replace(":", "-") + ".npz")
 
 
 def read_shifts(path: Path) -> list[Shifts]:
-    """Each seed's two shifts."""
+    """Each seed's two shifts, from the `shifts_file` at `path`."""
     with np.load(path) as arrays:
         seeds = zip(*(arrays[part] for part in _PARTS), strict=True)
         both = ([Shift(*parts) for parts in zip(*seed, strict=True)] for seed in seeds)
@@ -42,7 +45,13 @@ def read_shifts(path: Path) -> list[Shifts]:
 
 
 def fit_offsets(study: OffsetStudy, vectors_folder: Path, out: Path) -> None:
-    """Write the draws, every seed's shifts and, if asked, how near they land to real revisions."""
+    """Write each seed's pairs and shifts, and if asked how close these come to real revisions.
+
+    Args:
+        study: The study's settings.
+        vectors_folder: The output of the `embed` stage.
+        out: The folder to write.
+    """
     scenarios = read_scenarios(vectors_folder, study.data)
     geometry: list[tuple[Any, ...]] = []
     with atomic_folder(out) as folder:
@@ -82,6 +91,7 @@ def _write_shifts(path: Path, fitted: list[Trial]) -> None:
 
 
 def _closeness(trial: Trial, vectors: Vectors) -> dict[str, float]:
+    """Compare the shifted test originals with their real revisions."""
     tests, labels = trial.scenario.tests, trial.scenario.labels
     generated = vectors[tests["id"]]
     for label, shift in enumerate(trial.shifts or ()):
@@ -91,6 +101,7 @@ def _closeness(trial: Trial, vectors: Vectors) -> dict[str, float]:
 
 
 def _references(encoder: str, scenario: Scenario, vectors: Vectors) -> list[tuple[Any, ...]]:
+    """Two points of comparison: the originals with no shift, and the revisions themselves."""
     original, revised = vectors[scenario.tests["id"]], vectors[scenario.tests["cad"]]
     unshifted = Arm(encoder, "unshifted").records(0, closeness(original, revised))
     return unshifted + Arm(encoder, "revisions").records(0, {"diversity": diversity(revised)})
