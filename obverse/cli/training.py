@@ -56,6 +56,7 @@ def check(
             "label_column": examples.label_column,
             "format": examples.description,
             "pairs": len(inputs.pairs.usable) if inputs.pairs else 0,
+            "same_label_pairs": len(inputs.pairs.same_label) if inputs.pairs else 0,
             "problems": [problem._asdict() for problem in problems],
         }
     )

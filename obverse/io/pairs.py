@@ -21,11 +21,26 @@ _TYPED = (".xlsx", ".jsonl", ".parquet")
 
 @dataclass
 class Pairs:
-    """The usable pairs, and the row numbers of the others by their fault."""
+    """The pairs of one file.
+
+    Attributes:
+        name: The file's name, for messages.
+        usable: The pairs that change the label.
+        skipped: The row numbers of the rows that are not pairs, by their fault.
+        same_label: The pairs that keep the label.
+        assumed: Those of `usable` that have no `revised_label`, and were given the other class.
+    """
 
     name: str
     usable: list[Pair] = field(default_factory=list)
     skipped: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    same_label: list[Pair] = field(default_factory=list)
+    assumed: list[Pair] = field(default_factory=list)
+
+    @property
+    def both_kinds(self) -> list[Pair]:
+        """The pairs that change the label and those that keep it, in the file's order."""
+        return sorted([*self.usable, *self.same_label], key=lambda pair: pair.row)
 
     @property
     def distinct(self) -> list[int]:
@@ -39,7 +54,13 @@ class Pairs:
 def collect_pairs(
     name: str, rows: Iterable[tuple[int, Sequence[Any]]], classes: Sequence[Any]
 ) -> Pairs:
-    """From numbered rows of `COLUMNS`, where a missing value is an empty string."""
+    """Sort rows into pairs that change the label, pairs that keep it, and skipped rows.
+
+    Args:
+        name: Where the rows come from, for messages.
+        rows: Each row's number and its values of `COLUMNS`. A missing value is an empty string.
+        classes: The labels of the training data.
+    """
     pairs = Pairs(name)
     for number, (text, label, revised, revised_label) in rows:
         text, revised = clean(text), clean(revised)
@@ -56,12 +77,14 @@ def collect_pairs(
         else:
             labels = [label, revised_label] if has_target else [label]
             old, *new = label_indices(labels, classes, f"Row {number} of {name}")
-            if new == [old]:
-                pairs.skipped["with the same label on both sides"].append(number)
-            elif text == revised:
+            pair = Pair(number, text, old, revised, new[0] if new else 1 - old)
+            if text == revised:
                 pairs.skipped["with the same text on both sides"].append(number)
+            elif new == [old]:
+                pairs.same_label.append(pair)
             else:
-                pairs.usable.append(Pair(number, text, old, revised, new[0] if new else 1 - old))
+                pairs.usable.append(pair)
+                pairs.assumed += [] if has_target else [pair]
     return pairs
 
 

@@ -1,6 +1,6 @@
 """What is wrong with labelled data. Problems are reported, and no row is dropped for them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -100,22 +100,35 @@ def class_problems(examples: Examples) -> Iterator[Problem]:
 
 
 def pair_problems(pairs: Pairs, training: Examples) -> Iterator[Problem]:
-    """Pairs that were skipped, that contradict the training file, or that leave a class out."""
+    """Skipped pairs, assumed labels, duplicates, conflicts, and classes that no pair changes.
+
+    Args:
+        pairs: The pairs, of both kinds.
+        training: The rows that they are trained with.
+    """
+    classes, every = list(training.counts), pairs.both_kinds
     for fault, rows in pairs.skipped.items():
         kind = "unwritten_pair" if fault == "not yet revised" else "malformed_pair"
         yield Problem(kind, pairs.name, f"skipped {counted(len(rows), 'pair')} {fault}", rows)
-    if not pairs.usable:
+    if not every:
         faults = "; ".join(f"{len(rows)} {fault}" for fault, rows in pairs.skipped.items())
         yield Problem("untrainable", pairs.name, f"no usable pair ({faults or 'no rows'})")
-    distinct = set(pairs.distinct)
-    if rows := [pair.row for index, pair in enumerate(pairs.usable) if index not in distinct]:
-        yield Problem("duplicate", pairs.name, counted(len(rows), "duplicate pair"), rows)
-    classes, known = list(training.counts), defaultdict(set)
+    if pairs.assumed:
+        changes = Counter((classes[p.label], classes[p.revised_label]) for p in pairs.assumed)
+        listed = " and ".join(f"{n:,} from {a!r} to {b!r}" for (a, b), n in changes.items())
+        message = (
+            f"assumed that {counted(len(pairs.assumed), 'pair')} with no `revised_label` changed "
+            f"the label: {listed}. For a pair that keeps its label, repeat that label in a column "
+            "`revised_label`"
+        )
+        yield Problem("assumed_label", pairs.name, message, [pair.row for pair in pairs.assumed])
+    yield from _repeated_pairs(pairs)
+    known = defaultdict(set)
     for text, label in zip(training.texts, training.labels, strict=True):
         known[text_key(text)].add(label)
     rows = [
         pair.row
-        for pair in pairs.usable
+        for pair in every
         if any(
             classes[label] not in known.get(text_key(text), classes)
             for text, label in ((pair.text, pair.label), (pair.revised, pair.revised_label))
@@ -126,13 +139,31 @@ def pair_problems(pairs: Pairs, training: Examples) -> Iterator[Problem]:
         yield Problem("conflict", pairs.name, message, rows)
     touched = {label for pair in pairs.usable for label in (pair.label, pair.revised_label)}
     if touched and (left := [name for i, name in enumerate(classes) if i not in touched]):
-        message = f"no pair involves {left[:10]}, so offsets leave those rows as they are"
+        message = (
+            f"no pair changes a label from or to {left[:10]}, so offsets leave those rows as they "
+            "are"
+        )
         yield Problem("unpaired_class", pairs.name, message)
+
+
+def _repeated_pairs(pairs: Pairs) -> Iterator[Problem]:
+    """Pairs whose two texts are an earlier pair's, in either direction."""
+    first: dict[frozenset[str], dict[str, int]] = {}
+    repeats: dict[str, list[int]] = {"duplicate": [], "conflict": []}
+    for pair in pairs.both_kinds:
+        sides = {pair.text: pair.label, pair.revised: pair.revised_label}
+        if (earlier := first.setdefault(frozenset(sides), sides)) is not sides:
+            repeats["duplicate" if earlier == sides else "conflict"].append(pair.row)
+    if rows := repeats["duplicate"]:
+        yield Problem("duplicate", pairs.name, counted(len(rows), "duplicate pair"), rows)
+    if rows := repeats["conflict"]:
+        message = f"{counted(len(rows), 'pair')} with an earlier pair's texts but other labels"
+        yield Problem("conflict", pairs.name, message, rows)
 
 
 def overlap_problems(test: Examples, training: Examples, pairs: Pairs | None) -> Iterator[Problem]:
     """Test rows that the model will have seen."""
-    paired = [text for pair in pairs.usable for text in (pair.text, pair.revised)] if pairs else []
+    paired = [text for p in pairs.both_kinds for text in (p.text, p.revised)] if pairs else []
     for name, texts in ((training.name, training.texts), (pairs.name if pairs else "", paired)):
         seen = set(map(text_key, texts))
         if rows := [

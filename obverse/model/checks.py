@@ -71,7 +71,7 @@ def cut_problems(inputs: Inputs, encoder: "Encoder") -> Iterator[Problem]:
             message = f"{counted(len(rows), 'text')} cut at the encoder's limit of {limit} tokens"
             yield Problem("cut_text", examples.name, message, rows)
     if inputs.pairs:
-        pairs = inputs.pairs.usable
+        pairs = inputs.pairs.both_kinds
         old, new = (
             encoder.tokenise([p.text for p in pairs]),
             encoder.tokenise([p.revised for p in pairs]),

@@ -49,8 +49,11 @@ def describe_examples(examples: Examples) -> str:
 def print_check(inputs: Inputs, problems: Sequence[Problem]) -> None:
     for examples in (inputs.training, *inputs.tests):
         print(describe_examples(examples))
-    if inputs.pairs:
-        print(f"Read {inputs.pairs.name}: {counted(len(inputs.pairs.usable), 'usable pair')}.")
+    if pairs := inputs.pairs:
+        print(
+            f"Read {pairs.name}: {counted(len(pairs.both_kinds), 'usable pair')}, "
+            f"{len(pairs.usable):,} changing the label and {len(pairs.same_label):,} keeping it."
+        )
     rows = [[str(label), f"{count:,}"] for label, count in inputs.training.counts.items()]
     print_grid(Grid("Labels", ["label", "rows"], rows))
     print(
