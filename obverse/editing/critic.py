@@ -27,6 +27,7 @@ class Critic(Protocol):
     """What says which label a text has. `prompts` announce each class to a masked model."""
 
     prompts: Sequence[str]
+    sentiment: bool
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """One row a text, and one column a class."""

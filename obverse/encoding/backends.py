@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
 from obverse.encoding import packed
 from obverse.encoding.catalogue import EncoderSpec
@@ -18,6 +19,10 @@ class Backend(Protocol):
 
     budget: int
     max_tokens: int
+
+    @property
+    def tokenizer(self) -> Tokenizer | None:
+        """The model's tokenizer, or None if it is not one of the `tokenizers` library."""
 
     def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
         """The tokens that the model sees of each text."""

@@ -19,6 +19,8 @@ REVISIONS = {
 }
 # Those whose studies score the same in int8. See docs/speed.md.
 HOLD_IN_INT8 = ("intfloat/e5-small-v2",)
+# The encoder that messages suggest for texts that an English one cannot read.
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 _FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*"]

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from obverse.encoding.cache import VectorCache
 from obverse.encoding.catalogue import HOLD_IN_INT8, EncoderSpec, describe, locate, short_name
 from obverse.encoding.cluster import run_on_cluster
 from obverse.encoding.cores import shared_budget
+from obverse.encoding.readability import Readability
 from obverse.errors import ObverseError
 from obverse.hardware import (
     Device,
@@ -30,6 +31,18 @@ from obverse.progress import progress
 _TEXTS_TOKENISED_AT_ONCE = 512
 _SECONDS_BETWEEN_SAVES = 2
 _BATCHES_KEPT_HERE = 8
+
+
+class Inspection(NamedTuple):
+    """What an encoder would miss of a text.
+
+    Attributes:
+        cut: Whether the text reaches the token limit, past which nothing is read.
+        unreadable: Whether most of the text is outside the encoder's vocabulary.
+    """
+
+    cut: bool
+    unreadable: bool
 
 
 class Encoder:
@@ -82,6 +95,17 @@ class Encoder:
         """Whether each text reaches the limit."""
         return (len(tokens) >= self.max_tokens for tokens in self.tokenise(texts))
 
+    def unreadable(self, texts: Sequence[str]) -> Iterator[bool]:
+        """Whether most of each of the `texts` is outside the vocabulary. See `Readability`."""
+        return (found.unreadable for found in self.inspect(texts))
+
+    def inspect(self, texts: Sequence[str]) -> Iterator[Inspection]:
+        """`is_cut` and `unreadable` together, for the cost of tokenising the `texts` once."""
+        readability = self._readability
+        for text, tokens in zip(texts, self.tokenise(texts), strict=True):
+            unreadable = readability is not None and readability.is_unreadable(text, tokens)
+            yield Inspection(len(tokens) >= self.max_tokens, unreadable)
+
     def run(self, batches: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float32]]:
         """The vectors of each batch, computed here and not cached."""
         return self._backend.run(batches)
@@ -113,6 +137,11 @@ class Encoder:
     @cached_property
     def _backend(self) -> Backend:
         return load_backend(self.spec, self._folder, self.precision, self.device)
+
+    @cached_property
+    def _readability(self) -> Readability | None:
+        tokenizer, [added] = self._backend.tokenizer, self._backend.tokenise([""])
+        return None if tokenizer is None else Readability(tokenizer, len(added))
 
     def _compute(self, texts: list[str], quiet: bool) -> Iterator[tuple[str, NDArray[np.float32]]]:
         tokens = [np.array(ids, np.int32) for ids in self.tokenise(texts)]

@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
+from tokenizers import Tokenizer
 
 from obverse.encoding.catalogue import EncoderSpec
 
@@ -28,6 +29,10 @@ class GeneralBackend:
         self._prompt = spec.prompt
         self.max_tokens: int = model.max_seq_length or 512
         self.budget = 1024 if device == "cpu" else 32768
+
+    @property
+    def tokenizer(self) -> Tokenizer | None:
+        return getattr(self._model.tokenizer, "backend_tokenizer", None)
 
     def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
         prompted = [(self._prompt or "") + text for text in texts]

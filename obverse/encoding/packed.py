@@ -80,6 +80,10 @@ class PackedBackend:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.max_tokens)
 
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self._tokenizer
+
     def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
         prompted = [self._prompt + text for text in texts]
         return [text.ids for text in self._tokenizer.encode_batch_fast(prompted)]

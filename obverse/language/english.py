@@ -1,6 +1,7 @@
 """What the editor knows of English: the words that hold a sentence together, and negation."""
 
 import re
+import unicodedata
 
 from obverse.language.words import Draft
 
@@ -23,10 +24,34 @@ _REWORDED = frozenset({"no", "never", "nothing", "without", "hardly", "neither",
 _NOT_NEGATING = frozenset({"only", "just", "least"})
 _CLAUSE_BREAK = re.compile(r"[,;:.!?()]|--")
 _SCOPE = 5
+_LONGEST_WORD = 100  # BERT's tokenizer reads a longer one as the unknown token
 
 
 def plain(word: str | None) -> str:
     return (word or "").lower().replace("’", "'")
+
+
+def could_be_english(word: str) -> bool:
+    """Whether `word` is in Latin letters alone, and of a word's length.
+
+    Chinese, Japanese and Thai have no spaces, so one of their "words" may be a whole sentence.
+    """
+    return len(word) <= _LONGEST_WORD and all(_is_latin(c) for c in word if c.isalpha())
+
+
+def mostly_latin(text: str) -> bool:
+    """Whether at least half of `text`'s letters are Latin. A wide (East Asian) one counts twice."""
+    if text.isascii():
+        return True
+    balance = sum(
+        1 if _is_latin(letter) else -2 if unicodedata.east_asian_width(letter) == "W" else -1
+        for letter in filter(str.isalpha, text)
+    )
+    return balance >= 0
+
+
+def _is_latin(letter: str) -> bool:
+    return ord(letter) <= 0xFF or unicodedata.name(letter, "").startswith("LATIN")
 
 
 def is_negator(word: str) -> bool:

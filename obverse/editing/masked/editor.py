@@ -14,7 +14,7 @@ from obverse.editing.masked.adapter import Adapter
 from obverse.editing.masked.language_model import MaskedModel
 from obverse.editing.masked.masking import Masking
 from obverse.editing.masked.unmasking import Job, Unmasker
-from obverse.language.english import plain
+from obverse.language.english import mostly_latin, plain
 from obverse.language.sentences import split_sentences
 from obverse.language.words import Draft
 from obverse.model.trained import softmax
@@ -94,10 +94,16 @@ class MaskedEditor:
     def edit(
         self, texts: Sequence[str], sources: Sequence[int], targets: Sequence[int]
     ) -> list[str]:
-        """The best revision found for each text, flipped or not. All else stays byte for byte."""
+        """The best revision found for each text, flipped or not. All else stays byte for byte.
+
+        The editor writes English only, so a text mostly in another script comes back unchanged.
+        """
         rows = []
         for text, source, target in zip(texts, sources, targets, strict=True):
-            drafts = list(map(Draft.of, split_sentences(text)))
+            if mostly_latin(text):
+                drafts = list(map(Draft.of, split_sentences(text)))
+            else:
+                drafts = [Draft((), text)]  # with no cells, there is nothing to mask
             goal = _SURE if len(drafts) == 1 else _SURE_OF_A_PART
             rows.append([_Sentence(draft, source, target, goal, draft) for draft in drafts])
         long = [row for row in rows if len(row) > 1]

@@ -7,6 +7,7 @@ from obverse.language.english import (
     FUNCTION_WORDS,
     affirmed,
     auxiliary_before,
+    could_be_english,
     is_negator,
     negations,
     plain,
@@ -25,7 +26,7 @@ def editable(draft: Draft, place: int) -> bool:
     cell = draft.cells[place]
     word = plain(cell.word)
     fixed = cell.edited or word in FUNCTION_WORDS or is_negator(word)
-    return not fixed and len(word) > 1 and word[0].isalpha()
+    return not fixed and len(word) > 1 and word[0].isalpha() and could_be_english(word)
 
 
 class Masking:
