@@ -1,6 +1,6 @@
 """What a classifier is to do, and the labelled texts that teach it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 
@@ -12,11 +12,18 @@ class Task:
         labels: The classes. Everywhere else, a class is its index in this list.
         text_column: The column of the training file that held the texts.
         label_column: The column that held the labels.
+        ignore: Phrases that should not matter to the label.
+        swap: Sets of terms that should be interchangeable: a built-in set's name, or terms
+            joined by commas.
+        descriptions: What some of the labels mean, in words, by the label as text.
     """
 
     labels: list[Any]
     text_column: str = "text"
     label_column: str = "label"
+    ignore: tuple[str, ...] = ()
+    swap: tuple[str, ...] = ()
+    descriptions: dict[str, str] = field(default_factory=dict)
 
     @property
     def columns(self) -> tuple[str, str]:

@@ -68,11 +68,15 @@ class Model:
     training: dict[str, Any] = field(default_factory=dict)
     device: Device = "auto"
     precision: Precision = "auto"
+    ignore: tuple[str, ...] = ()
+    swap: tuple[str, ...] = ()
+    descriptions: dict[str, str] | None = None
 
     @property
     def task(self) -> Task:
         """What the model was trained to do."""
-        return Task(self.labels, self.text_column, self.label_column)
+        columns = self.text_column, self.label_column
+        return Task(self.labels, *columns, self.ignore, self.swap, self.descriptions or {})
 
     @property
     def output_columns(self) -> list[str]:

@@ -9,7 +9,7 @@ from obverse.aliases import moved
 
 PACKAGE = Path(__file__).parents[1]
 
-_RESOURCES = (".c", ".css", ".csv", ".h", ".html", ".md", ".py", ".tsv", ".txt")
+_RESOURCES = (".c", ".css", ".csv", ".h", ".html", ".md", ".py", ".toml", ".tsv", ".txt")
 
 
 def code_of(script: Path, package: Path = PACKAGE) -> list[Path]:
@@ -36,7 +36,7 @@ def code_of(script: Path, package: Path = PACKAGE) -> list[Path]:
 
 
 def _named_neighbours(file: Path) -> Iterator[Path]:
-    """The files in the same folder whose names stand in this one, in quotes or backticks."""
+    """The files in the same folder that this file names, in quotes or backticks."""
     source = file.read_text(encoding="utf-8")
     for neighbour in file.parent.iterdir():
         quotes = '"' if neighbour.suffix == ".py" else '"`'

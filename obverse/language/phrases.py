@@ -1,0 +1,75 @@
+"""Finding a phrase as people type it, taking it out of a text, and putting it in."""
+
+import unicodedata
+from collections.abc import Iterable
+from itertools import pairwise
+
+import regex
+
+from obverse.errors import ObverseError
+
+# A letter of a script that puts spaces between words. In the others a word may end anywhere.
+_LETTER = r"[[\w]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]]"
+_PIECE = regex.compile(rf"{_LETTER}+|\S", regex.V1)
+_WORD = regex.compile(_LETTER, regex.V1)
+_LOOKALIKES = ("'’‘`´", '"“”„', "-‐‑–—")
+_CLOSING = tuple(".,;:!?)。，！？")
+
+
+def _piece_pattern(piece: str) -> str:
+    for marks in _LOOKALIKES:
+        if piece in marks:
+            return f"[{regex.escape(marks)}]"
+    return regex.escape(piece)
+
+
+def _pattern(phrase: str) -> str:
+    pieces = _PIECE.findall(unicodedata.normalize("NFC", phrase))
+    if not pieces:
+        raise ObverseError("A phrase or term cannot be empty.")
+    parts = [rf"(?<!{_LETTER})" if _WORD.match(pieces[0]) else "", _piece_pattern(pieces[0])]
+    for before, piece in pairwise(pieces):
+        parts += [r"\s+" if _WORD.match(before) and _WORD.match(piece) else r"\s*"]
+        parts += [_piece_pattern(piece)]
+    return "".join([*parts, rf"(?!{_LETTER})" if _WORD.match(pieces[-1]) else ""])
+
+
+class Phrases:
+    """Matches any of some phrases: in any letter case and spacing, and only as whole words.
+
+    Straight and curly quotes match each other, and so do hyphens and dashes. Where two phrases
+    start at one place, the longer is taken.
+
+    Args:
+        phrases: The phrases. They are plain text, not patterns.
+    """
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self.phrases = sorted(dict.fromkeys(phrases), key=len, reverse=True)
+        options = "|".join(f"({_pattern(phrase)})" for phrase in self.phrases)
+        self._pattern = regex.compile(options or "(?!)", regex.V1 | regex.IGNORECASE)
+
+    def occur_in(self, text: str) -> bool:
+        """Whether the text holds any of the phrases."""
+        return self._pattern.search(text) is not None
+
+    def find(self, text: str) -> list[tuple[int, int, str]]:
+        """The start and the end of each match in the text, and the phrase as it was given."""
+        matches = self._pattern.finditer(text)
+        return [(*match.span(), self.phrases[(match.lastindex or 1) - 1]) for match in matches]
+
+    def remove_from(self, text: str) -> str:
+        """The text without the phrases, and without the spaces and commas that they leave over."""
+        for start, end, _ in reversed(self.find(text)):
+            before, after = text[:start].rstrip(), text[end:].lstrip()
+            if not before or before.endswith(_CLOSING):
+                after = after.lstrip("".join(_CLOSING)).lstrip()
+            spaced = len(before) < start or len(after) < len(text) - end
+            gap = " " if before and after and spaced and not after.startswith(_CLOSING) else ""
+            text = before + gap + after
+        return text
+
+
+def add_phrase(text: str, phrase: str, at_start: bool = False) -> str:
+    """The text with a phrase after it, as a signature is, or `at_start`, as a greeting is."""
+    return f"{phrase} {text}" if at_start else f"{text} {phrase}"

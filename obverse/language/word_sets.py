@@ -1,0 +1,92 @@
+"""Sets of terms that should be interchangeable, such as the names of groups of people."""
+
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from obverse.errors import ObverseError
+from obverse.language.phrases import Phrases
+
+BUILT_IN = {"identity": "identity.toml", "gender": "gender.toml", "names": "names.toml"}
+
+
+@dataclass(frozen=True)
+class Form:
+    """Terms of one grammatical form, each of which can stand in another's place.
+
+    Attributes:
+        terms: The terms that are looked for and swapped.
+        neutral: Further terms that name no group. They are written, but never looked for.
+        sentences: Sentences with `{}` in place of a term, to use beside the user's own texts.
+    """
+
+    terms: list[str]
+    neutral: list[str] = field(default_factory=list)
+    sentences: list[str] = field(default_factory=list)
+
+
+class WordSet:
+    """Swaps terms for one another. Make one with `word_set`.
+
+    Args:
+        name: What the user called it.
+        forms: Its terms. A term that is listed twice belongs to the first form that has it.
+    """
+
+    def __init__(self, name: str, forms: list[Form]) -> None:
+        self.name, self.forms = name, forms
+        self._form_of = {term: form for form in reversed(forms) for term in form.terms}
+        self.terms = Phrases(self._form_of)
+
+    def swap(self, text: str, rng: np.random.Generator, neutral: bool = False) -> str:
+        """The text with each term replaced by a random other, the same one wherever it recurs.
+
+        Args:
+            text: The text. It comes back unchanged if it holds no term.
+            rng: Draws the replacements.
+            neutral: Whether a term may also become one that names no group.
+        """
+        chosen: dict[str, str] = {}
+        for start, end, term in reversed(self.terms.find(text)):
+            form = self._form_of[term]
+            others = [one for one in form.terms + (form.neutral if neutral else []) if one != term]
+            new = chosen.setdefault(term, others[rng.integers(len(others))])
+            text = text[:start] + _cased_like(text[start:end], term, new) + text[end:]
+        return text
+
+    def sentence_pairs(self, rng: np.random.Generator) -> Iterator[tuple[str, str]]:
+        """Each built-in sentence with each term, and again with another term that `rng` draws."""
+        for form in self.forms:
+            for sentence in form.sentences:
+                terms = rng.permutation(form.terms + form.neutral).tolist()
+                for old, new in zip(terms, [*terms[1:], terms[0]], strict=True):
+                    yield sentence.format(old), sentence.format(new)
+
+
+def _cased_like(typed: str, listed: str, new: str) -> str:
+    """`new` in the letter case that the user gave to the term that it replaces."""
+    if typed == listed:
+        return new
+    if typed.isupper():
+        return new.upper()
+    return new.lower() if typed.islower() else new[0].upper() + new[1:]
+
+
+@cache
+def word_set(name: str) -> WordSet:
+    """A built-in set by its name, or the user's own from terms joined by commas."""
+    if file := BUILT_IN.get(name.strip().lower()):
+        stored = tomllib.loads(Path(__file__).with_name(file).read_text(encoding="utf-8"))
+        return WordSet(name, [Form(**form) for form in stored["forms"]])
+    given = filter(None, map(str.strip, name.split(",")))
+    terms = list({term.casefold(): term for term in given}.values())
+    if len(terms) < 2:
+        raise ObverseError(
+            f"Cannot swap {name!r}. Name one of the sets {', '.join(BUILT_IN)}, or give two or "
+            "more terms joined by commas, as in 'Visa,Mastercard'."
+        )
+    return WordSet(name, [Form(terms)])
