@@ -1,4 +1,4 @@
-"""95% intervals for accuracies, and for differences measured on the same rows."""
+"""95% confidence intervals for accuracies, and for differences measured on the same rows."""
 
 from collections.abc import Sequence
 from math import erfc, sqrt
@@ -12,34 +12,46 @@ Z = NormalDist().inv_cdf(0.975)
 
 
 class Estimate(NamedTuple):
+    """A measured `value`, with the `low` and `high` ends of its 95% confidence interval."""
+
     value: float
     low: float
     high: float
 
 
 def accuracy_interval(right: int, total: int) -> Estimate:
-    """Wilson's score interval."""
+    """The accuracy of `right` answers out of `total`, with Wilson's score interval."""
     centre = (right + Z**2 / 2) / (total + Z**2)
-    half = Z * sqrt(right * (total - right) / total + Z**2 / 4) / (total + Z**2)
-    return Estimate(right / total, max(0, centre - half), min(1, centre + half))
+    half_width = Z * sqrt(right * (total - right) / total + Z**2 / 4) / (total + Z**2)
+    return Estimate(right / total, max(0, centre - half_width), min(1, centre + half_width))
 
 
 def paired_interval(right: NDArray[np.bool_], baseline: NDArray[np.bool_]) -> Estimate:
-    """The gain in accuracy over a baseline, by Agresti and Min (2005), which suits few rows."""
+    """The gain in accuracy over a baseline, by Agresti and Min (2005), which suits few rows.
+
+    Args:
+        right: Whether the model got each row right.
+        baseline: Whether the baseline got the same row right.
+    """
     won, lost = int((right & ~baseline).sum()), int((~right & baseline).sum())
     total = len(right) + 2
     centre = (won - lost) / total
-    half = Z * sqrt(won + lost + 1 - (won - lost) ** 2 / total) / total
-    return Estimate((won - lost) / len(right), max(-1, centre - half), min(1, centre + half))
+    half_width = Z * sqrt(won + lost + 1 - (won - lost) ** 2 / total) / total
+    return Estimate(
+        (won - lost) / len(right), max(-1, centre - half_width), min(1, centre + half_width)
+    )
 
 
 def paired_test(
     strata: Sequence[tuple[float, NDArray[Any]]], by_seed: NDArray[Any]
 ) -> tuple[Estimate, float]:
-    """A weighted mean of per-row differences, with its two-sided p-value.
+    """The weighted mean difference between two methods, and its two-sided p-value by a z-test.
 
-    Each stratum is a weight and the differences on one test set, averaged over seeds. `by_seed` is
-    the same mean for each seed. The error counts the draw of test rows and the draw of seeds.
+    The standard error counts both the sampling of test rows and the sampling of seeds.
+
+    Args:
+        strata: For each test set, its weight and each row's difference, averaged over the seeds.
+        by_seed: The same weighted mean difference, for each seed alone.
     """
     value = float(sum(weight * rows.mean() for weight, rows in strata))
     variance = sum(weight**2 * rows.var(ddof=1) / len(rows) for weight, rows in strata)

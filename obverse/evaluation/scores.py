@@ -15,20 +15,25 @@ def class_scores(
     """Accuracy with its 95% interval, the majority baseline, macro F1, and each class's figures.
 
     Classes that are neither present nor predicted are left out.
+
+    Args:
+        labels: The index of each row's true class.
+        predicted: The index of each row's predicted class.
+        names: The classes, in the order of their indices.
     """
-    rows, claimed, right = (
-        np.bincount(some, minlength=len(names)).tolist()
-        for some in (labels, predicted, labels[labels == predicted])
+    rows, predictions, right = (
+        np.bincount(indices, minlength=len(names)).tolist()
+        for indices in (labels, predicted, labels[labels == predicted])
     )
     classes = {
         str(name): {
             "rows": count,
-            "precision": hits / max(1, claims),
+            "precision": hits / max(1, times_predicted),
             "recall": hits / max(1, count),
-            "f1": 2 * hits / (count + claims),
+            "f1": 2 * hits / (count + times_predicted),
         }
-        for name, count, claims, hits in zip(names, rows, claimed, right, strict=True)
-        if count + claims
+        for name, count, times_predicted, hits in zip(names, rows, predictions, right, strict=True)
+        if count + times_predicted
     }
     accuracy = accuracy_interval(sum(right), len(labels))
     return {
@@ -47,10 +52,17 @@ def group_scores(
     names: Sequence[Any],
     groups: Sequence[str],
 ) -> dict[str, Any]:
-    """The accuracy of each group and label, and the lowest of them."""
-    cells: dict[tuple[str, int], list[bool]] = {}
+    """The accuracy for each combination of group and label, and the lowest of them.
+
+    Args:
+        labels: The index of each row's true class.
+        predicted: The index of each row's predicted class.
+        names: The classes, in the order of their indices.
+        groups: Each row's group.
+    """
+    outcomes: dict[tuple[str, int], list[bool]] = {}
     for group, label, right in zip(groups, labels.tolist(), labels == predicted, strict=True):
-        cells.setdefault((group, label), []).append(bool(right))
+        outcomes.setdefault((group, label), []).append(bool(right))
     table: list[dict[str, Any]] = [
         {
             "group": group,
@@ -58,6 +70,6 @@ def group_scores(
             "rows": len(hits),
             "accuracy": sum(hits) / len(hits),
         }
-        for (group, label), hits in sorted(cells.items())
+        for (group, label), hits in sorted(outcomes.items())
     ]
-    return {"worst_group": min(cell["accuracy"] for cell in table), "groups": table}
+    return {"worst_group": min(entry["accuracy"] for entry in table), "groups": table}

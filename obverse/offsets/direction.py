@@ -1,4 +1,7 @@
-"""One vector for each class. The offset from one class to another is the difference of two."""
+"""The methods `direction` and `recommended`, which fit one vector for each class.
+
+The offset from one class to another is the difference of their two vectors.
+"""
 
 from math import sqrt
 from typing import Any
@@ -11,19 +14,22 @@ from obverse.offsets.plan import Plan
 from obverse.offsets.shift import Labels, Shift, VectorPairs, Vectors
 
 # Chosen on development data; docs/recommended.md has the reasons and the ablation.
-_TYPICAL_PAIRS = 16
-_AGREEMENT = (0.5, 0.7)
+_PAIRS_FOR_FULL_PRIOR = 16
+_PRIOR_COSINES = (0.5, 0.7)  # between these, the prior's weight rises from 0 to 1
 _C_SCALE = 2.0
 _SHORTENING = 0.9
 
 
 def fixed_c(rows: int, pairs: int) -> float:
-    """The C that goes with `Recommended`. The fewer the pairs, the less their noise is fitted."""
+    """The C to train with after `Recommended`, given the counts of training `rows` and `pairs`.
+
+    Fewer pairs give a noisier offset, and so a stronger penalty.
+    """
     return _C_SCALE * sqrt(pairs / rows)
 
 
 def _chains(classes: int, pair_labels: Labels, revised_labels: Labels) -> Labels:
-    """A number for each class. Classes that a chain of pairs links have the same one."""
+    """Each class's connected component, in the graph whose edges are the pairs."""
     from scipy.sparse.csgraph import connected_components
 
     linked = np.zeros((classes, classes), bool)
@@ -32,11 +38,14 @@ def _chains(classes: int, pair_labels: Labels, revised_labels: Labels) -> Labels
 
 
 class Direction(OffsetMethod):
-    """Class vectors by least squares: revised − original ≈ v[revised_label] − v[label].
+    """Fits class vectors v by least squares: revised − original ≈ v[revised_label] − v[label].
 
     With two classes that is one direction, the mean of all the signed differences. With more, two
     classes need only a chain of pairs between them. Classes with no such chain are not shifted
     to each other.
+
+    Attributes:
+        vectors_: The class vectors, after `fit`.
     """
 
     def shift(self, source: int, target: int) -> Shift:
@@ -61,11 +70,16 @@ class Direction(OffsetMethod):
 
 
 class Recommended(Direction):
-    """`Direction`, with its noise reduced by what else is known. Train on it with `fixed_c`.
+    """`Direction`, made less noisy by a prior and by the class means. Train on it with `fixed_c`.
 
-    `prior` is a unit direction that the pairs may turn out to agree with, as from `encode_prior`.
-    `rescaling` is the say of the class means in the offsets' length. `anchoring` is how much the
-    pairs themselves weigh among the training rows.
+    Args:
+        seed: Seeds every random choice.
+        prior: A unit direction known before any pair is seen, such as `encode_prior`'s. The
+            offsets are turned toward it only if the pairs agree with it.
+        rescaling: From 0 to 1, how far the offset's length moves toward the distance between the
+            class means.
+        anchoring: The weight of the pairs themselves in the training set. Their originals, and
+            likewise their revisions, are repeated to this fraction of the number of rows.
     """
 
     def __init__(
@@ -89,19 +103,21 @@ class Recommended(Direction):
             fitted, centred = self.vectors_[members], means[members] - means[members].mean(axis=0)
             if not fitted.any():
                 continue
-            per_offset = members[pairs.label].sum() / (members.sum() - 1)
-            shape = _toward_prior(fitted, self.prior, per_offset)
-            wanted = (1 - self.rescaling) * fitted + self.rescaling * centred
-            # The class means may point anywhere, so they may halve an offset but no more.
-            length = max(np.vdot(shape, wanted), np.vdot(shape, fitted) / 2) / np.vdot(shape, shape)
-            self.vectors_[members] = _SHORTENING * length * shape
+            pairs_per_offset = members[pairs.label].sum() / (members.sum() - 1)
+            turned = _toward_prior(fitted, self.prior, pairs_per_offset)
+            blended = (1 - self.rescaling) * fitted + self.rescaling * centred
+            # A shortcut can put the class means anywhere, so they may at most halve an offset.
+            projection = max(np.vdot(turned, blended), np.vdot(turned, fitted) / 2)
+            length = projection / np.vdot(turned, turned)
+            self.vectors_[members] = _SHORTENING * length * turned
 
 
-def _toward_prior(fitted: Vectors, prior: Vectors | None, per_offset: float) -> Vectors:
-    """Lean toward the prior by as much as the pairs agree with it, and less as they grow many."""
+def _toward_prior(fitted: Vectors, prior: Vectors | None, pairs_per_offset: float) -> Vectors:
+    """Turn the class vectors toward the prior: more if they agree with it, less with many pairs."""
     if prior is None:
         return fitted
     along = fitted @ prior
     agreement = max(float(np.linalg.norm(along) / np.linalg.norm(fitted)), 1e-12)
-    weight = np.interp(agreement, _AGREEMENT, (0, 1)) * min(1, sqrt(_TYPICAL_PAIRS / per_offset))
+    scarcity = min(1, sqrt(_PAIRS_FOR_FULL_PRIOR / pairs_per_offset))
+    weight = np.interp(agreement, _PRIOR_COSINES, (0, 1)) * scarcity
     return fitted + weight / agreement * np.outer(along, prior)

@@ -1,4 +1,4 @@
-"""Many L2 logistic regressions at once: preconditioned L-BFGS with Newton's line search."""
+"""Fits many L2 logistic regressions at once, by preconditioned L-BFGS with a Newton line search."""
 
 import warnings
 from collections import deque
@@ -15,17 +15,17 @@ MAX_ITERATIONS = 1000
 TOLERANCE = 5e-4
 
 _SEARCH_STEPS = 4
-_NEAR = 0.3  # in logits
+_SMALL_LOGIT_CHANGE = 0.3  # a step that changes no logit by more ends the line search
 
 
 class Design(Protocol):
     """The training rows of every problem, as a linear map from coefficients to logits."""
 
     def forward(self, coefficients: Tensor) -> Tensor:
-        """(..., features) to (..., rows)."""
+        """Map `coefficients` (..., features) to logits (..., rows)."""
 
     def backward(self, residuals: Tensor) -> Tensor:
-        """The transpose: (..., rows) to (..., features)."""
+        """The transpose: map `residuals` (..., rows) to a gradient (..., features)."""
 
 
 def _dot(left: Tensor, right: Tensor) -> Tensor:
@@ -40,33 +40,37 @@ def _direction(
     gradient: Tensor, diagonal: Tensor, history: deque[tuple[Tensor, Tensor, Tensor]]
 ) -> Tensor:
     """The two-loop recursion (Nocedal and Wright, algorithm 7.4) from a diagonal Hessian."""
-    direction, shares = -gradient, []
+    direction, alphas = -gradient, []
     for step, change, rho in reversed(history):
-        shares.append(rho * _dot(step, direction))
-        direction.addcmul_(shares[-1], change, value=-1)
+        alphas.append(rho * _dot(step, direction))
+        direction.addcmul_(alphas[-1], change, value=-1)
     direction /= diagonal
     for step, change, rho in history:
-        direction.addcmul_(shares.pop() - rho * _dot(change, direction), step)
+        direction.addcmul_(alphas.pop() - rho * _dot(change, direction), step)
     return direction
 
 
-def _search(
-    rows: LogisticLoss, moves: Tensor, direction: Tensor, coefficients: Tensor, penalty: Tensor
+def _line_search(
+    loss: LogisticLoss, moves: Tensor, direction: Tensor, coefficients: Tensor, penalty: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """Move the rows to near the least loss on a line. Returns how far, and the curvature."""
-    weighed = penalty * direction
-    pull, stiffness = _dot(weighed, coefficients), _dot(weighed, direction)
-    total = torch.zeros_like(pull)
+    """Step the logits to near the loss's minimum along `direction`, which changes them by `moves`.
+
+    Returns the step lengths, and each problem's total curvature at the new point.
+    """
+    penalised = penalty * direction
+    penalty_slope, penalty_curvature = _dot(penalised, coefficients), _dot(penalised, direction)
+    total = torch.zeros_like(penalty_slope)
     for _ in range(_SEARCH_STEPS):
-        rise, bend, reach = rows.along(moves)
-        newton = -(rise + pull.addcmul(total, stiffness)) * _inverse(bend + stiffness)
+        loss_slope, loss_curvature, largest_move = loss.along(moves)
+        slope = loss_slope + penalty_slope.addcmul(total, penalty_curvature)
+        newton = -slope * _inverse(loss_curvature + penalty_curvature)
         # A row's curvature grows at most e-fold for each unit that its logit moves (Bach 2010),
         # so this damped Newton step always descends.
-        farthest = (newton.abs() * reach).clamp_min(1e-12)
-        lengths = newton * torch.log1p(farthest) / farthest
+        logit_change = (newton.abs() * largest_move).clamp_min(1e-12)
+        lengths = newton * torch.log1p(logit_change) / logit_change
         total += lengths
-        curvature = rows.move(lengths, moves)
-        if farthest.max() < _NEAR:
+        curvature = loss.move(lengths, moves)
+        if logit_change.max() < _SMALL_LOGIT_CHANGE:
             break
     return total, curvature
 
@@ -74,14 +78,19 @@ def _search(
 def follow(
     design: Design, rows: LogisticLoss, penalties: Iterable[Tensor], spread: Tensor, start: Tensor
 ) -> Iterator[Tensor]:
-    """Minimise Σ weights · log-loss + ½ Σ penalty · coefficients², for each leading index.
+    """Follow a regularisation path: yield the coefficients at each penalty, warm-starting the next.
 
-    Yields the coefficients at each penalty, and goes on from there to the next. `rows` come with
-    the logits of `start`, and keep up but for the last short step, which thus needs no product.
+    Each problem minimises Σ weights · log-loss + ½ Σ penalty · coefficients². The loss itself is
+    never evaluated, because near the optimum float32 cannot tell two of its values apart.
 
-    `spread` is each feature's mean square. With uncorrelated features it gives the Hessian's
-    diagonal, which is the preconditioner. No loss is ever evaluated, as float32 could not tell
-    two late ones apart.
+    Args:
+        design: The training rows.
+        rows: Their loss, holding the logits of `start`. The logits are updated in place, except
+            for the last, short step at each penalty, which saves a matrix product.
+        penalties: For each point of the path, the L2 penalty on each feature.
+        spread: Each feature's mean square. With uncorrelated features it gives the Hessian's
+            diagonal, which is the preconditioner.
+        start: The initial coefficients, (..., features), with one problem at each leading index.
     """
     coefficients = start.clone()
     curvature = rows.move(torch.zeros_like(start[..., :1]), rows.logits)
@@ -98,13 +107,13 @@ def follow(
             if not active.any():
                 break
 
-            lengths, curvature = _search(
+            lengths, curvature = _line_search(
                 rows, design.forward(direction), direction, coefficients, penalty
             )
-            step, last = lengths * direction, slope
+            step, last_slope = lengths * direction, slope
             coefficients += step
             slope = design.backward(rows.residuals)
-            change = (slope - last).addcmul_(penalty, step)
+            change = (slope - last_slope).addcmul_(penalty, step)
             history.append((step, change, _inverse(_dot(step, change))))
         else:
             count = int(active.sum())
@@ -115,6 +124,15 @@ def follow(
 def minimise(
     design: Design, targets: Tensor, weights: Tensor, penalty: Tensor, spread: Tensor, start: Tensor
 ) -> Tensor:
-    """The coefficients that `follow` finds at one penalty."""
-    rows = LogisticLoss(targets, weights, design.forward(start))
-    return next(follow(design, rows, [penalty], spread, start))
+    """The coefficients that `follow` finds at one penalty.
+
+    Args:
+        design: The training rows.
+        targets: Each row's label, 0 or 1.
+        weights: Each row's weight in each problem.
+        penalty: The L2 penalty on each feature.
+        spread: Each feature's mean square.
+        start: The initial coefficients.
+    """
+    loss = LogisticLoss(targets, weights, design.forward(start))
+    return next(follow(design, loss, [penalty], spread, start))

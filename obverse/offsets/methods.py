@@ -1,4 +1,4 @@
-"""Ways to spread a few pairs over a whole training set, on bare arrays."""
+"""Offset methods: they learn from a few pairs how to shift any vector to another class."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -13,11 +13,19 @@ from obverse.offsets.shift import Labels, Shift, VectorPairs, Vectors
 
 
 class OffsetMethod(ABC):
-    """Subclasses write `_fit`, which sees classes as the indices 0, 1, …
+    """Augments a training set with shifted copies of its rows, like an imbalanced-learn sampler.
 
-    After `fit_resample`, `sample_indices_` gives the input row behind each output row, and
-    `shifted_` says whether it was moved. The pairs' originals and then their revisions count as
-    further input rows.
+    A subclass implements `_fit`, `shift` and `targets`, which see classes as the indices 0, 1, …
+
+    Args:
+        seed: Seeds every random choice.
+
+    Attributes:
+        needs_pairs: Whether `fit` requires at least one pair.
+        classes_: The sorted labels, after `fit`.
+        sample_indices_: After `fit_resample`, the input row behind each output row. The pairs'
+            originals and then their revisions count as further input rows.
+        shifted_: After `fit_resample`, whether each output row was shifted.
     """
 
     needs_pairs = True
@@ -28,7 +36,13 @@ class OffsetMethod(ABC):
     def fit(
         self, vectors: ArrayLike, labels: ArrayLike, pairs: Sequence[Any] | None = None
     ) -> Self:
-        """`pairs` is (original, label, revised, revised_label), as four arrays."""
+        """Learn the shifts between the classes.
+
+        Args:
+            vectors: The training rows.
+            labels: The label of each.
+            pairs: Four arrays: (original, label, revised, revised_label).
+        """
         vectors = np.asarray(vectors, np.float32)
         self.classes_, indices = np.unique(np.asarray(labels), return_inverse=True)
         if vectors.ndim != 2 or len(vectors) != len(indices):
@@ -42,16 +56,20 @@ class OffsetMethod(ABC):
     def fit_resample(
         self, vectors: ArrayLike, labels: ArrayLike, pairs: Sequence[Any] | None = None
     ) -> tuple[Vectors, Labels]:
-        """Each class's rows followed by their shifts, which is the order of De Raedt et al."""
+        """`fit` with the same arguments, and return the augmented vectors and their labels.
+
+        Each class's rows are followed by their shifts, which is the order of De Raedt et al.
+        """
         self.fit(vectors, labels, pairs)
-        own, indices = self._pairs, np.searchsorted(self.classes_, np.asarray(labels))
-        plan = self.plan(indices, own.label, own.revised_label)
+        indexed, indices = self._pairs, np.searchsorted(self.classes_, np.asarray(labels))
+        plan = self.plan(indices, indexed.label, indexed.revised_label)
         # The pairs come last, class by class, each side as many times as it counts.
         order = np.argsort(np.where(plan.rows < len(indices), -1, plan.labels), kind="stable")
         rows, sources, targets, _ = (part[order.repeat(plan.weights[order])] for part in plan)
         self.sample_indices_, self.shifted_ = rows, targets != sources
-        every = np.concatenate([vectors, own.original, own.revised], dtype=np.float32)
-        resampled, moves = every[rows], sources * len(self.classes_) + targets
+        inputs = np.concatenate([vectors, indexed.original, indexed.revised], dtype=np.float32)
+        resampled, moves = inputs[rows], sources * len(self.classes_) + targets
+        # Neighbouring rows with the same source and target are shifted together.
         for block in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(moves)) + 1):
             if self.shifted_[first := block[0]]:
                 resampled[block] = self.shift(sources[first], targets[first])(resampled[block])
@@ -70,21 +88,23 @@ class OffsetMethod(ABC):
         return plan_rows(labels, sides, self.targets, repeats, self.seed)
 
     def repeats(self, rows: int, pairs: int) -> int:
-        """How often each side of each pair joins the resampled rows."""
+        """How many copies of each pair's sides to add, given the counts of `rows` and `pairs`."""
         return 0
 
     @abstractmethod
     def shift(self, source: int, target: int) -> Shift:
-        """The map from one class to another, by their places in `classes_`."""
+        """The map from the class `source` to the class `target`, both indices into `classes_`."""
 
     @abstractmethod
     def targets(self, source: int) -> list[int]:
-        """The classes that a row of this class can be shifted to."""
+        """The classes that a row of the class `source` can be shifted to."""
 
     @abstractmethod
-    def _fit(self, vectors: Vectors, labels: Labels, pairs: VectorPairs) -> None: ...
+    def _fit(self, vectors: Vectors, labels: Labels, pairs: VectorPairs) -> None:
+        """Learn what `shift` and `targets` need, from arguments that `fit` has checked."""
 
     def _indexed(self, pairs: Sequence[Any] | None, size: int) -> VectorPairs:
+        """Check the pairs, and replace their labels by indices into `classes_`."""
         if pairs is None or not len(pairs[0]):
             if self.needs_pairs:
                 raise ObverseError(f"{type(self).__name__} needs at least one pair.")
@@ -95,7 +115,7 @@ class OffsetMethod(ABC):
         if unknown := np.setdiff1d([label, revised_label], self.classes_).tolist():
             raise ObverseError(f"The pairs have labels that no training row has: {unknown}.")
         if (label == revised_label).any():
-            raise ObverseError("A revision must have another label than its original.")
+            raise ObverseError("A revision's label must differ from its original's.")
         old, new = np.searchsorted(self.classes_, [label, revised_label])
         return VectorPairs(original.astype(np.float32), old, revised.astype(np.float32), new)
 
@@ -126,7 +146,8 @@ class BinaryMethod(OffsetMethod):
     @abstractmethod
     def _fit_one(
         self, own: Vectors, other: Vectors, pairs: VectorPairs, rng: np.random.Generator
-    ) -> Shift: ...
+    ) -> Shift:
+        """The shift out of one class, from its rows, the other's, and the pairs that leave it."""
 
 
 class MeanOffset(BinaryMethod):
@@ -139,7 +160,10 @@ class MeanOffset(BinaryMethod):
 
 
 class MeanOffsetRegression(BinaryMethod):
-    """x + o + r(x), where r predicts what o leaves over (section 2.2). r's intercept takes in o."""
+    """x + o + r(x), where the regression r predicts what the mean offset o misses (section 2.2).
+
+    One regression fits both, with o as part of its intercept.
+    """
 
     def _fit_one(
         self, own: Vectors, other: Vectors, pairs: VectorPairs, rng: np.random.Generator
@@ -157,7 +181,7 @@ class LinearMap(BinaryMethod):
 
 
 class RandomOffset(BinaryMethod):
-    """Ablation: the mean offset's length, in a random direction."""
+    """Ablation: an offset as long as the mean offset, in a random direction."""
 
     def _fit_one(
         self, own: Vectors, other: Vectors, pairs: VectorPairs, rng: np.random.Generator
@@ -168,7 +192,7 @@ class RandomOffset(BinaryMethod):
 
 
 class MeanIdOffset(BinaryMethod):
-    """Ablation: the difference of the class means, with the larger class cut at random."""
+    """Ablation: the difference of the class means, with the larger class subsampled to match."""
 
     needs_pairs = False
 

@@ -1,4 +1,4 @@
-"""Pairs of vectors, the affine maps between classes, and training sets described by them."""
+"""Pairs of vectors, the affine maps (shifts) between classes, and training sets that use them."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,7 +11,14 @@ Labels = NDArray[Any]
 
 
 class VectorPairs(NamedTuple):
-    """Originals and their revisions, one pair a row."""
+    """Encoded pairs, with one row for each pair.
+
+    Attributes:
+        original: The vectors of the originals.
+        label: Their classes.
+        revised: The vectors of the revisions.
+        revised_label: Their classes.
+    """
 
     original: Vectors
     label: Labels
@@ -19,7 +26,7 @@ class VectorPairs(NamedTuple):
     revised_label: Labels
 
     def take(self, rows: NDArray[Any]) -> "VectorPairs":
-        """The pairs at these indices, or under this mask."""
+        """The pairs that `rows` selects, as indices or as a Boolean mask."""
         return VectorPairs(*(column[rows] for column in self))
 
     @property
@@ -30,7 +37,15 @@ class VectorPairs(NamedTuple):
 
 @dataclass(frozen=True)
 class Shift:
-    """x ↦ keep · x + x @ read @ write + offset. The linear part has the rank of a few pairs."""
+    """An affine map from one class to another: x ↦ keep · x + x @ read @ write + offset.
+
+    Attributes:
+        offset: The constant term.
+        read: The left factor of the linear part, (features, rank). The rank is the number of pairs
+            that it was fitted to, or 0 for a plain offset.
+        write: The right factor, (rank, features).
+        keep: The weight of x itself.
+    """
 
     offset: Vectors
     read: Vectors
@@ -39,13 +54,19 @@ class Shift:
 
     @classmethod
     def by(cls, offset: Vectors) -> "Shift":
-        """x ↦ x + offset."""
+        """The shift that only adds `offset`."""
         nothing = np.zeros((0, len(offset)), offset.dtype)
         return cls(offset, nothing.T, nothing)
 
     @classmethod
     def regress(cls, inputs: Vectors, outputs: Vectors, keep: float) -> "Shift":
-        """x ↦ keep · x + f(x), where f is minimum-norm least squares with an intercept."""
+        """The shift x ↦ keep · x + f(x), where f is minimum-norm least squares with an intercept.
+
+        Args:
+            inputs: The vectors that f is fitted on.
+            outputs: What f should give for each.
+            keep: The weight of x itself.
+        """
         centre, mean = inputs.mean(axis=0, dtype=float), outputs.mean(axis=0, dtype=float)
         read, write = np.linalg.pinv(inputs - centre, rtol=1e-6), outputs - mean
         offset = mean - centre @ read @ write
@@ -58,10 +79,14 @@ class Shift:
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """Rows of a shared matrix, in the order that decides the folds.
+    """A two-class training set, described by rows of a matrix that it shares with other sets.
 
-    A row marked in `shifted` goes through `shifts[label]` and has the other label. The copies of a
-    repeated row share one fold.
+    Attributes:
+        rows: Indices into the matrix. Their order decides the folds, and the copies of a repeated
+            row share one fold.
+        weights: Each row's weight. By default, 1.
+        shifted: Marks the rows that go through their class's shift and take the other label.
+        shifts: The shift out of class 0, and the shift out of class 1.
     """
 
     rows: NDArray[np.int64]
@@ -70,6 +95,6 @@ class TrainingSet:
     shifts: tuple[Shift, Shift] | None = None
 
     def labels(self, shared_labels: Labels) -> Labels:
-        """The label of each row."""
+        """The label that each row trains with, given the `shared_labels` of the whole matrix."""
         labels: Labels = shared_labels[self.rows]
         return labels if self.shifted is None else labels ^ self.shifted

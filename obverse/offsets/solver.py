@@ -1,4 +1,4 @@
-"""`LogisticRegressionCV` for every seed, fold and C in one batch."""
+"""The fits of scikit-learn's `LogisticRegressionCV` for every seed, fold and C, in one batch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,12 +16,19 @@ from obverse.offsets.lbfgs import follow
 from obverse.offsets.loss import FusedLogisticLoss, LogisticLoss
 from obverse.offsets.shift import Labels, TrainingSet, Vectors
 
-_WORK_OF_A_CORE = 100_000  # logits and coefficients
+_WORK_OF_A_CORE = 100_000  # the fewest logits and coefficients that are worth another thread
 
 
 @dataclass(frozen=True)
 class Path:
-    """For each training set and each C: the fit to all its rows, and the mean fold accuracy."""
+    """The regularisation path of each training set: its fit to all its rows at each C.
+
+    Attributes:
+        cs: The values of C, in increasing order.
+        weights: The coefficients, (sets, values of C, features).
+        intercepts: The intercepts, (sets, values of C).
+        accuracy: The mean accuracy on the held-out folds, (sets, values of C).
+    """
 
     cs: NDArray[np.float64]
     weights: Vectors
@@ -29,7 +36,11 @@ class Path:
     accuracy: Vectors
 
     def best(self, cs: Sequence[float] | None = None) -> tuple[Vectors, Vectors, Vectors]:
-        """Each set's weights, intercept and C, chosen among `cs`. Ties go to the smallest C."""
+        """Each set's weights, intercept and C, at its most accurate C. Ties go to the smallest.
+
+        Args:
+            cs: The values of C to choose among. By default, all of them.
+        """
         allowed = np.isin(self.cs, self.cs if cs is None else cs)
         chosen = np.where(allowed, self.accuracy.round(9), -1).argmax(axis=1)
         sets = np.arange(len(chosen))
@@ -37,12 +48,14 @@ class Path:
 
 
 def stratified_folds(labels: Labels, folds: int) -> NDArray[np.int64]:
-    """Each row's fold, as in an unshuffled `StratifiedKFold`."""
-    first = labels == labels[0]
-    # Deal the rows out by class to size the folds, then fill them in order.
-    each, fold = np.arange(folds), np.empty(len(labels), np.int64)
-    early, dealt = ((count - each + folds - 1) // folds for count in (first.sum(), len(labels)))
-    fold[first], fold[~first] = each.repeat(early), each.repeat(dealt - early)
+    """Each row's fold, as an unshuffled `StratifiedKFold` splits two-class `labels` in `folds`."""
+    in_first_class = labels == labels[0]
+    numbers, fold = np.arange(folds), np.empty(len(labels), np.int64)
+    # Dealing out the rows like cards, class by class, gives each class's share of each fold.
+    first_class_sizes = (in_first_class.sum() - numbers + folds - 1) // folds
+    fold_sizes = (len(labels) - numbers + folds - 1) // folds
+    fold[in_first_class] = numbers.repeat(first_class_sizes)
+    fold[~in_first_class] = numbers.repeat(fold_sizes - first_class_sizes)
     return fold
 
 
@@ -54,57 +67,65 @@ def solve(
     folds: int = 4,
     device: str = "cpu",
 ) -> Path:
-    """Fit labels 0 and 1 with an L2 penalty at each C. With one C there is nothing to validate.
+    """Fit a two-class L2 logistic regression to each training set at each C, and cross-validate it.
 
-    The sets are of one kind: all without shifts, or all with shifts of one rank.
+    Args:
+        vectors: The matrix that all the sets take their rows from.
+        labels: The class of each vector, 0 or 1.
+        sets: The training sets: all without shifts, or all with shifts of one rank.
+        cs: The values of C, the inverse of the penalty. With only one, no folds are fitted.
+        folds: The number of cross-validation folds.
+        device: The torch device to compute on.
     """
     grid = np.unique(np.asarray(cs, float))
     folds = folds if len(grid) > 1 else 0
     design = SharedDesign(vectors, labels, sets, device)
     table = np.zeros((3, len(sets), 1, design.width), np.float32)
-    for index, (one, slots) in enumerate(zip(sets, design.slots, strict=True)):
-        own_labels = one.labels(labels)
+    for index, (subset, slots) in enumerate(zip(sets, design.slots, strict=True)):
+        own_labels = subset.labels(labels)
         table[0, index, 0, slots] = own_labels
-        table[1, index, 0] = np.bincount(slots, one.weights, design.width)
+        table[1, index, 0] = np.bincount(slots, subset.weights, design.width)
         table[2, index, 0, slots] = 1 + stratified_folds(own_labels, max(folds, 1))
-    columns = torch.as_tensor(table, device=device)
+    slot_table = torch.as_tensor(table, device=device)
 
     def fit(part: slice) -> tuple[Tensor, Vectors]:
-        return _fit(design.part(part), columns[:, part], grid, folds)
+        return _fit(design.part(part), slot_table[:, part], grid, folds)
 
     # The kernels use one thread each, so the sets are shared among the cores if they are many.
     work = len(sets) * (folds + 1) * (design.width + len(design.spread))
     count = min(torch.get_num_threads(), len(sets), work // _WORK_OF_A_CORE)
-    if count > 1 and _fused(columns):
+    if count > 1 and _can_use_kernels(slot_table):
         edges = np.linspace(0, len(sets), count + 1).astype(int)
-        found = list(on_each_core(fit, starmap(slice, pairwise(edges))))
+        results = list(on_each_core(fit, starmap(slice, pairwise(edges))))
     else:
-        found = [fit(slice(None))]
-    fits, accuracy = zip(*found, strict=True)
+        results = [fit(slice(None))]
+    fits, accuracy = zip(*results, strict=True)
     return Path(grid, *design.restore(torch.cat(fits)), np.concatenate(accuracy))
 
 
-def _fused(columns: Tensor) -> bool:
-    return columns.is_cpu and kernels.available()
+def _can_use_kernels(slot_table: Tensor) -> bool:
+    return slot_table.is_cpu and kernels.available()
 
 
 def _fit(
-    design: SharedDesign, columns: Tensor, grid: NDArray[np.float64], folds: int
+    design: SharedDesign, slot_table: Tensor, grid: NDArray[np.float64], folds: int
 ) -> tuple[Tensor, Vectors]:
-    """For each set and C: the fit to all its rows, and the mean fold accuracy."""
-    targets, row_weights, fold_of = columns
+    """For each set and C: the fit to all its rows, and the mean accuracy on the held-out folds.
+
+    `slot_table` stacks each slot's label, its weight, and its fold counted from 1.
+    """
+    targets, row_weights, fold_of = slot_table
     # Fit 0 trains on every row; fit f leaves fold f out.
-    left_out = fold_of == torch.arange(folds + 1, device=columns.device)[:, None]
+    left_out = fold_of == torch.arange(folds + 1, device=slot_table.device)[:, None]
     weights, held_out = row_weights * ~left_out, left_out[:, 1:].float()
-    rows = (FusedLogisticLoss if _fused(columns) else LogisticLoss)(
-        targets, weights, torch.zeros_like(weights)
-    )
+    loss_type = FusedLogisticLoss if _can_use_kernels(slot_table) else LogisticLoss
+    loss = loss_type(targets, weights, torch.zeros_like(weights))
     penalised = torch.ones_like(design.spread)
-    penalised[-1] = 0
+    penalised[-1] = 0  # the intercept
     start = design.spread.new_zeros(len(targets), folds + 1, len(penalised))
     fits, accuracy = [], np.zeros((len(targets), len(grid)))
     sizes, penalties = held_out.sum(dim=-1).cpu().numpy(), (penalised / c for c in grid)
-    for index, coefficients in enumerate(follow(design, rows, penalties, design.spread, start)):
+    for index, coefficients in enumerate(follow(design, loss, penalties, design.spread, start)):
         fits.append(coefficients[:, 0])
         if folds:
             right = (design.forward(coefficients).gather(1, fold_of.long()) > 0) == targets

@@ -46,7 +46,7 @@ class TestContract:
     @pytest.mark.parametrize(
         ("change", "message"),
         [
-            ({"revised_label": PAIRS.label}, "another label"),
+            ({"revised_label": PAIRS.label}, "must differ"),
             ({"label": PAIRS.label + 5}, r"\[5, 6\]"),
             ({"revised": PAIRS.revised[:, :3]}, "size 24"),
         ],
