@@ -7,6 +7,7 @@ import sys
 import typer
 
 from obverse.cli import auditing, drafting, operations, pipeline, predicting, training
+from obverse.cli.options import Command
 from obverse.errors import ObverseError
 
 app = typer.Typer(
@@ -31,7 +32,7 @@ for command in (
     operations.worker,
     operations.rollback,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 def main() -> None:

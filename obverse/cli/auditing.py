@@ -1,26 +1,26 @@
 """The command `audit`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from obverse.cli.options import (
     AsJson,
     DeviceName,
+    Encoding,
     File,
     Folder,
     Label,
     MaskedModelName,
+    NoHeader,
     PairsFile,
     PrecisionName,
     Text,
     print_json,
 )
 from obverse.errors import ObverseError, warn
-
-if TYPE_CHECKING:
-    pass
+from obverse.io.reading import Reading
 
 
 def audit(
@@ -34,20 +34,28 @@ def audit(
     masked_model: MaskedModelName = None,
     device: DeviceName = "auto",
     precision: PrecisionName = "auto",
+    no_header: NoHeader = False,
+    encoding: Encoding = None,
 ) -> None:
     """List the words and columns that predict the label without causing it."""
     from obverse.io.examples import read_examples
     from obverse.io.labels import label_indices
     from obverse.io.pairs import read_pairs
+    from obverse.io.problems import reading_problems
+    from obverse.model.checks import refuse_untrainable
     from obverse.model.folder import load_model
     from obverse.report.terminal import describe_examples, print_grid
 
     model = load_model(folder, device, precision)
-    usual = model.task.columns
-    examples = read_examples(file, text, label, usual=usual, others=True)
+    usual, reading = model.task.columns, Reading(not no_header, encoding)
+    examples = read_examples(file, text, label, usual=usual, others=True, reading=reading)
     print(describe_examples(examples), file=sys.stderr)
+    refuse_untrainable(examples.problems)
     indices = label_indices(examples.labels, model.labels, examples.name)
-    given = read_pairs(pairs, model.labels, usual).usable if pairs else []
+    read = read_pairs(pairs, model.labels, usual, reading) if pairs else None
+    given = read.usable if read else []
+    for problem in reading_problems(examples, read):
+        warn(problem)
     if len(set(indices)) < 2:
         raise ObverseError(f"{examples.name} has one label only, so nothing in it predicts one.")
 

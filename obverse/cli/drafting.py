@@ -9,10 +9,12 @@ from typer import Option
 
 from obverse.cli.options import (
     DeviceName,
+    Encoding,
     File,
     Folder,
     Label,
     MaskedModelName,
+    NoHeader,
     Out,
     PrecisionName,
     SpreadsheetSafe,
@@ -20,6 +22,8 @@ from obverse.cli.options import (
     refuse_overwriting,
 )
 from obverse.errors import warn
+from obverse.io.paths import refuse_destroying
+from obverse.io.reading import Reading
 
 if TYPE_CHECKING:
     from obverse.model.trained import Model
@@ -27,15 +31,20 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def _rows(model: "Model", file: str, text: str | None, label: str | None) -> Iterator["RowsToEdit"]:
+def _rows(
+    model: "Model", file: str, text: str | None, label: str | None, reading: Reading
+) -> Iterator["RowsToEdit"]:
     """The file's rows. An unreadable file is refused before torch is imported."""
     from obverse.io.table import open_table
 
-    with open_table(file, text or model.text_column, label or model.label_column) as table:
+    given = text or model.text_column, label or model.label_column
+    with open_table(file, *given, reading=reading) as table:
         from obverse.workflow.flipping import RowsToEdit
 
         rows = RowsToEdit.of(model, table, text, label)
         print(rows.description, file=sys.stderr)
+        for problem in table.problems:
+            warn(problem)
         yield rows
 
 
@@ -52,15 +61,20 @@ def flip(
     spreadsheet_safe: SpreadsheetSafe = False,
     device: DeviceName = "auto",
     precision: PrecisionName = "auto",
+    no_header: NoHeader = False,
+    encoding: Encoding = None,
 ) -> None:
     """Write a counterfactual for each row, as a pairs file."""
     from obverse.io.labels import label_indices
     from obverse.model.folder import load_model
 
-    refuse_overwriting(file, out)
+    refuse_overwriting(file, out, folder)
+    reading = Reading(not no_header, encoding, lines=True)
     model = load_model(folder, device, precision)
+    if out:
+        refuse_destroying(out, [model.encoder.name, masked_model])
     target = None if to is None else label_indices([to], model.labels, "--to")[0]
-    with _rows(model, file, text, label) as rows:
+    with _rows(model, file, text, label, reading) as rows:
         from obverse.editing.masked.loading import make_editor
         from obverse.workflow.flipping import write_flips
 
@@ -80,13 +94,18 @@ def suggest(
     masked_model: MaskedModelName = None,
     device: DeviceName = "auto",
     precision: PrecisionName = "auto",
+    no_header: NoHeader = False,
+    encoding: Encoding = None,
 ) -> None:
     """Pick the rows most worth revising, with drafts to correct, as a pairs file."""
     from obverse.model.folder import load_model
 
-    refuse_overwriting(file, out)
+    refuse_overwriting(file, out, folder)
+    reading = Reading(not no_header, encoding, lines=True)
     model = load_model(folder, device, precision)
-    with _rows(model, file, text, label) as rows:
+    if out:
+        refuse_destroying(out, [model.encoder.name, masked_model])
+    with _rows(model, file, text, label, reading) as rows:
         from obverse.editing.masked.loading import make_editor
         from obverse.workflow.flipping import write_suggestions
 

@@ -6,8 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from obverse.cli.options import EncoderName, Label, PairsFile, Tests, Text
+from obverse.cli.options import EncoderName, Encoding, Label, NoHeader, PairsFile, Tests, Text
 from obverse.errors import ObverseError, warn
+from obverse.io.reading import Reading
 from obverse.model.options import DEFAULT_ENCODER
 
 
@@ -22,6 +23,8 @@ def init(
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="The test files' groups, for the champion.")
     ] = None,
+    no_header: NoHeader = False,
+    encoding: Encoding = None,
 ) -> None:
     """Make a pipeline project: the default studies, or with --data one on your files."""
     from obverse.model.checks import data_problems, read_inputs, refuse_untrainable
@@ -30,7 +33,14 @@ def init(
 
     study = None
     if data is not None:
-        problems = list(data_problems(read_inputs(data, pairs, test or (), text, label)))
+        if folders := [file for file in (data, *(test or ())) if Path(file).is_dir()]:
+            raise ObverseError(
+                f"{folders[0]} is a folder, and a project can track only tables that are one file. "
+                "Save its texts as a table, or use `obverse train`, which reads folders."
+            )
+        reading = Reading(not no_header, encoding)
+        inputs = read_inputs(data, pairs, test or (), text, label, reading=reading)
+        problems = list(data_problems(inputs))
         refuse_untrainable(problems)
         for problem in problems:
             warn(problem)
@@ -46,9 +56,13 @@ def init(
             abstain_below=0.0,
             seed=0,
             group=group,
+            no_header=no_header,
+            encoding=encoding,
         )
     elif pairs or test or text or label or group or encoder != DEFAULT_ENCODER:
         raise ObverseError("--pairs, --test, --text, --label, --group and --encoder need --data.")
+    elif no_header or encoding:
+        raise ObverseError("--no-header and --encoding need --data.")
     create_project(folder, study)
     print(f"Made {folder}. Run it there with `obverse run` or `dvc repro`.")
 

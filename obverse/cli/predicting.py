@@ -9,9 +9,11 @@ from obverse.cli.options import (
     ABSTAIN_BELOW,
     AsJson,
     DeviceName,
+    Encoding,
     File,
     Folder,
     Label,
+    NoHeader,
     Out,
     PrecisionName,
     SpreadsheetSafe,
@@ -21,6 +23,8 @@ from obverse.cli.options import (
 )
 from obverse.errors import ObverseError
 from obverse.errors import warn as warn
+from obverse.io.paths import refuse_destroying
+from obverse.io.reading import Reading
 
 
 def predict(
@@ -39,6 +43,8 @@ def predict(
     spreadsheet_safe: SpreadsheetSafe = False,
     device: DeviceName = "auto",
     precision: PrecisionName = "auto",
+    no_header: NoHeader = False,
+    encoding: Encoding = None,
 ) -> None:
     """Add a prediction and each label's probability to every row."""
     from obverse.io.columns import text_column
@@ -48,25 +54,32 @@ def predict(
 
     if (texts and file) or not (texts or file or not sys.stdin.isatty()):
         raise ObverseError("Give one of FILE, standard input and --input TEXT.")
-    refuse_overwriting(file, out)
+    refuse_overwriting(None if texts else file or "-", out, folder)
+    reading = Reading(not no_header, encoding, lines=True)
     model = load_model(folder, device, precision)
+    if out:
+        refuse_destroying(out, [model.encoder.name])
     model.abstain_below = model.abstain_below if abstain_below is None else abstain_below
     if texts:
         rows = ([one] for one in texts)
         notes = write_predictions(model, ["text"], rows, 0, len(texts), out, spreadsheet_safe)
     else:
-        with open_table(file or "-", text or model.text_column, label) as table:
+        with open_table(file or "-", text or model.text_column, label, reading=reading) as table:
             at = text_column(table, text, model.text_column)
             print(
                 f"Read {table.name} ({table.description}): text in {table.columns[at]!r}.",
                 file=sys.stderr,
             )
+            for problem in table.problems:
+                warn(problem)
             rows = (row for _, row in table.rows())
             notes = write_predictions(
                 model, table.columns, rows, at, table.size, out, spreadsheet_safe
             )
     for note in notes:
         warn(note)
+    used = model.load_encoder().precision
+    print(f"Encoded with {model.encoder.name}, in the precision {used}.", file=sys.stderr)
 
 
 def evaluate(
@@ -80,18 +93,22 @@ def evaluate(
     as_json: AsJson = False,
     device: DeviceName = "auto",
     precision: PrecisionName = "auto",
+    no_header: NoHeader = False,
+    encoding: Encoding = None,
 ) -> None:
     """Score a model on a labelled file."""
     from obverse.io.examples import read_examples
     from obverse.io.problems import row_problems
-    from obverse.model.checks import Inputs, cut_problems
+    from obverse.model.checks import Inputs, cut_problems, refuse_untrainable
     from obverse.model.folder import load_model
     from obverse.model.scoring import score
     from obverse.report.terminal import describe_examples, print_scores
 
     model = load_model(folder, device, precision)
-    examples = read_examples(file, text, label, group, model.task.columns)
+    reading = Reading(not no_header, encoding)
+    examples = read_examples(file, text, label, group, model.task.columns, reading=reading)
     print(describe_examples(examples), file=sys.stderr)
+    refuse_untrainable(examples.problems)
     scores = score(model, examples)
     for problem in (*row_problems(examples), *cut_problems(Inputs(examples), model.load_encoder())):
         warn(problem)

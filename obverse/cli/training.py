@@ -11,9 +11,11 @@ from obverse.cli.options import (
     AsJson,
     DeviceName,
     EncoderName,
+    Encoding,
     File,
     Label,
     MaskedModelName,
+    NoHeader,
     PairsFile,
     PrecisionName,
     Tests,
@@ -21,6 +23,7 @@ from obverse.cli.options import (
     print_json,
 )
 from obverse.errors import ObverseError, warn
+from obverse.io.reading import Reading
 from obverse.model.options import DEFAULT_ENCODER, ClassWeight, Method
 
 
@@ -32,18 +35,22 @@ def check(
     label: Label = None,
     encoder: EncoderName = DEFAULT_ENCODER,
     as_json: AsJson = False,
+    no_header: NoHeader = False,
+    encoding: Encoding = None,
 ) -> None:
     """Show how a file was read, and what is wrong with its data."""
     from obverse.model.checks import cut_problems, data_problems, read_inputs
     from obverse.model.trained import shared_encoder
     from obverse.report.terminal import print_check
 
-    inputs = read_inputs(file, pairs, test or (), text, label)
+    inputs = read_inputs(
+        file, pairs, test or (), text, label, reading=Reading(not no_header, encoding)
+    )
     problems = list(data_problems(inputs))
     try:
         problems += cut_problems(inputs, shared_encoder(encoder, "cpu", "auto"))
     except ObverseError as error:
-        warn(f"cut text was not looked for. {error}")
+        warn(f"cut and unreadable texts were not looked for. {error}")
     if not as_json:
         print_check(inputs, problems)
         return
@@ -85,14 +92,18 @@ def train(
         bool, Option("--tune-editor", help="Fit the editor to this file, for better drafts.")
     ] = False,
     masked_model: MaskedModelName = None,
+    no_header: NoHeader = False,
+    encoding: Encoding = None,
 ) -> None:
     """Train a model, and say whether the pairs helped."""
     from obverse.model.checks import read_inputs
     from obverse.model.folder import REPORT, check_destination
     from obverse.report.terminal import describe_examples, print_training
 
-    check_destination(out)
-    inputs = read_inputs(file, pairs, test or (), text, label)
+    check_destination(out, [file, pairs, *(test or ()), encoder, masked_model])
+    inputs = read_inputs(
+        file, pairs, test or (), text, label, reading=Reading(not no_header, encoding)
+    )
     print(describe_examples(inputs.training), file=sys.stderr)
 
     from obverse.model.session import Options

@@ -10,6 +10,8 @@ from obverse.errors import ObverseError
 from obverse.io import limits
 from obverse.io.columns import label_column, named_column, text_column
 from obverse.io.labels import usual_spellings
+from obverse.io.messages import Problem
+from obverse.io.reading import Reading
 from obverse.io.table import open_table
 
 _LOOKALIKES = str.maketrans({"\r": "\n", "\xa0": " ", "\0": "", "\ufeff": ""})
@@ -35,6 +37,7 @@ class Examples:
     label_column: str = "label"
     description: str = ""
     others: dict[str, list[str]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
 
     @property
     def counts(self) -> dict[Any, int]:
@@ -60,16 +63,18 @@ def read_examples(
     group: str | None = None,
     usual: tuple[str | None, str | None] = (None, None),
     others: bool = False,
+    group_flag: str = "--group",
+    reading: Reading | None = None,
 ) -> Examples:
     """`usual` names the columns to prefer where none is given. `others` keeps the rest too."""
-    with open_table(file, text or usual[0], label or usual[1]) as table:
+    with open_table(file, text or usual[0], label or usual[1], reading=reading) as table:
         if table.size > limits.LABELLED_ROWS:
             raise ObverseError(f"{table.name} passes the limit of {limits.LABELLED_ROWS:,} rows.")
         if not table.size:
             raise ObverseError(f"{table.name} has a header, {table.columns}, and no rows.")
         text_at = text_column(table, text, usual[0])
         label_at = label_column(table, text_at, label, usual[1])
-        group_at = None if group is None else named_column(table, group, "--group")
+        group_at = None if group is None else named_column(table, group, group_flag)
         examples = Examples(
             table.name,
             text_column=table.columns[text_at],

@@ -10,6 +10,8 @@ from obverse.errors import ObverseError
 from obverse.io.columns import find_column, label_column, text_column
 from obverse.io.examples import clean
 from obverse.io.labels import label_indices
+from obverse.io.messages import Problem
+from obverse.io.reading import Reading
 from obverse.io.table import open_table, split_sheet
 from obverse.io.writing import as_written
 from obverse.task import Pair
@@ -29,6 +31,7 @@ class Pairs:
         skipped: The row numbers of the rows that are not pairs, by their fault.
         same_label: The pairs that keep the label.
         assumed: Those of `usable` that have no `revised_label`, and were given the other class.
+        problems: What was noticed while the file was read.
     """
 
     name: str
@@ -36,6 +39,7 @@ class Pairs:
     skipped: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     same_label: list[Pair] = field(default_factory=list)
     assumed: list[Pair] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
 
     @property
     def both_kinds(self) -> list[Pair]:
@@ -89,7 +93,10 @@ def collect_pairs(
 
 
 def read_pairs(
-    file: str | Path, classes: Sequence[Any], usual: tuple[str, str] = ("text", "label")
+    file: str | Path,
+    classes: Sequence[Any],
+    usual: tuple[str, str] = ("text", "label"),
+    reading: Reading | None = None,
 ) -> Pairs:
     """`text` and `label` may instead have the names that they have in the training file."""
     with open_table(file, *COLUMNS) as table:
@@ -98,7 +105,7 @@ def read_pairs(
             text = text_column(table, usual=usual[0])
         if revised is None or text is None or text == revised:
             raise ObverseError(
-                f"{table.name} is no pairs file: it needs the columns text, label, revised and, "
+                f"{table.name} is not a pairs file: it needs the columns text, label, revised and, "
                 f"with more than two classes, revised_label. It has {table.columns}."
             )
         label = label_column(table, text, usual=usual[1]) if label is None else label

@@ -1,39 +1,18 @@
 """What is wrong with labelled data. Problems are reported, and no row is dropped for them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 from obverse.io.examples import Examples
 from obverse.io.labels import label_key
+from obverse.io.messages import Problem, counted
 from obverse.io.pairs import Pairs
 
 FEWEST_ROWS = 2
 
 _RARE_ROWS = 10
 _RARE_SHARE_OF_LARGEST = 0.1
-_ROWS_NAMED = 10
-
-
-class Problem(NamedTuple):
-    """`rows` are row numbers in `file`."""
-
-    kind: str
-    file: str
-    message: str
-    rows: Sequence[int] = ()
-
-    def __str__(self) -> str:
-        named = ", ".join(map(str, self.rows[:_ROWS_NAMED]))
-        more = f" and {len(self.rows) - _ROWS_NAMED} more" if len(self.rows) > _ROWS_NAMED else ""
-        where = f" (row{'s' * (len(self.rows) > 1)} {named}{more})" if self.rows else ""
-        return f"{self.file}: {self.message}{where}"
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 row`, `2 rows`."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def text_key(text: str) -> str:
@@ -41,11 +20,31 @@ def text_key(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def row_problems(examples: Examples) -> Iterator[Problem]:
-    """Empty cells, rows that ran together, duplicates and conflicting labels."""
+def reading_problems(examples: Examples, pairs: Pairs | None = None) -> Iterator[Problem]:
+    """What reading noticed, and every row that it left out.
+
+    Args:
+        examples: The rows of a labelled file.
+        pairs: The pairs that were read with it.
+    """
+    yield from examples.problems
     if rows := examples.skipped:
         message = f"skipped {counted(len(rows), 'row')} with an empty text or label"
         yield Problem("empty", examples.name, message, rows)
+    if pairs:
+        yield from _skipped_pairs(pairs)
+
+
+def _skipped_pairs(pairs: Pairs) -> Iterator[Problem]:
+    yield from pairs.problems
+    for fault, rows in pairs.skipped.items():
+        kind = "unwritten_pair" if fault == "not yet revised" else "malformed_pair"
+        yield Problem(kind, pairs.name, f"skipped {counted(len(rows), 'pair')} {fault}", rows)
+
+
+def row_problems(examples: Examples) -> Iterator[Problem]:
+    """Empty cells, rows that ran together, duplicates and conflicting labels."""
+    yield from reading_problems(examples)
     ends = tuple(f"{separator}{label}" for label in examples.counts for separator in ",;")
     lines = (text.split("\n")[:-1] for text in examples.texts)
     if rows := [
@@ -107,9 +106,7 @@ def pair_problems(pairs: Pairs, training: Examples) -> Iterator[Problem]:
         training: The rows that they are trained with.
     """
     classes, every = list(training.counts), pairs.both_kinds
-    for fault, rows in pairs.skipped.items():
-        kind = "unwritten_pair" if fault == "not yet revised" else "malformed_pair"
-        yield Problem(kind, pairs.name, f"skipped {counted(len(rows), 'pair')} {fault}", rows)
+    yield from _skipped_pairs(pairs)
     if not every:
         faults = "; ".join(f"{len(rows)} {fault}" for fault, rows in pairs.skipped.items())
         yield Problem("untrainable", pairs.name, f"no usable pair ({faults or 'no rows'})")

@@ -12,6 +12,9 @@ from pathlib import Path
 from obverse.errors import ObverseError
 from obverse.io import limits, names
 from obverse.io.formats import Source, open_source
+from obverse.io.messages import Problem
+from obverse.io.paths import split_sheet
+from obverse.io.reading import Reading
 
 Row = tuple[int, list[str]]
 """A row's number, as a spreadsheet shows it, and its cells."""
@@ -25,7 +28,8 @@ class Table:
 
     def __init__(self, name: str, source: Source, given: Sequence[str] = ()) -> None:
         self.name, self._source = name, source
-        self.header_row = 0
+        self.header_row, self.numbered = 0, False
+        self.problems: list[Problem] = []
         self._header = source.columns or []
         if source.columns is None:
             first = list(islice(self._filled(), _ROWS_SEARCHED_FOR_A_HEADER))
@@ -73,14 +77,10 @@ class Table:
                 yield number, row
 
 
-def split_sheet(file: str | Path) -> tuple[Path, str | None]:
-    """FILE, or FILE::SHEET."""
-    path, marked, sheet = str(file).rpartition("::")
-    return (Path(path), sheet) if marked else (Path(file), None)
-
-
 @contextmanager
-def open_table(file: str | Path, *given: str | None) -> Iterator[Table]:
+def open_table(
+    file: str | Path, *given: str | None, reading: Reading | None = None
+) -> Iterator[Table]:
     """Open a file, or standard input for `-`. `given` are names that the header should have."""
     path, sheet = split_sheet(file)
     name, hints = "standard input" if str(file) == "-" else str(file), list(filter(None, given))

@@ -3,18 +3,27 @@
 from pathlib import Path
 
 from obverse.io.examples import read_examples
+from obverse.io.reading import Reading
+from obverse.model.checks import reading_for_tests
 from obverse.model.folder import load_model
 from obverse.settings import FileStudy
 
 
 def held_out_scores(study: FileStudy, project: Path, folder: Path) -> dict[str, float]:
-    """Each test file's accuracy and worst group. With no `group`, the classes are the groups."""
+    """A model's accuracy and worst group's accuracy on each of a study's test files.
+
+    Args:
+        study: Names the test files. If it names no `group`, the classes are the groups.
+        project: The folder that their paths start from.
+        folder: The model folder.
+    """
     from obverse.model.scoring import score
 
     model, scores = load_model(folder), {}
+    reading = reading_for_tests(Reading(not study.no_header, study.encoding))
     for test in study.tests:
         usual = study.text or model.text_column, study.label or model.label_column
-        examples = read_examples(project / test, group=study.group, usual=usual)
+        examples = read_examples(project / test, group=study.group, usual=usual, reading=reading)
         examples.groups = examples.groups or [""] * len(examples.texts)
         found = score(model, examples)
         scores[f"the accuracy on {test}"] = found["accuracy"]

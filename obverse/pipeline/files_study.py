@@ -9,7 +9,8 @@ from obverse.encoding.catalogue import short_name
 from obverse.errors import warn
 from obverse.hardware import Device, Precision
 from obverse.io.examples import read_examples
-from obverse.model.checks import read_inputs
+from obverse.io.reading import Reading
+from obverse.model.checks import read_inputs, reading_for_tests
 from obverse.model.session import Options
 from obverse.research.studies.runs import Arm, run_table
 from obverse.settings import FileStudy
@@ -31,9 +32,13 @@ def train_study(
     """
     tests = [project / test for test in study.tests]
     pairs = project / study.pairs if study.pairs else None
-    inputs = read_inputs(project / study.data, pairs, tests, study.text, study.label)
+    reading = Reading(not study.no_header, study.encoding)
+    inputs = read_inputs(
+        project / study.data, pairs, tests, study.text, study.label, reading=reading
+    )
     for test in tests if study.group else ():  # report a wrong group column before training
-        read_examples(test, group=study.group, usual=(study.text, study.label))
+        usual = study.text, study.label
+        read_examples(test, group=study.group, usual=usual, reading=reading_for_tests(reading))
     choices = study.encoder, study.method, study.class_weight, study.abstain_below, study.seed
     options = Options(*choices, device, precision)
     training = train_model(

@@ -23,6 +23,11 @@ def _printable(text: str) -> Text:
 
 
 def print_grid(grid: Grid) -> None:
+    """Print a table with its title and note.
+
+    Args:
+        grid: The table.
+    """
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, name in enumerate(grid.header):
         justify: Any = "left" if index < grid.left else "right"
@@ -39,7 +44,11 @@ def print_grid(grid: Grid) -> None:
 
 
 def describe_examples(examples: Examples) -> str:
-    """How a file was read."""
+    """One sentence on how a labelled file was read.
+
+    Args:
+        examples: The file's rows.
+    """
     return (
         f"Read {examples.name} ({examples.description}): {counted(len(examples.texts), 'row')}, "
         f"text in {examples.text_column!r}, label in {examples.label_column!r}."
@@ -47,6 +56,12 @@ def describe_examples(examples: Examples) -> str:
 
 
 def print_check(inputs: Inputs, problems: Sequence[Problem]) -> None:
+    """Print what `obverse check` found.
+
+    Args:
+        inputs: The files that were read.
+        problems: Their problems.
+    """
     for examples in (inputs.training, *inputs.tests):
         print(describe_examples(examples))
     if pairs := inputs.pairs:
@@ -62,12 +77,22 @@ def print_check(inputs: Inputs, problems: Sequence[Problem]) -> None:
 
 
 def print_training(training: "Training") -> None:
+    """Print what `obverse train` found.
+
+    Args:
+        training: The held-out scores and the verdict.
+    """
     print_grid(training.classes)
     print_grid(training.comparison)
     print(*training.verdict, sep="\n", end="\n\n")
 
 
 def print_scores(scores: dict[str, Any]) -> None:
+    """Print what `obverse evaluate` found.
+
+    Args:
+        scores: As `obverse.model.scoring.score` gives them.
+    """
     low, high = map(percent, scores["interval"])
     rows = counted(scores["rows"], "row")
     print(f"Accuracy: {percent(scores['accuracy'])}% on {rows} (95% interval {low} to {high}).")
@@ -87,7 +112,11 @@ def print_scores(scores: dict[str, Any]) -> None:
 
 
 def print_study(folder: Path) -> list[dict[str, str]]:
-    """Print a study's headline tables, and return their rows."""
+    """Print a study's headline tables, and return their rows.
+
+    Args:
+        folder: The folder of the study's scores.
+    """
     from obverse.report.tables import Study, headline_grids
 
     study, rows = Study.read(folder), []

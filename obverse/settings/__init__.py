@@ -160,6 +160,8 @@ class FileStudy(Section):
     auto_pairs: bool = False
     tune_editor: bool = False
     group: str | None = None
+    no_header: bool = False
+    encoding: str | None = None
 
 
 class Studies(Section):

@@ -17,6 +17,7 @@ from obverse.io.pairs import COLUMNS
 from obverse.io.problems import counted
 from obverse.io.table import Table
 from obverse.io.writing import Cell, write_table
+from obverse.model.checks import unreadable_advice
 from obverse.model.trained import Model
 from obverse.progress import progress
 
@@ -26,7 +27,14 @@ MOST_WORDS = 5000
 
 @dataclass(frozen=True)
 class RowsToEdit:
-    """A table's texts, with their own labels where it has them, and else the model's."""
+    """A table's texts, with their own labels where it has them, and else the model's.
+
+    Attributes:
+        model: The model whose labels the rows have.
+        table: The open table.
+        text_at: The place of the text among its columns.
+        label_at: The place of the label, or None if the model is to label every row.
+    """
 
     model: Model
     table: Table
@@ -35,7 +43,14 @@ class RowsToEdit:
 
     @classmethod
     def of(cls, model: Model, table: Table, text: str | None, label: str | None) -> "RowsToEdit":
-        """Every label is checked here, before any work."""
+        """Find the columns, and check every label before any work is done.
+
+        Args:
+            model: The model whose labels the rows have.
+            table: The open table.
+            text: The column that `--text` names, if any.
+            label: The column that `--label` names, if any.
+        """
         text_at = text_column(table, text, model.text_column)
         try:
             label_at = optional_label_column(table, text_at, label, model.label_column)
@@ -43,13 +58,15 @@ class RowsToEdit:
                 spelled = {row[label_at] for _, row in table.rows() if row[label_at].strip()}
                 label_indices(sorted(spelled), model.labels, table.name)
         except ObverseError:
-            if label or find_column(table, model.label_column) is not None:
+            usual = None if table.numbered else find_column(table, model.label_column)
+            if label or usual is not None:
                 raise
             label_at = None  # a column such as `topic` only looked like the label
         return cls(model, table, text_at, label_at)
 
     @property
     def description(self) -> str:
+        """One sentence on how the table was read."""
         columns = self.table.columns
         labels = "the model's" if self.label_at is None else f"in {columns[self.label_at]!r}"
         return (
@@ -58,7 +75,11 @@ class RowsToEdit:
         )
 
     def labelled(self, rows: Sequence[list[str]]) -> list[tuple[str, int | None]]:
-        """Each row's label as it is to be written, and its class. An empty text has no class."""
+        """Each row's label as it is to be written, and its class. An empty text has no class.
+
+        Args:
+            rows: Rows of the table.
+        """
         cells = ["" if self.label_at is None else row[self.label_at] for row in rows]
         texts = [row[self.text_at] for row in rows]
         asked = [text for text, cell in zip(texts, cells, strict=True) if not cell.strip()]
@@ -74,28 +95,47 @@ class RowsToEdit:
         return found
 
 
+def _faults(model: Model, texts: Sequence[str]) -> Iterator[str | None]:
+    """Why each text cannot be edited, or None if it can."""
+    encoder, texts = model.load_encoder(), list(map(clean, texts))
+    for text, unreadable in zip(texts, encoder.unreadable(texts), strict=True):
+        if not text:
+            yield "empty text"
+        elif len(text.split()) > MOST_WORDS:
+            yield f"past the limit of {MOST_WORDS:,} words"
+        else:
+            yield f"a text {unreadable_advice(encoder)}" if unreadable else None
+
+
 def write_flips(
     rows: RowsToEdit, editor: Drafter, target: int | None, out: Path | None, safe: bool
 ) -> list[str]:
-    """Write one row for each. Returns what the user should know."""
+    """Write every row as a pair, with an empty revision where it was not flipped.
+
+    Args:
+        rows: The rows to flip.
+        editor: What drafts the revisions.
+        target: The class to flip to. With None, each row's likeliest other class.
+        out: The file to write. With None, CSV goes to standard output.
+        safe: Whether to keep a spreadsheet from running cells as formulas.
+
+    Returns:
+        Warnings for the user.
+    """
     table, counts, names = rows.table, Counter[str](), rows.model.labels
     ours = [*COLUMNS, "confidence"]
     others = [at for at in range(len(table.columns)) if at not in (rows.text_at, rows.label_at)]
     kept = [f"input_{n}" if n.lower() in ours else n for n in (table.columns[at] for at in others)]
-
-    def fault(text: str, label: int | None) -> str | None:
-        if label is None:
-            return "empty text"
-        if len(text.split()) > MOST_WORDS:
-            return f"past the limit of {MOST_WORDS:,} words"
-        return "it already has the label asked for" if label == target else None
 
     def flipped() -> Iterator[list[Cell]]:
         remaining = (row for _, row in table.rows())
         with progress("Editing", table.size, "rows") as counter:
             while chunk := list(islice(remaining, _CHUNK_ROWS)):
                 texts, labels = [row[rows.text_at] for row in chunk], rows.labelled(chunk)
-                faults = [fault(text, y) for text, (_, y) in zip(texts, labels, strict=True)]
+                faults = [
+                    fault or ("it already has the label asked for" if y == target else None)
+                    for fault, (_, y) in zip(_faults(rows.model, texts), labels, strict=True)
+                ]
                 fit = [i for i, found in enumerate(faults) if not found]
                 sources = [labels[i][1] or 0 for i in fit]
                 flips = flip_texts(editor, [texts[i] for i in fit], sources, target, quiet=True)
@@ -119,22 +159,37 @@ def write_flips(
 def write_suggestions(
     rows: RowsToEdit, editor: Drafter, k: int, seed: int, out: Path | None
 ) -> list[str]:
-    """Write the k rows most worth revising, safe for a spreadsheet. Returns what to know."""
+    """Write the k rows most worth revising, safe for a spreadsheet.
+
+    Args:
+        rows: The rows to choose from.
+        editor: What drafts the revisions.
+        k: How many rows to choose.
+        seed: Seeds the choice.
+        out: The file to write. With None, CSV goes to standard output.
+
+    Returns:
+        Warnings for the user.
+    """
     table, names = rows.table, rows.model.labels
     if table.size > limits.LABELLED_ROWS:
         raise ObverseError(f"{table.name} passes the limit of {limits.LABELLED_ROWS:,} rows.")
-    every = [row for _, row in table.rows() if len(row[rows.text_at].split()) <= MOST_WORDS]
+    every = [row for _, row in table.rows()]
+    faults = list(_faults(rows.model, [row[rows.text_at] for row in every]))
+    every = [row for row, fault in zip(every, faults, strict=True) if not fault]
+    left_out = Counter(filter(None, faults))
+    notes = [f"{counted(count, 'row')} left out: {cause}" for cause, count in left_out.items()]
     usable = [
         (row[rows.text_at], cell, label)
         for row, (cell, label) in zip(every, rows.labelled(every), strict=True)
         if label is not None
     ]
     if not usable:
-        raise ObverseError(f"{table.name} has no text to revise.")
+        raise ObverseError(". ".join([f"{table.name} has no text to revise", *notes]) + ".")
     texts, cells, labels = zip(*usable, strict=True)
     chosen = suggest(editor, texts, labels, k, seed)
     drafts = [[texts[i], cells[i], flip.revised, str(names[flip.target])] for i, flip in chosen]
     write_table(COLUMNS, 0, drafts, out, safe=True)
-    notes = [f"{table.name} has only {counted(len(chosen), 'distinct text')}"][: k - len(chosen)]
+    notes += [f"{table.name} has only {counted(len(chosen), 'distinct text')}"][: k - len(chosen)]
     empty = sum(not flip.revised for _, flip in chosen)
     return notes + [f"{counted(empty, 'row')} with no draft: write `revised` yourself"][:empty]

@@ -7,6 +7,7 @@ from pathlib import Path
 from obverse.io.examples import clean
 from obverse.io.problems import counted
 from obverse.io.writing import Cell, write_table
+from obverse.model.checks import unreadable_advice
 from obverse.model.trained import Model
 from obverse.progress import progress
 
@@ -36,8 +37,23 @@ def write_predictions(
     out: Path | None,
     safe: bool,
 ) -> list[str]:
-    """Write every row with the model's columns after its own. Returns what the user should know."""
+    """Write every row with the model's columns after its own.
+
+    Args:
+        model: The model that predicts.
+        columns: The names of the input's columns.
+        rows: The input's rows. Only a chunk of them is held at a time.
+        text_at: The place of the text among the columns.
+        size: How many rows there are, for the progress bar.
+        out: The file to write. With None, CSV goes to standard output.
+        safe: Whether to keep a spreadsheet from running cells as formulas.
+
+    Returns:
+        Warnings for the user.
+    """
     encoder, notes, counts = model.load_encoder(), [], Counter[str]()
+    cut = f"cut at the encoder's limit of {encoder.max_tokens} tokens"
+    unreadable = unreadable_advice(encoder)
     columns = list(columns)
     for index, name in enumerate(columns):
         if name in model.output_columns:
@@ -53,8 +69,9 @@ def write_predictions(
         with progress("Predicting", size, "rows") as counter:
             for chunk in _chunks(rows):
                 texts = [clean(row[text_at]) for row in chunk]
-                cut = sum(encoder.is_cut(texts))
-                counts[f"cut at the encoder's limit of {encoder.max_tokens} tokens"] += cut
+                for found in encoder.inspect(texts):
+                    counts[cut] += found.cut
+                    counts[unreadable] += found.unreadable
                 for row, (label, *probabilities) in zip(
                     chunk, model.predict_rows(texts), strict=True
                 ):

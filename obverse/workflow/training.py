@@ -15,13 +15,20 @@ from obverse.io.writing import spreadsheet_safe
 from obverse.model.card import model_card
 from obverse.model.checks import Inputs
 from obverse.model.comparison import compare, verdict
-from obverse.model.folder import ADAPTER, CARD, REPORT, WRITTEN_PAIRS, save_model
+from obverse.model.folder import (
+    ADAPTER,
+    CARD,
+    REPORT,
+    WRITTEN_PAIRS,
+    save_model,
+    written_pairs_name,
+)
 from obverse.model.session import Options, Session
 from obverse.report.shortcuts import BLIND
 from obverse.report.training import Training, summarise_training, training_page
 
 _OWN_PAIRS = (
-    f"The editor wrote pairs, which are in {WRITTEN_PAIRS}. It chose them as its critic's flips, "
+    "The editor wrote pairs, which are in {}. It chose them as its critic's flips, "
     "so a gain on held-out pairs proves less than one on a test file."
 )
 
@@ -47,9 +54,12 @@ def train_model(
         inputs, files = _edit(inputs, options, editing, warn)
     trainer = Session(inputs, options, warn)
     model, trials = trainer.model(), compare(trainer)
-    lines = verdict(trials, trainer.method) + [_OWN_PAIRS] * (WRITTEN_PAIRS in files)
+    lines = verdict(trials, trainer.method)
+    if WRITTEN_PAIRS in files:
+        lines.append(_OWN_PAIRS.format(written_pairs_name(out, inputs.files)))
     training = summarise_training(trainer, trials, lines)
-    save_model(model, out, {CARD: model_card(model), REPORT: training_page(training), **files})
+    files |= {CARD: model_card(model), REPORT: training_page(training)}
+    save_model(model, out, files, inputs.files)
     return training
 
 

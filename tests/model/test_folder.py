@@ -61,7 +61,7 @@ def test_the_folder_is_readable_and_names_its_encoder(folder):
         ("model.json", edit(labels=["a", "b", "c"]), "model.json is damaged: it needs 2 labels"),
         ("model.json", lambda path: path.write_text("{"), "model.json is damaged"),
         ("model.json", lambda path: path.write_text("[]"), "model.json is damaged"),
-        ("model.json", Path.unlink, "moved is no model folder"),
+        ("model.json", Path.unlink, "moved is not a model folder"),
         ("head.safetensors", Path.unlink, "head.safetensors is damaged"),
         ("head.safetensors", lambda p: p.write_bytes(p.read_bytes()[:-1] + b"x"), "SHA-256"),
     ],

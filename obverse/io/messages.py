@@ -1,0 +1,38 @@
+"""How a problem with a user's file is told."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_ROWS_NAMED = 10
+
+
+class Problem(NamedTuple):
+    """Something that the user should know about a file.
+
+    Attributes:
+        kind: A name from the table in docs/commands.md.
+        file: The file's name.
+        message: What is wrong, and what to do about it.
+        rows: The numbers of the rows concerned, as a spreadsheet shows them.
+    """
+
+    kind: str
+    file: str
+    message: str
+    rows: Sequence[int] = ()
+
+    def __str__(self) -> str:
+        named = ", ".join(map(str, self.rows[:_ROWS_NAMED]))
+        more = f" and {len(self.rows) - _ROWS_NAMED} more" if len(self.rows) > _ROWS_NAMED else ""
+        where = f" (row{'s' * (len(self.rows) > 1)} {named}{more})" if self.rows else ""
+        return f"{self.file}: {self.message}{where}"
+
+
+def counted(count: int, noun: str) -> str:
+    """A count and its noun, as in `1 row` and `2 rows`.
+
+    Args:
+        count: How many.
+        noun: In the singular.
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"

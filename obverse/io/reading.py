@@ -1,0 +1,35 @@
+"""What the user says about how a table was saved."""
+
+import codecs
+from dataclasses import dataclass
+
+from obverse.errors import ObverseError
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a table, as `--no-header` and `--encoding` say.
+
+    Attributes:
+        header: Whether the table has a header. Without one, its columns are called `1`, `2`, …
+            With None, it has one only if its first row names a text and a label column.
+        encoding: The encoding of a text file that is not UTF-8 and has no byte order mark.
+            With None, such a file is read as Windows-1252, with a warning.
+        lines: Whether a `.txt` file or piped input that has no header holds one text a line.
+    """
+
+    header: bool | None = True
+    encoding: str | None = None
+    lines: bool = False
+
+    def __post_init__(self) -> None:
+        if self.encoding is None:
+            return
+        try:
+            "a".encode(self.encoding)  # unlike `lookup`, this refuses codecs such as base64
+            codecs.getincrementaldecoder(self.encoding)
+        except (LookupError, ValueError) as error:
+            raise ObverseError(
+                f"--encoding {self.encoding!r} is not a known text encoding. Try one such as "
+                "windows-1250, windows-1251, shift_jis, gbk or utf-16-le."
+            ) from error
