@@ -62,23 +62,29 @@ def _fit(hits: NDArray[np.int64], rows: NDArray[np.int64] | int) -> NDArray[np.f
     return xlogy(hits, rate) + xlogy(rows - hits, 1 - rate)
 
 
-def column_groups(cells: Sequence[str]) -> NDArray[np.str_]:
-    """A column's commonest values, or its quartiles if it mostly holds amounts."""
+def column_groups(cells: Sequence[str]) -> NDArray[np.object_]:
+    """Each cell's group: its value if that is common, or its quartile in a column of amounts.
+
+    The array holds Python strings. NumPy's own would all be as wide as the longest cell.
+
+    Args:
+        cells: The column.
+    """
     values = [" ".join(normalize("NFKC", cell).casefold().split()) for cell in cells]
     counts = Counter(values)
     if len(counts) <= _MOST_VALUES:
-        return np.array(values)
+        return np.array(values, object)
     found = (_AMOUNT.fullmatch(value) for value in values)
     numbers = np.array([float(one[1].replace(",", ".")) if one else np.nan for one in found])
     if np.isfinite(numbers).sum() < _MOSTLY * (len(values) - counts[""]):
         common = {value for value, n in counts.most_common(_MOST_VALUES) if n >= _FEWEST_ROWS}
-        return np.array([value if value in common else "(other)" for value in values])
+        return np.array([value if value in common else "(other)" for value in values], object)
     edges = np.nanquantile(numbers, np.arange(1, _BINS + 1) / _BINS)
-    names = np.array([*(f"up to {edge:g}" for edge in edges), "(no number)"])
+    names = np.array([*(f"up to {edge:g}" for edge in edges), "(no number)"], object)
     return names[np.searchsorted(edges, numbers)]
 
 
-def association(groups: NDArray[np.str_], labels: NDArray[np.int64]) -> float:
+def association(groups: NDArray[np.object_], labels: NDArray[np.int64]) -> float:
     """Cramér's V, from 0 to 1. It is 0 where chance could explain the link."""
     from scipy.stats import contingency
 

@@ -1,4 +1,7 @@
+import tracemalloc
+
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -30,6 +33,20 @@ def test_amounts_fall_into_quartiles_however_they_are_written():
         assert column_groups(cells).tolist() == column_groups(plain).tolist()
     assert association(column_groups(["n/a", *plain[1:]]), labels) > 0.9
     assert association(column_groups(plain), np.arange(40) % 2) == 0
+
+
+@pytest.mark.parametrize("values", [3, 50], ids=["few values", "many values"])
+def test_one_long_cell_does_not_widen_every_other(values):
+    cells = [f"shop {chr(945 + row % values)}" for row in range(1200)]
+    cells[:100] = ["x" * 10_000] * 100
+    labels = (np.arange(1200) < 100).astype(int)
+    association(column_groups(["a", "b"]), np.arange(2))  # so that imports are not counted
+    tracemalloc.start()
+    strength = association(column_groups(cells), labels)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert strength == pytest.approx(1)
+    assert peak < 5 * sum(map(len, cells))
 
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=30), st.integers(1, 12))
