@@ -95,6 +95,25 @@ stages:
       plots:
         - data/plots/${key}.csv: {x: x, y: value, template: tasks/lines.json}
 
+  compare:
+    foreach: ${studies.comparisons}
+    do:
+      desc: Train each method as `obverse train` does, for every k and seed, and score it.
+      cmd: python tasks/compare.py ${key}
+      deps:
+        - tasks/compare.py
+        - data/fingerprints/code/compare
+      params:
+        - device
+        - precision
+        - studies.comparisons.${key}
+      outs:
+        - data/scores/${key}
+
+  evaluate_comparisons:
+    foreach: ${studies.comparisons}
+    do: *evaluate
+
   fetch_lexicon:
     foreach: ${studies.diffusion}
     do:

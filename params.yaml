@@ -34,6 +34,22 @@ studies:
       both_grids: false
       geometry: false
 
+  comparisons:  # presets/suite.yaml has two more
+    intents:
+      suite: intents
+      score_on: test
+      encoder: intfloat/e5-small-v2
+      methods: [original, never_signed, recommended, recommended/clean]
+      k: [16]
+      seeds: 10
+    abuse:
+      suite: abuse
+      score_on: test
+      encoder: intfloat/e5-small-v2
+      methods: [original, recommended]
+      k: [16]
+      seeds: 10
+
   diffusion:
     sst2:
       corpus: sst2

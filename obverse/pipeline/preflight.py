@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from obverse.errors import ObverseError
 from obverse.pipeline.fingerprints import write_fingerprints
 from obverse.research.corpora.public import CORPORA
+from obverse.research.studies.comparisons.suite import parse_method
 from obverse.research.studies.offsets.methods import METHODS
 from obverse.settings import Settings, wrong_settings
 
@@ -30,6 +32,12 @@ def _faults(settings: Settings) -> Iterator[str]:
                 f"corpora.{name}: the source {corpus.source!r} is not a .parquet file, and not "
                 f"one of {list(CORPORA)}"
             )
+    for name, comparison in settings.studies.comparisons.items():
+        try:
+            for method in comparison.methods:
+                parse_method(method, comparison.suite)
+        except ObverseError as error:
+            yield f"studies.comparisons.{name}: {error}"
     for name, study in settings.studies.offsets.items():
         key = f"studies.offsets.{name}"
         for method in study.methods:

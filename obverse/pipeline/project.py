@@ -77,6 +77,7 @@ def _keep_only(folder: Path, study: FileStudy) -> None:
     settings["corpora"] = {}
     settings["studies"] = {
         "offsets": {},
+        "comparisons": {},
         "diffusion": {},
         "editing": {},
         "files": {FILE_STUDY: study.model_dump()},

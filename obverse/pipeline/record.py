@@ -4,6 +4,7 @@ It has no outputs for DVC, so it runs every time, and skips whatever is already 
 """
 
 import hashlib
+import json
 import subprocess
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -102,12 +103,15 @@ def _parameters(settings: Settings, name: str) -> dict[str, str]:
 
 
 def _data_hashes(settings: Settings, data: Path, name: str) -> dict[str, str]:
-    """The SHA-256 of the study's corpus and lexicon, or of the user's files."""
+    """The SHA-256 of the study's data: its corpus and lexicon, pinned files or user's files."""
     if name in settings.studies.files:
         lines = (data / "fingerprints" / "files" / name).read_text(encoding="utf-8").splitlines()
         digests = [line.split()[0] for line in lines]
         rest = hashlib.sha256("".join(digests[1:]).encode()).hexdigest()
         return {"data_sha256": digests[0], "pairs_and_tests_sha256": rest}
+    if name in settings.studies.comparisons:
+        pinned = json.loads((data / "scores" / name / "about.json").read_bytes())["sources_sha256"]
+        return {"data_sha256": hashlib.sha256("".join(pinned).encode()).hexdigest()}
     files = {"data_sha256": data / "corpora" / f"{settings.studies.corpus_of(name)}.parquet"}
     if name in settings.studies.diffusion:
         files["lexicon_sha256"] = data / "lexicons" / f"{name}.parquet"

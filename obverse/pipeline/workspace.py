@@ -21,7 +21,7 @@ from obverse.settings import Settings, read_yaml, validate
 
 
 def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Mappings merge key by key. Anything else, lists included, is replaced."""
+    """A copy of `base` with `changes` applied. Mappings are merged; all else is replaced."""
     merged = copy.deepcopy(base)
     for key, value in changes.items():
         both = isinstance(value, dict) and isinstance(base.get(key), dict)
@@ -29,27 +29,29 @@ def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _read_preset(project: Path, preset: str, above: Sequence[str] = ()) -> dict[str, Any]:
-    """A preset with `base: OTHER` is laid over that one."""
+def _read_preset(project: Path, preset: str, chain: Sequence[str] = ()) -> dict[str, Any]:
+    """Read a preset. One with `base: OTHER` is applied on top of that preset."""
     known = sorted(path.stem for path in project.glob("presets/*.yaml"))
     if preset not in known:
         raise ObverseError(f"There is no preset {preset!r}. In presets/: {known}.")
-    if preset in above:
+    if preset in chain:
         raise ObverseError(f"The preset {preset!r} is its own base.")
     changes = read_yaml(project / "presets" / f"{preset}.yaml")
     if (base := changes.pop("base", None)) is None:
         return changes
-    return overlay(_read_preset(project, base, [*above, preset]), changes)
+    return overlay(_read_preset(project, base, [*chain, preset]), changes)
 
 
-def _copy_likes(tree: dict[str, Any]) -> dict[str, Any]:
+def _expand_likes(tree: dict[str, Any]) -> dict[str, Any]:
     """A study with `like: OTHER` takes every setting that it lacks from that one."""
     for studies in tree.get("studies", {}).values():
         for name, study in studies.items():
             if "like" in study:
-                if (model := study.pop("like")) not in studies:
-                    raise ObverseError(f"The study {name!r} is like {model!r}, which is no study.")
-                studies[name] = overlay(studies[model], study)
+                if (other := study.pop("like")) not in studies:
+                    raise ObverseError(
+                        f"The study {name!r} has `like: {other}`, which is not a study."
+                    )
+                studies[name] = overlay(studies[other], study)
     return tree
 
 
@@ -69,9 +71,17 @@ def _parse_edit(edit: str) -> dict[str, Any]:
 def edits_for(
     settings: Settings, encoder: str | None, seeds: int | None = None, device: str | None = None
 ) -> list[str]:
-    """The edits that give every study these values."""
+    """Turn the shorthand options of a run into `KEY=VALUE` edits. None makes no edit.
+
+    Args:
+        settings: Gives the studies to edit.
+        encoder: The only encoder of every offsets study.
+        seeds: The number of seeds of every offsets and diffusion study.
+        device: Where the models run.
+    """
     offsets = [f"studies.offsets.{name}" for name in settings.studies.offsets]
     seeded = offsets + [f"studies.diffusion.{name}" for name in settings.studies.diffusion]
+    seeded += [f"studies.comparisons.{name}" for name in settings.studies.comparisons]
     return [
         *(f"{study}.encoders={json.dumps([encoder])}" for study in offsets if encoder),
         *(f"{study}.seeds={seeds}" for study in seeded if seeds),
@@ -82,14 +92,21 @@ def edits_for(
 def resolve(
     project: Path, preset: str | None = None, edits: Sequence[str] = (), study: str | None = None
 ) -> tuple[Settings, list[str]]:
-    """The checked settings of a run, and the studies that it is to run."""
+    """The validated settings of a run, and the names of the studies that it is to run.
+
+    Args:
+        project: The folder that holds `params.yaml`.
+        preset: The name of a file in `presets/` to apply on top of it.
+        edits: `KEY=VALUE` changes to apply last, as from `--set`.
+        study: The only study to run. By default, those that the preset lists, or else all.
+    """
     if not (project / "dvc.yaml").exists():
         raise ObverseError(f"{project} has no dvc.yaml. Make a project with `obverse init DIR`.")
     tree, origins, names = read_yaml(project / "params.yaml"), ["params.yaml"], None
     if preset not in (None, "default"):
         changes = _read_preset(project, str(preset))
         names = changes.pop("run", None)
-        tree = _copy_likes(overlay(tree, {"preset": preset} | changes))
+        tree = _expand_likes(overlay(tree, {"preset": preset} | changes))
         origins.append(f"presets/{preset}.yaml")
     for edit in edits:
         tree = overlay(tree, _parse_edit(edit))
@@ -111,7 +128,14 @@ def resolve(
 def work_folder(
     project: Path, settings: Settings, preset: str | None, edits: Sequence[str]
 ) -> Path:
-    """The project itself for its own parameters, and otherwise a folder made ready for these."""
+    """Prepare the folder that a run works in. With no preset or edits, that is the project.
+
+    Args:
+        project: The project's folder.
+        settings: The run's settings, from `resolve`.
+        preset: The run's preset, which names the folder.
+        edits: The run's `KEY=VALUE` edits. Each list of edits has its own folder.
+    """
     if preset in (None, "default") and not edits:
         return project
     from dvc.repo import Repo

@@ -119,7 +119,7 @@ def headline_grids(study: Study, few: bool = False) -> Iterator[Grid]:
         few: For a benchmark, show only the smallest k, and each method on its own list of C.
     """
     design, table = study.about["design"], study.table
-    names = METRICS | (detail_names(study) if design in ("files", "editing") else {})
+    names = METRICS | (detail_names(study) if design in ("files", "editing", "comparison") else {})
     if few and design == "benchmark":
         smallest_k = table.filter(pl.col("k") > 0)["k"].min() or 0
         standard = ~pl.col("variant").str.contains("free|strong")

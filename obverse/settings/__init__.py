@@ -17,6 +17,7 @@ from ruamel.yaml import YAML, YAMLError
 from obverse.errors import ObverseError
 from obverse.hardware import Device, Precision
 from obverse.model.options import ClassWeight, Method
+from obverse.settings.comparisons import ComparisonStudy
 from obverse.settings.diffusion import DiffusionStudy as DiffusionStudy
 from obverse.settings.diffusion import GeneratorSettings as GeneratorSettings
 from obverse.settings.diffusion import PredictorSettings as PredictorSettings
@@ -172,24 +173,26 @@ class Studies(Section):
         diffusion: Comparisons of DCA with its baselines.
         editing: Comparisons of ways to rewrite a text for another label.
         files: Models trained on a user's files.
+        comparisons: Comparisons of the ways that `obverse train` offers.
     """
 
     offsets: dict[Name, OffsetStudy]
     diffusion: dict[Name, DiffusionStudy]
     editing: dict[Name, EditingStudy] = Field(default={})
     files: dict[Name, FileStudy]
+    comparisons: dict[Name, ComparisonStudy] = Field(default={})
 
     @property
     def names(self) -> list[str]:
         """The name of every study, kind by kind."""
-        return [*self.offsets, *self.diffusion, *self.editing, *self.files]
+        return [*self.offsets, *self.comparisons, *self.diffusion, *self.editing, *self.files]
 
-    def __getitem__(self, name: str) -> OffsetStudy | DiffusionStudy | EditingStudy | FileStudy:
+    def __getitem__(self, name: str) -> Section:
         found = self.offsets.get(name) or self.diffusion.get(name) or self.editing.get(name)
-        return found or self.files[name]
+        return found or self.comparisons.get(name) or self.files[name]
 
     def corpus_of(self, name: str) -> str | None:
-        """The corpus that the study called `name` reads. A `files` study has none."""
+        """The corpus that the study called `name` reads. Comparisons and `files` have none."""
         if name in self.offsets:
             return self.offsets[name].data.corpus
         study = self.diffusion.get(name) or self.editing.get(name)

@@ -52,6 +52,7 @@ def make_tiny(project):
     change(project, TINY)
     settings = read_yaml(project / "params.yaml")
     del settings["corpora"]["sst2"]
+    settings["studies"]["comparisons"] = {}
     YAML().dump(settings, project / "params.yaml")
     return project
 

@@ -11,6 +11,7 @@ from obverse.research.studies.gains import dual_gains, gains
 from obverse.research.studies.runs import ARM
 
 _HEADLINE = ("id", "cad", "ood", "avg", "accuracy", "worst_group", "flip_rate")
+_HEADLINE_OF_COMPARISONS = ("shuffled", "unsigned", "own", "hatecheck", "revised")
 _FIVE_DECIMALS = (
     "r2",
     "rmse",
@@ -55,7 +56,8 @@ def evaluate(
     """
     runs = pl.concat(pl.read_parquet(one / "runs.parquet") for one in (scores, judged) if one)
     table = summarise(runs)
-    headline = table.filter(pl.col("metric").is_in(_HEADLINE)).with_columns(series=_SERIES)
+    headline = table.filter(pl.col("metric").is_in(_HEADLINE + _HEADLINE_OF_COMPARISONS))
+    headline = headline.with_columns(series=_SERIES)
     plot = headline.select("series", panel=pl.col("metric") + " by k", x="k", value="mean")
     metrics: dict[str, dict[str, float]] = {}
     for series, k, metric, mean in headline["series", "k", "metric", "mean"].rows():

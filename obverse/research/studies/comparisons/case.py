@@ -1,0 +1,108 @@
+"""What one seed of a comparison trains on, and how it is scored."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from obverse.errors import ObverseError
+from obverse.io.examples import Examples
+from obverse.io.pairs import COLUMNS, Pairs, collect_pairs
+from obverse.research.corpora.public import Source
+
+Predict = Callable[[Sequence[str]], NDArray[Any]]
+"""A trained model: gives each text its likeliest label."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a user gives to `obverse train`.
+
+    Attributes:
+        training: The labelled rows.
+        pairs: Pairs of either kind.
+        ignore: Phrases that should not matter.
+        swap: Sets of terms that should be interchangeable.
+    """
+
+    training: Examples
+    pairs: Pairs | None = None
+    ignore: tuple[str, ...] = ()
+    swap: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Case:
+    """One seed's data.
+
+    Attributes:
+        setups: By the name that a study's `methods` call them. The usual one has the name "".
+        measure: Gives a model's metrics, in percent.
+    """
+
+    setups: dict[str, Setup]
+    measure: Callable[[Predict], dict[str, float]]
+
+
+class Builder(Protocol):
+    """Makes the data of one study.
+
+    Attributes:
+        question: What the study asks, for the report.
+        setups: The names of the setups in each case, other than the usual one.
+    """
+
+    question: ClassVar[str]
+    setups: ClassVar[tuple[str, ...]]
+
+    def __init__(self, source: Source, score_on: str) -> None:
+        """`source` fetches pinned files, and `score_on` is `dev` or `test`."""
+
+    def __call__(self, seed: int, k: int) -> Case:
+        """The case for this seed, with k pairs."""
+
+
+def examples_of(rows: pl.DataFrame) -> Examples:
+    """The columns `text` and `label` of a table, as training rows."""
+    examples = Examples("the training rows")
+    for number, (text, label) in enumerate(rows["text", "label"].rows(), 1):
+        examples.add(number, text, label)
+    return examples
+
+
+def pairs_of(rows: Iterable[Sequence[Any]], training: Examples) -> Pairs:
+    """Rows of text, label, revised and revised_label, as pairs for this training set."""
+    return collect_pairs("the pairs", enumerate(rows, 1), list(training.counts))
+
+
+def draw_pairs(pool: pl.DataFrame, k: int, seed: int) -> list[tuple[Any, ...]]:
+    """k random rows of a table of pairs, which start from each label in turn."""
+    if len(pool) < k:
+        raise ObverseError(f"k = {k} needs as many pairs, and there are {len(pool)}.")
+    turn = pl.int_range(pl.len()).over("label")
+    return shuffled(pool, seed).sort(turn, maintain_order=True).head(k).select(COLUMNS).rows()
+
+
+def shuffled(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """The rows in a random order, which is the same in every release of NumPy."""
+    return rows[np.random.RandomState(seed).permutation(len(rows))]
+
+
+def of_each_label(rows: pl.DataFrame, start: int, stop: int) -> pl.DataFrame:
+    """The rows from place `start` up to `stop` among those of their own label."""
+    return rows.filter(pl.int_range(pl.len()).over("label").is_between(start, stop, closed="left"))
+
+
+def group_accuracies(rows: pl.DataFrame, predict: Predict, *groups: str) -> pl.Series:
+    """The accuracy in percent for each label, within each value of the columns `groups`."""
+    right = predict(rows["text"].to_list()) == rows["label"].to_numpy()
+    by_group = rows.with_columns(right=right).group_by("label", *groups, maintain_order=True)
+    return 100 * by_group.agg(pl.col("right").mean())["right"]
+
+
+def balanced_accuracy(rows: pl.DataFrame, predict: Predict) -> float:
+    """The mean of the classes' accuracies, in percent."""
+    return float(group_accuracies(rows, predict).to_numpy().mean())
