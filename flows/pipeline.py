@@ -17,7 +17,7 @@ from obverse.report.terminal import print_study
 # DVC is the cache, so Prefect's is off.
 @task(cache_policy=NO_CACHE)
 def stage(project: Path, folder: Path, name: str) -> State[Any]:
-    """Run one stage. One that was up to date ends in the state `Cached`."""
+    """Run the DVC stage `name` of `project` in `folder`. If up to date, it ends as `Cached`."""
     logger = get_run_logger()
 
     def show(line: str) -> None:
@@ -28,7 +28,10 @@ def stage(project: Path, folder: Path, name: str) -> State[Any]:
 
 
 def mark_dead_runs(project: Path) -> None:
-    """This run holds the project's lock, so any other that claims to be running there has died."""
+    """Mark as crashed the other runs of `project` that Prefect still shows as running.
+
+    This run holds the project's lock, so they must have died.
+    """
     running = FlowRunFilter.model_validate({"state": {"type": {"any_": ["RUNNING"]}}})
     ours = FlowFilter.model_validate({"name": {"any_": [pipeline.name]}})
     with get_client(sync_client=True) as client:
@@ -39,7 +42,7 @@ def mark_dead_runs(project: Path) -> None:
 
 @flow(name="obverse")
 def pipeline(project: Path, folder: Path, studies: list[str]) -> Path:
-    """Bring these studies up to date in `folder`, and return the report's path."""
+    """Bring the `studies` of `project` up to date in `folder`, and return the report's path."""
     mark_dead_runs(project)
     done: dict[str, State[Any]] = {}
     # One stage at a time: each of the long ones uses every core.

@@ -38,38 +38,52 @@ from obverse.report.terminal import print_study
 
 
 def say(line: str) -> None:
+    """Write `line` to the run's log, with secrets masked."""
     get_run_logger().info("%s", redact(line))
 
 
 @contextmanager
 def alive(parent: str | None = None) -> Iterator[DeploymentConfig]:
-    site = DeploymentConfig.read()
+    """Yield the deployment's configuration, and send heartbeats during the block.
+
+    The process is terminated if the flow run whose id is `parent` ends first.
+    """
+    config = DeploymentConfig.read()
     prepare_environment(Path.cwd())
-    with beating(str(flow_run.id), site.patience, parent):
-        yield site
+    with beating(str(flow_run.id), config.patience, parent):
+        yield config
 
 
 @flow(name="obverse-stage")
 def stage(order: Order) -> None:
-    """One stage of a run. The run submits it; there is no need to start it by hand."""
-    with alive(order.parent) as site:
-        carry_out(site, order, say)
+    """Run the stage in `order`. The pipeline submits this flow; do not start it by hand."""
+    with alive(order.parent) as config:
+        carry_out(config, order, say)
 
 
 @task(cache_policy=NO_CACHE)
 def delegate(
-    site: DeploymentConfig,
+    config: DeploymentConfig,
     exchange: Exchange,
     dispatcher: Dispatcher,
     project: str,
     name: str,
     needs: list[str],
 ) -> State[Any]:
-    """Have a pool run one stage, its parts side by side, unless the run cache has it."""
+    """Have a work pool run one stage, with its parts in parallel, unless the run cache has it.
+
+    Args:
+        config: The deployment's configuration.
+        exchange: This run's copy of the project, which receives the outputs.
+        dispatcher: Submits and watches the workers' runs.
+        project: The name of the archive from `pin_project`.
+        name: The stage's name in DVC.
+        needs: The stages that it depends on.
+    """
     if exchange.restore(name):
         return Completed(name="Cached")
     key, uses_device = exchange.describe(name)
-    deployment = f"{stage.name}/{'gpu' if uses_device and site.gpu else 'cpu'}"
+    deployment = f"{stage.name}/{'gpu' if uses_device and config.gpu else 'cpu'}"
     order = Order(
         parent=str(flow_run.id),
         project=project,
@@ -88,7 +102,7 @@ def delegate(
             for part in [threads.submit(copy_context().run, run, i) for i in range(parts)]:
                 part.result()
     run(None)
-    collect(site, order, exchange)
+    collect(config, order, exchange)
     return Completed()
 
 
@@ -102,22 +116,24 @@ def pipeline(
     edits: Annotated[list[str] | None, Field(description="KEY=VALUE, as for --set.")] = None,
 ) -> None:
     """Bring the studies up to date on the work pools, and record them in MLflow."""
-    with alive() as site, unpacked(site, site.project) as folder:
-        mark_silent_runs(site.patience)
-        tracked = site.tracking_home(folder)
+    with alive() as config, unpacked(config, config.project) as folder:
+        mark_silent_runs(config.patience)
+        home = config.tracking_home(folder)
         changes = [*edits_for(resolve(folder, preset)[0], encoder, seeds, device), *(edits or ())]
         for study in studies or ():
             resolve(folder, preset, changes, study)
-        project, every = pin_project(site, folder, preset, changes)
-        exchange, dispatcher = Exchange(folder, site.remote), Dispatcher(site.patience)
+        project, all_studies = pin_project(config, folder, preset, changes)
+        exchange, dispatcher = Exchange(folder, config.remote), Dispatcher(config.patience)
         exchange.fetch_run_cache()
-        graph = {n: needs for n, needs in read_graph(folder, studies or every).items() if "@" in n}
+        graph = {
+            n: needs for n, needs in read_graph(folder, studies or all_studies).items() if "@" in n
+        }
         futures: dict[str, Any] = {}
         try:
             for name, needs in graph.items():
                 earlier = [futures[need] for need in needs if need in futures]
                 named = delegate.with_options(name=name, task_run_name=name)
-                arguments = site, exchange, dispatcher, project, name, needs
+                arguments = config, exchange, dispatcher, project, name, needs
                 futures[name] = named.submit(*arguments, wait_for=earlier, return_state=False)
             wait(list(futures.values()))
         except BaseException:
@@ -126,38 +142,50 @@ def pipeline(
             raise
         for future in sorted(futures.values(), key=lambda one: not one.state.is_failed()):
             future.result()
-        publish(site, folder, studies or every)
-        keep_records(site, exchange, tracked, project, studies or every, list(graph))
+        publish(config, folder, studies or all_studies)
+        keep_records(config, exchange, home, project, studies or all_studies, list(graph))
 
 
 @task(name="report", task_run_name="report", cache_policy=NO_CACHE)
-def publish(site: DeploymentConfig, folder: Path, studies: list[str]) -> None:
-    """Show the tables on the run's page, and put the report on the remote."""
+def publish(config: DeploymentConfig, folder: Path, studies: list[str]) -> None:
+    """Show the tables of `studies` on the run's page, and upload the report.
+
+    The report is built in `folder`, and goes to the remote in `config`.
+    """
     run_stage(folder, folder, "report", say)
-    site.store.put(folder / "data" / "report.html", name := f"runs/{flow_run.id}/report.html")
-    say(f"Report: {site.remote}/obverse/{name}")
+    config.store.put(folder / "data" / "report.html", name := f"runs/{flow_run.id}/report.html")
+    say(f"Report: {config.remote}/obverse/{name}")
     for study in studies:
         create_table_artifact(print_study(folder / "data" / "tables" / study), description=study)
 
 
 @task(name="record", task_run_name="record", cache_policy=NO_CACHE)
 def keep_records(
-    site: DeploymentConfig,
+    config: DeploymentConfig,
     exchange: Exchange,
     home: Path,
     project: str,
     studies: list[str],
     stages: list[str],
 ) -> State[Any]:
-    """Log to MLflow, one run at a time. If it is down, leave that to a later run."""
+    """Log to MLflow, one run at a time. If MLflow is down, schedule `late_record` to do it.
+
+    Args:
+        config: The deployment's configuration.
+        exchange: The copy of the project that holds the outputs.
+        home: The folder for `results/`, from `DeploymentConfig.tracking_home`.
+        project: The name of the archive from `pin_project`.
+        studies: The studies to record.
+        stages: The stages whose outputs a later run would need.
+    """
     with concurrency(RECORDING, strict=True, lease_duration=60):
         experiment = record(
             exchange.settings, home, exchange.folder / "data", studies, say, exchange.folder
         )
     for study in studies:
-        site.store.put(home / "results" / f"{study}.csv", f"runs/{flow_run.id}/{study}.csv")
+        config.store.put(home / "results" / f"{study}.csv", f"runs/{flow_run.id}/{study}.csv")
     if experiment is None:
-        later = datetime.now(UTC) + timedelta(seconds=2 * site.patience)
+        later = datetime.now(UTC) + timedelta(seconds=2 * config.patience)
         parameters = {"project": project, "studies": studies, "outputs": exchange.entries(stages)}
         deployment = f"{late_record.name}/late"
         run_deployment(
@@ -165,15 +193,23 @@ def keep_records(
         )
         return Completed(name="Deferred", message="MLflow is down. A later run will log these.")
     create_link_artifact(
-        site.experiment_link(experiment), "These runs in MLflow", description="MLflow"
+        config.experiment_link(experiment), "These runs in MLflow", description="MLflow"
     )
     return Completed()
 
 
 @flow(name="obverse-record")
 def late_record(project: str, studies: list[str], outputs: Lock) -> None:
-    """Log a finished run that MLflow was down for. That run schedules it."""
-    with alive() as site, unpacked(site, project) as folder:
-        exchange = Exchange(folder, site.remote)
+    """Log a run that finished while MLflow was down. That run schedules this flow.
+
+    Args:
+        project: The name of that run's archive on the remote.
+        studies: The studies to record.
+        outputs: The `dvc.lock` entries of that run's stages.
+    """
+    with alive() as config, unpacked(config, project) as folder:
+        exchange = Exchange(folder, config.remote)
         exchange.receive(outputs)
-        keep_records(site, exchange, site.tracking_home(folder), project, studies, list(outputs))
+        keep_records(
+            config, exchange, config.tracking_home(folder), project, studies, list(outputs)
+        )

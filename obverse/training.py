@@ -16,7 +16,7 @@ from obverse.atomic import atomic, intact
 from obverse.progress import progress
 
 Curve = list[dict[str, float]]
-"""The measures of each epoch."""
+"""A training curve: for each epoch, its metrics by name."""
 
 _BATCHES_SORTED_TOGETHER = 20
 _WARM_UP_SHARE = 0.05
@@ -24,7 +24,10 @@ _WARM_UP_SHARE = 0.05
 
 @contextmanager
 def seeded(*seed: int) -> Iterator[np.random.Generator]:
-    """Seed torch, whose dropout takes no generator, and restore the caller's state afterwards."""
+    """Seed torch for the block, and yield a NumPy generator, both from the numbers in `seed`.
+
+    Dropout takes no generator, so torch's global state is seeded, and restored afterwards.
+    """
     rng = np.random.default_rng(seed)
     with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
         torch.manual_seed(int(rng.integers(2**63)))
@@ -34,7 +37,13 @@ def seeded(*seed: int) -> Iterator[np.random.Generator]:
 def shuffled_batches(
     lengths: Sequence[int], size: int, rng: np.random.Generator
 ) -> list[NDArray[np.int64]]:
-    """Every index once, in random batches of similar lengths, so that little is padding."""
+    """Split the rows into random batches of similar lengths, so that they need little padding.
+
+    Args:
+        lengths: The length of each row.
+        size: The most rows in a batch.
+        rng: Shuffles the rows and the batches.
+    """
     order, span = rng.permutation(len(lengths)), size * _BATCHES_SORTED_TOGETHER
     batches = []
     for start in range(0, len(order), span):
@@ -44,13 +53,34 @@ def shuffled_batches(
     return [batches[index] for index in rng.permutation(len(batches))]
 
 
+def share_done(epoch: int, epochs: int, batch: int, batches: int) -> float:
+    """The fraction of the training that is done at the middle of a batch.
+
+    Args:
+        epoch: The current epoch, counted from 0.
+        epochs: The number of epochs.
+        batch: The current batch of that epoch, counted from 0.
+        batches: The number of batches in that epoch.
+    """
+    return (epoch + (batch + 0.5) / batches) / epochs
+
+
 def warm_then_cool(done: float) -> float:
-    """A share of the learning rate: it rises at first, and falls to 0 over the second half."""
+    """The learning rate's multiplier when the fraction `done` of the training is over.
+
+    It rises linearly to 1 during a short warm-up, and falls linearly to 0 over the second half.
+    """
     return min(done / _WARM_UP_SHARE, 1, 2 * (1 - done))
 
 
 class Adam:
-    """Adam that updates only the rows of sparse embedding tables that a batch used."""
+    """Adam for a whole network. In sparse embedding tables it updates only the rows just used.
+
+    Args:
+        network: The module to optimise.
+        rate: The learning rate of the dense parameters.
+        embedding_rate: The learning rate of the sparse embedding tables.
+    """
 
     def __init__(self, network: nn.Module, rate: float, embedding_rate: float) -> None:
         tables = [m.weight for m in network.modules() if isinstance(m, nn.Embedding) and m.sparse]
@@ -60,7 +90,7 @@ class Adam:
         self.parts += [torch.optim.SparseAdam(tables)] if tables else []
 
     def step(self, loss: Tensor, pace: float = 1.0) -> None:
-        """Descend this loss, at `pace` times the learning rates."""
+        """Backpropagate `loss` and take one step, with the learning rates multiplied by `pace`."""
         loss.backward()
         for part, rate in zip(self.parts, self._rates, strict=False):
             part.param_groups[0]["lr"] = rate * pace
@@ -78,9 +108,18 @@ def train(
     checkpoint: Path | None = None,
     keep_best: str | None = None,
 ) -> Curve:
-    """Call `epoch` until `epochs` are done. A resumed run ends as an unbroken one would.
+    """Train for a number of epochs. A resumed run gives the same result as an uninterrupted one.
 
-    With `keep_best`, the network ends with the weights of the epoch where that measure peaked.
+    Args:
+        network: The module to train. It is left in evaluation mode.
+        optimiser: The optimisers that `epoch` steps, so that their state is checkpointed too.
+        epoch: Runs one epoch, given its index and a seeded generator, and returns its metrics.
+        epochs: The number of epochs.
+        seed: Seeds each epoch, together with the epoch's index.
+        title: The progress bar's label.
+        checkpoint: A file to save to after each epoch, and to resume from if it exists.
+        keep_best: The name of a metric. The network ends with the weights of the epoch where it was
+            highest. By default it keeps the last epoch's.
     """
     optimisers = [optimiser] if isinstance(optimiser, Adam) else optimiser
     parts = [part for one in optimisers for part in one.parts]
@@ -101,7 +140,7 @@ def train(
             if checkpoint:
                 state["network"] = network.state_dict()
                 state["optimiser"] = [part.state_dict() for part in parts]
-                # Writing a file itself, torch would report a full disk as an internal error.
+                # Saved through memory, because torch reports a full disk as an internal error.
                 torch.save(state, saved := io.BytesIO())
                 with atomic(checkpoint) as draft:
                     draft.write_bytes(saved.getbuffer())

@@ -15,14 +15,17 @@ from filelock import FileLock, Timeout
 
 from obverse.errors import ObverseError
 
-# DVC's own remarks on a stage, which say nothing that the flow does not.
-_CHATTER = re.compile(
+# DVC's status lines. They are hidden, because the flow reports the same facts.
+_DVC_NOISE = re.compile(
     r"$|> |Stage '|Data and pipelines|(Updating|Generating) lock|To (track|enable)|\t|Use `dvc push"
 )
 
 
 def read_graph(folder: Path, studies: Sequence[str]) -> dict[str, list[str]]:
-    """The stages that these studies need, each with those it waits for, study after study."""
+    """Map each stage that `studies` need to the stages it depends on, in the order to run them.
+
+    `folder` is the DVC project to read.
+    """
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
@@ -51,12 +54,12 @@ def read_graph(folder: Path, studies: Sequence[str]) -> dict[str, list[str]]:
 
 @contextmanager
 def exclusive(project: Path, seconds: float) -> Iterator[None]:
-    """One run of a project at a time. A second waits, for a bounded time."""
+    """Hold the lock of `project` for the block. If another run has it, wait up to `seconds`."""
     lock = FileLock(project / ".obverse" / "run.lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        print(f"Another run is at work here. Waiting for up to {seconds:g} s.", file=sys.stderr)
+        print(f"Another run is using this project. Waiting up to {seconds:g} s.", file=sys.stderr)
         try:
             lock.acquire(timeout=seconds)
         except Timeout as error:
@@ -70,14 +73,28 @@ def exclusive(project: Path, seconds: float) -> Iterator[None]:
 
 
 def run_stage(project: Path, folder: Path, name: str, show: Callable[[str], object]) -> bool:
-    """Bring one stage up to date, and say whether that took any work."""
+    """Bring one stage up to date. Returns False if it already was.
+
+    Args:
+        project: The project's folder.
+        folder: The folder that DVC works in: the project, or a work folder.
+        name: The stage's name in DVC, such as `embed@imdb`.
+        show: Receives each line of the stage's output.
+    """
     command = ["--wait-for-lock", "repro", "--single-item", name]
     lines = _run(name, command, folder, {"OBVERSE_PROJECT": str(project)}, show)
     return any(line.startswith("Running stage") for line in lines)
 
 
 def run_part(folder: Path, name: str, part: int, show: Callable[[str], object]) -> None:
-    """Do one part of a stage, which leaves only a checkpoint for the whole stage to find."""
+    """Run one part of a stage. It leaves only a checkpoint, which the whole stage later reads.
+
+    Args:
+        folder: The project's folder.
+        name: The stage's name in DVC.
+        part: The part's index.
+        show: Receives each line of the stage's output.
+    """
     script, _, study = name.partition("@")
     variables = {"OBVERSE_PROJECT": str(folder), "OBVERSE_PART": str(part)}
     _run(name, [f"tasks/{script}.py", study], folder, variables, show)
@@ -106,7 +123,7 @@ def _run(
         try:
             for line in map(str.rstrip, process.stdout or ()):
                 lines.append(line)
-                if not _CHATTER.match(line):
+                if not _DVC_NOISE.match(line):
                     show(line)
             code = process.wait()
         finally:
@@ -118,7 +135,7 @@ def _run(
 
 
 def _die_with_parent() -> None:
-    """Standard input closes however the flow ends, even by SIGKILL. The stage must end with it."""
+    """Kill the stage when the flow ends. Even SIGKILL of the flow closes our standard input."""
     os.read(0, 1)
     os.killpg(0, signal.SIGKILL)
 

@@ -11,7 +11,13 @@ _MEASURES = ("mean", "std", "seeds", "gain", "low", "high", "p", "p_seeds")
 
 
 def merge_results(table: pl.DataFrame, preset: str, path: Path) -> None:
-    """Replace the rows that `table` measured and keep the others. The rest of a row is its key."""
+    """Replace the rows that a run has measured again, and keep the others.
+
+    Args:
+        table: The new results. The columns that are not measurements identify a row.
+        preset: The run's preset, which is added as the first column.
+        path: The CSV file to update or create.
+    """
     new = table.select(pl.lit(preset).alias("preset"), pl.all()).cast(pl.String).fill_null("")
     key = [column for column in new.columns if column not in _MEASURES]
     if path.exists():

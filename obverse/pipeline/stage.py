@@ -13,13 +13,16 @@ DATA = Path("data")
 
 
 def project_root() -> Path:
-    """The project. A preset's stages run in a work folder, which is told where that is."""
+    """The project's folder. Stages that run in a work folder get it from `OBVERSE_PROJECT`."""
     return Path(os.environ.get("OBVERSE_PROJECT", ".")).resolve()
 
 
 @contextmanager
 def stage() -> Iterator[tuple[Settings, str]]:
-    """The settings, and the study or corpus named on the command line. A fault exits with 2."""
+    """Yield the settings, and the study or corpus that the command line names.
+
+    An `ObverseError` or `OSError` in the block is printed, and the script exits with status 2.
+    """
     try:
         yield load_settings(), "".join(sys.argv[1:2])
     except (ObverseError, OSError) as error:
@@ -28,5 +31,5 @@ def stage() -> Iterator[tuple[Settings, str]]:
 
 
 def finished_studies(settings: Settings) -> list[str]:
-    """The studies that have a table."""
+    """The studies in `settings` whose table of results exists."""
     return [name for name in settings.studies.names if (DATA / "tables" / name).exists()]

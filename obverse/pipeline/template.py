@@ -7,13 +7,13 @@ PARTS = ("dvc.yaml", "params.yaml", "presets", "tasks", "flows", "infra", "examp
 
 
 def template_folder() -> Path:
-    """The copy that the wheel carries, or the checkout itself."""
+    """The folder that holds the template: a copy inside an installed wheel, or the checkout."""
     package = Path(__file__).resolve().parents[1]
     return package / "template" if (package / "template").is_dir() else package.parent
 
 
 def copy_template(source: Path, target: Path, parts: tuple[str, ...] = PARTS) -> None:
-    """Copy those of the parts that `source` has."""
+    """Copy the files and folders named in `parts` from `source` to `target`, if they exist."""
     target.mkdir(parents=True, exist_ok=True)
     for part in parts:
         if (source / part).is_dir():

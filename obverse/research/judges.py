@@ -14,38 +14,45 @@ from obverse.encoding.pretrained import load_pretrained
 _TOKENS_IN_A_BATCH = 768
 
 
-class _Scorer:
-    """Gives each distinct text one number, once."""
+class _CachedModel:
+    """A pretrained model that computes one number for a text, and remembers it."""
 
     def __init__(self, kind: str, model: str, device: str) -> None:
         self.device = device
         self.tokenizer, self.model = load_pretrained(kind, model, device)
-        self._most_tokens = self.model.config.max_position_embeddings
-        self._known: dict[str, float] = {}
+        self._max_tokens = self.model.config.max_position_embeddings
+        self._cache: dict[str, float] = {}
 
     @torch.inference_mode()
     def _scores(
         self, texts: Sequence[str], score: Callable[[Tensor, Tensor], Tensor]
     ) -> NDArray[np.float64]:
-        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._cache]:
             tokens: Any = self.tokenizer(
-                new, truncation=True, max_length=self._most_tokens
+                new, truncation=True, max_length=self._max_tokens
             ).input_ids
             for batch in token_batches(list(map(len, tokens)), _TOKENS_IN_A_BATCH):
                 rows = [torch.tensor(tokens[row]) for row in batch]
                 padded = torch.nn.utils.rnn.pad_sequence(rows, True, -1).to(self.device)
                 scores = score(padded.clamp_min(0), padded >= 0).tolist()
-                self._known.update(zip((new[row] for row in batch), scores, strict=True))
-        return np.array([self._known[text] for text in texts])
+                self._cache.update(zip((new[row] for row in batch), scores, strict=True))
+        return np.array([self._cache[text] for text in texts])
 
 
-class Judge(_Scorer):
-    """A two-class sentiment classifier whose second class is the positive one."""
+class Judge(_CachedModel):
+    """A pretrained two-class sentiment classifier.
+
+    Args:
+        model: Its name or folder. Its second class must be the positive one.
+        device: Where it runs.
+    """
 
     def __init__(self, model: str, device: str = "cpu") -> None:
         super().__init__("AutoModelForSequenceClassification", model, device)
 
     def positive(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        """Whether the model takes each of `texts` to be positive."""
+
         def margin(tokens: Tensor, real: Tensor) -> Tensor:
             logits = self.model(tokens, attention_mask=real).logits
             return logits[:, -1] - logits[:, 0]
@@ -53,19 +60,19 @@ class Judge(_Scorer):
         return self._scores(texts, margin) > 0
 
 
-class LanguageModel(_Scorer):
-    """A left-to-right model, such as GPT-2."""
+class LanguageModel(_CachedModel):
+    """The left-to-right language `model` of that name, such as GPT-2, on `device`."""
 
     def __init__(self, model: str, device: str = "cpu") -> None:
         super().__init__("AutoModelForCausalLM", model, device)
 
     def perplexity(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        """Of each text, after the model's start token, so that its first word counts too."""
+        """The perplexity of each of `texts`. A start token is added, so the first word counts."""
 
-        def mean_surprise(tokens: Tensor, real: Tensor) -> Tensor:
+        def mean_log_loss(tokens: Tensor, real: Tensor) -> Tensor:
             logits = self.model(tokens, attention_mask=real, use_cache=False).logits[:, :-1]
-            surprise = logits.logsumexp(dim=-1) - logits.gather(-1, tokens[:, 1:, None])[..., 0]
-            return (surprise * real[:, 1:]).sum(dim=1) / real[:, 1:].sum(dim=1)
+            log_loss = logits.logsumexp(dim=-1) - logits.gather(-1, tokens[:, 1:, None])[..., 0]
+            return (log_loss * real[:, 1:]).sum(dim=1) / real[:, 1:].sum(dim=1)
 
         started = [self.tokenizer.bos_token + text for text in texts]
-        return np.exp(self._scores(started, mean_surprise))
+        return np.exp(self._scores(started, mean_log_loss))

@@ -4,7 +4,14 @@ from typing import Literal, NamedTuple
 
 
 class Ablation(NamedTuple):
-    """Where a diffusion generator's paradigms come from, and how its joint training differs."""
+    """Which parts of DCA a diffusion generator is trained with.
+
+    Attributes:
+        paradigms: Where its training targets come from: a `uniform` choice among each word's
+            candidates, the substitution `network`, or that network once RCDA has `rewarded` it.
+        joint: Whether joint training follows the diffusion training.
+        changes: The keys of `JointSettings` to override, with their values.
+    """
 
     paradigms: Literal["uniform", "network", "rewarded"]
     joint: bool = True
@@ -18,15 +25,16 @@ DIFFUSION = {
     "dca/no_cntr": Ablation("rewarded", changes=(("triplet_weight", 0.0),)),
     "dca/no_reward": Ablation("network", changes=(("reward_weight", 0.0),)),
 }
-"""Each writes sentences for a second predictor, as `rcda` does."""
+"""The diffusion methods. Like `rcda`, each writes the sentences of a second predictor."""
 
 LABEL_KEEPING = ("synda", "back_translation", "conda")
 AUGMENTERS = (*LABEL_KEEPING, "agc")
-"""Each adds sentences to the training set of one predictor."""
+"""The baselines that add sentences to the training set of a single predictor."""
 
 ADVERSARIES = ("vat", "lexical_at")
 RELATIONS = ("synonym", "hypernym", "hyponym", "sibling")
-"""LexicalAT's moves."""
+"""The WordNet relations through which LexicalAT may swap a word."""
 
-# `dsa` is only measured as a generator. `ensemble_control` comes with any second predictor.
+# `dsa` trains no predictor: only its sentences are measured. `ensemble_control` is not listed,
+# because it runs whenever a method has a second predictor.
 METHODS = ("original", *AUGMENTERS, *ADVERSARIES, "dsa", "rcda", *DIFFUSION, "editor")

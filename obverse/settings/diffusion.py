@@ -17,6 +17,28 @@ from obverse.settings.sections import Section, Share, distinct
 
 
 class GeneratorSettings(Section):
+    """The diffusion generator. docs/dca.md says where the defaults depart from the paper.
+
+    Attributes:
+        embedding_size: The size of the word embeddings that are noised.
+        width: The transformer's hidden size.
+        heads: Its attention heads.
+        layers: Its layers.
+        feedforward: The size of its feed-forward layers.
+        steps: T, the number of diffusion steps.
+        epochs: Passes over the training sentences.
+        batch_size: Sentences in a batch.
+        learning_rate: Adam's rate for the transformer.
+        embedding_learning_rate: Adam's rate for the word embeddings.
+        aligned: Whether each target position also reads, and may copy, the source word there.
+        learn_embeddings: Whether to train the target embeddings, or leave them random.
+        late_share: The share of training steps that are drawn from the `late_steps` noisiest.
+        swap_weight: The weight in the loss of the words that a paradigm swaps.
+        late_steps: How many of the last steps count as the noisiest.
+        snap_to: Whether a sampled word may be any in the `vocabulary`, or only the original and its
+            `candidates`.
+    """
+
     embedding_size: PositiveInt
     width: PositiveInt
     heads: PositiveInt
@@ -44,32 +66,76 @@ class GeneratorSettings(Section):
 
 
 class Schedule(Section):
+    """How long and how fast a network trains.
+
+    Attributes:
+        epochs: Passes over the training sentences.
+        batch_size: Sentences in a batch.
+        learning_rate: Adam's learning rate.
+    """
+
     epochs: PositiveInt
     batch_size: PositiveInt
     learning_rate: PositiveFloat
 
 
 class PredictorSettings(Schedule):
+    """An LSTM predictor: a `Schedule`, and the `size` of its embeddings and hidden state."""
+
     size: PositiveInt
 
 
 class BertSettings(Schedule):
+    """A pretrained transformer as a predictor, with the keys of `Schedule`.
+
+    Attributes:
+        frozen_layers: How many of the lowest layers are not trained. Any number above 0 freezes the
+            embeddings too.
+        decay: Whether the learning rate warms up and then decays.
+        threshold: μ of the dual rule for these predictors, in place of the study's.
+    """
+
     frozen_layers: NonNegativeInt
     decay: bool
     threshold: Share
 
 
 class RewardSettings(Schedule):
+    """RCDA's reinforcement learning, with the keys of `Schedule`.
+
+    Attributes:
+        samples: M, the paradigms sampled for each sentence.
+        alpha_after: The number of epochs after which the reward's α jumps from 0 to 1.
+    """
+
     samples: Annotated[int, Field(ge=2)]
     alpha_after: NonNegativeInt
 
 
 class SubstitutionSettings(Schedule):
+    """The substitution network. The keys of `Schedule` apply to its supervised training.
+
+    Attributes:
+        size: The size of its embeddings, and of each direction's hidden state.
+        reward: The reinforcement learning that follows.
+    """
+
     size: PositiveInt
     reward: RewardSettings
 
 
 class JointSettings(Schedule):
+    """DCA's joint training, with the keys of `Schedule`.
+
+    Attributes:
+        share: The share of the batches that each epoch uses.
+        samples: M, the rewritings sampled for each sentence.
+        sampling_steps: The DDIM steps of each of those samples.
+        reward_weight: The weight of the policy loss. 0 turns it off.
+        triplet_weight: The weight of the triplet loss. 0 turns it off.
+        margin: ε, the triplet loss's margin.
+    """
+
     share: Annotated[float, Field(gt=0, le=1)]
     samples: Annotated[int, Field(ge=2)]
     sampling_steps: PositiveInt
@@ -79,6 +145,19 @@ class JointSettings(Schedule):
 
 
 class AugmenterSettings(Section):
+    """The augmentation baselines that need a pretrained model.
+
+    Attributes:
+        translated_rows: How many training rows `back_translation` rewrites. None for all.
+        translators: The models that it passes a text through, in order.
+        prompts: What it puts before the text, for each translator.
+        resampled_rows: How many training rows `conda` rewrites. None for all.
+        masked_model: The masked language model of `conda`.
+        label_words: For each class, the word that tells that model the label.
+        context_encoder: The sentence encoder with which `agc` compares contexts.
+        context_similarity: The cosine above which two contexts match.
+    """
+
     translated_rows: PositiveInt | None
     translators: Annotated[list[str], Field(min_length=2)]
     prompts: list[str]
@@ -91,22 +170,47 @@ class AugmenterSettings(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if len(self.prompts) != len(self.translators):
-            raise ValueError("each of the translators needs one of the prompts")
+            raise ValueError("prompts needs one entry for each of the translators")
         return self
 
 
 class LexicalSettings(Section):
+    """LexicalAT's policy network.
+
+    Attributes:
+        size: The size of its embeddings, and of each direction's hidden state.
+        learning_rate: Adam's learning rate.
+        warm_up_steps: The batches for which the classifier warms up, and then the policy.
+    """
+
     size: PositiveInt
     learning_rate: PositiveFloat
     warm_up_steps: NonNegativeInt
 
 
 class AdversarySettings(Section):
+    """The adversarial baselines.
+
+    Attributes:
+        vat_norm: The L2 norm of VAT's perturbation of one sentence.
+        lexical: LexicalAT's policy network.
+    """
+
     vat_norm: PositiveFloat
     lexical: LexicalSettings
 
 
 class DualEditorSettings(Section):
+    """The masked editor, as the generator of a dual classifier.
+
+    Attributes:
+        encoder: The sentence encoder of the classifier that guides the editor.
+        masked_model: The masked language model that proposes words.
+        train_rows: How many training rows it learns from and rewrites. None for all.
+        rounds: The most rounds of masking and unmasking for a sentence.
+        samples: The most drafts in each round.
+    """
+
     encoder: str
     masked_model: str
     train_rows: PositiveInt | None
@@ -115,6 +219,16 @@ class DualEditorSettings(Section):
 
 
 class JudgeSettings(Section):
+    """How the generated sentences are measured.
+
+    Attributes:
+        classifier: The pretrained sentiment model that measures the flip rate. None to skip it.
+        classifier_rows: How many dev rows it reads.
+        language_model: The model that measures perplexity. None to skip it.
+        language_model_rows: How many dev rows it reads.
+        neutral_words: The words whose coefficients the report draws, before and after DCA.
+    """
+
     classifier: str | None
     classifier_rows: PositiveInt
     language_model: str | None
@@ -123,6 +237,31 @@ class JudgeSettings(Section):
 
 
 class DiffusionStudy(Section):
+    """A comparison of DCA with its baselines. Only sections that a method uses are required.
+
+    Attributes:
+        corpus: A key of `corpora`.
+        lexicon: `wordnet`, or a JSON file that maps each word to its candidate substitutes.
+        max_words: Where to cut long texts.
+        seeds: How many times to repeat the training.
+        generator: The diffusion generator.
+        sampling_steps: The DDIM steps with which it writes a sentence.
+        predictor: The LSTM predictors.
+        threshold: μ of the dual rule: below this confidence, the second predictor may decide.
+        methods: The methods to compare, from `dca_methods.METHODS`.
+        encoders: The kinds of predictor: `lstm`, or the name or folder of a transformer.
+        copies: How many rewritings of each training sentence to sample. Epochs take them in turn.
+        thresholds: Further values of μ to report.
+        margins: Further values of ε to train with, on the first seed.
+        bert: For any encoder other than `lstm`.
+        substitution: For `rcda`, and for `dca` and its ablations.
+        joint: For `dca` and its ablations.
+        augmenters: For `back_translation`, `conda` and `agc`.
+        adversaries: For `vat` and `lexical_at`.
+        editor: For `editor`.
+        judge: How the generated sentences are measured.
+    """
+
     corpus: str
     lexicon: Annotated[str, Field(pattern=r"^wordnet$|\.json$")]
     max_words: PositiveInt

@@ -1,4 +1,4 @@
-"""What every section of `params.yaml` is made of."""
+"""The base class and the value types that the sections of `params.yaml` share."""
 
 from typing import Annotated, Any
 
@@ -8,6 +8,7 @@ from obverse.encoding.catalogue import short_name
 
 
 def distinct(values: list[Any]) -> list[Any]:
+    """Check that `values` has no repeats. Models count as the same if their short names are."""
     names = [short_name(str(value)) if isinstance(value, str) else value for value in values]
     if len(set(names)) < len(names):
         raise ValueError("two entries have the same name")
@@ -21,4 +22,6 @@ PairCount = Annotated[int, Field(ge=4, multiple_of=2)]
 
 
 class Section(BaseModel):
+    """A section of `params.yaml`. It is read-only, and refuses unknown keys and wrong types."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)

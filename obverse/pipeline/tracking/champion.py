@@ -1,4 +1,4 @@
-"""The registry's alias `champion`: which model holds it, and the way back to the one before."""
+"""The registry's alias `champion`: promoting a new model to it, and rolling it back."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,7 +12,7 @@ ALIAS = "champion"
 _VERDICT, _BEFORE = "obverse_verdict", "obverse_champion_before"
 
 Measure = Callable[[Path], Mapping[str, float]]
-"""A model folder's scores on today's held-out data. Higher is better."""
+"""Scores a model folder on the current test files. Higher is better."""
 
 
 def _champion(tracker: Tracker, name: str) -> str | None:
@@ -21,9 +21,18 @@ def _champion(tracker: Tracker, name: str) -> str | None:
 
 
 def challenge(tracker: Tracker, name: str, folder: Path, measure: Measure) -> str | None:
-    """Give the latest version, which is in `folder`, the alias unless any of its scores is lower.
+    """Make the latest version the champion, unless any of its scores is below the champion's.
 
-    Returns the verdict. Each version is judged once, so one that was rolled back stays so.
+    Each version is judged only once, so one that was rolled back is not promoted again.
+
+    Args:
+        tracker: The connection to MLflow.
+        name: The registered model's name.
+        folder: The latest version's model folder.
+        measure: Scores a model folder.
+
+    Returns:
+        The verdict as a sentence, or None if this version was judged before.
     """
     [latest] = tracker.mlflow.search_model_versions(
         f"name = '{name}'", max_results=1, order_by=["version_number DESC"]
@@ -31,9 +40,11 @@ def challenge(tracker: Tracker, name: str, folder: Path, measure: Measure) -> st
     if _VERDICT in latest.tags:
         return None
     holder, version = _champion(tracker, name), str(latest.version)
-    faults = [] if holder in (None, version) else _faults(name, str(holder), folder, measure)
-    if faults:
-        verdict = f"Version {holder} stays the {ALIAS} of {name}: {'; '.join(faults)}."
+    objections = (
+        [] if holder in (None, version) else _objections(name, str(holder), folder, measure)
+    )
+    if objections:
+        verdict = f"Version {holder} stays the {ALIAS} of {name}: {'; '.join(objections)}."
     else:
         if holder not in (None, version):
             tracker.mlflow.set_model_version_tag(name, version, _BEFORE, holder)
@@ -43,7 +54,8 @@ def challenge(tracker: Tracker, name: str, folder: Path, measure: Measure) -> st
     return verdict
 
 
-def _faults(name: str, holder: str, folder: Path, measure: Measure) -> list[str]:
+def _objections(name: str, holder: str, folder: Path, measure: Measure) -> list[str]:
+    """The reasons why the model in `folder` may not replace the version `holder`."""
     from mlflow.artifacts import download_artifacts
 
     if not (new := measure(folder)):
@@ -62,7 +74,7 @@ def _faults(name: str, holder: str, folder: Path, measure: Measure) -> list[str]
 
 
 def roll_back(tracker: Tracker, name: str) -> str:
-    """Give the alias back to the version that held it before, and return that version."""
+    """Restore the previous champion of the model `name` in `tracker`, and return its version."""
     known = [model.name for model in tracker.mlflow.search_registered_models()]
     if name not in known:
         raise ObverseError(f"The registry has no model {name!r}. It has {known}.")

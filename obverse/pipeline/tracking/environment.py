@@ -1,4 +1,4 @@
-"""Where the tools keep their state. They read these variables when they are imported."""
+"""The environment variables of MLflow, Prefect and DVC. Set them before importing those tools."""
 
 import os
 import sys
@@ -25,19 +25,22 @@ _DEFAULTS = {
 
 
 def set_defaults(project: Path) -> None:
-    """Turn usage reporting off, and make the project's folder for local state."""
+    """Turn usage reporting off, and create the folder for local state in `project`."""
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
     (project / ".obverse").mkdir(exist_ok=True)
 
 
 def prepare_environment(project: Path) -> None:
-    """Also keep Prefect's state in the project, and put this Python first for DVC's stages."""
+    """Call `set_defaults`, keep Prefect's state in `project`, and put this Python first on PATH.
+
+    DVC's stages then run with the same interpreter.
+    """
     set_defaults(project)
     os.environ.setdefault("PREFECT_HOME", str(project / ".obverse" / "prefect"))
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
 
 def local_tracking_uri(project: Path) -> str:
-    """The project's own MLflow database."""
+    """The URI of the MLflow database inside `project`."""
     return f"sqlite:///{project / '.obverse' / 'mlflow.db'}"

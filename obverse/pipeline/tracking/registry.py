@@ -8,12 +8,23 @@ from pathlib import Path
 from obverse.pipeline.tracking.runs import KEY
 from obverse.pipeline.tracking.store import Tracker
 
-# Obverse's own code travels inside the model, so serving installs only what that imports.
+# Obverse's own code is stored with the model, so serving installs only what that imports.
 _REQUIREMENTS = ("ftfy", "platformdirs", "pydantic", "sentence-transformers", "torch")
 
 
 def register_model(tracker: Tracker, run: str, name: str, folder: Path, digest: str) -> str | None:
-    """Add a version, unless the latest is this very model. Returns the new version."""
+    """Register a new version of a model, unless the latest version is the same model.
+
+    Args:
+        tracker: The connection to MLflow.
+        run: The id of the run to log the model under.
+        name: The registered model's name.
+        folder: The model folder.
+        digest: A hash that identifies the folder's contents.
+
+    Returns:
+        The new version, or None if none was added.
+    """
     import mlflow
 
     latest = tracker.mlflow.search_model_versions(

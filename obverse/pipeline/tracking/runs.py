@@ -1,4 +1,7 @@
-"""One MLflow run for each seed, under one for the study. Content keys prevent repeats."""
+"""Logs a study to MLflow: a parent run, with a child run for each arm and seed.
+
+Each run is tagged with a hash of its contents, so that it is never logged twice.
+"""
 
 import hashlib
 import math
@@ -18,7 +21,12 @@ _FEW = 8
 
 
 class SeedRun(NamedTuple):
-    """Its own parameters, and its metrics as (name, value, step)."""
+    """The results of one arm and seed.
+
+    Attributes:
+        parameters: The parameters that set it apart from the study's other runs.
+        metrics: Each is (name, value, step).
+    """
 
     parameters: dict[str, str]
     metrics: list[tuple[str, float, int]]
@@ -50,15 +58,23 @@ def _create(tracker: Tracker, name: str, tags: dict[str, str], run: SeedRun) -> 
 def log_study(
     tracker: Tracker, shared: dict[str, str], runs: list[SeedRun], commit: str
 ) -> tuple[str, int]:
-    """Log the runs that are not there yet. Returns the parent run, and how many were new.
+    """Log the runs that MLflow does not have yet.
 
-    `shared` holds the parameters of all of them, `study` and `preset` included. A run counts as
-    logged once it is finished, so an interrupted call is completed by the next.
+    A run counts as logged only once it is finished, so the next call completes an interrupted one.
+
+    Args:
+        tracker: The connection to MLflow.
+        shared: The parameters of all the runs, including `study` and `preset`.
+        runs: The study's runs.
+        commit: The project's git commit, for a tag.
+
+    Returns:
+        The parent run's id, and the number of new runs.
     """
     try:
         return _log_study(tracker, shared, runs, commit)
     except BaseException as error:
-        if not isinstance(error, Exception):  # cancelled, while MLflow itself is well
+        if not isinstance(error, Exception):  # we were interrupted, so MLflow still answers
             condition = (
                 f"tags.obverse_study = '{shared['study']}' AND attributes.status = 'RUNNING'"
             )
@@ -106,21 +122,21 @@ def _log_study(
 
 
 def _log_children(tracker: Tracker, runs: list[NewRun]) -> None:
-    """Through MLflow's own calls, but a local database takes all after the first few at once."""
+    """Log runs through MLflow's API. A local database gets all but the first few in bulk."""
     database = tracker.database
-    plain = [
+    in_bulk = [
         bool(database)
         and index >= _FEW
         and all(math.isfinite(value) for _, value, _ in run.metrics)
         for index, run in enumerate(runs)
     ]
-    with progress("Logging", len(runs) - sum(plain), "runs") as counter:
-        for run in (run for run, later in zip(runs, plain, strict=True) if not later):
+    with progress("Logging", len(runs) - sum(in_bulk), "runs") as counter:
+        for run in (run for run, later in zip(runs, in_bulk, strict=True) if not later):
             last = _create(tracker, run.name, run.tags, SeedRun(run.parameters, run.metrics))
             tracker.mlflow.set_terminated(last)
             counter.update()
-    if database and any(plain):
+    if database and any(in_bulk):
         try:
-            insert_runs(database, last, list(compress(runs, plain)))
+            insert_runs(database, last, list(compress(runs, in_bulk)))
         except sqlite3.Error as error:
             raise TrackingUnavailable(f"MLflow's database refused the runs ({error}).") from error

@@ -31,7 +31,17 @@ def _stop(server: "subprocess.Popen[bytes]") -> None:
 def serve_pages(
     project: Path, prefect_port: int, mlflow_port: int, announce: Callable[[str, str], None]
 ) -> None:
-    """Serve until interrupted. A tool whose variable names another server is only announced."""
+    """Run Prefect's and MLflow's servers until interrupted.
+
+    If `PREFECT_API_URL` or `MLFLOW_TRACKING_URI` names another server, that one is announced and no
+    local one is started for that tool.
+
+    Args:
+        project: The project whose state they show.
+        prefect_port: The port of Prefect's server.
+        mlflow_port: The port of MLflow's server.
+        announce: Receives each tool's name and URL once it is ready.
+    """
     prepare_environment(project)
     commands = {}
     if remote := os.environ.get("PREFECT_API_URL"):

@@ -24,21 +24,29 @@ class TrackingUnavailable(Exception):
 
 
 class Tracker(NamedTuple):
-    """An `MlflowClient`, and the experiment that every study is logged in."""
+    """A connection to MLflow.
+
+    Attributes:
+        mlflow: The `MlflowClient`.
+        experiment: The id of the experiment that every study is logged in.
+    """
 
     mlflow: Any
     experiment: str
 
     @property
     def database(self) -> Path | None:
-        """The file behind the client, if it has a plain SQLite one."""
+        """The store's SQLite file, or None for any other kind of store."""
         scheme, _, path = self.mlflow.tracking_uri.partition(":///")
         return Path(path) if scheme == "sqlite" and Path(path).is_file() else None
 
 
 @contextmanager
 def connect(project: Path) -> Iterator[Tracker]:
-    """Open the store, creating the database and the experiment where they are missing."""
+    """Connect to the store of `project`, creating the database and experiment if they are missing.
+
+    An error of MLflow's in the block is raised as `TrackingUnavailable`.
+    """
     set_defaults(project)
     import mlflow
     from mlflow.exceptions import MlflowException

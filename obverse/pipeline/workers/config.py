@@ -1,4 +1,4 @@
-"""What a deployed run needs to know of its surroundings. None of it is secret."""
+"""The configuration that `obverse deploy` hands to each deployed run. None of it is secret."""
 
 import os
 import re
@@ -21,9 +21,14 @@ _SHORTEST_SECRET = 6
 
 
 class DeploymentConfig(BaseModel):
-    """`project` names the deployed archive, and `home` is the folder that it was deployed from.
+    """Where a deployed run finds its project, and how it uses the work pools.
 
-    A stage counts as dead after `patience` seconds with no heartbeat.
+    Attributes:
+        remote: The URL or path of the DVC remote.
+        project: The hash that names the project's archive on the remote.
+        home: The folder that the project was deployed from.
+        gpu: Whether there is a `gpu` pool for the stages that can use one.
+        patience: The seconds with no heartbeat after which a stage counts as dead.
     """
 
     remote: str
@@ -34,16 +39,18 @@ class DeploymentConfig(BaseModel):
 
     @classmethod
     def read(cls) -> Self:
+        """Read the configuration from the environment variable that the deployment sets."""
         if VARIABLE not in os.environ:
             raise ObverseError("This flow runs from a deployment. Make one with `obverse deploy`.")
         return cls.model_validate_json(os.environ[VARIABLE])
 
     @property
     def store(self) -> Remote:
+        """The remote, opened as a store of files."""
         return Remote(self.remote)
 
     def tracking_home(self, folder: Path) -> Path:
-        """Where `results/` goes: the run's `folder`, or with no MLflow server the project."""
+        """The folder for `results/`: the run's own `folder` with an MLflow server, else `home`."""
         if os.environ.get("MLFLOW_TRACKING_URI"):
             return folder
         if not self.home.is_dir():
@@ -51,21 +58,24 @@ class DeploymentConfig(BaseModel):
         return self.home
 
     def experiment_link(self, experiment: str) -> str:
-        """`MLFLOW_UI_URL` is the server as a browser knows it, where that differs."""
+        """The URL of the page of the MLflow `experiment` with this id.
+
+        Set `MLFLOW_UI_URL` if browsers reach the server at another address than workers do.
+        """
         names = (os.environ.get(name, "") for name in ("MLFLOW_UI_URL", "MLFLOW_TRACKING_URI"))
         server = next((url for url in names if url.startswith("http")), "http://127.0.0.1:5000")
         return f"{_PASSWORD_IN_A_URL.sub('', server).rstrip('/')}/#/experiments/{experiment}/runs"
 
 
 def fetch_flows(remote: str, archive: str) -> dict[str, str]:
-    """Prefect's pull step: the project's `flows/`, in a folder of this run's own."""
+    """Prefect's pull step: unpack the flows' `archive` from `remote` into a new folder."""
     folder = tempfile.mkdtemp(prefix="obverse-", dir=Path.cwd())
     Remote(remote).unpack(archive, Path(folder))
     return {"directory": folder}
 
 
 def redact(text: str) -> str:
-    """The text without the secrets of this process's environment, or any in an address."""
+    """Mask, in `text`, the secrets in this process's environment and any password in a URL."""
     secrets = (value for name, value in os.environ.items() if _SECRET_NAMES.search(name))
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "***") if len(secret) >= _SHORTEST_SECRET else text

@@ -25,21 +25,38 @@ POOLS = ("cpu", "gpu")
 
 
 def choose_remote(project: Path, given: str | None) -> str:
-    """The one given, or the project's default DVC remote, or a folder for one machine."""
+    """The remote's address: `given`, or else the default DVC remote of `project`.
+
+    With neither, it is a folder inside the project, which serves workers on the same machine.
+    """
     from dvc.config import Config
 
     config = Config(str(project / ".dvc"))
-    usual = config["remote"].get(config["core"].get("remote"), {}).get("url")
-    url = given or usual or str(project / ".obverse" / "remote")
+    default = config["remote"].get(config["core"].get("remote"), {}).get("url")
+    url = given or default or str(project / ".obverse" / "remote")
     if urlsplit(url).password or urlsplit(url).query:
-        raise ObverseError("The remote's address would be stored, so it may hold no credentials.")
+        raise ObverseError(
+            "The remote's address will be stored, so it must contain no credentials."
+        )
     return url if "://" in url else str((project / url).resolve())
 
 
 def deploy(
     project: Path, remote: str, cron: str, timezone: str, gpu: bool, patience: float
 ) -> Iterator[str]:
-    """Upload the project, and create or update its pools and deployments. Yields their names."""
+    """Upload the project, create its work pools, and create or update its deployments.
+
+    Args:
+        project: The project's folder.
+        remote: The remote's address, from `choose_remote`.
+        cron: The schedule of the `nightly` deployment.
+        timezone: The time zone of that schedule.
+        gpu: Whether to send the stages that can use a GPU to a `gpu` pool.
+        patience: The seconds with no heartbeat after which a stage counts as dead.
+
+    Yields:
+        Each deployment's name.
+    """
     presets = sorted(path.stem for path in project.glob("presets/*.yaml"))
     inputs = {path for name in (None, *presets) for path in input_files(resolve(project, name)[0])}
     if not (project / FLOWS).exists():
@@ -55,17 +72,17 @@ def deploy(
 
     store = Remote(remote)
     archive = store.pack(project, project_files(project, list(inputs)))
-    site = DeploymentConfig(
+    config = DeploymentConfig(
         remote=remote, project=archive, home=project, gpu=gpu, patience=patience
     )
     code = {"remote": remote, "archive": store.pack(project, project.glob("flows/*.py"))}
     shared: dict[str, Any] = {
         "pull_steps": [{f"{fetch_flows.__module__}.{fetch_flows.__name__}": code}],
-        "job_variables": {"env": {VARIABLE: site.model_dump_json()}},
+        "job_variables": {"env": {VARIABLE: config.model_dump_json()}},
         "enforce_parameter_schema": True,
     }
     pools = POOLS[: 1 + gpu]
-    plans: list[tuple[str, str, str, dict[str, Any]]] = [
+    deployments: list[tuple[str, str, str, dict[str, Any]]] = [
         ("pipeline", "nightly", "cpu", {"schedules": [nightly]}),
         *(("pipeline", name, "cpu", {"parameters": {"preset": name}}) for name in presets),
         *(("stage", pool, pool, {}) for pool in pools),
@@ -77,7 +94,7 @@ def deploy(
             for pool in pools:
                 _create_pool(client, pool)
             client.upsert_global_concurrency_limit_by_name(RECORDING, 1)
-            for function, name, pool, own in plans:
+            for function, name, pool, options in deployments:
                 flow = flows[function]
                 client.create_deployment(
                     client.create_flow(flow),
@@ -87,7 +104,7 @@ def deploy(
                     work_pool_name=pool,
                     parameter_openapi_schema=flow.parameters.model_dump_for_openapi(),
                     **shared,
-                    **own,
+                    **options,
                 )
                 yield f"{flow.name}/{name}"
     except httpx.HTTPStatusError as error:
@@ -100,7 +117,7 @@ def deploy(
 
 
 def _create_pool(client: Any, name: str) -> None:
-    """A pool that exists stays as it is, so an operator may have made it of another type."""
+    """Create a process pool. An existing pool is left alone, whatever its type."""
     template = ProcessWorker.get_default_base_job_template()
     try:
         client.create_work_pool(

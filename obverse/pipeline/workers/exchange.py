@@ -1,4 +1,4 @@
-"""A run's own copy of the project, which trades stages' outputs through the DVC remote."""
+"""Passes stages' outputs between machines through the DVC remote."""
 
 import hashlib
 import json
@@ -35,27 +35,41 @@ def input_files(settings: Settings) -> list[Path]:
 
 
 def travels(path: Path) -> bool:
-    """Whether a file is inside the project. Any other must be at its path on every worker."""
+    """Whether `path` is inside the project, and so is uploaded with it.
+
+    Any other file must exist at the same path on every worker.
+    """
     return not path.is_absolute() and ".." not in path.parts
 
 
 def project_files(project: Path, inputs: Sequence[Path]) -> list[Path]:
-    """What a worker needs of a project."""
+    """The files of `project` that a worker needs, with those of `inputs` that lie inside it."""
     patterns = ("dvc.yaml", "params.yaml", "presets/*.yaml", "tasks/*.*")
     own = (project / path for path in inputs if travels(path) and (project / path).is_file())
     return [*(file for pattern in patterns for file in project.glob(pattern)), *own]
 
 
 class Exchange:
-    """It starts with an empty cache, so everything that it uses has been checked on the way in."""
+    """A run's own copy of the project, which sends and receives outputs through the remote.
+
+    Its DVC cache starts empty, so every file that it uses was verified when it was downloaded.
+
+    Args:
+        folder: The unpacked copy of the project.
+        remote: The remote's address.
+
+    Attributes:
+        settings: The copy's parameters.
+        fingerprint: A hash of the code and the users' files, to compare between machines.
+    """
 
     def __init__(self, folder: Path, remote: str) -> None:
-        self.folder, self.remote, self._turn = folder, remote, threading.Lock()
+        self.folder, self.remote, self._mutex = folder, remote, threading.Lock()
         self.settings = load_settings(folder / "params.yaml")
         configure_dvc(folder)
-        prints = folder / "data" / "fingerprints"
-        write_fingerprints(self.settings, folder, folder / "tasks", prints)
-        files = sorted(file for file in prints.rglob("*") if file.is_file())
+        fingerprints = folder / "data" / "fingerprints"
+        write_fingerprints(self.settings, folder, folder / "tasks", fingerprints)
+        files = sorted(file for file in fingerprints.rglob("*") if file.is_file())
         self.fingerprint = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
 
     @contextmanager
@@ -64,16 +78,16 @@ class Exchange:
             "core": {"remote": "store"},
             "remote": {"store": {"url": self.remote, "verify": True}},
         }
-        with self._turn, Repo(str(self.folder), config=config) as repository:
+        with self._mutex, Repo(str(self.folder), config=config) as repository:
             yield repository
 
     def fetch_run_cache(self) -> None:
-        """Learn which stages any machine has ever finished."""
+        """Download DVC's run cache, which lists the stages that any machine has finished."""
         with self._repository() as repository:
             repository.stage_cache.pull(None)
 
     def restore(self, name: str) -> bool:
-        """Bring in a stage's outputs, if it has been run on these inputs and they are intact."""
+        """Download the outputs of the stage `name` from the run cache. False if that fails."""
         with self._repository() as repository, repository.lock, suppress(RunCacheNotFoundError):
             stage = repository.stage.load_one(str(self.folder / "dvc.yaml"), name)
             repository.stage_cache.restore(stage, pull=True)
@@ -83,7 +97,7 @@ class Exchange:
         return False
 
     def describe(self, name: str) -> tuple[str, bool]:
-        """A hash of all that a stage reads, and whether it can use a GPU."""
+        """A hash of everything that the stage `name` reads, and whether it can use a GPU."""
         with self._repository() as repository, repository.lock:
             stage = repository.stage.load_one(str(self.folder / "dvc.yaml"), name)
             stage.save_deps()
@@ -93,14 +107,16 @@ class Exchange:
         return hashlib.sha256(read.encode()).hexdigest()[:24], uses_device
 
     def entries(self, names: Sequence[str]) -> Lock:
-        with self._turn:
-            return {name: entry for name, entry in self._lock().items() if name in names}
+        """The `dvc.lock` entries of the stages with these `names`."""
+        with self._mutex:
+            return {name: entry for name, entry in self._read_lock_file().items() if name in names}
 
     def receive(self, entries: Lock) -> None:
-        """Bring in exactly the outputs that these entries record."""
+        """Download exactly the outputs that these `dvc.lock` `entries` record."""
         with self._repository() as repository:
             YAML().dump(
-                {"schema": "2.0", "stages": self._lock() | entries}, self.folder / "dvc.lock"
+                {"schema": "2.0", "stages": self._read_lock_file() | entries},
+                self.folder / "dvc.lock",
             )
             try:
                 for name in entries:
@@ -109,18 +125,18 @@ class Exchange:
                 raise ObverseError(f"The remote lacks an intact output: {error}") from error
 
     def send(self, name: str) -> Lock:
-        """Upload a stage's outputs and then its entry in the run cache."""
+        """Upload the outputs of the stage `name`, then the run cache. Returns its lock entry."""
         with self._repository() as repository:
             stage = repository.stage.load_one(str(self.folder / "dvc.yaml"), name)
-            theirs, ours = repository.cloud.get_remote_odb(), repository.cache.local
+            remote_cache, local_cache = repository.cloud.get_remote_odb(), repository.cache.local
             # `dvc push` trusts any file of the right name, and would leave a damaged one there.
             for found in stage.get_used_objs().values():
                 for digest in sorted(found, key=lambda one: one.isdir):
-                    file = Path(ours.oid_to_path(digest.value))
-                    Remote(self.remote).replace(file, theirs.oid_to_path(digest.value))
+                    file = Path(local_cache.oid_to_path(digest.value))
+                    Remote(self.remote).replace(file, remote_cache.oid_to_path(digest.value))
             repository.stage_cache.push(None)
         return self.entries([name])
 
-    def _lock(self) -> Lock:
+    def _read_lock_file(self) -> Lock:
         file = self.folder / "dvc.lock"
         return read_yaml(file)["stages"] if file.exists() else {}

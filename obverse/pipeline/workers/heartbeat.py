@@ -21,14 +21,20 @@ from obverse.errors import ObverseError
 ATTEMPTS = 3
 
 _LABEL = "obverse.heartbeat"
-_BEATS_IN_A_PATIENCE = 6
-_STARTING_PATIENCE = 10  # a container image may have to be pulled first
-_SECONDS_BETWEEN_LOOKS = 1.0
+_BEATS_PER_TIMEOUT = 6
+_STARTUP_FACTOR = 10  # a container image may have to be pulled first
+_POLL_SECONDS = 1.0
 
 
 @contextmanager
 def beating(run: str, patience: float, parent: str | None = None) -> Iterator[None]:
-    """Stamp a run while the block lasts. End this process once it or its parent is given up."""
+    """Send heartbeats during the block. Terminate this process if its run or parent has ended.
+
+    Args:
+        run: The id of this process's flow run.
+        patience: The seconds with no heartbeat after which a run counts as dead.
+        parent: The id of the flow run that started it, if any.
+    """
     stop = threading.Event()
 
     def beat() -> None:
@@ -40,7 +46,7 @@ def beating(run: str, patience: float, parent: str | None = None) -> Iterator[No
                     if any(state and state.is_final() for state in states) and not stop.is_set():
                         os.kill(os.getpid(), signal.SIGTERM)
                         return
-                stop.wait(patience / _BEATS_IN_A_PATIENCE)
+                stop.wait(patience / _BEATS_PER_TIMEOUT)
 
     threading.Thread(target=beat, daemon=True).start()
     try:
@@ -50,28 +56,43 @@ def beating(run: str, patience: float, parent: str | None = None) -> Iterator[No
 
 
 def mark_silent_runs(patience: float) -> None:
-    """A parent whose machine died has nobody to watch it, so the next run looks."""
+    """Mark as crashed the runs that have sent no heartbeat for far over `patience` seconds.
+
+    Nothing watches a parent run, so if its machine dies, the next run has to notice.
+    """
     running = FlowRunFilter.model_validate({"state": {"type": {"any_": ["RUNNING", "CANCELLING"]}}})
     with get_client(sync_client=True) as client:
         for run in client.read_flow_runs(flow_run_filter=running):
-            # The allowance is wide, because that stamp is from another machine's clock.
-            if time.time() - float(run.labels.get(_LABEL, "inf")) > _STARTING_PATIENCE * patience:
+            # The allowance is wide, because the heartbeat's time is from another machine's clock.
+            if time.time() - float(run.labels.get(_LABEL, "inf")) > _STARTUP_FACTOR * patience:
                 client.set_flow_run_state(run.id, Crashed(message="No heartbeat."), force=True)
 
 
 class Dispatcher:
-    """Runs deployments to their end, and submits again those that die."""
+    """Runs deployments to their end, and resubmits those that crash.
+
+    Args:
+        patience: The seconds with no heartbeat after which a run counts as crashed.
+    """
 
     def __init__(self, patience: float) -> None:
         self.patience, self._stopped = patience, threading.Event()
 
     def stop(self) -> None:
-        """Have every call cancel its run and return."""
+        """Make every call of `run` cancel its flow run and end."""
         self._stopped.set()
 
     def run(
         self, deployment: str, title: str, parameters: dict[str, Any], say: Callable[[str], object]
     ) -> None:
+        """Run a deployment and wait for it. Raises `ObverseError` unless it completes.
+
+        Args:
+            deployment: `FLOW/DEPLOYMENT`.
+            title: The flow run's name.
+            parameters: The flow's arguments.
+            say: Receives a line for each attempt and each crash.
+        """
         for attempt in range(1, ATTEMPTS + 1):
             if self._stopped.is_set():
                 break
@@ -87,24 +108,33 @@ class Dispatcher:
             if not state.is_crashed():
                 raise ObverseError(f"{title} ended as {state.name}: {state.message}")
             say(f"{title} died: {state.message}")
-        raise ObverseError(f"{title} was given up.")
+        raise ObverseError(
+            f"{title} did not finish: it was stopped, or it crashed {ATTEMPTS} times."
+        )
 
     def _watch(self, identifier: UUID) -> FlowRun:
-        sign, heard = None, time.monotonic()
+        """Poll a run until it ends. Mark it crashed if it goes silent, and cancel it on `stop`."""
+        last_signal, last_heard = None, time.monotonic()
         with get_client(sync_client=True) as client:
-            while not self._stopped.wait(_SECONDS_BETWEEN_LOOKS):
+            while not self._stopped.wait(_POLL_SECONDS):
                 try:
                     run = client.read_flow_run(identifier)
                 except httpx.TransportError:
-                    heard = time.monotonic()  # while the server is away, nobody can be heard
+                    last_heard = time.monotonic()  # no heartbeat arrives while the server is down
                     continue
                 assert run.state
                 if run.state.is_final():
                     return run
-                if run.state.is_scheduled() or sign != (run.state.type, run.labels.get(_LABEL)):
-                    sign, heard = (run.state.type, run.labels.get(_LABEL)), time.monotonic()
-                allowed = self.patience * (1 if _LABEL in run.labels else _STARTING_PATIENCE)
-                if time.monotonic() - heard > allowed:
+                if run.state.is_scheduled() or last_signal != (
+                    run.state.type,
+                    run.labels.get(_LABEL),
+                ):
+                    last_signal, last_heard = (
+                        (run.state.type, run.labels.get(_LABEL)),
+                        time.monotonic(),
+                    )
+                allowed = self.patience * (1 if _LABEL in run.labels else _STARTUP_FACTOR)
+                if time.monotonic() - last_heard > allowed:
                     silent: State[Any] = Crashed(message=f"No heartbeat for {allowed:g} s.")
                     client.set_flow_run_state(identifier, silent, force=True)
             state = client.read_flow_run(identifier).state

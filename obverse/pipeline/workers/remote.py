@@ -18,7 +18,7 @@ _SECONDS_BETWEEN_COPIES = 1.0
 
 
 class Remote:
-    """Obverse's own files go under `obverse/`, beside DVC's. Each appears whole or not at all."""
+    """The files under `obverse/` on the remote at `url`, beside DVC's. Uploads are atomic."""
 
     def __init__(self, url: str) -> None:
         try:
@@ -30,10 +30,11 @@ class Remote:
         self._root, self._local = f"{root.rstrip('/')}/obverse", "file" in self._files.protocol
 
     def put(self, file: Path, name: str) -> None:
+        """Upload `file` as `name`, a path below `obverse/`."""
         self.replace(file, f"{self._root}/{name}")
 
     def replace(self, file: Path, path: str) -> None:
-        """Upload to a full path of the remote, over whatever is there."""
+        """Upload `file` to a full `path` on the remote, over whatever is there."""
         if not self._local:
             self._files.put_file(str(file), path)
             return
@@ -43,6 +44,7 @@ class Remote:
         self._files.mv(draft, path)
 
     def get(self, name: str, file: Path) -> None:
+        """Download `name`, a path below `obverse/`, to `file`."""
         with atomic(file) as draft:
             self._files.get_file(f"{self._root}/{name}", str(draft))
 
@@ -53,6 +55,7 @@ class Remote:
         return [name for name in found if ".partial-" not in name and ".." not in name.split("/")]
 
     def remove(self, folder: str) -> None:
+        """Delete `folder` and its contents, if it exists."""
         with suppress(FileNotFoundError):
             self._files.rm(f"{self._root}/{folder}", recursive=True)
 
@@ -70,6 +73,7 @@ class Remote:
         return name
 
     def unpack(self, name: str, folder: Path) -> None:
+        """Download the archive that `pack` called `name`, verify it, and extract it to `folder`."""
         with TemporaryDirectory() as scratch:
             archive = Path(scratch, "archive")
             with suppress(FileNotFoundError):
@@ -81,7 +85,12 @@ class Remote:
 
     @contextmanager
     def mirror(self, folder: Path, name: str) -> Iterator[None]:
-        """Copy each file that appears or changes in a folder, while the block runs and after it."""
+        """During the block and at its end, upload the new and changed files of a folder.
+
+        Args:
+            folder: The local folder. Only the files in its immediate subfolders are watched.
+            name: The folder on the remote to copy them to.
+        """
         copied, stop = _versions(folder), threading.Event()
 
         def copy() -> None:

@@ -18,17 +18,21 @@ if TYPE_CHECKING:
     from obverse.settings.diffusion import LexicalSettings
 
 _PROBE_NORM = 0.1
-_MEMORY = 0.9
+_BASELINE_DECAY = 0.9
 
 
 def _scaled(direction: Tensor, real: Tensor, norm: float) -> Tensor:
-    """Each sentence's direction at this length, with nothing on the padding."""
+    """Scale each sentence's perturbation to the length `norm`, with zeros on the padding."""
     flat = (direction * real[..., None]).flatten(1)
     return norm * functional.normalize(flat, eps=1e-30).view_as(direction)
 
 
 class VirtualAdversary(Objective):
-    """Miyato et al. (2017): the prediction must not move under the worst small perturbation."""
+    """VAT (Miyato et al. 2017): penalises the change in prediction under the worst perturbation.
+
+    Args:
+        norm: The L2 norm of the perturbation of one sentence's embeddings.
+    """
 
     def __init__(self, norm: float) -> None:
         super().__init__()
@@ -42,8 +46,8 @@ class VirtualAdversary(Objective):
         clean = logits.detach().softmax(dim=-1)
 
         def divergence(perturbed: Tensor) -> Tensor:
-            moved = predictor.classify(perturbed, real).log_softmax(dim=-1)
-            return functional.kl_div(moved, clean, reduction="batchmean")
+            log_probabilities = predictor.classify(perturbed, real).log_softmax(dim=-1)
+            return functional.kl_div(log_probabilities, clean, reduction="batchmean")
 
         probe = _scaled(torch.randn_like(embedded), real, _PROBE_NORM).requires_grad_()
         [worst] = torch.autograd.grad(divergence(embedded.detach() + probe), probe)
@@ -52,9 +56,16 @@ class VirtualAdversary(Objective):
 
 
 class LexicalAdversary(Objective):
-    """Xu et al. (2019): a policy swaps words for WordNet relatives, so as to mislead.
+    """LexicalAT (Xu et al. 2019): a policy learns which WordNet swaps mislead the classifier.
 
-    The classifier warms up alone, then the policy. After that every other batch is perturbed.
+    First the classifier warms up alone, and then the policy. After that, the classifier trains on
+    the policy's swaps in every other batch.
+
+    Args:
+        vocabulary: The words that the policy reads.
+        relatives: For each of `RELATIONS`, the words that may replace each word.
+        settings: The policy's size, learning rate and warm-up.
+        seed: Seeds the policy's initial weights.
     """
 
     steps: Tensor
@@ -83,16 +94,16 @@ class LexicalAdversary(Objective):
         self, predictor: Predictor, sentences: Sequence[Sentence], labels: Tensor
     ) -> Tensor:
         self.steps += 1
-        teaching = self.steps > 2 * self.warm_up
-        if self.steps > self.warm_up and not (teaching and self.steps % 2):
+        warmed_up = self.steps > 2 * self.warm_up
+        if self.steps > self.warm_up and not (warmed_up and self.steps % 2):
             perturbed = self._attack(predictor, sentences, labels)
-            sentences = perturbed if teaching else sentences
+            sentences = perturbed if warmed_up else sentences
         return super().forward(predictor, sentences, labels)
 
     def _attack(
         self, predictor: Predictor, sentences: Sequence[Sentence], labels: Tensor
     ) -> list[list[str]]:
-        """Sample a perturbation, and reward the policy for the true label's loss of probability."""
+        """Sample swaps, and reward the policy by the fall in the true label's probability."""
         source = self.vocabulary.encode(sentences).to(labels.device)
         choices = torch.distributions.Categorical(logits=self.policy(source).float())
         actions = choices.sample()
@@ -104,7 +115,7 @@ class LexicalAdversary(Objective):
         predictor.network.train()
         before, after = both.gather(1, labels.repeat(2)[:, None]).view(2, -1)
         advantage = (before - after - self.baseline).clamp_min(0)
-        self.baseline.lerp_((before - after).mean(), 1 - _MEMORY)
+        self.baseline.lerp_((before - after).mean(), 1 - _BASELINE_DECAY)
         likelihood = (choices.log_prob(actions) * (source != PADDING)).sum(dim=1)
         self.optimisers[0].step(-(advantage * likelihood).mean())
         return perturbed

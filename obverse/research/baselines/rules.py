@@ -13,7 +13,10 @@ _GEOMETRIC = 0.5
 
 
 def synda(sentence: Sentence, synonyms: Lexicon, rng: np.random.Generator) -> list[str]:
-    """Zhang et al. (2015): r words get their j-th synonym, with r and j both geometric."""
+    """SynDA (Zhang et al. 2015): replace r random words of `sentence` by their j-th `synonyms`.
+
+    `rng` draws both r and j from a geometric distribution.
+    """
     written = list(sentence)
     places = [place for place, word in enumerate(sentence) if word in synonyms]
     for place in rng.permutation(places)[: rng.geometric(_GEOMETRIC)]:
@@ -23,7 +26,16 @@ def synda(sentence: Sentence, synonyms: Lexicon, rng: np.random.Generator) -> li
 
 
 def dsa(sentence: Sentence, tags: Sequence[str], antonyms: Lexicon) -> list[str]:
-    """Xia et al. (2015): drop each negator and keep its scope; elsewhere write antonyms."""
+    """DSA (Xia et al. 2015): reverse a sentence's sentiment by rule.
+
+    Each negator is dropped, and the words after it stay as they are, up to the next punctuation.
+    Elsewhere, adjectives, adverbs and verbs become their antonyms.
+
+    Args:
+        sentence: The words to rewrite.
+        tags: Each word's Penn Treebank tag.
+        antonyms: Each word's antonyms. The first is used.
+    """
     written, negated = [], False
     for word, tag in zip(sentence, tags, strict=True):
         if word in NEGATORS:

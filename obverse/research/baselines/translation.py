@@ -9,11 +9,11 @@ from obverse.encoding.pretrained import load_pretrained, mixed_precision
 from obverse.progress import progress
 
 _TOKENS_IN_A_BATCH = 8192
-_MOST_TOKENS = 512
+_MAX_TOKENS = 512
 
 
 class Rewriter:
-    """Greedy decoding, in batches of about one length."""
+    """Answers prompts by greedy decoding, with the sequence-to-sequence `model` on `device`."""
 
     def __init__(self, model: str, device: str = "cpu") -> None:
         self.device = device
@@ -21,8 +21,8 @@ class Rewriter:
 
     @torch.inference_mode()
     def __call__(self, prompts: Sequence[str], growth: float = 1.3) -> list[str]:
-        """An answer for each prompt, of at most `growth` times its tokens."""
-        tokens = self.tokenizer(list(prompts), truncation=True, max_length=_MOST_TOKENS).input_ids
+        """Answer each of `prompts`, in at most `growth` times its batch's length in tokens."""
+        tokens = self.tokenizer(list(prompts), truncation=True, max_length=_MAX_TOKENS).input_ids
         written = [""] * len(prompts)
         with progress("Rewriting", len(prompts), "texts") as counter, mixed_precision(self.device):
             for batch in token_batches(list(map(len, tokens)), _TOKENS_IN_A_BATCH):
@@ -43,7 +43,14 @@ class Rewriter:
 def back_translate(
     texts: Sequence[str], models: Sequence[str], prompts: Sequence[str], device: str = "cpu"
 ) -> list[str]:
-    """Each text after passing through every model in turn. Marian models take an empty prompt."""
+    """Pass each text through several translation models in turn.
+
+    Args:
+        texts: The texts to paraphrase.
+        models: The models' names or folders, such as English to German and then back.
+        prompts: What to put before the text, for each model. Marian models take an empty one.
+        device: Where the models run.
+    """
     written = list(texts)
     for model, prompt in zip(models, prompts, strict=True):
         written = Rewriter(model, device)([prompt + text for text in written])

@@ -1,4 +1,4 @@
-"""How much each word tells a bag-of-words classifier."""
+"""The weight of each word in a bag-of-words classifier."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,13 @@ from obverse.research.dca.vocabulary import Sentence
 def word_coefficients(
     sentences: Sequence[Sentence], labels: NDArray[np.int64], classes: int
 ) -> dict[str, float]:
-    """A logistic regression of the upper classes against the lower. A middle class is left out."""
+    """Each word's coefficient in a logistic regression of positive against negative classes.
+
+    Args:
+        sentences: The training sentences.
+        labels: The class of each, counted from the most negative.
+        classes: The number of classes. If it is odd, the neutral middle class is left out.
+    """
     side = np.sign(2 * labels - (classes - 1))
     counter = CountVectorizer(analyzer=list, binary=True, min_df=5, max_df=0.8)
     present = counter.fit_transform([s for s, sign in zip(sentences, side, strict=True) if sign])

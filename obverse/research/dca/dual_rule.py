@@ -5,17 +5,26 @@ from numpy.typing import NDArray
 
 
 def opposite(labels: NDArray[np.int64], classes: int) -> NDArray[np.int64]:
-    """s̄ = K − 1 − s. A neutral middle class stays neutral."""
+    """The opposite s̄ = K − 1 − s of each of `labels`, for K `classes`. Neutral stays neutral."""
     return classes - 1 - labels
 
 
 def dual_predict(
     on_original: NDArray[np.float32], on_generated: NDArray[np.float32], threshold: float
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-    """Xin et al.'s equation 12: the probabilities, and the rows that the second predictor decided.
+    """Combine the two predictors by equation 12 of Xin et al. (2024).
 
-    It decides, mirrored, where the first is less sure than both `threshold` and the second.
+    Where the first is less confident than both `threshold` and the second, the second decides, with
+    its classes reversed.
+
+    Args:
+        on_original: The first predictor's probabilities for the original sentences.
+        on_generated: The second predictor's probabilities for their generated opposites.
+        threshold: μ.
+
+    Returns:
+        The probabilities, and a mask of the rows that the second predictor decided.
     """
-    sure = on_original.max(axis=1)
-    overridden = (sure < threshold) & (sure < on_generated.max(axis=1))
+    confidence = on_original.max(axis=1)
+    overridden = (confidence < threshold) & (confidence < on_generated.max(axis=1))
     return np.where(overridden[:, None], on_generated[:, ::-1], on_original), overridden

@@ -10,7 +10,18 @@ Sentences = Sequence[Sequence[str]]
 def paradigm_fidelity(
     originals: Sentences, generated: Sentences, lexicon: Lexicon
 ) -> dict[str, float]:
-    """In percent: of the words that a paradigm keeps, those kept; of the rest, valid swaps."""
+    """How closely generated sentences follow the rules of a paradigm.
+
+    Args:
+        originals: The source sentences.
+        generated: Their rewritings, word for word.
+        lexicon: Each word's candidate substitutes.
+
+    Returns:
+        Three percentages. `kept_words`: of the words with no candidates, those left unchanged.
+            `valid_swaps`: of the words with candidates, those replaced by one. `swapped_share`: of
+            all words, those with candidates.
+    """
     words = [
         pair
         for original, written in zip(originals, generated, strict=True)
@@ -26,6 +37,6 @@ def paradigm_fidelity(
 
 
 def distinct(sentences: Sentences, n: int) -> float:
-    """Distinct n-grams as a share of all n-grams (Li et al. 2016)."""
+    """Distinct-n (Li et al. 2016): the distinct n-grams of `sentences`, as a share of all."""
     grams = [tuple(words[i : i + n]) for words in sentences for i in range(len(words) - n + 1)]
     return len(set(grams)) / max(1, len(grams))

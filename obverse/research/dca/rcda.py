@@ -18,7 +18,14 @@ def reinforce(
     training: Labelled,
     checkpoint: Path | None = None,
 ) -> Curve:
-    """Policy gradient over M paradigms a sentence. C_a learns from the likeliest one."""
+    """Train the substitution network by policy gradient, on M sampled paradigms a sentence.
+
+    Args:
+        substituter: A network that `Substituter.fit` has trained. It is changed in place.
+        discriminator: Rewards the samples. Its C_a learns from each likeliest paradigm.
+        training: The training sentences and their labels.
+        checkpoint: A file to save to and resume from.
+    """
     (sentences, labels), settings = training, substituter.settings.reward
     network, device = substituter.network, substituter.device
     optimiser = Adam(network, settings.learning_rate, settings.learning_rate)
@@ -28,11 +35,11 @@ def reinforce(
         alpha, total = float(index >= settings.alpha_after), 0.0
         for batch in batches:
             source = substituter.vocabulary.encode([sentences[row] for row in batch]).to(device)
-            wanted = torch.as_tensor(labels[batch], device=device)
+            batch_labels = torch.as_tensor(labels[batch], device=device)
             samples, likelihood = network.train().sample(source, settings.samples)
-            rewards = discriminator.rewards(samples, wanted, alpha)
+            rewards = discriminator.rewards(samples, batch_labels, alpha)
             optimiser.step(-(advantages(rewards) * likelihood).mean())
-            discriminator.teach(substituter.likeliest(source), wanted)
+            discriminator.teach(substituter.likeliest(source), batch_labels)
             total += rewards.mean().item()
         return {"reward": total / len(batches)}
 

@@ -9,20 +9,36 @@ from obverse.training import Adam
 
 
 def reward(on_original: Tensor, on_antonymous: Tensor, labels: Tensor, alpha: float) -> Tensor:
-    """Equation 8: α p_ant(s̄|a) + (1 − α)(1 − p_ori(s|a)). A neutral sentence should stay so."""
+    """Xin et al.'s equation 8: α p_ant(s̄|a) + (1 − α)(1 − p_ori(s|a)).
+
+    Here a is a generated sentence, s its original's label and s̄ the opposite label. A neutral
+    sentence should stay neutral, so for it the last factor is p_ori(s|a).
+
+    Args:
+        on_original: p_ori, the probabilities that C_o gives the generated sentences.
+        on_antonymous: p_ant, those that C_a gives them.
+        labels: s.
+        alpha: α, from 0 to 1.
+    """
     mirrored = on_original.shape[-1] - 1 - labels
-    stays = on_original.gather(-1, labels[..., None])[..., 0]
-    arrives = on_antonymous.gather(-1, mirrored[..., None])[..., 0]
-    return alpha * arrives + (1 - alpha) * torch.where(mirrored == labels, stays, 1 - stays)
+    p_label = on_original.gather(-1, labels[..., None])[..., 0]
+    p_opposite = on_antonymous.gather(-1, mirrored[..., None])[..., 0]
+    return alpha * p_opposite + (1 - alpha) * torch.where(mirrored == labels, p_label, 1 - p_label)
 
 
 def advantages(rewards: Tensor) -> Tensor:
-    """How far each of a sentence's M samples is above their mean, and 0 for the others."""
+    """How far each of `rewards` (batch, M) is above its row's mean, or 0 if it is not."""
     return (rewards - rewards.mean(dim=-1, keepdim=True)).clamp_min(0).detach()
 
 
 class Discriminator:
-    """C_o, which is trained and stays frozen, and C_a, which learns along with the generator."""
+    """The two classifiers that reward a generator.
+
+    Args:
+        original: C_o, already trained on the original sentences. It is frozen here.
+        antonymous: C_a, which learns the generated sentences along with the generator.
+        rate: C_a's learning rate.
+    """
 
     def __init__(self, original: LstmNetwork, antonymous: LstmNetwork, rate: float) -> None:
         self.original, self.antonymous = original.requires_grad_(False).eval(), antonymous
@@ -30,7 +46,7 @@ class Discriminator:
 
     @torch.no_grad()
     def rewards(self, samples: Tensor, labels: Tensor, alpha: float) -> Tensor:
-        """The reward of each sample in (batch, M, words)."""
+        """The `reward` at `alpha` of `samples` (batch, M, words) whose originals have `labels`."""
         flat = samples.flatten(0, 1)
         on_original = self.original(flat).softmax(dim=-1)
         on_antonymous = self.antonymous.eval()(flat).softmax(dim=-1) if alpha else on_original
@@ -38,6 +54,6 @@ class Discriminator:
         return reward(on_original, on_antonymous, repeated, alpha).view(samples.shape[:2])
 
     def teach(self, generated: Tensor, labels: Tensor) -> None:
-        """One step of C_a, toward the opposites of the originals' labels."""
+        """Train C_a for one step, to give `generated` the opposites of the original `labels`."""
         logits = self.antonymous.train()(generated)
         self.optimiser.step(functional.cross_entropy(logits, logits.shape[-1] - 1 - labels))

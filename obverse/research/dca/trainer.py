@@ -1,4 +1,4 @@
-"""The generators of one seed, trained in the order C_o, RCDA, diffusion alone, then jointly."""
+"""Trains one seed's networks in order: the LSTM C_o, RCDA, diffusion, and joint training."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -29,7 +29,18 @@ Draw = Callable[[Tensor], Tensor]
 
 
 class DcaTrainer:
-    """Trains each part when it is first needed, so that DCA's ablations share what they can."""
+    """Trains each network when it is first needed, so that DCA's ablations share what they can.
+
+    Args:
+        study: The study's settings.
+        vocabulary: The words that the networks read and write.
+        lexicon: Each word's candidate substitutes.
+        training: The training sentences and their labels.
+        dev: The development sentences and their labels.
+        seed: Seeds every network.
+        checkpoints: The folder to save to and resume from.
+        device: Where the networks run.
+    """
 
     def __init__(
         self,
@@ -52,7 +63,7 @@ class DcaTrainer:
         return self._rewarded[0], {"substitution": self._substituter[1], "rcda": self._rewarded[2]}
 
     def dca(self, ablation: Ablation) -> tuple[Generator, dict[str, Curve]]:
-        """A diffusion generator with these parts of DCA, and its training curves."""
+        """A diffusion generator with the parts of DCA in `ablation`, and its training curves."""
         generator, draw, curve = self._pretrain(ablation.paradigms)
         if not ablation.joint:
             return generator, {"generator": curve}
@@ -68,7 +79,10 @@ class DcaTrainer:
         return generator, {"generator": curve, "joint": joint}
 
     def flip_rate(self, written: Sequence[Sentence]) -> float:
-        """The percentage of these rewritings of the dev set that C_o puts on the other side."""
+        """The percentage of `written`, the dev set's rewritings, whose polarity C_o finds flipped.
+
+        Neutral rows are left out.
+        """
         predictor = self._lstm()
         predictor.network, middle = self._original, (predictor.classes - 1) / 2
         sides = np.sign(self.dev[1] - middle)
@@ -84,6 +98,7 @@ class DcaTrainer:
 
     @cached_property
     def _original(self) -> LstmNetwork:
+        """C_o, the LSTM that is trained on the original sentences."""
         predictor = self._lstm()
         predictor.fit(self.training, self.dev, self._checkpoint("original"))
         return predictor.network
@@ -94,6 +109,7 @@ class DcaTrainer:
 
     @cached_property
     def _substituter(self) -> tuple[Substituter, Curve]:
+        """The substitution network before any reward, and its curve."""
         assert self.study.substitution
         substituter = Substituter(
             self.vocabulary, self.lexicon, self.study.substitution, self.seed, self.device
@@ -102,11 +118,13 @@ class DcaTrainer:
 
     @cached_property
     def _rewarded(self) -> tuple[Substituter, LstmNetwork, Curve]:
+        """The substitution network after RCDA, the C_a that learned with it, and the curve."""
         substituter, discriminator = copy.deepcopy(self._substituter[0]), self._discriminator()
         curve = reinforce(substituter, discriminator, self.training, self._checkpoint("rcda"))
         return substituter, discriminator.antonymous, curve
 
     def _pretrain(self, paradigms: str) -> tuple[Generator, Draw, Curve]:
+        """A generator before joint training, its function for drawing paradigms, and its curve."""
         if paradigms not in self._pretrained:
             study = self.study
             generator = Generator(

@@ -12,7 +12,10 @@ FIRST_WORD = 3
 
 
 class Vocabulary:
-    """The special indices have no spelling, so no word of a text can be mistaken for one."""
+    """Numbers the distinct `words` in alphabetical order, after the special indices.
+
+    The special indices have no spelling, so no word of a text can be mistaken for one.
+    """
 
     def __init__(self, words: Iterable[str]) -> None:
         self.words = sorted(set(words))
@@ -22,18 +25,18 @@ class Vocabulary:
         return FIRST_WORD + len(self.words)
 
     def coverage(self, sentences: Iterable[Sentence]) -> float:
-        """The share of the running words that are known."""
+        """The share of the words in `sentences`, counting repeats, that the vocabulary has."""
         known = [word in self._indices for sentence in sentences for word in sentence]
         return sum(known) / max(1, len(known))
 
     def encode(self, sentences: Sequence[Sentence]) -> Tensor:
-        """One padded row of indices a sentence."""
+        """A padded row of word indices for each of `sentences`."""
         width = max(map(len, sentences))
         rows = [[self._indices.get(word, UNKNOWN) for word in sentence] for sentence in sentences]
         return torch.tensor([row + [PADDING] * (width - len(row)) for row in rows])
 
     def decode(self, indices: Sequence[int], source: Sentence) -> list[str]:
-        """A rewriting of `source`. Its unknown words are copied through."""
+        """Spell out `indices`, a rewriting of `source`. Unknown words of the source are kept."""
         return [
             self.words[index - FIRST_WORD]
             if index >= FIRST_WORD and word in self._indices

@@ -1,4 +1,4 @@
-"""Where a stage keeps unfinished training. DVC would delete it among the stage's outputs."""
+"""Keeps a stage's unfinished work outside its outputs, which DVC deletes before each run."""
 
 import hashlib
 import os
@@ -16,7 +16,15 @@ from obverse.atomic import atomic, intact
 
 @contextmanager
 def checkpoint_folder(project: Path, inputs: list[Path], *settings: object) -> Iterator[Path]:
-    """A folder for exactly these files and settings, removed once the stage has succeeded."""
+    """Yield a stage's folder of checkpoints, and remove it once the block has succeeded.
+
+    Its name is a hash of the inputs and settings, so a run never resumes from different ones.
+
+    Args:
+        project: The project's folder.
+        inputs: The files that the stage reads.
+        *settings: The settings that affect its result.
+    """
     digest = hashlib.sha256(repr(settings).encode())
     for path in inputs:
         digest.update(path.read_bytes())
@@ -29,9 +37,13 @@ def checkpoint_folder(project: Path, inputs: list[Path], *settings: object) -> I
 def finished_parts(
     checkpoints: Path, makers: Mapping[str, Callable[[Path], None]]
 ) -> list[zipfile.Path]:
-    """The files that each maker writes into a folder. It is called unless an intact copy is kept.
+    """Make each part of a stage, unless it is already checkpointed, and return their archives.
 
-    A worker that was given one part, in `OBVERSE_PART`, makes that part and exits.
+    A worker that was given one part's index in `OBVERSE_PART` makes that part and exits.
+
+    Args:
+        checkpoints: The folder that keeps a zip archive of each finished part.
+        makers: For each part's name, a function that writes its files into a given folder.
     """
     parts = [(checkpoints / f"{name}.zip", make) for name, make in makers.items()]
     if only := os.environ.get("OBVERSE_PART"):
@@ -52,5 +64,5 @@ def _finished(archive: Path, make: Callable[[Path], None]) -> zipfile.Path:
 
 
 def joined(parts: Sequence[zipfile.Path], name: str) -> pl.DataFrame:
-    """The table of this name in each part, one below the other."""
+    """Concatenate the Parquet table called `name` from each of `parts`."""
     return pl.concat(pl.read_parquet((part / f"{name}.parquet").read_bytes()) for part in parts)

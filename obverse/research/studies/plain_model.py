@@ -10,7 +10,14 @@ from obverse.model.trained import Model
 
 
 def plain_model(rows: pl.DataFrame, encoder: str, device: Device, precision: Precision) -> Model:
-    """What `obverse train` makes of these rows with no pairs."""
+    """The model that `obverse train` would fit with no pairs.
+
+    Args:
+        rows: The training rows, with the columns `text` and `label`.
+        encoder: The sentence encoder's name or folder.
+        device: Where it runs.
+        precision: Its number format.
+    """
     texts, labels = rows["text"].to_list(), rows["label"].to_list()
     examples = Examples("the training split", texts, labels, list(range(len(rows))))
     options = Options(encoder, device=device, precision=precision)

@@ -9,7 +9,14 @@ from obverse.settings import DiffusionStudy
 
 
 class Arm(NamedTuple):
-    """What the seeds of one row of a result table share."""
+    """One configuration that a study compares. Its seeds are averaged into one row of results.
+
+    Attributes:
+        encoder: The encoder's short name.
+        method: The method's name.
+        variant: The variant of the method or scenario. Empty for the standard one.
+        k: The number of pairs, or 0 if it uses none.
+    """
 
     encoder: str
     method: str
@@ -18,17 +25,24 @@ class Arm(NamedTuple):
 
     @classmethod
     def named(cls, encoder: str, name: str, k: int, *variants: str) -> "Arm":
-        """From METHOD or METHOD/VARIANT. Several variants are joined with `+`."""
+        """Build an arm from a method's name in the settings.
+
+        Args:
+            encoder: The encoder's short name.
+            name: `METHOD` or `METHOD/VARIANT`.
+            k: The number of pairs.
+            *variants: Further variants. All that are not empty are joined with `+`.
+        """
         method, _, variant = name.partition("/")
         return cls(encoder, method, "+".join(filter(None, (variant, *variants))), k)
 
     @classmethod
     def generator(cls, study: DiffusionStudy, name: str) -> "Arm":
-        """A generator serves every encoder of its study, and is listed under the first."""
+        """The arm of the generator `name`. It is listed under the first encoder of `study`."""
         return cls.named(short_name(study.encoders[0]), name, 0)
 
     def records(self, seed: int, metrics: dict[str, float]) -> list[tuple[Any, ...]]:
-        """The rows of one seed's run."""
+        """The rows for `run_table` that hold the `metrics` of one `seed`."""
         return [(*self, seed, name, float(value)) for name, value in metrics.items()]
 
 
@@ -40,12 +54,19 @@ _SCHEMA = {**ARM_SCHEMA, "seed": pl.Int64, "metric": pl.String, "value": pl.Floa
 
 
 def run_table(records: list[tuple[Any, ...]]) -> pl.DataFrame:
-    """`runs.parquet`, from `Arm.records`."""
+    """The table of `runs.parquet`, from `records` as `Arm.records` returns them."""
     return pl.DataFrame(records, _SCHEMA, orient="row")
 
 
 def curve_table(arm: Arm, seed: int, network: str, curve: list[dict[str, float]]) -> pl.DataFrame:
-    """`curves.parquet`: the same columns, and the epoch as `step`."""
+    """One network's rows of `curves.parquet`: the columns of `run_table`, and the epoch as `step`.
+
+    Args:
+        arm: The arm that the network belongs to.
+        seed: The run's seed.
+        network: A name that is put before each metric's.
+        curve: Each epoch's metrics.
+    """
     epochs = (
         run_table(arm.records(seed, {f"{network}_{name}": v for name, v in measures.items()}))
         for measures in curve

@@ -17,13 +17,14 @@ _LENGTH_STEP = 8
 
 
 class Stack(nn.Module):
-    """Encoder layers, one after another."""
+    """Applies the transformer encoder `layers` one after another."""
 
     def __init__(self, layers: nn.ModuleList) -> None:
         super().__init__()
         self.layers = layers
 
     def forward(self, states: Tensor, padding: Tensor) -> Tensor:
+        """Transform `states` (batch, words, width), ignoring places where `padding` is true."""
         with mixed_precision(states.device.type):
             for layer in self.layers:
                 states = layer(states, src_key_padding_mask=padding)
@@ -31,7 +32,10 @@ class Stack(nn.Module):
 
 
 def replayed(layers: nn.ModuleList) -> Callable[[Tensor, Tensor], Tensor]:
-    """`Stack(layers)` for training. Each call must have its backward pass before the next."""
+    """A function like `Stack(layers)` that replays recorded CUDA graphs, for training.
+
+    Each call must be followed by its backward pass before the next call.
+    """
     graphs: dict[torch.Size, Any] = {}
 
     def run(states: Tensor, padding: Tensor) -> Tensor:

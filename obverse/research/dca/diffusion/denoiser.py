@@ -17,10 +17,16 @@ if TYPE_CHECKING:
 
 
 class Denoiser(nn.Module):
-    """A bidirectional transformer. Only the target is ever noised.
+    """A bidirectional transformer that reads the source and denoises the target.
 
-    In the paper's layout it reads source, separator and target as one sequence. In the aligned
-    layout, target slot i also reads source word i, and a gate may copy that word.
+    The source is never noised. In the paper's layout, the source, a separator and the target form
+    one sequence. In the aligned layout, position i of the target also reads word i of the source,
+    and a gate may copy that word.
+
+    Args:
+        words: The size of the vocabulary.
+        max_words: The length of the longest sentence.
+        settings: The sizes and the layout.
     """
 
     alpha_bar: Tensor
@@ -53,7 +59,7 @@ class Denoiser(nn.Module):
 
     @contextmanager
     def stepping(self) -> Iterator[None]:
-        """While each pass is followed by its backward pass, a GPU can replay the layers."""
+        """Use CUDA graphs in the block, if enabled. Each forward pass needs its backward pass."""
         replays = self.alpha_bar.is_cuda and wants_fast_cuda()
         self._replay = replayed(self.layers) if replays else None
         try:
@@ -62,10 +68,16 @@ class Denoiser(nn.Module):
             self._replay = None
 
     def forward(self, noisy: Tensor, steps: Tensor, source: Tensor) -> Tensor:
-        """x̂_0, from x_t (batch, words, size), t (batch) and the source's indices."""
+        """Predict the target's clean embeddings, x̂_0.
+
+        Args:
+            noisy: The noised embeddings x_t, as (batch, words, size).
+            steps: Each sentence's diffusion step t.
+            source: The source's word indices, as (batch, words).
+        """
         signal = self.alpha_bar[steps].sqrt()
         time = self.time(torch.stack([signal, signal.log() / 4], dim=-1))[:, None]
-        # Scaled by its signal, pure noise does not drown out the source.
+        # Noisier inputs are scaled down, so that pure noise does not drown out the source.
         target = self.read(noisy * signal[:, None, None] ** 0.5)
         length, padding = source.shape[1], source == PADDING
         positions = self.position.weight

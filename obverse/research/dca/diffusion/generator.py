@@ -1,4 +1,4 @@
-"""Sentences in, counterfactual sentences out."""
+"""Trains the diffusion model, and samples counterfactual sentences from it."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,7 +18,15 @@ from obverse.research.dca.diffusion.schedule import draw_steps, sampling_steps
 from obverse.research.dca.paradigms.candidates import candidate_table, draw_uniformly
 from obverse.research.dca.paradigms.lexicon import Lexicon
 from obverse.research.dca.vocabulary import Sentence, Vocabulary
-from obverse.training import Adam, Curve, seeded, shuffled_batches, train, warm_then_cool
+from obverse.training import (
+    Adam,
+    Curve,
+    seeded,
+    share_done,
+    shuffled_batches,
+    train,
+    warm_then_cool,
+)
 
 if TYPE_CHECKING:
     from obverse.settings import GeneratorSettings
@@ -27,7 +35,15 @@ _WORDS_IN_A_SAMPLING_BATCH = 2048
 
 
 class Generator:
-    """Learns to turn a sentence into one of its paradigms. Writing takes no label."""
+    """Learns to turn a sentence into one of its paradigms. It never sees a label.
+
+    Args:
+        vocabulary: The words that it reads and writes.
+        max_words: How many words of a sentence it rewrites.
+        settings: The denoiser's sizes and training schedule.
+        seed: Seeds the initial weights, the training and the sampling.
+        device: Where it runs.
+    """
 
     def __init__(
         self,
@@ -50,7 +66,15 @@ class Generator:
         checkpoint: Path | None = None,
         draw: Callable[[Tensor], Tensor] | None = None,
     ) -> Curve:
-        """Train on fresh paradigms in every epoch: from `draw`, or else uniform ones."""
+        """Train on paradigms that are drawn afresh in every epoch, and return the curve.
+
+        Args:
+            sentences: The training sentences.
+            lexicon: Each word's candidate substitutes.
+            checkpoint: A file to save to and resume from.
+            draw: Turns a batch of word indices into paradigms. By default, every candidate is
+                equally likely.
+        """
         settings = self.settings
         sentences = [sentence[: self.max_words] for sentence in sentences]
         optimiser = Adam(self.denoiser, settings.learning_rate, settings.embedding_learning_rate)
@@ -64,10 +88,10 @@ class Generator:
                 source = self.indices([sentences[row] for row in batch])
                 target, steps = paradigm(source), self.draw_steps(len(batch))
                 loss = diffusion_loss(self.denoiser, source, target, steps, settings.swap_weight)
-                done = (index + (number + 0.5) / len(batches)) / settings.epochs
+                done = share_done(index, settings.epochs, number, len(batches))
                 optimiser.step(loss, warm_then_cool(done))
                 total += loss.item()
-                del loss  # no CUDA graph can be recorded while an earlier step's nodes live
+                del loss  # a CUDA graph cannot be recorded while an old autograd graph exists
             return {"loss": total / len(batches)}
 
         title = "Training the generator"
@@ -79,25 +103,41 @@ class Generator:
     def generate(
         self, sentences: Sequence[Sentence], sampling: int, copy: int = 0
     ) -> list[list[str]]:
-        """A sample of each, in `sampling` steps, seeded by `copy`. Words past the limit stay."""
-        heads = [sentence[: self.max_words] for sentence in sentences]
+        """Sample one rewriting of each sentence. Words past `max_words` stay as they are.
+
+        Args:
+            sentences: The originals.
+            sampling: The number of DDIM steps.
+            copy: Seeds the noise, so that another number gives other samples.
+        """
+        truncated = [sentence[: self.max_words] for sentence in sentences]
         searching = self.settings.snap_to == "vocabulary"
         radii = word_radii(self.denoiser.embedding.weight) if searching else None
         written = [list(sentence) for sentence in sentences]
-        with seeded(self.seed, 0, copy), progress("Generating", len(heads), "sentences") as counter:
-            for batch in token_batches(list(map(len, heads)), _WORDS_IN_A_SAMPLING_BATCH):
+        with (
+            seeded(self.seed, 0, copy),
+            progress("Generating", len(truncated), "sentences") as counter,
+        ):
+            for batch in token_batches(list(map(len, truncated)), _WORDS_IN_A_SAMPLING_BATCH):
                 samples = self.sample(
-                    self.indices([heads[row] for row in batch]), 1, sampling, radii
+                    self.indices([truncated[row] for row in batch]), 1, sampling, radii
                 )
                 for row, words in zip(batch, samples[:, 0].tolist(), strict=True):
-                    written[row][: self.max_words] = self.vocabulary.decode(words, heads[row])
+                    written[row][: self.max_words] = self.vocabulary.decode(words, truncated[row])
                 counter.update(len(batch))
         return written
 
     def sample(
         self, source: Tensor, count: int, sampling: int, radii: Tensor | None = None
     ) -> Tensor:
-        """Indices (batch, count, words). `radii`, from `word_radii`, only make it faster."""
+        """Sample rewritings as word indices, in the shape (batch, count, words).
+
+        Args:
+            source: The originals' word indices, as (batch, words).
+            count: The number of samples of each original.
+            sampling: The number of DDIM steps.
+            radii: From `word_radii`. They speed up the search, and do not change its result.
+        """
         repeated = source.repeat_interleave(count, dim=0)
         noise = torch.randn(*repeated.shape, self.settings.embedding_size).to(self.device)
         steps = sampling_steps(sampling, self.settings.steps)
@@ -106,11 +146,11 @@ class Generator:
         return words.view(len(source), count, -1)
 
     def draw_steps(self, count: int) -> Tensor:
-        """The steps t of a training batch."""
+        """Draw a diffusion step t for each of `count` training sentences."""
         settings = self.settings
         steps = draw_steps(count, settings.steps, settings.late_steps, settings.late_share)
         return steps.to(self.device)
 
     def indices(self, sentences: Sequence[Sentence]) -> Tensor:
-        """One padded row a sentence, on the generator's device."""
+        """The padded word indices of `sentences`, on the generator's device."""
         return self.vocabulary.encode(sentences).to(self.device)

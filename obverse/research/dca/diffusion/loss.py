@@ -1,4 +1,4 @@
-"""The training objective."""
+"""The diffusion model's training loss."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,14 @@ from obverse.research.dca.vocabulary import PADDING
 
 
 class Denoised(NamedTuple):
-    """The loss, x̂_0, and each word's squared error and weight."""
+    """The result of one denoising pass.
+
+    Attributes:
+        loss: The scalar to minimise.
+        predicted: The predicted clean embeddings, x̂_0.
+        errors: Each word's mean squared error.
+        weights: Each word's weight in the loss, which is 0 for padding.
+    """
 
     loss: Tensor
     predicted: Tensor
@@ -23,10 +30,17 @@ class Denoised(NamedTuple):
 def denoise(
     denoiser: Denoiser, source: Tensor, target: Tensor, steps: Tensor, swap_weight: float = 1.0
 ) -> Denoised:
-    """Xin et al.'s equation 6, as means over the words: denoising, prior and rounding.
+    """Noise the target, denoise it, and compute equation 6 of Xin et al. (2024).
 
-    Words that the target swaps count `swap_weight` times in the first. The other two move only
-    the embeddings, so they are left out while those are fixed.
+    Its three terms are means over the words: the denoising error, the prior and the rounding loss.
+    The last two train only the embeddings, so they are left out while those are fixed.
+
+    Args:
+        denoiser: The network to train.
+        source: The originals' word indices, as (batch, words).
+        target: Their paradigms' word indices.
+        steps: Each sentence's diffusion step t.
+        swap_weight: The weight, in the denoising error, of words that differ from the source.
     """
     embedded = denoiser.embedding(target)
     clean = embedded + (1 - denoiser.alpha_bar[1]).sqrt() * torch.randn_like(embedded)
@@ -46,11 +60,17 @@ def denoise(
 def diffusion_loss(
     denoiser: Denoiser, source: Tensor, target: Tensor, steps: Tensor, swap_weight: float = 1.0
 ) -> Tensor:
-    """The loss of `denoise` alone."""
+    """Call `denoise` with the same arguments, and return only the loss."""
     return denoise(denoiser, source, target, steps, swap_weight).loss
 
 
 def rounding_loss(denoiser: Denoiser, clean: Tensor, words: Tensor) -> Tensor:
-    """Cross-entropy through a head tied to the embeddings, over the words of this batch."""
-    rivals, places = words.unique(return_inverse=True)
-    return functional.cross_entropy(clean @ denoiser.embedding(rivals).T, places)
+    """The rounding term of Xin et al.'s equation 6: the cross-entropy of recovering each word.
+
+    Args:
+        denoiser: Its embeddings serve as the output layer.
+        clean: The vectors x_0, one row for each word.
+        words: The index of each row's word. The softmax covers only these words.
+    """
+    batch_words, places = words.unique(return_inverse=True)
+    return functional.cross_entropy(clean @ denoiser.embedding(batch_words).T, places)

@@ -1,4 +1,4 @@
-"""DDIM sampling in a few steps, snapped to the nearest word at each."""
+"""DDIM sampling in a few steps. Each step rounds ("snaps") its prediction to the nearest word."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -13,14 +13,23 @@ _ROWS_AT_ONCE = 256
 
 
 def ddim_step(noisy: Tensor, clean: Tensor, alpha_bar: Tensor, next_alpha_bar: Tensor) -> Tensor:
-    """x_t′ = √ᾱ_t′ x̂_0 + √(1 − ᾱ_t′) (x_t − √ᾱ_t x̂_0) / √(1 − ᾱ_t)  (Song et al. 2021)."""
+    """One deterministic DDIM step from t to t′ (Song et al. 2021, equation 12 with σ = 0).
+
+    x_t′ = √ᾱ_t′ x̂_0 + √(1 − ᾱ_t′) (x_t − √ᾱ_t x̂_0) / √(1 − ᾱ_t)
+
+    Args:
+        noisy: x_t.
+        clean: The prediction x̂_0.
+        alpha_bar: ᾱ_t.
+        next_alpha_bar: ᾱ_t′.
+    """
     noise = (noisy - alpha_bar.sqrt() * clean) / (1 - alpha_bar).sqrt()
     return next_alpha_bar.sqrt() * clean + (1 - next_alpha_bar).sqrt() * noise
 
 
 @torch.no_grad()
 def word_radii(table: Tensor) -> Tensor:
-    """Half the distance from each embedding to its nearest neighbour."""
+    """Half the distance from each embedding in `table` to its nearest neighbour."""
     squares, nearest = table.square().sum(dim=1), []
     for start in range(0, len(table), _ROWS_AT_ONCE):
         gaps = torch.addmm(squares, table[start : start + _ROWS_AT_ONCE], table.T, alpha=-2)
@@ -30,7 +39,14 @@ def word_radii(table: Tensor) -> Tensor:
 
 
 def snap(vectors: Tensor, guess: Tensor, table: Tensor, radii: Tensor) -> Tensor:
-    """The nearest word to each vector. One within its guess's radius needs no search."""
+    """The index of the nearest word to each vector.
+
+    Args:
+        vectors: The predicted embeddings, one a row.
+        guess: A likely word for each. A vector within that word's radius needs no search.
+        table: The embeddings of all words.
+        radii: From `word_radii`.
+    """
     unsure = (vectors - table[guess]).norm(dim=-1) >= radii[guess]
     words = guess.clone()
     closeness = torch.addmm(table.square().sum(dim=1), vectors[unsure], table.T, beta=-0.5)
@@ -39,7 +55,13 @@ def snap(vectors: Tensor, guess: Tensor, table: Tensor, radii: Tensor) -> Tensor
 
 
 def snap_among(vectors: Tensor, choices: Tensor, table: Tensor) -> Tensor:
-    """The nearest of each vector's own few words, of which the first is no padding."""
+    """The index of the nearest word to each vector, among a few choices of its own.
+
+    Args:
+        vectors: The predicted embeddings, one a row.
+        choices: A padded row of word indices for each vector. The first must be a real word.
+        table: The embeddings of all words.
+    """
     distances = (table[choices] - vectors[:, None]).square().sum(dim=-1)
     nearest = distances.masked_fill(choices == PADDING, torch.inf).argmin(dim=1, keepdim=True)
     return choices.gather(1, nearest)[:, 0]
@@ -54,9 +76,16 @@ def sample(
     radii: Tensor | None,
     candidates: Tensor | None = None,
 ) -> Tensor:
-    """Word indices for each source, starting from `noise`. No label enters.
+    """Denoise pure noise into the word indices of a rewriting of each source.
 
-    With a table of `candidates`, a word can only stay or become one of its own.
+    Args:
+        denoiser: The trained network.
+        source: The originals' word indices, as (batch, words).
+        noise: The starting point x_T, as (batch, words, size).
+        steps: The diffusion steps to visit, from `sampling_steps`.
+        radii: From `word_radii`, or None to search the whole vocabulary for every word.
+        candidates: From `candidate_table`. With it, a word can only stay or become one of its
+            candidates.
     """
     table, real = denoiser.embedding.weight, source != PADDING
     noisy, words = noise, source.clone()

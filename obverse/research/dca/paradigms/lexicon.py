@@ -9,7 +9,10 @@ Lexicon = Mapping[str, Sequence[str]]
 
 
 def draw_paradigm(sentence: Sequence[str], lexicon: Lexicon, rng: np.random.Generator) -> list[str]:
-    """Choose among each word's candidates uniformly."""
+    """Swap each word of `sentence` for one of its candidates in `lexicon`, uniformly by `rng`.
+
+    The baselines use this form, which needs no vocabulary. Training uses `draw_uniformly`.
+    """
     options = (lexicon.get(word, (word,)) for word in sentence)
     draws = rng.random(len(sentence))
     return [words[int(draw * len(words))] for words, draw in zip(options, draws, strict=True)]

@@ -23,7 +23,12 @@ _PRIOR_LOGIT = -6.0  # few words are candidates of any one position
 
 
 class WordContexts(nn.Module):
-    """A bidirectional LSTM's state at each word. Neither direction reads padding first."""
+    """A bidirectional LSTM that gives a state for each word. Padding does not affect them.
+
+    Args:
+        words: The size of the vocabulary.
+        size: The size of the embeddings, and of each direction's state.
+    """
 
     def __init__(self, words: int, size: int) -> None:
         super().__init__()
@@ -34,6 +39,7 @@ class WordContexts(nn.Module):
         self.back = nn.LSTM(size, size, batch_first=True)
 
     def forward(self, source: Tensor) -> Tensor:
+        """The states (batch, words, 2 × size) of the word indices in `source`."""
         embedded = self.dropout(self.embedding(source))
         places = torch.arange(source.shape[1], device=source.device)
         mirror = ((source != PADDING).sum(dim=1, keepdim=True) - 1 - places) % source.shape[1]
@@ -43,7 +49,12 @@ class WordContexts(nn.Module):
 
 
 class SubstitutionNetwork(nn.Module):
-    """One logit for each position and word of the vocabulary, computed only where it is needed."""
+    """Scores substitutes for each position. It computes only the logits that are needed.
+
+    Args:
+        table: From `candidate_table`.
+        size: The size of the embeddings, and of each direction's state.
+    """
 
     table: Tensor
 
@@ -56,33 +67,56 @@ class SubstitutionNetwork(nn.Module):
         self.bias = nn.Parameter(torch.tensor(_PRIOR_LOGIT))
 
     def forward(self, source: Tensor) -> Tensor:
-        """Equation 2: log-probabilities over each position's candidates."""
+        """Xin et al.'s equation 2: log-probabilities of the candidates of each word in `source`."""
         candidates = self.table[source]
         logits = (self.outputs(candidates) @ self.contexts(source)[..., None])[..., 0]
         return logits.masked_fill(~filled(candidates), -torch.inf).log_softmax(dim=-1)
 
     def multi_label_loss(self, source: Tensor) -> Tensor:
-        """Equation 1's cross-entropy. The other candidates in the batch are the negatives."""
+        """The cross-entropy of Xin et al.'s equation 1, for the word indices in `source`.
+
+        A position's positives are its own candidates, and its negatives the batch's other ones.
+        """
         real = source != PADDING
         candidates = self.table[source[real]]
-        rivals, places = candidates.unique(return_inverse=True)
-        logits = self.contexts(source)[real] @ self.outputs(rivals).T + self.bias
-        wanted = torch.zeros_like(logits).scatter_(1, places, filled(candidates).float())
-        total = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="sum")
+        batch_candidates, places = candidates.unique(return_inverse=True)
+        logits = self.contexts(source)[real] @ self.outputs(batch_candidates).T + self.bias
+        targets = torch.zeros_like(logits).scatter_(1, places, filled(candidates).float())
+        total = functional.binary_cross_entropy_with_logits(logits, targets, reduction="sum")
         return total / len(logits)
 
     def sample(self, source: Tensor, count: int) -> tuple[Tensor, Tensor]:
-        """Paradigms (batch, count, words), and the log-probability of each."""
-        chances = self(source)
+        """Sample `count` paradigms of each row of `source`.
+
+        Returns:
+            Their word indices (batch, count, words), and their log-probabilities (batch, count).
+        """
+        log_probabilities = self(source)
         gumbel = (
-            -torch.rand(len(source), count, *chances.shape[1:]).to(source.device).log().neg().log()
+            -torch.rand(len(source), count, *log_probabilities.shape[1:])
+            .to(source.device)
+            .log()
+            .neg()
+            .log()
         )
-        slots = (chances.detach()[:, None] + gumbel).argmax(dim=-1).mT
-        return self.table[source].gather(-1, slots).mT, chances.gather(-1, slots).sum(dim=1)
+        slots = (log_probabilities.detach()[:, None] + gumbel).argmax(dim=-1).mT
+        return self.table[source].gather(-1, slots).mT, log_probabilities.gather(-1, slots).sum(
+            dim=1
+        )
 
 
 class Substituter:
-    """Sentences in, paradigms out. Its targets ignore sentiment: only a reward teaches that."""
+    """Trains a `SubstitutionNetwork`, and writes paradigms with it.
+
+    `fit` ignores sentiment. Only the reward in `reinforce` teaches it to flip a label.
+
+    Args:
+        vocabulary: The words that it reads and writes.
+        lexicon: Each word's candidate substitutes.
+        settings: The network's size and training schedule.
+        seed: Seeds the initial weights and the training.
+        device: Where it runs.
+    """
 
     def __init__(
         self,
@@ -98,7 +132,7 @@ class Substituter:
             self.network = SubstitutionNetwork(table, settings.size).to(device)
 
     def fit(self, sentences: Sequence[Sentence], checkpoint: Path | None = None) -> Curve:
-        """Learn each position's set of candidates."""
+        """Learn the candidates of each word in `sentences`, resuming from `checkpoint` if any."""
         settings = self.settings
         optimiser = Adam(self.network, settings.learning_rate, settings.learning_rate)
 
@@ -117,17 +151,17 @@ class Substituter:
 
     @torch.no_grad()
     def draw(self, source: Tensor) -> Tensor:
-        """One sampled paradigm for each row of indices."""
+        """Sample one paradigm for each row of word indices in `source`."""
         return self.network.eval().sample(source, 1)[0][:, 0]
 
     @torch.no_grad()
     def likeliest(self, source: Tensor) -> Tensor:
-        """The most probable paradigm for each row of indices."""
+        """The most probable paradigm for each row of word indices in `source`."""
         slots = self.network.eval()(source).argmax(dim=-1, keepdim=True)
         return self.network.table[source].gather(-1, slots)[..., 0]
 
     def generate(self, sentences: Sequence[Sentence]) -> list[list[str]]:
-        """The most probable paradigm of each sentence."""
+        """The most probable paradigm of each of `sentences`, as words."""
         written: list[list[str]] = [[] for _ in sentences]
         for batch in token_batches(list(map(len, sentences)), _WORDS_IN_A_BATCH):
             source = self.vocabulary.encode([sentences[row] for row in batch]).to(self.device)

@@ -21,7 +21,7 @@ ATTEMPTS = 3
 
 
 def missing_packages() -> list[str]:
-    """The NLTK data that is on none of NLTK's paths, `NLTK_DATA` included."""
+    """The NLTK data packages that are not in any of NLTK's folders, `NLTK_DATA` included."""
 
     def present(resource: str) -> bool:
         try:
@@ -64,9 +64,10 @@ def synonyms(word: str) -> set[str]:
 
 
 def build_lexicon(sentences: Sequence[Sequence[str]]) -> Lexicon:
-    """Antonyms for adjectives, adverbs and verbs, and synonyms for common nouns.
+    """Each word's most frequent candidate substitutes. Stop words get none.
 
-    Tags and frequencies come from these sentences, so pass the training split alone.
+    Adjectives, adverbs and verbs get antonyms, or failing those synonyms. Common nouns get
+    synonyms. Tags and frequencies come from `sentences`, so pass only the training split.
     """
     counts = Counter(word for sentence in sentences for word in sentence)
     seen = defaultdict(set)
@@ -103,7 +104,12 @@ def _relatives(word: str, relation: str) -> set[str]:
 
 
 def related_words(sentences: Sequence[Sequence[str]], relation: str) -> Lexicon:
-    """Each word's antonyms, synonyms, hypernyms, hyponyms or siblings, most frequent first."""
+    """The WordNet relatives of each word, most frequent first. Stop words get none.
+
+    Args:
+        sentences: They give the words and their frequencies.
+        relation: `antonym`, `synonym`, `hypernym`, `hyponym` or `sibling`.
+    """
     counts = Counter(word for sentence in sentences for word in sentence)
     found = {
         word: sorted(_relatives(word, relation), key=lambda one: (-counts[one], one))
@@ -113,5 +119,5 @@ def related_words(sentences: Sequence[Sequence[str]], relation: str) -> Lexicon:
 
 
 def tags(sentences: Sequence[Sequence[str]]) -> list[list[str]]:
-    """Each word's Penn Treebank tag."""
+    """The Penn Treebank part-of-speech tag of each word in `sentences`."""
     return [[tag for _, tag in one] for one in nltk.pos_tag_sents(list(map(list, sentences)))]

@@ -17,7 +17,15 @@ if TYPE_CHECKING:
 
 
 class BertPredictor(Predictor):
-    """Fine-tunes all but the lowest `frozen_layers`, which then need no backward pass."""
+    """Fine-tunes a pretrained transformer. Frozen lower layers save their backward pass.
+
+    Args:
+        model: The transformer's name or folder.
+        classes: The number of classes.
+        settings: The training schedule, and how many layers to freeze.
+        seed: Seeds the new classification head and the training.
+        device: Where it runs.
+    """
 
     def __init__(
         self, model: str, classes: int, settings: "BertSettings", seed: int, device: str = "cpu"
@@ -30,9 +38,7 @@ class BertPredictor(Predictor):
             )
         self.network = self._model
         base = self._model.base_model
-        self._most_tokens = min(
-            self.tokenizer.model_max_length, base.config.max_position_embeddings
-        )
+        self._max_tokens = min(self.tokenizer.model_max_length, base.config.max_position_embeddings)
         layers = next(part for part in base.modules() if isinstance(part, nn.ModuleList))
         if settings.frozen_layers > len(layers):
             raise ObverseError(f"bert.frozen_layers exceeds the {len(layers)} layers of {model}.")
@@ -48,7 +54,7 @@ class BertPredictor(Predictor):
             [" ".join(sentence) for sentence in sentences],
             padding=True,
             truncation=True,
-            max_length=self._most_tokens,
+            max_length=self._max_tokens,
             return_tensors="pt",
         ).to(self.device)
         return self._model.get_input_embeddings()(tokens.input_ids), tokens.attention_mask.bool()

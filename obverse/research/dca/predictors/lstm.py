@@ -16,29 +16,44 @@ if TYPE_CHECKING:
 
 
 class LstmNetwork(nn.Module):
-    """One forward layer over random embeddings, read at the last real word."""
+    """A one-layer LSTM over randomly initialised embeddings, which classifies its last state.
+
+    Args:
+        words: The size of the vocabulary.
+        classes: The number of classes.
+        size: The size of the embeddings and of the state.
+    """
 
     def __init__(self, words: int, classes: int, size: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(words, size, sparse=True)
         nn.init.uniform_(self.embedding.weight, -0.05, 0.05)
-        # Training has no unknown words, so this row is never learned and should say nothing.
+        # Training has no unknown words, so this row is never learned. Zeros keep it neutral.
         nn.init.zeros_(self.embedding.weight[UNKNOWN])
         self.drop_words = nn.Dropout(0.4)
         self.lstm = nn.LSTM(size, size, batch_first=True)
         self.head = nn.Sequential(nn.Dropout(0.1), nn.Linear(size, classes))
 
     def forward(self, words: Tensor) -> Tensor:
+        """The logits of each row of word indices in `words`."""
         return self.head(self.read(self.drop_words(self.embedding(words)), words != PADDING))
 
     def read(self, embedded: Tensor, real: Tensor) -> Tensor:
-        """The state at each sentence's last word."""
+        """The state at the last word of each `embedded` sentence. `real` is false on padding."""
         states, _ = self.lstm(embedded)
         return states[torch.arange(len(real)), real.sum(dim=1) - 1]
 
 
 class LstmPredictor(Predictor):
-    """Trained from nothing, over the words of a vocabulary."""
+    """An LSTM classifier that is trained from scratch.
+
+    Args:
+        vocabulary: The words that it reads.
+        classes: The number of classes.
+        settings: Its size and training schedule.
+        seed: Seeds the initial weights and the training.
+        device: Where it runs.
+    """
 
     network: LstmNetwork
     title = "Training an LSTM"

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from obverse.encoding.batches import token_batches
 from obverse.encoding.pretrained import mixed_precision
 from obverse.research.dca.vocabulary import Sentence
-from obverse.training import Adam, Curve, shuffled_batches, train
+from obverse.training import Adam, Curve, share_done, shuffled_batches, train
 
 if TYPE_CHECKING:
     from obverse.settings.diffusion import Schedule
@@ -24,18 +24,29 @@ _WORDS_IN_A_PREDICTION_BATCH = 2048
 
 
 class Objective(nn.Module):
-    """Cross-entropy. An adversarial baseline extends it, and its state is checkpointed too."""
+    """A predictor's training loss: cross-entropy, unless an adversarial baseline extends it.
+
+    It is a module so that a subclass's weights and `optimisers` are checkpointed too.
+    """
 
     optimisers: Sequence[Adam] = ()
 
     def forward(
         self, predictor: "Predictor", sentences: Sequence[Sentence], labels: Tensor
     ) -> Tensor:
+        """The loss of `predictor` on a batch of `sentences` with these `labels`."""
         return nn.functional.cross_entropy(predictor.logits(sentences), labels)
 
 
 class Predictor(ABC):
-    """Keeps the epoch that is most accurate on the development set."""
+    """A neural sentence classifier. Subclasses supply the network.
+
+    Args:
+        classes: The number of classes.
+        settings: The training schedule.
+        seed: Seeds the training.
+        device: Where it runs.
+    """
 
     network: nn.Module
     title: str
@@ -45,17 +56,18 @@ class Predictor(ABC):
 
     @abstractmethod
     def embed(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
-        """The embeddings (batch, tokens, size), and which of them are no padding."""
+        """The embeddings (batch, tokens, size) of `sentences`, and a mask of the real tokens."""
 
     @abstractmethod
     def classify(self, embedded: Tensor, real: Tensor) -> Tensor:
-        """The logits, in float32."""
+        """The float32 logits, from `embedded` and the mask `real` as `embed` returns them."""
 
     def logits(self, sentences: Sequence[Sentence]) -> Tensor:
+        """The float32 logits of `sentences`."""
         return self.classify(*self.embed(sentences))
 
     def pace(self, done: float) -> float:
-        """The share of the learning rate to use when this share of the training is done."""
+        """The learning rate's multiplier when the fraction `done` of the training is over."""
         return 1.0
 
     def fit(
@@ -66,9 +78,14 @@ class Predictor(ABC):
         copies: Sequence[Sequence[Sentence]] = (),
         objective: Objective | None = None,
     ) -> Curve:
-        """Train, and return each epoch's loss and development accuracy.
+        """Train, keep the epoch that is most accurate on `dev`, and return the curve.
 
-        `copies` are other versions of the training sentences. The epochs take them in turn.
+        Args:
+            training: The training sentences and their labels.
+            dev: The development sentences and their labels.
+            checkpoint: A file to save to and resume from.
+            copies: Other versions of the training sentences. The epochs take them in turn.
+            objective: The loss. By default, cross-entropy.
         """
         versions, labels, settings = [training[0], *copies], training[1], self.settings
         optimiser = Adam(self.network, settings.learning_rate, settings.learning_rate)
@@ -78,10 +95,10 @@ class Predictor(ABC):
             sentences, total = versions[index % len(versions)], 0.0
             batches = shuffled_batches(list(map(len, sentences)), settings.batch_size, rng)
             for number, batch in enumerate(batches):
-                wanted = torch.as_tensor(labels[batch], device=self.device)
+                batch_labels = torch.as_tensor(labels[batch], device=self.device)
                 with mixed_precision(self.device):
-                    loss = criterion(self, [sentences[row] for row in batch], wanted)
-                done = (index + (number + 0.5) / len(batches)) / settings.epochs
+                    loss = criterion(self, [sentences[row] for row in batch], batch_labels)
+                done = share_done(index, settings.epochs, number, len(batches))
                 optimiser.step(loss, self.pace(done))
                 total += loss.item() * len(batch)
             right = self.predict_proba(dev[0]).argmax(axis=1) == dev[1]
@@ -100,7 +117,7 @@ class Predictor(ABC):
 
     @torch.no_grad()
     def predict_proba(self, sentences: Sequence[Sentence]) -> NDArray[np.float32]:
-        """One row of class probabilities a sentence."""
+        """A row of class probabilities for each of `sentences`."""
         self.network.eval()
         probabilities = np.empty((len(sentences), self.classes), np.float32)
         for batch in token_batches(list(map(len, sentences)), _WORDS_IN_A_PREDICTION_BATCH):

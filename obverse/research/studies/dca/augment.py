@@ -1,4 +1,4 @@
-"""The `augment` stage: the sentences of every method but RCDA and the diffusion generators."""
+"""The `augment` stage: writes the sentences of every method but RCDA and diffusion."""
 
 import json
 from collections.abc import Callable
@@ -31,7 +31,16 @@ _DEV_ROWS_OF_A_SLOW_MODEL = 100
 
 
 class Baselines:
-    """Each method gives some rows and a way to rewrite them. No test row is among them."""
+    """The baselines that rewrite sentences. None of them sees a test row.
+
+    Each public method is named after a baseline. It returns the rows to rewrite, and a function
+    that rewrites them with a given random generator.
+
+    Args:
+        study: The study's settings.
+        rows: The corpus, from `read_sentences`.
+        device: Where pretrained models run.
+    """
 
     def __init__(self, study: DiffusionStudy, rows: pl.DataFrame, device: str) -> None:
         self.study, self.device = study, device
@@ -78,7 +87,7 @@ class Baselines:
 
         settings = self.study.augmenters
         assert settings
-        rows = self._few_rows(settings.translated_rows)
+        rows = self._sample_rows(settings.translated_rows)
         texts = list(map(" ".join, words_of(rows["text"], self.study.max_words)))
         translated = back_translate(texts, settings.translators, settings.prompts, self.device)
         written = [treebank_words(b) or a.split() for a, b in zip(texts, translated, strict=True)]
@@ -89,25 +98,32 @@ class Baselines:
 
         settings = self.study.augmenters
         assert settings
-        rows = self._few_rows(settings.resampled_rows)
+        rows = self._sample_rows(settings.resampled_rows)
         if len(settings.label_words) != (classes := class_count(self.train)):
             raise ObverseError(f"augmenters.label_words needs {classes} words, one for each class.")
-        told = [settings.label_words[label] for label in labels_of(rows)]
-        written = conda(words_of(rows["text"]), told, settings.masked_model, self.device)
+        label_words = [settings.label_words[label] for label in labels_of(rows)]
+        written = conda(words_of(rows["text"]), label_words, settings.masked_model, self.device)
         return rows, lambda _: written
 
-    def _few_rows(self, count: int | None) -> pl.DataFrame:
-        """A pretrained model writes once for all seeds, and only as many rows as are asked for."""
+    def _sample_rows(self, count: int | None) -> pl.DataFrame:
+        """`count` random training rows and a few dev rows, for a model too slow to rewrite all."""
         chosen = np.sort(np.random.RandomState(0).permutation(len(self.train))[:count])
         dev = self.rows.filter(split="dev").head(_DEV_ROWS_OF_A_SLOW_MODEL)
         return pl.concat([self.train[chosen], dev])
 
 
 def augment(study: DiffusionStudy, corpus: Path, out: Path, device: Device) -> None:
-    """Write each baseline's sentences for each seed, and the relatives that LexicalAT swaps in."""
-    every = read_sentences(corpus)
-    baselines = Baselines(study, every, choose_device(device))
-    recipes = {
+    """Write each baseline's sentences for each seed, and the relatives that LexicalAT swaps in.
+
+    Args:
+        study: The study's settings.
+        corpus: The output of the `fetch` stage.
+        out: The folder to write.
+        device: Where pretrained models run.
+    """
+    sentences = read_sentences(corpus)
+    baselines = Baselines(study, sentences, choose_device(device))
+    methods = {
         "synda": baselines.synda,
         "dsa": baselines.dsa,
         "agc": baselines.agc,
@@ -115,14 +131,14 @@ def augment(study: DiffusionStudy, corpus: Path, out: Path, device: Device) -> N
         "back_translation": baselines.back_translation,
     }
     tables = [pl.DataFrame(schema=WRITTEN)]
-    for method in filter(recipes.__contains__, study.methods):
-        rows, rewrite = recipes[method]()
+    for method in filter(methods.__contains__, study.methods):
+        rows, rewrite = methods[method]()
         for seed in range(study.seeds):
             tables.append(written_table(rows, rewrite(np.random.default_rng(seed)), method, seed))
     if "editor" in study.methods:
         from obverse.research.studies.dca.editor_sentences import editor_sentences
 
-        tables += editor_sentences(study, every, device)
+        tables += editor_sentences(study, sentences, device)
     relatives = {
         relation: {word: others[:1] for word, others in baselines.related(relation).items()}
         for relation in (RELATIONS if "lexical_at" in study.methods else ())

@@ -1,4 +1,4 @@
-"""The `classifier_dual` stage."""
+"""The `classifier_dual` stage: trains and scores the predictors of a diffusion study."""
 
 import json
 from collections.abc import Iterator
@@ -24,7 +24,14 @@ _SAMPLES = 8
 
 
 class Verdict(NamedTuple):
-    """An arm's probabilities on the dev and test splits, and its other measures."""
+    """An arm's final predictions.
+
+    Attributes:
+        name: `METHOD` or `METHOD/VARIANT`.
+        dev: The class probabilities of the dev rows.
+        test: Those of the test rows.
+        details: Its metrics other than accuracy.
+    """
 
     name: str
     dev: NDArray[np.float32]
@@ -40,7 +47,16 @@ def train_dual(
     device: str,
     augmented: Path | None = None,
 ) -> None:
-    """For each seed and encoder, train every method's predictors and score them."""
+    """For each seed and encoder, train every method's predictors and score them.
+
+    Args:
+        study: The study's settings.
+        generated: The output of the `diffusion` stage.
+        checkpoints: The folder to save to and resume from.
+        out: The folder to write.
+        device: Where the predictors run.
+        augmented: The output of the `augment` stage, if there is one.
+    """
     folders = [generated, augmented] if augmented else [generated]
     sentences = pl.concat(pl.read_parquet(folder / "sentences.parquet") for folder in folders)
     relatives = json.loads((augmented / "relatives.json").read_bytes()) if augmented else {}
@@ -60,6 +76,7 @@ def train_dual(
 
 
 def _about(sentences: pl.DataFrame) -> dict[str, Any]:
+    """The facts that the report shows: the splits' sizes and a few generated sentences."""
     first = sentences.filter(seed=0, copy=0)
     sizes = first.filter(method="original").group_by("split", maintain_order=True).len()
     shown = first.filter(~pl.col("method").str.contains("/|original"), split="dev")
@@ -72,6 +89,7 @@ def _about(sentences: pl.DataFrame) -> dict[str, Any]:
 
 
 def _score(predictors: Predictors, folder: Path) -> None:
+    """Train one seed's and encoder's predictors, and write their tables into `folder`."""
     study, seed, encoder = predictors.study, predictors.seed, short_name(predictors.encoder)
     written = predictors.sentences["method"].unique(maintain_order=True).to_list()
     single = [name for name in study.methods if name in (*AUGMENTERS, *ADVERSARIES)]
@@ -105,11 +123,17 @@ def _score(predictors: Predictors, folder: Path) -> None:
 def _verdicts(
     predictors: Predictors, outcomes: dict[str, Outcome], single: list[str]
 ) -> Iterator[Verdict]:
-    """Every method, and the ablations and the sweep of μ that need no further training."""
-    study, plain = predictors.study, outcomes["original"]
-    usual = study.bert.threshold if study.bert and predictors.encoder != "lstm" else study.threshold
+    """Yield each method's predictions, then the ablations and sweeps that need no more training.
 
-    def join(name: str, method: str, threshold: float = usual) -> Verdict:
+    The methods in `single` have one predictor. The others are joined to `original` by the dual
+    rule.
+    """
+    study, plain = predictors.study, outcomes["original"]
+    default_threshold = (
+        study.bert.threshold if study.bert and predictors.encoder != "lstm" else study.threshold
+    )
+
+    def join(name: str, method: str, threshold: float = default_threshold) -> Verdict:
         second = outcomes[method]
         # The rule mirrors the second predictor, so the control's ordinary one is mirrored first.
         order = -1 if method == "ensemble_control" else 1

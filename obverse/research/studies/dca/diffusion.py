@@ -1,4 +1,4 @@
-"""The `diffusion` stage."""
+"""The `diffusion` stage: trains the generators, and rewrites the corpus with each."""
 
 import json
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ from obverse.settings import DiffusionStudy
 from obverse.settings.dca_methods import DIFFUSION, Ablation
 from obverse.training import Curve
 
-_LEAST_COVERAGE = 0.5
+_MIN_COVERAGE = 0.5
 
 
 def generate(
@@ -39,7 +39,16 @@ def generate(
     out: Path,
     device: str,
 ) -> None:
-    """For each seed, train the generators on the training split and rewrite every sentence."""
+    """For each seed, train the generators on the training split and rewrite every sentence.
+
+    Args:
+        study: The study's settings.
+        corpus: The output of the `fetch` stage.
+        lexicon_file: The output of the `fetch_lexicon` stage.
+        checkpoints: The folder to save to and resume from.
+        out: The folder to write.
+        device: Where the networks run.
+    """
     rows = read_sentences(corpus)
     lexicon: dict[str, list[str]] = dict(pl.read_parquet(lexicon_file).rows())
     train, dev = (
@@ -47,15 +56,15 @@ def generate(
         for part in (rows.filter(split="train"), rows.filter(split="dev"))
     )
     vocabulary = Vocabulary(word for words in (*train[0], *lexicon.values()) for word in words)
-    if (coverage := vocabulary.coverage(dev[0])) < _LEAST_COVERAGE:
+    if (coverage := vocabulary.coverage(dev[0])) < _MIN_COVERAGE:
         raise ObverseError(
             f"Only {coverage:.0%} of the dev words of {study.corpus!r} occur in its training "
             "split. The generator reads words split at spaces: tokenise and lower-case the texts."
         )
 
     def make(seed: int, folder: Path) -> None:
-        workshop = DcaTrainer(study, vocabulary, lexicon, train, dev, seed, checkpoints, device)
-        _seed(workshop, rows, folder)
+        trainer = DcaTrainer(study, vocabulary, lexicon, train, dev, seed, checkpoints, device)
+        _write_seed(trainer, rows, coverage, folder)
 
     makers = {f"generated-{seed}": partial(make, seed) for seed in range(study.seeds)}
     parts = finished_parts(checkpoints, makers)
@@ -71,22 +80,23 @@ def generate(
             (folder / file.name).write_bytes(file.read_bytes())
 
 
-def _seed(workshop: DcaTrainer, rows: pl.DataFrame, folder: Path) -> None:
-    study, seed, dev = workshop.study, workshop.seed, workshop.dev[0]
+def _write_seed(trainer: DcaTrainer, rows: pl.DataFrame, coverage: float, folder: Path) -> None:
+    """Write one seed's weights and tables. `coverage` is the share of known dev words."""
+    study, seed, dev = trainer.study, trainer.seed, trainer.dev[0]
     sentences = [written_table(rows, words_of(rows["text"]), "original", seed)]
     curves = [run_table([]).with_columns(step=0)]
     records: list[tuple[Any, ...]] = []
-    for method, network, learning, tables in _rewritings(workshop, rows):
+    for method, network, network_curves, tables in _rewritings(trainer, rows):
         arm = Arm.generator(study, method)
         if not arm.variant:
             name = "generator" if method == "dual" else method
             save_file(network.state_dict(), folder / f"{name}-{seed}.safetensors")
         written = words_of(tables[0].filter(split="dev")["generated"], study.max_words)
-        extra = {"known_words": 100 * workshop.vocabulary.coverage(dev)}
+        extra = {"known_words": 100 * coverage}
         if method != "dual":
-            extra["own_flip_rate"] = workshop.flip_rate(written)
-        records += arm.records(seed, paradigm_fidelity(dev, written, workshop.lexicon) | extra)
-        curves += [curve_table(arm, seed, part, curve) for part, curve in learning.items()]
+            extra["own_flip_rate"] = trainer.flip_rate(written)
+        records += arm.records(seed, paradigm_fidelity(dev, written, trainer.lexicon) | extra)
+        curves += [curve_table(arm, seed, part, curve) for part, curve in network_curves.items()]
         sentences += tables
     pl.concat(sentences).write_parquet(folder / "sentences.parquet")
     pl.concat(curves).write_parquet(folder / "curves.parquet")
@@ -94,19 +104,19 @@ def _seed(workshop: DcaTrainer, rows: pl.DataFrame, folder: Path) -> None:
 
 
 def _rewritings(
-    workshop: DcaTrainer, rows: pl.DataFrame
+    trainer: DcaTrainer, rows: pl.DataFrame
 ) -> Iterator[tuple[str, nn.Module, dict[str, Curve], list[pl.DataFrame]]]:
-    """Each generator's name, network and curves, and its copies. It rewrites with no label."""
-    study, seed = workshop.study, workshop.seed
+    """Yield each generator's name, network, training curves, and a table for each copy."""
+    study, seed = trainer.study, trainer.seed
     if "rcda" in study.methods:
-        substituter, curves = workshop.rcda()
+        substituter, curves = trainer.rcda()
         table = written_table(rows, substituter.generate(words_of(rows["text"])), "rcda", seed)
         yield "rcda", substituter.network, curves, [table]
     ablations = {name: DIFFUSION[name] for name in study.methods if name in DIFFUSION}
     for margin in study.margins if seed == 0 else ():
         ablations[f"dca/margin={margin:g}"] = Ablation("rewarded", changes=(("margin", margin),))
     for method, ablation in ablations.items():
-        generator, curves = workshop.dca(ablation)
+        generator, curves = trainer.dca(ablation)
         tables = []
         for copy in range(study.copies):
             part = rows.filter(split="train") if copy else rows

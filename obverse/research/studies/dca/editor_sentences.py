@@ -22,25 +22,38 @@ _ROWS_AT_ONCE = 256
 def editor_sentences(
     study: DiffusionStudy, rows: pl.DataFrame, device: Device
 ) -> Iterator[pl.DataFrame]:
-    """For each seed. Outside the training split, the editor is told only the LSTM's prediction."""
+    """Yield, for each seed, a table of the editor's rewritings toward the opposite label.
+
+    Outside the training split the editor gets an LSTM's prediction, and never the true label.
+
+    Args:
+        study: The study's settings.
+        rows: The corpus, from `read_sentences`.
+        device: Where the models run.
+    """
     settings, classes, limit = study.editor, class_count(rows), study.max_words
     assert settings
     train, dev = rows.filter(split="train"), rows.filter(split="dev")
-    shown = train[np.sort(np.random.RandomState(0).permutation(len(train))[: settings.train_rows])]
-    model = plain_model(shown, settings.encoder, device, "auto")
+    sampled = train[
+        np.sort(np.random.RandomState(0).permutation(len(train))[: settings.train_rows])
+    ]
+    model = plain_model(sampled, settings.encoder, device, "auto")
     effort = Effort(settings.rounds, settings.samples)
     editor = make_editor(model, masked_model=settings.masked_model, effort=effort)
     others, sentences = rows.filter(pl.col("split") != "train"), words_of(train["text"], limit)
     vocabulary = Vocabulary(word for words in sentences for word in words)
-    table, edited = pl.concat([shown, others]), dict[tuple[str, int], str]()
+    table, edited = pl.concat([sampled, others]), dict[tuple[str, int], str]()
     for seed in range(study.seeds):
         lstm = LstmPredictor(vocabulary, classes, study.predictor, seed, choose_device(device))
         lstm.fit((sentences, labels_of(train)), (words_of(dev["text"], limit), labels_of(dev)))
         guesses = lstm.predict_proba(words_of(others["text"], limit)).argmax(axis=1)
-        told = np.concatenate([labels_of(shown), guesses]).tolist()
-        cases = list(zip(map(" ".join, words_of(table["text"], limit)), told, strict=True))
+        assumed_labels = np.concatenate([labels_of(sampled), guesses]).tolist()
+        cases = list(
+            zip(map(" ".join, words_of(table["text"], limit)), assumed_labels, strict=True)
+        )
         # A neutral sentence is its own opposite.
         new = [c for c in dict.fromkeys(cases) if c not in edited and 2 * c[1] != classes - 1]
+        # `flip_texts` would discard drafts that fail to flip, and every row needs its best draft.
         with progress("Editing", len(new), "sentences") as counter:
             for start in range(0, len(new), _ROWS_AT_ONCE):
                 texts, sources = zip(*(part := new[start : start + _ROWS_AT_ONCE]), strict=True)

@@ -19,7 +19,14 @@ _WORDS = {"word": pl.String, "before": pl.Float64, "after": pl.Float64}
 
 
 def judge(study: DiffusionStudy, folders: list[Path], out: Path, device: str) -> None:
-    """Diversity is measured on the training split, as in the paper, and the rest on `dev`."""
+    """Measure each method's sentences: diversity on `train`, as in the paper, the rest on `dev`.
+
+    Args:
+        study: The study's settings.
+        folders: The outputs of the `diffusion` and `augment` stages.
+        out: The folder to write.
+        device: Where the judging models run.
+    """
     sentences = pl.concat(pl.read_parquet(folder / "sentences.parquet") for folder in folders)
     cut = pl.col("text", "generated").str.split(" ").list.head(study.max_words).list.join(" ")
     sentences = sentences.filter(copy=0).with_columns(cut)
@@ -41,9 +48,9 @@ def judge(study: DiffusionStudy, folders: list[Path], out: Path, device: str) ->
             train = words_of(rows.filter(split="train")["generated"])
             measures |= {f"distinct_{n}": distinct(train, n) for n in (1, 2)}
         if settings and classifier:
-            sided = dev.filter(2 * pl.col("label") != classes - 1).head(settings.classifier_rows)
-            positive = classifier.positive(sided["generated"].to_list())
-            measures["flip_rate"] = 100 * (positive != (2 * labels_of(sided) >= classes)).mean()
+            polar = dev.filter(2 * pl.col("label") != classes - 1).head(settings.classifier_rows)
+            positive = classifier.positive(polar["generated"].to_list())
+            measures["flip_rate"] = 100 * (positive != (2 * labels_of(polar) >= classes)).mean()
         if settings and language_model:
             texts = dev["generated"].head(settings.language_model_rows).to_list()
             measures["perplexity"] = float(np.median(language_model.perplexity(texts)))
@@ -57,7 +64,15 @@ def judge(study: DiffusionStudy, folders: list[Path], out: Path, device: str) ->
 
 
 def neutral_words(rows: pl.DataFrame, classes: int, words: list[str]) -> pl.DataFrame:
-    """Figure 3: each word's coefficient, of the largest, without and with the counterfactuals."""
+    """The data of Xin et al.'s Figure 3: words' coefficients without and with counterfactuals.
+
+    Each coefficient is given as a share of its model's largest.
+
+    Args:
+        rows: The training rows, with their generated sentences.
+        classes: The number of classes.
+        words: The words to report. Any that a model lacks is left out.
+    """
     if not words:
         return pl.DataFrame(schema=_WORDS)
     from obverse.research.baselines.word_weights import word_coefficients
@@ -68,9 +83,9 @@ def neutral_words(rows: pl.DataFrame, classes: int, words: list[str]) -> pl.Data
         word_coefficients(texts, labels, classes),
         word_coefficients(texts + words_of(rows["generated"]), both, classes),
     )
-    tops = [max(map(abs, fit.values())) or 1.0 for fit in fits]
+    largest = [max(map(abs, fit.values())) or 1.0 for fit in fits]
     table = [
-        (word, *(fit[word] / top for fit, top in zip(fits, tops, strict=True)))
+        (word, *(fit[word] / top for fit, top in zip(fits, largest, strict=True)))
         for word in words
         if all(word in fit for fit in fits)
     ]

@@ -1,4 +1,4 @@
-"""The `fetch_lexicon` stage."""
+"""The `fetch_lexicon` stage: lists the words that may replace each word."""
 
 from pathlib import Path
 
@@ -11,7 +11,14 @@ from obverse.research.dca.paradigms.lexicon import Lexicon
 
 
 def write_lexicon(source: str, project: Path, corpus: Path, out: Path) -> None:
-    """Write each word's candidates, from WordNet or from a JSON file that maps words to lists."""
+    """Write each word's candidate substitutes.
+
+    Args:
+        source: `wordnet`, or the path of a JSON file that maps words to lists of words.
+        project: The folder that this path starts from.
+        corpus: The output of the `fetch` stage. WordNet is asked about its training words.
+        out: The Parquet file to write.
+    """
     lexicon: Lexicon
     if source == "wordnet":
         from obverse.research.dca.paradigms import wordnet

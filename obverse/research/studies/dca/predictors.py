@@ -27,7 +27,13 @@ _CONTROL_SEEDS = 1_000_000
 
 
 class Outcome(NamedTuple):
-    """Probabilities on the dev and test splits, and how the training went."""
+    """What one trained predictor gives.
+
+    Attributes:
+        dev: The class probabilities of the dev rows.
+        test: Those of the test rows.
+        curve: Each epoch's loss and dev accuracy.
+    """
 
     dev: NDArray[np.float32]
     test: NDArray[np.float32]
@@ -36,7 +42,17 @@ class Outcome(NamedTuple):
 
 @dataclass
 class Predictors:
-    """`sentences` holds every method's rows for this seed."""
+    """Trains the predictors of one seed and encoder.
+
+    Attributes:
+        study: The study's settings.
+        encoder: `lstm`, or the name or folder of a transformer.
+        seed: Seeds the predictors.
+        sentences: Every method's rows of `sentences.parquet` for this seed.
+        relatives: For each WordNet relation, the words that LexicalAT may swap in.
+        checkpoints: The folder to save to and resume from.
+        device: Where the predictors run.
+    """
 
     study: DiffusionStudy
     encoder: str
@@ -51,7 +67,7 @@ class Predictors:
         self.classes = class_count(self.originals)
 
     def outcome(self, method: str) -> Outcome:
-        """The method's one predictor, or for a dual method its second."""
+        """Train the only predictor of `method`, or the second one if it is a dual method."""
         if method in ("original", "ensemble_control", *ADVERSARIES):
             return self._fit(method, self.originals)
         rows = self.sentences.filter(method=method)

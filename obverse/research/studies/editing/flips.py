@@ -1,4 +1,4 @@
-"""The `flip` stage: the editor and its peers on the same rows, before a separate judge."""
+"""The `flip` stage: each method rewrites the same rows, and a separate model judges them."""
 
 import json
 from collections.abc import Callable
@@ -37,7 +37,15 @@ _SIDES = ("negative", "positive")
 
 @dataclass
 class Writers:
-    """Each method gives a revision of every text, or an empty string where it gives up."""
+    """The methods of an editing study.
+
+    Attributes:
+        settings: The parameters of the run.
+        name: The study's name.
+        data: The folder of the stages' outputs.
+        texts: The originals.
+        labels: The class of each, 0 or 1.
+    """
 
     settings: Settings
     name: str
@@ -50,6 +58,7 @@ class Writers:
         self.device = choose_device(self.settings.device)
 
     def write(self, method: str) -> list[str]:
+        """The revision of each text by `method`, or an empty string where it gives up."""
         if method.startswith("editor"):
             return self._editor(tuned=method == "editor")
         return {"wordnet": self._wordnet, "dca": self._dca, "prompted": self._prompted}[method]()
@@ -73,14 +82,17 @@ class Writers:
         return self._word_by_word(swap)
 
     def _dca(self) -> list[str]:
-        other, name = self.settings.studies.diffusion[self.study.diffusion], self.study.diffusion
+        diffusion, name = (
+            self.settings.studies.diffusion[self.study.diffusion],
+            self.study.diffusion,
+        )
         folder = self.data / "generated" / name
         vocabulary = Vocabulary(json.loads((folder / "vocabulary.json").read_bytes()))
         lexicon = dict(pl.read_parquet(self.data / "lexicons" / f"{name}.parquet").rows())
-        generator = Generator(vocabulary, other.max_words, other.generator, 0, self.device)
+        generator = Generator(vocabulary, diffusion.max_words, diffusion.generator, 0, self.device)
         generator.denoiser.load_state_dict(load_file(folder / "dca-0.safetensors"))
         generator.candidates = candidate_table(vocabulary, lexicon).to(self.device)
-        return self._word_by_word(lambda words: generator.generate(words, other.sampling_steps))
+        return self._word_by_word(lambda words: generator.generate(words, diffusion.sampling_steps))
 
     def _prompted(self) -> list[str]:
         pairs = zip(self.texts, self.labels, strict=True)
@@ -88,7 +100,7 @@ class Writers:
         return Rewriter(self.study.prompted_model, self.device)(prompts, growth=1.0)
 
     def _word_by_word(self, swap: Callable[[list[list[str]]], list[list[str]]]) -> list[str]:
-        """A generator of lower-case words, sentence by sentence, with the rest left as it was."""
+        """Apply `swap` to each sentence's lower-cased words, and keep all else as it was."""
         rows = [list(map(Draft.of, split_sentences(text))) for text in self.texts]
         worded = [draft for row in rows for draft in row if draft.cells]
         written = iter(swap([[cell.old.lower() for cell in draft.cells] for draft in worded]))
@@ -101,7 +113,16 @@ class Writers:
 
 
 def flip_study(settings: Settings, name: str, data: Path, out: Path) -> None:
-    """A row that a method gives up on, or leaves as it was, counts as not flipped."""
+    """Write each method's revisions, with their flip rate, edit distance and perplexity.
+
+    A row that a method gives up on, or leaves unchanged, counts as not flipped.
+
+    Args:
+        settings: The parameters of the run.
+        name: The study's name.
+        data: The folder of the stages' outputs.
+        out: The folder to write.
+    """
     study = settings.studies.editing[name]
     rows = pl.read_parquet(data / "corpora" / f"{study.corpus}.parquet").filter(
         split=study.score_on
@@ -114,7 +135,7 @@ def flip_study(settings: Settings, name: str, data: Path, out: Path) -> None:
     written = {method: writers.write(method) for method in study.methods}
     judge = Judge(study.judge, writers.device)
     language_model = LanguageModel(study.language_model, writers.device)
-    usual = np.median(language_model.perplexity(texts[: study.language_model_rows]))
+    original_perplexity = np.median(language_model.perplexity(texts[: study.language_model_rows]))
 
     records: list[tuple[Any, ...]] = []
     for method, drafts in ({"original": texts} | written).items():
@@ -128,7 +149,7 @@ def flip_study(settings: Settings, name: str, data: Path, out: Path) -> None:
             "flip_rate": 100 * (changed & (judge.positive(revised) != labels)).mean(),
             "edit_distance": float(np.mean(distances, where=changed)) if changed.any() else 0.0,
             "perplexity": perplexity,
-            "perplexity_ratio": perplexity / usual,
+            "perplexity_ratio": perplexity / original_perplexity,
         }
         records += Arm.named(short_name(study.editor.encoder), method, 0).records(0, measures)
 

@@ -15,7 +15,15 @@ from obverse.settings.editing import EditorSettings
 def tune_editor(
     settings: EditorSettings, corpus: Path, out: Path, device: Device, precision: Precision
 ) -> None:
-    """Write a model folder from the training split. `obverse flip` can use it as it is."""
+    """Write a model folder from the training split. `obverse flip` can use it as it is.
+
+    Args:
+        settings: The editor's models, and how much to tune it.
+        corpus: The output of the `fetch` stage.
+        out: The model folder to write.
+        device: Where the models run.
+        precision: The encoder's number format.
+    """
     rows = pl.read_parquet(corpus).filter(split="train")
     model = plain_model(rows, settings.encoder, device, precision)
     files: dict[str, str | bytes] = {CARD: model_card(model)}

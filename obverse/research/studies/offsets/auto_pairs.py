@@ -15,7 +15,16 @@ from obverse.settings import OffsetStudy
 def automatic_rows(
     study: OffsetStudy, rows: pl.DataFrame, device: Device, precision: Precision
 ) -> Iterator[pl.DataFrame]:
-    """Each scenario's revisions, from its training rows alone. `source` is the original's row."""
+    """Yield the editor's revisions of each scenario's training rows, as further rows.
+
+    Their column `source` holds the index of the original's row.
+
+    Args:
+        study: The study's settings. Its first encoder guides the editor.
+        rows: The study's rows, from `select_rows`.
+        device: Where the models run.
+        precision: The encoder's number format.
+    """
     for scenario in scenarios_of(rows, study.data):
         train = rows[scenario.train]
         editor = make_editor(

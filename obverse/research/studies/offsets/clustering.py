@@ -1,4 +1,4 @@
-"""The best rival to a random choice of the rows to revise. docs/results.md compares the two."""
+"""Chooses the rows to revise by clustering. docs/results.md compares that with a random choice."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,9 +7,16 @@ from obverse.offsets.shift import Labels, Vectors
 
 
 def choose_rows(vectors: Vectors, labels: Labels, k: int, seed: int = 0) -> NDArray[np.int64]:
-    """k rows, the classes in turn: clear cases of their label, and unlike one another.
+    """The indices of k rows that are clear examples of their class, and unlike one another.
 
-    Of the clearer half of a class, these are the rows nearest to the centres of its clusters.
+    The classes take turns. The clearer half of each class is clustered, and the row nearest to each
+    cluster's centre is chosen.
+
+    Args:
+        vectors: One vector for each row.
+        labels: The class of each row.
+        k: How many rows to choose.
+        seed: Seeds k-means.
     """
     from scipy.optimize import linear_sum_assignment
     from sklearn.cluster import KMeans

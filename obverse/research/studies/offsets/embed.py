@@ -1,4 +1,4 @@
-"""The `embed` stage."""
+"""The `embed` stage: encodes the texts of an offsets study."""
 
 import json
 from dataclasses import asdict
@@ -27,7 +27,16 @@ def embed(
     precision: Precision,
     checkpoints: Path | None = None,
 ) -> None:
-    """Write the study's rows, each encoder's vectors for them, and how these were made."""
+    """Write the study's rows, each encoder's vectors for them, and how these were made.
+
+    Args:
+        study: The study's settings.
+        corpus: The output of the `fetch` stage.
+        out: The folder to write.
+        device: Where the encoders run.
+        precision: Their number format.
+        checkpoints: A folder that keeps each finished encoder's vectors, to resume from.
+    """
     rows = select_rows(pl.read_parquet(corpus), study.data)
     if "auto_pairs" in study.data.extras:
         from obverse.research.studies.offsets.auto_pairs import automatic_rows

@@ -22,7 +22,17 @@ _SHORTCUTS = {"": (0, 0.0), "95:5": (0, 0.05), "swapped": (1, 0.0)}
 
 @dataclass(frozen=True)
 class Scenario:
-    """Indices into the study's rows. `original[i]` and `revised[i]` are one pair."""
+    """One way to divide a study's rows into training rows, pairs and test sets.
+
+    Attributes:
+        variant: The scenario's name in the results. Empty for the standard one.
+        labels: The class of every row of the study. The fields below hold indices of those rows.
+        train: The training rows.
+        original: The originals of the pairs that may be drawn.
+        revised: Their revisions, in the same order.
+        tests: The rows of each test set.
+        extras: The rows of other splits that some methods train on.
+    """
 
     variant: str
     labels: RowIndices
@@ -33,7 +43,10 @@ class Scenario:
     extras: dict[str, RowIndices] = field(default_factory=dict)
 
     def draw(self, k: int, seed: int) -> RowIndices:
-        """k pairs, as De Raedt et al. draw them: k/2 positive originals, then k/2 negative."""
+        """The indices of the `k` pairs of `seed`, drawn as De Raedt et al. draw them.
+
+        The first half have positive originals, and the second half negative ones.
+        """
         order = np.random.RandomState(seed).permutation(len(self.original))
         drawn = [order[self.labels[self.original[order]] == label][: k // 2] for label in (1, 0)]
         if min(map(len, drawn)) < k // 2:
@@ -42,7 +55,10 @@ class Scenario:
 
 
 def select_rows(corpus: pl.DataFrame, data: DataSettings) -> pl.DataFrame:
-    """The texts that a study needs. The revisions of the split S become the split `S_revised`."""
+    """The rows of `corpus` that a study with these `data` settings needs.
+
+    Each revision becomes a row of its own: those of the split S form the split `S_revised`.
+    """
     scored = data.score_on
     if data.design == "shortcut":
         paired, plain = ["train"], [scored, "amazon_train", f"amazon_{scored}"]
@@ -65,7 +81,7 @@ def select_rows(corpus: pl.DataFrame, data: DataSettings) -> pl.DataFrame:
 
 
 def read_scenarios(vectors: Path, data: DataSettings) -> list[Scenario]:
-    """The scenarios over the rows that the `embed` stage wrote."""
+    """The scenarios that `data` describes, over the rows in the `embed` output `vectors`."""
     rows = pl.read_parquet(vectors / "rows.parquet")
     scenarios = scenarios_of(rows, data)
     for scenario in scenarios if "source" in rows.columns else ():
@@ -76,7 +92,7 @@ def read_scenarios(vectors: Path, data: DataSettings) -> list[Scenario]:
 
 
 def scenarios_of(rows: pl.DataFrame, data: DataSettings) -> list[Scenario]:
-    """The scenarios over these rows, from `select_rows`."""
+    """The scenarios that `data` describes, over `rows` from `select_rows`."""
     labels, split_of = rows["label"].to_numpy().astype(np.int64), rows["split"].to_numpy()
     splits = {name: np.flatnonzero(split_of == name) for name in np.unique(split_of)}
     if data.design == "shortcut":
