@@ -1,4 +1,4 @@
-"""The two ends of a stage that runs on another machine."""
+"""Running a stage on another machine: what the parent run does, and what the worker does."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +18,17 @@ from obverse.settings import Settings
 
 
 class Order(BaseModel):
-    """One stage, or one part of it. `key` stands for all that it reads, and `inputs` lists that."""
+    """A request to a worker to run one stage, or one part of it.
+
+    Attributes:
+        parent: The id of the flow run that sends it.
+        project: The hash that names the project's archive on the remote.
+        fingerprint: The parent's hash of the code and the users' files. The worker's must match.
+        stage: The stage's name in DVC.
+        key: A hash of everything that the stage reads.
+        inputs: The `dvc.lock` entries of the stages that it depends on.
+        part: The index of the part to run, or None for the whole stage.
+    """
 
     parent: str
     project: str
@@ -35,10 +45,15 @@ class Order(BaseModel):
 
 
 def count_parts(settings: Settings, stage: str) -> int:
-    """Encoding is split by encoder, and neural training by encoder and seed."""
+    """Into how many parts workers can split the DVC `stage`, in a run with these `settings`.
+
+    Encoding is split by encoder, and neural training by encoder and seed.
+    """
     kind, _, name = stage.partition("@")
     if kind == "embed":
-        return len(settings.studies.offsets[name].encoders)
+        offsets = settings.studies.offsets[name]
+        # Each part would write the automatic pairs again, and machines might write different ones.
+        return 1 if "auto_pairs" in offsets.data.extras else len(offsets.encoders)
     if kind not in ("diffusion", "classifier_dual"):
         return 1
     study = settings.studies.diffusion[name]
@@ -47,7 +62,11 @@ def count_parts(settings: Settings, stage: str) -> int:
 
 @contextmanager
 def unpacked(site: DeploymentConfig, project: str) -> Iterator[Path]:
-    """A copy of the project for the block. DVC's run cache needs it to be the current folder."""
+    """Unpack the archive `project` into a temporary folder, and yield that folder.
+
+    It is the current folder during the block, as DVC's run cache requires. `site` is the
+    deployment's configuration, which names the remote.
+    """
     with TemporaryDirectory(prefix="project-", dir=Path.cwd()) as folder, chdir(folder):
         site.store.unpack(project, Path(folder))
         yield Path(folder)
@@ -56,9 +75,16 @@ def unpacked(site: DeploymentConfig, project: str) -> Iterator[Path]:
 def pin_project(
     site: DeploymentConfig, folder: Path, preset: str, edits: Sequence[str]
 ) -> tuple[str, list[str]]:
-    """Fix a run's parameters and input files, so that all its stages see the same.
+    """Freeze a run's parameters and input files in an archive, so that all its stages agree.
 
-    Returns the archive's name, and the studies to run.
+    Args:
+        site: The deployment's configuration.
+        folder: The run's copy of the project.
+        preset: The run's preset.
+        edits: Its `KEY=VALUE` edits.
+
+    Returns:
+        The archive's name, and the studies to run.
     """
     settings, studies = resolve(folder, preset, edits)
     inputs = input_files(settings)
@@ -69,32 +95,38 @@ def pin_project(
 
 
 def carry_out(site: DeploymentConfig, order: Order, show: Callable[[str], object]) -> None:
-    """Run the order from its last checkpoint, and leave what it makes on the remote."""
-    store, kept = site.store, f"checkpoints/{order.key}"
-    own = "whole" if order.part is None else str(order.part)
+    """On a worker, run an order from its last checkpoint, and upload what it makes.
+
+    Args:
+        site: The deployment's configuration.
+        order: What to run.
+        show: Receives each line of the stage's output.
+    """
+    store, remote_checkpoints = site.store, f"checkpoints/{order.key}"
+    own_part = "whole" if order.part is None else str(order.part)
     with unpacked(site, order.project) as folder:
         exchange, checkpoints = Exchange(folder, site.remote), folder / ".obverse" / "checkpoints"
         if exchange.fingerprint != order.fingerprint:
             raise ObverseError(
                 "This worker has another version of Obverse, or of a file outside the project, "
-                "than the worker that started the run. Install the same on all."
+                "than the worker that started the run. Use the same versions on every worker."
             )
         exchange.receive(order.inputs)
-        for name in store.names(kept):
+        for name in store.names(remote_checkpoints):
             part, _, path = name.partition("/")
-            if part == own or (order.part is None and path.endswith(".zip")):
-                store.get(f"{kept}/{name}", checkpoints / path)
-        with store.mirror(checkpoints, f"{kept}/{own}"):
+            if part == own_part or (order.part is None and path.endswith(".zip")):
+                store.get(f"{remote_checkpoints}/{name}", checkpoints / path)
+        with store.mirror(checkpoints, f"{remote_checkpoints}/{own_part}"):
             if order.part is not None:
                 run_part(folder, order.stage, order.part, show)
                 return
             run_stage(folder, folder, order.stage, show)
         (answer := folder / "answer.json").write_text(json.dumps(exchange.send(order.stage)))
         store.put(answer, order.answer)
-        store.remove(kept)
+        store.remove(remote_checkpoints)
 
 
 def collect(site: DeploymentConfig, order: Order, exchange: Exchange) -> None:
-    """Bring in what a worker made."""
+    """Download the outputs of a finished `order` into `exchange`, from the remote in `site`."""
     site.store.get(order.answer, answer := exchange.folder / ".obverse" / f"{order.key}.json")
     exchange.receive(json.loads(answer.read_bytes()))

@@ -5,7 +5,8 @@ import json
 import polars as pl
 import pytest
 
-from obverse.pipeline.workspace import overlay
+from obverse.pipeline.workers.stages import count_parts
+from obverse.pipeline.workspace import overlay, resolve
 from obverse.report.studies import write_report
 from obverse.research.studies.dca.diffusion import generate
 from obverse.research.studies.dca.editor_sentences import editor_sentences
@@ -98,6 +99,12 @@ def test_automatic_and_clustered_pairs_are_methods_of_an_offsets_study(
         *[("recommended", 4)] * 2,
     ]
     assert revised["value"].min() > 80
+
+
+def test_encoding_is_not_split_among_workers_if_the_editor_writes_pairs():
+    edits = ["studies.offsets.imdb.encoders=[a, b]"]
+    plain, automatic = (resolve(ROOT, preset, edits)[0] for preset in ("default", "editor"))
+    assert (count_parts(plain, "embed@imdb"), count_parts(automatic, "embed@imdb")) == (2, 1)
 
 
 def test_a_worker_given_one_encoder_leaves_it_for_the_stage(
