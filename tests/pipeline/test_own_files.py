@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -16,6 +17,8 @@ from obverse.pipeline.tracking.store import connect
 from obverse.settings import read_yaml
 from tests.pipeline.tiny import command, stages_run
 from tests.samples import PAIRS, REVIEWS, parse_csv
+
+CSV = {"Content-Type": "text/csv"}
 
 
 def free_port():
@@ -83,26 +86,74 @@ def test_init_overwrites_nothing(project, cli):
     assert (result.code, "already has dvc.yaml" in result.err) == (2, True)
 
 
-def test_the_served_model_predicts_as_the_folder_does(project, cli, monkeypatch):
-    texts, port = ["The express was a joy.", "Cold, stale toast.", "42"], free_port()
-    inputs = [part for text in texts for part in ("--input", text)]
-    expected = parse_csv(cli("predict", project / "data" / "models" / "model", *inputs).out)
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", local_tracking_uri(project))
+@pytest.fixture(scope="module")
+def post(project):
+    """Sends a request to the registered model, served by `mlflow models serve`."""
+    port = free_port()
     arguments = f"mlflow models serve -m models:/model/2 --env-manager local --port {port}"
-    with serving(project, arguments, f"http://127.0.0.1:{port}/ping"):
-        for body in (
-            {"inputs": texts},
-            {"dataframe_records": [{"id": 1, "text": t} for t in texts]},
-        ):
-            answer = requests.post(
-                f"http://127.0.0.1:{port}/invocations", json=body, timeout=120
-            ).json()
-            served = [
-                {key: str(value) for key, value in row.items()} for row in answer["predictions"]
-            ]
-            assert [
-                {"text": text} | row for text, row in zip(texts, served, strict=True)
-            ] == expected
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MLFLOW_TRACKING_URI", local_tracking_uri(project))
+        with serving(project, arguments, f"http://127.0.0.1:{port}/ping"):
+            patch.undo()
+            yield partial(requests.post, f"http://127.0.0.1:{port}/invocations", timeout=120)
+
+
+def predicted(project, cli, texts):
+    inputs = [part for text in texts for part in ("--input", text)]
+    return parse_csv(cli("predict", project / "data" / "models" / "model", *inputs).out)
+
+
+def served(answer, texts):
+    """A server's answer in the form of `predicted`."""
+    return [
+        {"text": text} | {key: str(value) for key, value in row.items()}
+        for text, row in zip(texts, answer.json()["predictions"], strict=True)
+    ]
+
+
+def test_the_served_model_predicts_as_the_folder_does(project, cli, post):
+    texts = ["The express was a joy.", "Cold, stale toast.", "42", "007", "NA", "null"]
+    expected = predicted(project, cli, texts)
+    for body in (
+        {"inputs": texts},
+        {"inputs": [{"text": text} for text in texts]},
+        {"dataframe_records": [{"id": 1, "text": text} for text in texts]},
+    ):
+        assert served(post(json=body), texts) == expected
+
+
+def test_the_served_model_reads_csv_whose_texts_arrive_unchanged(project, cli, post):
+    texts = ["007", "The express was a joy."]
+    answer = post(data="\n".join(["text", *texts]), headers=CSV)
+    assert served(answer, texts) == predicted(project, cli, texts)
+
+
+@pytest.mark.parametrize(
+    "body", ["text\n007", "text\nNA", "text\nA joy.\nnull", "text\nTRUE", "007\nNA\nnull", "007"]
+)
+def test_the_served_model_refuses_csv_whose_texts_mlflow_has_changed(post, body):
+    answer = post(data=body, headers=CSV)
+    assert answer.status_code == 400
+    assert "Send the texts as JSON" in answer.json()["message"]
+    assert "Traceback" not in answer.text
+
+
+@pytest.mark.parametrize("body", [{"inputs": []}, {"instances": []}, {"dataframe_records": []}])
+def test_the_served_model_answers_no_texts_with_an_empty_list(post, body):
+    assert post(json=body).json() == {"predictions": []}
+
+
+def test_the_served_model_gives_a_missing_text_no_prediction(post):
+    missing, present = post(json={"inputs": [None, "A joy."]}).json()["predictions"]
+    assert (missing["prediction"], present["prediction"]) == (None, "positive")
+
+
+@pytest.mark.parametrize("body", [{"inputs": "A joy."}, {"dataframe_records": [{"a": 1, "b": 2}]}])
+def test_the_served_model_says_what_to_send_if_it_finds_no_texts(post, body):
+    answer = post(json=body)
+    assert answer.status_code == 400
+    assert "Send the texts as JSON" in answer.json()["message"]
+    assert "Traceback" not in answer.text
 
 
 def test_ui_serves_both_tools_and_stops_them(project):
