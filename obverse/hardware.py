@@ -10,7 +10,7 @@ Precision = Literal["auto", "float32", "bfloat16", "int16", "int8"]
 
 
 def choose_device(wanted: Device = "auto") -> str:
-    """CUDA, else Apple's MPS, else the CPU. A device asked for by name must be there."""
+    """The device `wanted`, which must be available. `auto` takes CUDA, then MPS, then the CPU."""
     import torch
 
     present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
@@ -27,7 +27,7 @@ def wants_fast_cuda() -> bool:
 
 
 def has_bfloat16(device: str) -> bool:
-    """Whether bfloat16 runs in hardware. Emulated, it is several times slower than float32."""
+    """Whether `device` has bfloat16 in hardware. Emulated, it is much slower than float32."""
     import torch
 
     if device == "cuda":

@@ -1,4 +1,4 @@
-"""The editor's critic, made from a trained model so that it does not edit the model's shortcut."""
+"""The critic: a classifier that tells the editor which words to change and which draft to keep."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -14,9 +14,9 @@ from obverse.offsets.prior import encode_prior, templates
 
 # The cosine between a model's weights and the sentiment prior. With e5-small-v2 it is 0.02 for a
 # model of topic, 0.3 to 0.4 for one that mixes topic with sentiment, and 0.5 to 0.8 for sentiment.
-_SENTIMENT = 0.2
-_TEMPLATE_MARGIN = 8.0
-_ORDINARY = """
+_LEAST_SENTIMENT_COSINE = 0.2
+_TEMPLATE_MARGIN = 8.0  # the prior's margin, in logits, on its own average template
+_ORDINARY_WORDS = """
     table house went because green water number people city often open window year between small
     make three music paper road child early system question answer north river with during said took
     place street month letter group part line name hand
@@ -24,24 +24,39 @@ _ORDINARY = """
 
 
 class Critic(Protocol):
-    """What says which label a text has. `prompts` announce each class to a masked model."""
+    """Scores texts and single words for each class, to guide the editor and judge its drafts.
+
+    Attributes:
+        prompts: For each class, a sentence that the masked language model reads before a text, to
+            steer it toward that class. It may be empty.
+        sentiment: Whether the classes are sentiments, the task that the editor does best.
+    """
 
     prompts: Sequence[str]
     sentiment: bool
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        """One row a text, and one column a class."""
+        """One row for each of the `texts`, and one column for each class."""
 
     def word_weights(self, words: Sequence[str]) -> NDArray[np.float64]:
-        """The same for single words, in standard deviations of ordinary words."""
+        """How much each of the `words` favours each class.
+
+        The unit is the standard deviation of ordinary words' weights.
+        """
 
 
 class ModelCritic:
-    """A model that learned a shortcut finds the label in the shortcut's words, and edits those.
+    """A critic made from a trained model and, for sentiment, from the prior.
 
-    So where the labels are sentiments, words are weighed by the sentiment prior, which has seen
-    none of the user's data. With two classes the prior also judges whole texts: together with the
-    model, or if `prior_only`, alone. For other labels, the model is all there is.
+    A model that learned a shortcut finds the label in the shortcut's words, and would have the
+    editor change those. So if the classes are sentiments, words are weighed by the prior instead:
+    the direction from negative to positive sentiment in `offsets.prior`, which has seen none of
+    the user's data. With two sentiment classes the prior also judges whole texts, together with
+    the model. For any other task the model judges alone.
+
+    Args:
+        model: The trained model.
+        prior_only: Whether the prior judges whole texts without the model, where it judges them.
     """
 
     @renamed_arguments(wary="prior_only")
@@ -50,31 +65,33 @@ class ModelCritic:
         classes = len(model.labels)
         prior = encode_prior(self._encode)
         weights = model.head.weights - model.head.weights.mean(axis=0)
-        along = weights @ prior
-        self.sentiment = bool(np.linalg.norm(along) > _SENTIMENT * np.linalg.norm(weights))
+        polarity = weights @ prior
+        threshold = _LEAST_SENTIMENT_COSINE * np.linalg.norm(weights)
+        self.sentiment = bool(np.linalg.norm(polarity) > threshold)
         self._heads = [Head(*(part / model.temperature for part in model.head))]
         self.prompts: Sequence[str] = [""] * classes
         if self.sentiment:
-            self.prompts = [f"{templates()[int(side > 0)]} " for side in along]
-            weights = np.outer(along / np.ptp(along), prior)
+            self.prompts = [f"{templates()[int(side > 0)]} " for side in polarity]
+            weights = np.outer(polarity / np.ptp(polarity), prior)
         if self.sentiment and classes == 2:
             negative, positive = (self._encode(templates()) @ prior).reshape(-1, 2).mean(axis=0)
-            slopes = np.sign(along) * _TEMPLATE_MARGIN / (positive - negative)
-            unbiased = Head(np.outer(slopes, prior), -slopes * (positive + negative) / 2)
-            self._heads = [unbiased] if prior_only else [unbiased, *self._heads]
-        ordinary = self._encode(_ORDINARY) @ weights.T
+            slopes = np.sign(polarity) * _TEMPLATE_MARGIN / (positive - negative)
+            prior_head = Head(np.outer(slopes, prior), -slopes * (positive + negative) / 2)
+            self._heads = [prior_head] if prior_only else [prior_head, *self._heads]
+        ordinary = self._encode(_ORDINARY_WORDS) @ weights.T
         spread = np.sqrt(2 * ordinary.var(axis=0).sum() / (classes - 1))
-        self._words = Head(weights / spread, -np.median(ordinary, axis=0) / spread)
-        self._weighed: dict[str, NDArray[np.float64]] = {}
+        self._word_head = Head(weights / spread, -np.median(ordinary, axis=0) / spread)
+        self._known_weights: dict[str, NDArray[np.float64]] = {}
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
         vectors = self._encode(texts)
         return np.mean([head.logits(vectors) for head in self._heads], axis=0)
 
     def word_weights(self, words: Sequence[str]) -> NDArray[np.float64]:
-        if new := [word for word in dict.fromkeys(words) if word not in self._weighed]:
-            self._weighed.update(zip(new, self._words.logits(self._encode(new)), strict=True))
-        return np.stack([self._weighed[word] for word in words])
+        if new := [word for word in dict.fromkeys(words) if word not in self._known_weights]:
+            weights = self._word_head.logits(self._encode(new))
+            self._known_weights.update(zip(new, weights, strict=True))
+        return np.stack([self._known_weights[word] for word in words])
 
     def _encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return self._encoder.encode(list(map(clean, texts)), quiet=True)

@@ -29,10 +29,10 @@ class Drafter(Protocol):
     """Revises texts toward other labels. `MaskedEditor` is one."""
 
     def draft(self, examples: Sequence[Example], targets: Sequence[int]) -> list[Flip]:
-        """One attempt for each example, toward the class at the same place in `targets`."""
+        """One attempt for each of the `examples`, toward the class at its index in `targets`."""
 
     def likeliest_targets(self, examples: Sequence[Example]) -> list[int]:
-        """For each example, the class other than its own that is easiest to reach."""
+        """For each of the `examples`, the class other than its own that is easiest to reach."""
 
 
 def flip_texts(

@@ -11,21 +11,32 @@ from obverse.io.problems import text_key
 from obverse.task import Pair
 
 _MOST_WORDS = 300
-_AUTOMATIC, _FEWEST_AUTOMATIC = 48, 4
+_AUTOMATIC_DRAFTS, _FEWEST_AUTOMATIC_PAIRS = 48, 4
 
 
 def suggest(
     editor: Drafter, texts: Sequence[str], labels: Sequence[int], k: int, seed: int = 0
 ) -> list[tuple[int, Flip]]:
-    """The places of k distinct texts, each with a draft: random ones, of each class in turn.
+    """Choose rows for a person to revise, and draft a revision of each.
 
-    No choice by confidence, length or variety did better; see docs/results.md.
+    The rows are distinct texts, drawn at random from each class in turn. Choosing by confidence,
+    length or variety did no better; see docs/results.md.
+
+    Args:
+        editor: What writes the drafts.
+        texts: The texts to choose from.
+        labels: The index of each text's class.
+        k: How many to choose.
+        seed: Seeds the choice.
+
+    Returns:
+        Each chosen text's index, with its draft.
     """
     pool = _distinct(texts, seed)
     # An edit past the encoder's limit teaches nothing, and a long text takes long to correct.
     short = [row for row in pool if len(texts[row].split()) <= _MOST_WORDS]
     enough = len(short) >= 4 * k and {labels[row] for row in short} == set(labels)
-    rows = _evenly(short if enough else pool, labels, k)
+    rows = _balanced(short if enough else pool, labels, k)
     flips = flip_texts(editor, [texts[row] for row in rows], [labels[row] for row in rows])
     return list(zip(rows, flips, strict=True))
 
@@ -33,21 +44,27 @@ def suggest(
 def automatic_pairs(
     editor: Drafter, texts: Sequence[str], labels: Sequence[int], seed: int = 0
 ) -> Pairs:
-    """The flips among a few dozen drafts, of random rows from the shorter half of each class.
+    """Draft revisions of a few dozen random texts, and keep those that reach another label.
 
-    A pair's `row` is the place of its text.
+    Texts from the shorter half of each class come first. A pair's `row` is the index of its text.
+
+    Args:
+        editor: What writes the drafts.
+        texts: The texts to choose from.
+        labels: The index of each text's class.
+        seed: Seeds the choice.
     """
     pool, lengths = _distinct(texts, seed), np.array([len(text.split()) for text in texts])
-    middle = {label: np.median(lengths[np.equal(labels, label)]) for label in set(labels)}
-    pool.sort(key=lambda row: bool(lengths[row] > middle[labels[row]]))
-    rows = _evenly(pool, labels, max(_AUTOMATIC, 8 * len(middle)))
+    medians = {label: np.median(lengths[np.equal(labels, label)]) for label in set(labels)}
+    pool.sort(key=lambda row: bool(lengths[row] > medians[labels[row]]))
+    rows = _balanced(pool, labels, max(_AUTOMATIC_DRAFTS, 8 * len(medians)))
     flips = flip_texts(editor, [texts[row] for row in rows], [labels[row] for row in rows])
     usable = [
         Pair(row, texts[row], labels[row], flip.revised, flip.target)
         for row, flip in zip(rows, flips, strict=True)
         if flip.revised
     ]
-    if len(usable) < min(_FEWEST_AUTOMATIC, len(rows)):
+    if len(usable) < min(_FEWEST_AUTOMATIC_PAIRS, len(rows)):
         raise ObverseError(
             f"The editor flipped only {len(usable)} of {len(rows)} texts, which is too few to "
             "train on. Write the pairs yourself, starting from `obverse suggest`."
@@ -56,13 +73,13 @@ def automatic_pairs(
 
 
 def _distinct(texts: Sequence[str], seed: int) -> list[int]:
-    """One place for each distinct text, in random order."""
+    """One index for each distinct text, in random order."""
     order = np.random.default_rng(seed).permutation(len(texts)).tolist()
     return list({text_key(texts[row]): row for row in order}.values())
 
 
-def _evenly(rows: Sequence[int], labels: Sequence[int], count: int) -> list[int]:
-    """The first rows of each class in turn."""
+def _balanced(rows: Sequence[int], labels: Sequence[int], count: int) -> list[int]:
+    """The first `count` rows, taking one from each class in turn."""
     seen: dict[int, int] = {}
     turns = []
     for row in rows:

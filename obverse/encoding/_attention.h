@@ -1,7 +1,7 @@
 /* Self-attention within each of many texts laid end to end, in float32. The scores of a few
  * queries go from product to softmax to product without leaving the first-level cache. */
 
-enum { TOKENS_AHEAD = 8 }; /* of the one being packed, for prefetching */
+enum { TOKENS_AHEAD = 8 }; /* how far ahead to prefetch while packing keys and values */
 
 /* Replace scores by their exponentials, and return the inverse of the sum. */
 INLINE float softmax(float *scores, int64_t padded, float scale) {
@@ -59,7 +59,7 @@ KERNEL static void attend_head(const float *queries, float *out, int64_t length,
 }
 
 /* A token's row of `projected` is its query, key and value, each of `heads` parts whose size is a
- * multiple of PANEL. Returns 1 without memory. */
+ * multiple of PANEL. Returns 1 if memory cannot be allocated. */
 KERNEL int NAMED(attend)(const float *projected, const int64_t *lengths, float *out, int64_t texts, int64_t width,
                          int64_t heads) {
     int64_t size = width / heads, longest = 0;

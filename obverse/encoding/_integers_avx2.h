@@ -1,7 +1,7 @@
 /* Integer rows and their products in AVX2.
  *
- * In int8, sums take only 16 bits, which spares a widening at every step. The even and the odd
- * pairs of a group are summed apart, and either half is scaled to be at most 221 long. */
+ * In int8, sums take only 16 bits, which saves widening them at every step. The even and the odd
+ * pairs of a group are summed separately, and each half is scaled to a norm of at most 221. */
 
 enum { INT8_LENGTH = 221 };
 
@@ -45,7 +45,7 @@ KERNEL static void quantise_int8(const float *row, int64_t depth, float *out) {
     }
 }
 
-/* Compilers spill the sums unless they are told the order. */
+/* In assembly, because compilers reorder the intrinsics and spill the sums to memory. */
 #define ACCUMULATE(r, multiply, add)                                               \
     __asm__("vbroadcastss %[input], %[a]\n\t"                                      \
             multiply " %[low], %[a], %[b]\n\t"                                     \
@@ -74,8 +74,8 @@ PRODUCT multiply_int16(Rows rows, const float *panel, int64_t apart, int64_t ste
 #undef FINISH
 }
 
-/* A group's weights lie between the start of its sums and its scales, both in int16. The sums may
- * wrap around on the way, but they end within range. */
+/* Each group is stored as the initial values of its sums (int16), its weights, and its scales
+ * (int16). The sums may wrap around on the way, but they end within range. */
 PRODUCT multiply_int8(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
 #define STEP(r) ACCUMULATE(r, "vpmaddubsw", "vpaddw")
 #define FINISH(r) sums[r][0] += OP(cvtepi32_ps)(OP(madd_epi16)(left##r, low)) * row##r[steps + group], \

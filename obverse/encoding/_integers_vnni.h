@@ -23,7 +23,7 @@ KERNEL static void quantise_int8(const float *row, int64_t depth, float *out) {
     }
 }
 
-/* The loops are written out, as compilers copy the sums around each VNNI instruction. Row r's sums
+/* The loops are in assembly, as compilers copy the sums around each VNNI instruction. Row r's sums
  * are in zmm1r and zmm2r, and `k` counts the steps up to zero. */
 #define NEXT_WEIGHTS                                                            \
     "vmovups (%[panel]), %%zmm0\n vmovups (%[panel], %[apart], 4), %%zmm1\n"    \
@@ -53,7 +53,7 @@ PRODUCT multiply_int16(Rows rows, const float *panel, int64_t apart, int64_t ste
 #undef FINISH
 }
 
-/* A group's weights lie between the start of its sums, in int32, and its scales, in float32. */
+/* Each group is stored as the initial values of its sums (int32), its weights, and its scales (float32). */
 PRODUCT multiply_int8(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
 #define STEP(r) ACCUMULATE(r, "vpdpbusd")
 #define FINISH(r) TO_FLOATS(r) "vbroadcastss (%[row" #r "], %[k], 4), %%zmm2\n"                  \

@@ -1,7 +1,7 @@
 /* A linear layer in float32, int16 or int8, with its GELU or residual.
  *
  * A vector holds twice as many int16 as float32, and twice again in int8.
- *  - In int16, each whole row is scaled to the length 32,767, so by Cauchy-Schwarz no sum overflows.
+ *  - In int16, each whole row is scaled to a norm of 32,767, so by Cauchy-Schwarz no sum overflows.
  *  - In int8, a row is cut into groups of 128 values with a scale each, so an outlier coarsens one
  *    group alone.
  * A quantised row is its integers, and then its scales. linear.py packs the weights to match. */
@@ -11,7 +11,7 @@ enum { INT16_LENGTH = 32767, GROUP = 128, GROUP_STEPS = GROUP / 4, BLOCK_BYTES =
 #define PRODUCT KERNEL __attribute__((noinline)) static void
 #include INTEGERS
 
-/* x times the normal distribution at x, whose tail is formula 26.2.17 of Abramowitz and Stegun. */
+/* x times the normal CDF at x. The tail is formula 26.2.17 of Abramowitz and Stegun. */
 INLINE Floats gelu(Floats x) {
     Floats size = OP(andnot_ps)(ALL(-0.f), x), t = 1 / (1 + 0.2316419f * size);
     Floats tail = t * (0.319381530f + t * (-0.356563782f + t * (1.781477937f + t * (-1.821255978f + t * 1.330274429f))));
@@ -21,7 +21,7 @@ INLINE Floats gelu(Floats x) {
 
 /* out = inputs @ weights.T * scales + bias, then through GELU or plus `residual` if asked.
  * `bits` is 32, 16 or 8. `width` is a multiple of 16. So is `depth` in int16, and of 128 in int8.
- * Returns 1 without memory. */
+ * Returns 1 if memory cannot be allocated. */
 KERNEL int NAMED(linear)(const float *inputs, const float *panels, const float *scales, const float *bias,
                          const float *residual, float *out, int64_t count, int64_t depth, int64_t width,
                          int64_t bits, int64_t with_gelu) {
@@ -44,7 +44,7 @@ KERNEL int NAMED(linear)(const float *inputs, const float *panels, const float *
                 const float *panel = panels + column * (steps + 2 * groups);
                 int64_t apart = second(steps + 2 * groups, width - column);
                 point(rows, packed, stride, top, height);
-                /* The tile's places come from memory while its product is computed. */
+                /* Prefetch the tile's outputs and residuals while its product is computed. */
                 for (int r = 0; r < ROWS; r++)
                     for (int at = 0; at < COLUMNS; at += PANEL) {
                         int64_t place = (first + top + r) * width + column + at;

@@ -1,7 +1,8 @@
-/* The solver's passes over the logits, each in one sweep. offsets/rows.py says what they compute.
- * There are `problems` rows of `slots` values, and `fits` neighbours share one row of targets. */
+/* The solver's passes over the logits, each in one sweep. `LogisticLoss` in offsets/loss.py
+ * computes the same in torch. There are `problems` rows of `slots` values, and each `fits`
+ * consecutive rows share one row of targets. */
 
-/* A row's last vector may be short. */
+/* Load a vector, padded with zeros if fewer than LANES values are `left` in the row. */
 INLINE Floats some(const float *values, int64_t left) {
     if (left >= LANES) return LOAD(values);
     float part[LANES] = {0};
@@ -26,7 +27,8 @@ KERNEL int NAMED(move)(const float *lengths, const float *moves, const float *ta
             Floats sign = OP(and_ps)(logit, ALL(-0.f)), weight = some(weights + at, left);
             Floats odds = power_of_two(OP(xor_ps)(logit, sign) * (float)-M_LOG2E), likelier = 1 / (1 + odds);
             Floats bend = weight * odds * likelier * likelier;
-            /* The chance is its nearer end, 0 or 1, and a remainder that keeps its precision. */
+            /* The probability is split into the nearer of 0 and 1 and a small remainder, so that
+             * subtracting the target loses no precision. */
             Floats miss = 0.5f + OP(xor_ps)(ALL(0.5f), sign) - some(wanted, left);
             store_some(logits + at, left, logit);
             store_some(residuals + at, left, weight * (miss - OP(xor_ps)(odds * likelier, sign)));

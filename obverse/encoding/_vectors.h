@@ -14,20 +14,21 @@
 typedef float Floats __attribute__((vector_size(4 * LANES)));
 typedef long long Integers __attribute__((vector_size(4 * LANES)));
 
-/* A panel holds, for each step along the inputs, 32 bits for each of its columns. A tile is ROWS
- * inputs by two vectors of outputs: one panel in 256 bits, two in 512. */
+/* A panel is the weights of 16 output columns, packed in steps along the inputs. A step has 32 bits
+ * for each column: one float32, two int16 or four int8. A tile is the block of results that is kept
+ * in registers: ROWS rows by two vectors, which span one panel in AVX2 and two in AVX-512. */
 enum { PANEL = 16, COLUMNS = 2 * LANES };
 typedef const float *Rows[ROWS];
 typedef Floats Tile[ROWS][2];
 
 #define POINT(r) const float *row##r = rows[r];
 
-/* The rows of the tile that starts at `top`. Past the last row, that one is repeated. */
+/* Point at the rows of the tile that starts at `top`. A short tile repeats its last row. */
 INLINE void point(Rows rows, const float *matrix, int64_t stride, int64_t top, int64_t count) {
     for (int r = 0; r < ROWS; r++) rows[r] = matrix + (top + r < count ? top + r : count - 1) * stride;
 }
 
-/* How far past its first vector a tile's second lies. Past the last panel, that one is repeated. */
+/* The distance from a tile's first vector of weights to its second. It is 0 if no panel follows. */
 INLINE int64_t second(int64_t steps, int64_t columns_left) {
     return LANES < PANEL ? LANES : columns_left > PANEL ? PANEL * steps : 0;
 }

@@ -11,7 +11,15 @@ from obverse.encoding import kernels
 
 
 def attention(lengths: Tensor, heads: int, states: Tensor) -> Callable[[Tensor], Tensor]:
-    """The fastest way for `states` like these. It reads each token's query, key and value."""
+    """The fastest attention function for this batch.
+
+    The function takes one row for each token, holding its query, key and value.
+
+    Args:
+        lengths: The number of tokens in each text.
+        heads: The number of attention heads.
+        states: The batch's hidden states, whose device, type and width decide the choice.
+    """
     if states.is_cuda and states.dtype == torch.bfloat16:
         edges = functional.pad(lengths.cumsum(0), (1, 0)).to(states.device, torch.int32)
         return partial(_flash, edges, int(lengths.max()), heads)
@@ -26,9 +34,9 @@ def _flash(edges: Tensor, longest: int, heads: int, projected: Tensor) -> Tensor
     from torch.nn.attention.varlen import varlen_attn
 
     query, key, value = projected.view(len(projected), 3, heads, -1).unbind(dim=1)
-    mixed = varlen_attn(query, key, value, edges, edges, longest, longest)
-    assert isinstance(mixed, Tensor)
-    return mixed.flatten(1)
+    output = varlen_attn(query, key, value, edges, edges, longest, longest)
+    assert isinstance(output, Tensor)
+    return output.flatten(1)
 
 
 def _fused(lengths: Tensor, heads: int, projected: Tensor) -> Tensor:
@@ -39,11 +47,11 @@ def _fused(lengths: Tensor, heads: int, projected: Tensor) -> Tensor:
 
 
 def _in_runs(runs: list[tuple[int, int]], heads: int, projected: Tensor) -> Tensor:
-    """Neighbours of one length go through torch's kernel together."""
+    """Attention by torch's kernel, once for each (count, length) run of equally long texts."""
     parts = projected.split([count * length for count, length in runs])
     attended = []
     for part, (count, length) in zip(parts, runs, strict=True):
         query, key, value = part.view(count, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
-        mixed = functional.scaled_dot_product_attention(query, key, value)
-        attended.append(mixed.transpose(1, 2).reshape(count * length, -1))
+        output = functional.scaled_dot_product_attention(query, key, value)
+        attended.append(output.transpose(1, 2).reshape(count * length, -1))
     return torch.cat(attended)

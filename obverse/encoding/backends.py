@@ -15,7 +15,12 @@ from obverse.hardware import has_bfloat16, wants_fast_cuda
 
 
 class Backend(Protocol):
-    """A way to run a model. `budget` is the tokens in a batch that suit it."""
+    """A way to run an encoder.
+
+    Attributes:
+        budget: The number of tokens in a batch that suits it.
+        max_tokens: The token limit, at which a text is cut.
+    """
 
     budget: int
     max_tokens: int
@@ -25,10 +30,10 @@ class Backend(Protocol):
         """The model's tokenizer, or None if it is not one of the `tokenizers` library."""
 
     def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
-        """The tokens that the model sees of each text."""
+        """The token ids that the model sees of each of the `texts`."""
 
     def run(self, batches: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float32]]:
-        """The unit vectors of each batch, in order."""
+        """The unit vectors of each of the `batches` of texts, in order."""
 
 
 def load_backend(spec: EncoderSpec, folder: Path, precision: str, device: str) -> Backend:

@@ -1,12 +1,14 @@
-"""Batches of about equal work."""
+"""Groups texts of similar length into batches with about equal numbers of tokens."""
 
 from collections.abc import Iterator, Sequence
 
 
 def token_batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Indices, longest first, in batches of at most `budget` tokens with their padding.
+    """Batches of indices into `lengths`, longest texts first.
 
-    A text longer than the budget is a batch of its own.
+    Args:
+        lengths: The number of tokens in each text.
+        budget: The most tokens in a batch, padding included. A longer text is a batch of its own.
     """
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     start = 0

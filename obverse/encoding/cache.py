@@ -1,4 +1,4 @@
-"""Vectors by text, in one SQLite file for each encoder, revision and precision."""
+"""The vector cache: one SQLite file for each encoder, revision and precision."""
 
 import hashlib
 import os
@@ -27,13 +27,18 @@ def _key(text: str) -> bytes:
 
 
 class VectorCache:
-    """Safe for several processes. It holds hashes of texts, never the texts."""
+    """Stores vectors under hashes of their texts, never the texts. Processes may share it.
+
+    Args:
+        name: The encoder's short name, which starts the file's name.
+        identity: Everything besides the text that decides a vector.
+    """
 
     def __init__(self, name: str, identity: str) -> None:
         self.path = cache_folder() / "vectors" / f"{name}-{_key(identity).hex()[:16]}.sqlite"
 
     def get(self, texts: Sequence[str]) -> Iterator[tuple[str, NDArray[np.float32]]]:
-        """The stored texts, with their vectors. A damaged entry counts as missing."""
+        """Those of the `texts` that are stored, with their vectors. A damaged entry is skipped."""
         with self._open() as database:
             for start in range(0, len(texts), _KEYS_PER_QUERY):
                 wanted = {_key(text): text for text in texts[start : start + _KEYS_PER_QUERY]}
@@ -44,7 +49,7 @@ class VectorCache:
                         yield wanted[key], np.frombuffer(vector, np.float32)
 
     def put(self, texts: Sequence[str], vectors: NDArray[np.float32]) -> None:
-        """Store these vectors in one transaction."""
+        """Store the `vectors` of these `texts` in one transaction."""
         blobs = [vector.tobytes() for vector in vectors]
         rows = zip(map(_key, texts), blobs, map(zlib.crc32, blobs), strict=True)
         with self._open() as database, database:

@@ -1,4 +1,4 @@
-"""What each encoder expects: its revision, its prompt, its pooling and its token limit."""
+"""The settings that each known encoder needs, and where its files are."""
 
 import hashlib
 import re
@@ -17,7 +17,7 @@ REVISIONS = {
     "sentence-transformers/all-roberta-large-v1": "cf74d8acd4f198de950bf004b262e6accfed5d2c",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
-# Those whose studies score the same in int8. See docs/speed.md.
+# The encoders whose studies score the same in int8. See docs/speed.md.
 HOLD_IN_INT8 = ("intfloat/e5-small-v2",)
 # The encoder that messages suggest for texts that an English one cannot read.
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -28,7 +28,15 @@ _OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
 
 @dataclass(frozen=True)
 class EncoderSpec:
-    """Everything that decides a text's vector. `None` stands for the model's own setting."""
+    """An encoder, and the settings that decide its vectors. None means the model's own setting.
+
+    Attributes:
+        name: Its name on Hugging Face, or its folder.
+        revision: Its commit on Hugging Face, or a hash of its folder.
+        prompt: The text that is put before every text.
+        pooling: Whether a text's vector is the mean over its tokens, or its first token's.
+        max_tokens: The token limit, at which a text is cut.
+    """
 
     name: str
     revision: str | None = None
@@ -38,12 +46,17 @@ class EncoderSpec:
 
 
 def short_name(name: str) -> str:
-    """The model's name without its owner, as the result tables give it."""
+    """The model's `name` without its owner, as the result tables give it."""
     return Path(name).name
 
 
 def describe(name: str, max_tokens: int | None = None) -> EncoderSpec:
-    """The settings that a model's authors ask for and that its files do not state."""
+    """The spec of an encoder, with the settings that its authors ask for but its files omit.
+
+    Args:
+        name: Its name on Hugging Face, or its folder.
+        max_tokens: A token limit to use in place of the model's own.
+    """
     spec = EncoderSpec(name, REVISIONS.get(name), max_tokens=max_tokens)
     family = short_name(name).lower()
     if re.match(r"(multilingual-)?e5-(small|base|large)(?!.*instruct)", family):
@@ -55,11 +68,11 @@ def describe(name: str, max_tokens: int | None = None) -> EncoderSpec:
 
 
 def locate(spec: EncoderSpec) -> tuple[EncoderSpec, Path]:
-    """The spec with its revision filled in, and the model's folder, downloaded if it must be."""
+    """`spec` with its revision filled in, and the model's folder, which is downloaded if needed."""
     if Path(spec.name).is_dir():
         folder = Path(spec.name).resolve()
         if not (folder / "config.json").exists() and not (folder / "modules.json").exists():
-            raise ObverseError(f"The folder {spec.name} holds no encoder: it has no config.json.")
+            raise ObverseError(f"The folder {spec.name} is not an encoder: it has no config.json.")
         revision = _digest(folder)
         if spec.revision not in (None, revision):
             raise ObverseError(f"The encoder in {spec.name} has changed since it was used.")
@@ -90,8 +103,8 @@ def _snapshot(spec: EncoderSpec) -> Path:
             )
         )
 
-    # A whole snapshot needs no request, so a cached encoder works offline. One that another
-    # program left without its pooling settings or its weights is completed, never used as it is.
+    # A complete snapshot needs no request, so a cached encoder works offline. Another program may
+    # have left one without its pooling settings or its weights, and then the rest is downloaded.
     with suppress(OSError, ValueError):
         folder = download(_FILES, offline=True)
         has_weights = any(folder.glob("*.safetensors")) or any(folder.glob("*.bin"))
@@ -103,7 +116,7 @@ def _snapshot(spec: EncoderSpec) -> Path:
             folder = download([*_FILES, "pytorch_model.bin"])
     except (OSError, ValueError) as error:
         raise ObverseError(
-            f"The encoder {spec.name!r} is no folder here and could not be downloaded from "
+            f"The encoder {spec.name!r} is not a folder, and could not be downloaded from "
             f"huggingface.co ({str(error).splitlines()[0]}). Check the name and the connection."
         ) from error
     if spec.name in REVISIONS and not (folder / "modules.json").exists():

@@ -14,8 +14,8 @@ from obverse.encoding.catalogue import EncoderSpec, locate
 from obverse.errors import ObverseError
 from obverse.hardware import choose_device
 
-_BATCHES_IN_A_TASK = 8
-_TASKS_AHEAD_OF_A_THREAD = 2
+_BATCHES_PER_TASK = 8
+_PENDING_TASKS_PER_THREAD = 2
 _SECONDS_TO_CONNECT = 10
 
 
@@ -31,7 +31,14 @@ def _encode(spec: EncoderSpec, precision: str, batches: list[Sequence[str]]) -> 
 def run_on_cluster(
     address: str, spec: EncoderSpec, precision: str, batches: Iterable[Sequence[str]]
 ) -> Iterator[NDArray[np.float32]]:
-    """The vectors of each batch, in order. Only a few tasks are out at a time."""
+    """The vectors of each batch, in order. Only a few tasks are submitted ahead, to bound memory.
+
+    Args:
+        address: The Dask scheduler's address.
+        spec: The encoder, which each worker loads for itself.
+        precision: The number format, which is not `auto`.
+        batches: The texts, in batches.
+    """
     try:
         from distributed import Client
 
@@ -45,9 +52,9 @@ def run_on_cluster(
         if not (threads := sum(client.nthreads().values())):
             raise ObverseError("The Dask cluster that OBVERSE_DASK names has no worker.")
         remaining, waiting = iter(batches), deque[Any]()
-        while group := list(islice(remaining, _BATCHES_IN_A_TASK)):
+        while group := list(islice(remaining, _BATCHES_PER_TASK)):
             waiting.append(client.submit(_encode, spec, precision, group, pure=False))
-            if len(waiting) > _TASKS_AHEAD_OF_A_THREAD * threads:
+            if len(waiting) > _PENDING_TASKS_PER_THREAD * threads:
                 yield from waiting.popleft().result()
         while waiting:
             yield from waiting.popleft().result()

@@ -14,7 +14,13 @@ _LEAST_BUDGET = 48
 def on_each_core(
     work: Callable[[Batch], Result], batches: Iterable[Batch], threads: int | None = None
 ) -> Iterator[Result]:
-    """One batch on each core, which wastes less than sharing every product among them."""
+    """Run one batch on each core, which is faster than splitting each matrix product among them.
+
+    Args:
+        work: The function to apply. torch uses one thread within it.
+        batches: Its inputs. The results come in the same order.
+        threads: How many batches run at once. By default, torch's number of threads.
+    """
     cores = torch.get_num_threads()
     pool = ThreadPoolExecutor(threads or cores, initializer=torch.set_num_threads, initargs=(1,))
     try:
@@ -25,5 +31,10 @@ def on_each_core(
 
 
 def shared_budget(lengths: Sequence[int], budget: int) -> int:
-    """A smaller budget where this one would leave a core with no batch, or with a late one."""
+    """The tokens in a batch, lowered for a small job so that each core gets about two batches.
+
+    Args:
+        lengths: The number of tokens in each text.
+        budget: The usual number of tokens in a batch.
+    """
     return min(budget, max(_LEAST_BUDGET, sum(lengths) // (2 * torch.get_num_threads())))

@@ -1,4 +1,4 @@
-"""Texts in, unit vectors out. No text is encoded twice."""
+"""Turns texts into unit vectors, and caches them so that no text is encoded twice."""
 
 import os
 import time
@@ -30,7 +30,7 @@ from obverse.progress import progress
 
 _TEXTS_TOKENISED_AT_ONCE = 512
 _SECONDS_BETWEEN_SAVES = 2
-_BATCHES_KEPT_HERE = 8
+_MOST_BATCHES_WITHOUT_CLUSTER = 8
 
 
 class Inspection(NamedTuple):
@@ -46,9 +46,19 @@ class Inspection(NamedTuple):
 
 
 class Encoder:
-    """A frozen sentence encoder, named as on Hugging Face or by its folder.
+    """A frozen sentence encoder.
 
-    If it may be `allow_int8`, `auto` takes int8 for a model whose accuracy is known to hold in it.
+    Args:
+        model: Its name on Hugging Face, its folder, or its full spec.
+        device: Where it runs.
+        precision: The number format that it computes in.
+        allow_int8: Whether `precision="auto"` may choose int8, for an encoder whose accuracy is
+            known to hold in it.
+
+    Attributes:
+        spec: Its settings, with the revision filled in.
+        device: The device in use, never `auto`.
+        precision: The precision in use, never `auto`.
     """
 
     @renamed_arguments(rough="allow_int8")
@@ -67,7 +77,12 @@ class Encoder:
         self._cache = VectorCache(short_name(spec.name), repr(identity))
 
     def encode(self, texts: Sequence[str], quiet: bool = False) -> NDArray[np.float32]:
-        """One row a text. Finished batches are saved as it goes, so a killed run resumes."""
+        """One unit vector for each text. Each batch is cached, so a killed run resumes.
+
+        Args:
+            texts: The texts, which may repeat.
+            quiet: Whether to hide the progress bar.
+        """
         rows: dict[str, list[int]] = {}
         for row, text in enumerate(texts):
             rows.setdefault(text, []).append(row)
@@ -87,12 +102,12 @@ class Encoder:
         return vectors
 
     def tokenise(self, texts: Sequence[str]) -> Iterator[list[int]]:
-        """The tokens that the model sees of each text: at most `max_tokens`."""
+        """The token ids that the model sees of each of the `texts`: at most `max_tokens`."""
         for start in range(0, len(texts), _TEXTS_TOKENISED_AT_ONCE):
             yield from self._backend.tokenise(texts[start : start + _TEXTS_TOKENISED_AT_ONCE])
 
     def is_cut(self, texts: Sequence[str]) -> Iterator[bool]:
-        """Whether each text reaches the limit."""
+        """Whether each of the `texts` reaches the token limit."""
         return (len(tokens) >= self.max_tokens for tokens in self.tokenise(texts))
 
     def unreadable(self, texts: Sequence[str]) -> Iterator[bool]:
@@ -107,12 +122,12 @@ class Encoder:
             yield Inspection(len(tokens) >= self.max_tokens, unreadable)
 
     def run(self, batches: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float32]]:
-        """The vectors of each batch, computed here and not cached."""
+        """The vectors of each of the `batches` of texts, computed locally and without the cache."""
         return self._backend.run(batches)
 
     @property
     def max_tokens(self) -> int:
-        """Where a text is cut."""
+        """The token limit, at which a text is cut."""
         return self._backend.max_tokens
 
     def _choose_precision(self, wanted: Precision, allow_int8: bool) -> str:
@@ -151,7 +166,9 @@ class Encoder:
             budget = shared_budget(lengths, budget)
         batches = list(token_batches(lengths, budget))
         grouped = ([texts[index] for index in batch] for batch in batches)
-        if (cluster := os.environ.get("OBVERSE_DASK")) and len(batches) > _BATCHES_KEPT_HERE:
+        if (cluster := os.environ.get("OBVERSE_DASK")) and len(
+            batches
+        ) > _MOST_BATCHES_WITHOUT_CLUSTER:
             results = run_on_cluster(cluster, self.spec, self.precision, grouped)
         elif isinstance(self._backend, packed.PackedBackend):
             results = self._backend.run_tokens([tokens[index] for index in b] for b in batches)

@@ -14,7 +14,14 @@ from obverse.encoding.catalogue import EncoderSpec
 
 
 class GeneralBackend:
-    """Pads each batch, so batches hold texts of about one length."""
+    """Runs an encoder through sentence-transformers, which pads each batch to its longest text.
+
+    Args:
+        spec: The encoder's settings.
+        folder: Its files.
+        precision: `float32` or `bfloat16`.
+        device: Where it runs.
+    """
 
     def __init__(self, spec: EncoderSpec, folder: Path, precision: str, device: str) -> None:
         if spec.pooling is None:

@@ -1,4 +1,4 @@
-"""Frozen linear layers: torch's own, and the kernel's in float32, int16 and int8."""
+"""Frozen linear layers: torch's own, and the C kernel's in float32, int16 and int8."""
 
 from collections.abc import Callable
 
@@ -9,18 +9,25 @@ from torch.nn import functional
 from obverse.encoding import kernels
 from obverse.encoding.kernels import PANEL
 
-LENGTH = 32767
-GROUP = 128
+LENGTH = 32767  # in int16, each row is scaled to this Euclidean norm, so no sum overflows
+GROUP = 128  # in int8, this many neighbouring inputs share one scale
 
-# Rounding adds at most 4 to the length of 64 values, and (140 + 4) × (221 + 4) fits 16 bits.
+# In AVX2, a sum of 64 int8 products must fit 16 bits. The weights are scaled to a norm of at most
+# 140 and the inputs to 221. Rounding adds at most 4 to each, and (140 + 4) × (221 + 4) < 32,768.
 _INT8_LENGTH = 140
-# Two products of up to 255 × weight are added with saturation.
+# AVX2 adds each two neighbouring products with saturation, and an input may be 255. So each two
+# neighbouring weights must sum to no more than this.
 _INT8_PAIR = 127
 _INT8_SCALE = 16383
 
 
 class Linear:
-    """`x @ weight.T + bias`, then through GELU or plus a residual if asked."""
+    """A frozen linear layer, computed by torch.
+
+    Args:
+        weight: The matrix, (width, depth): one row for each output, one column for each input.
+        bias: One value for each output.
+    """
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         self.weight, self.bias = weight, bias
@@ -28,13 +35,20 @@ class Linear:
     def __call__(
         self, inputs: Tensor, gelu: bool = False, residual: Tensor | None = None
     ) -> Tensor:
+        """Compute `inputs @ weight.T + bias`.
+
+        Args:
+            inputs: One row for each token.
+            gelu: Whether to apply GELU to the result.
+            residual: A tensor to add last.
+        """
         out = functional.linear(inputs, self.weight, self.bias)
         out = torch.ops.aten.gelu_(out) if gelu else out
         return out if residual is None else out.add_(residual)
 
 
 class Float32Linear(Linear):
-    """With its weights packed once, in the order that the kernel reads them. Uses one thread."""
+    """`Linear` in the C kernel, on one thread. Its weights are packed once, in advance."""
 
     bits = 32
 
@@ -48,7 +62,7 @@ class Float32Linear(Linear):
         self.bias = bias.float().clone()
 
     def _quantise(self, weight: Tensor) -> tuple[Tensor, Tensor]:
-        """Each row's scale, and the row as the kernel takes it."""
+        """Each row's scale, and the rows in the kernel's number format."""
         return torch.ones(self.width), weight
 
     def __call__(
@@ -64,7 +78,7 @@ class Float32Linear(Linear):
 
 
 class Int16Linear(Float32Linear):
-    """About as exact as float16."""
+    """`Linear` in 16-bit integers, which is about as exact as float16."""
 
     bits = 16
 
@@ -74,7 +88,10 @@ class Int16Linear(Float32Linear):
 
 
 class Int8Linear(Float32Linear):
-    """Errs by 1% to 2% of a typical output. Its depth is a multiple of `GROUP`."""
+    """`Linear` in 8-bit integers, with errors of 1% to 2% of a typical output.
+
+    Its depth must be a multiple of `GROUP`.
+    """
 
     bits = 8
 
@@ -86,6 +103,7 @@ class Int8Linear(Float32Linear):
         return self._for_narrow_sums(weight)
 
     def _for_wide_sums(self, groups: Tensor) -> Tensor:
+        """The weights for `_integers_vnni.h`, which accumulates in 32 bits."""
         scales = groups.abs().amax(dim=2, keepdim=True).clamp_min(1e-15) / 127
         rounded = (groups / scales).round_()
         starts = (-128 * rounded.sum(dim=2, keepdim=True)).to(torch.int32)
@@ -93,7 +111,8 @@ class Int8Linear(Float32Linear):
         return torch.cat([part.view(torch.int8) for part in parts], 2).flatten(1)
 
     def _for_narrow_sums(self, weight: Tensor) -> tuple[Tensor, Tensor]:
-        # Row, group, step, the even or odd pair, and the value in its pair.
+        """The scales and weights for `_integers_avx2.h`, which accumulates in 16 bits."""
+        # The axes: row, group, step of four inputs, pair within the step, value within the pair.
         values = weight.view(self.width, -1, GROUP // 4, 2, 2)
         one, other = values.unbind(dim=-1)
         lengths = (one * one).addcmul_(other, other).sum(dim=2).sqrt()
@@ -108,7 +127,10 @@ class Int8Linear(Float32Linear):
 
 
 def frozen_linear(weight: Tensor, bias: Tensor, precision: str) -> Linear:
-    """The fastest layer here. One whose depth does not suit int8 takes int16."""
+    """The fastest layer on this machine for this `weight` and `bias`, in this `precision`.
+
+    A layer whose depth does not suit int8 takes int16.
+    """
     if precision == "int8" and weight.shape[1] % GROUP == 0:
         return Int8Linear(weight, bias)
     if precision in ("int8", "int16"):
@@ -118,7 +140,7 @@ def frozen_linear(weight: Tensor, bias: Tensor, precision: str) -> Linear:
 
 
 def linear_of_any_width(weight: Tensor, bias: Tensor, precision: str) -> Callable[[Tensor], Tensor]:
-    """`frozen_linear`, padded to whole panels, with the spare outputs cut off."""
+    """`frozen_linear` with the same arguments, whose width need not be a multiple of `PANEL`."""
     width, spare = len(bias), -len(bias) % PANEL
     layer = frozen_linear(
         functional.pad(weight, (0, 0, 0, spare)), functional.pad(bias, (0, spare)), precision

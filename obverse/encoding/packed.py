@@ -1,7 +1,7 @@
-"""Sentence encoders that the padding-free transformer can run.
+"""The fast path: sentence encoders that the padding-free transformer can run.
 
-The vectors are those of sentence-transformers, which takes ten seconds to import and is not
-needed here.
+It gives the vectors of sentence-transformers without importing that library, which takes ten
+seconds.
 """
 
 import json
@@ -61,7 +61,14 @@ def supports(spec: EncoderSpec, folder: Path) -> bool:
 
 
 class PackedBackend:
-    """Runs one batch on each core. On a GPU, one batch is prepared while another runs."""
+    """Runs one batch on each core. On a GPU, one batch is prepared while another runs.
+
+    Args:
+        spec: The encoder's settings, which `supports` must accept.
+        folder: Its files.
+        precision: The number format, which is not `auto`.
+        device: Where it runs.
+    """
 
     budget = 512
 
@@ -92,7 +99,7 @@ class PackedBackend:
         return self.run_tokens(map(self.tokenise, batches))
 
     def run_tokens(self, batches: Iterable[Sequence[Tokens]]) -> Iterator[NDArray[np.float32]]:
-        """`run`, for texts that are tokenised already."""
+        """`run`, for `batches` of texts that are already tokenised."""
         threads = None if self._device == "cpu" else 2
         return on_each_core(partial(self._forward, self._network), batches, threads)
 

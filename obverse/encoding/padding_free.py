@@ -19,7 +19,7 @@ Tokens = Sequence[int] | NDArray[np.int32]
 
 
 def can_pack(config: dict[str, Any]) -> bool:
-    """Whether a model's `config.json` describes a plain BERT or RoBERTa."""
+    """Whether `config`, the content of a `config.json`, describes a plain BERT or RoBERTa."""
     return bool(
         config.get("model_type") in ("bert", "roberta")
         and config.get("hidden_act") == "gelu"
@@ -29,7 +29,7 @@ def can_pack(config: dict[str, Any]) -> bool:
 
 
 def first_position(config: dict[str, Any]) -> int:
-    """RoBERTa counts positions from just past its padding index."""
+    """The first token's position id under this `config`. RoBERTa's is just past its padding id."""
     return config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
 
 
@@ -44,7 +44,14 @@ class _Block:
 
 
 class PackedTransformer:
-    """The body of a model, from its configuration and its stored weights."""
+    """A frozen BERT or RoBERTa without its output head.
+
+    Args:
+        config: The content of its `config.json`, which `can_pack` must accept.
+        stored: Its weights, by their names in `transformers`.
+        precision: The number format of its linear layers.
+        device: Where it runs.
+    """
 
     def __init__(
         self, config: dict[str, Any], stored: dict[str, Tensor], precision: str, device: str = "cpu"
@@ -89,7 +96,12 @@ class PackedTransformer:
 
     @torch.inference_mode()
     def __call__(self, tokens: Sequence[Tokens], wanted: Tensor | None = None) -> Tensor:
-        """The last state of every token, text after text, or of the `wanted` places among them."""
+        """The last hidden state of each token, with the texts laid end to end.
+
+        Args:
+            tokens: The token ids of each text.
+            wanted: The indices of the only tokens to return, which saves work in the last layer.
+        """
         lengths = np.array([len(ids) for ids in tokens])
         positions = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
         indices = torch.from_numpy(np.stack([np.concatenate(tokens), positions]))

@@ -9,7 +9,14 @@ from obverse.hardware import has_bfloat16
 
 
 def load_pretrained(kind: str, name: str, device: str, **options: Any) -> tuple[Any, Any]:
-    """The tokenizer, and the model as the `transformers` class called `kind`, ready to predict."""
+    """A tokenizer and its model, in float32 and in evaluation mode.
+
+    Args:
+        kind: The name of the model's class in `transformers`, such as `AutoModelForMaskedLM`.
+        name: The model's name on Hugging Face, or its folder.
+        device: The torch device to put it on.
+        options: Further arguments for the model's `from_pretrained`.
+    """
     import transformers
 
     transformers.logging.set_verbosity_error()
@@ -26,6 +33,9 @@ def load_pretrained(kind: str, name: str, device: str, **options: Any) -> tuple[
 
 
 def mixed_precision(device: str) -> torch.autocast:
-    """Products in bfloat16 on a GPU that has it. Weights and their updates stay in float32."""
+    """A context that multiplies in bfloat16 if `device` is a GPU that has it.
+
+    Weights and their updates stay in float32.
+    """
     enabled = device == "cuda" and has_bfloat16(device)
     return torch.autocast("cuda" if enabled else "cpu", torch.bfloat16, enabled=enabled)

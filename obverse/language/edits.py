@@ -1,4 +1,4 @@
-"""How generated sentences differ from their originals."""
+"""Word-level differences between a text and its revision."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from rapidfuzz.distance import Levenshtein
 
 
 def mark_edits(original: str, revised: str) -> list[tuple[str, str]]:
-    """Runs of words as (old, new). The two are equal where nothing changed."""
+    """Align `original` with `revised`, as (old, new) runs of words. Unchanged runs are equal."""
     old, new = original.split(), revised.split()
     return [
         (" ".join(old[op.src_start : op.src_end]), " ".join(new[op.dest_start : op.dest_end]))
@@ -15,5 +15,5 @@ def mark_edits(original: str, revised: str) -> list[tuple[str, str]]:
 
 
 def edit_distance(original: Sequence[str], revised: Sequence[str]) -> float:
-    """Words inserted, deleted or replaced, for each word of the original."""
+    """The word-level Levenshtein distance from `original` to `revised`, per original word."""
     return Levenshtein.distance(original, revised) / max(1, len(original))

@@ -1,4 +1,4 @@
-"""What the editor knows of English: the words that hold a sentence together, and negation."""
+"""What the editor knows of English: its alphabet, its function words, and negation."""
 
 import re
 import unicodedata
@@ -18,16 +18,26 @@ FUNCTION_WORDS = AUXILIARIES | frozenset(
     """.split()
 )
 
-_DROPPED = {"not": "", "n't": "", "cannot": "can", "can't": "can", "won't": "will", "ain't": "is"}
-_STEMS = {"ca": "can", "wo": "will", "ai": "is"}
-_REWORDED = frozenset({"no", "never", "nothing", "without", "hardly", "neither", "nor", "none"})
-_NOT_NEGATING = frozenset({"only", "just", "least"})
+_WITHOUT_NEGATION = {
+    "not": "",
+    "n't": "",
+    "cannot": "can",
+    "can't": "can",
+    "won't": "will",
+    "ain't": "is",
+}
+_TREEBANK_STEMS = {"ca": "can", "wo": "will", "ai": "is"}
+_NEGATORS_TO_MASK = frozenset(
+    {"no", "never", "nothing", "without", "hardly", "neither", "nor", "none"}
+)
+_NOT_NEGATING = frozenset({"only", "just", "least"})  # as in "not only"
 _CLAUSE_BREAK = re.compile(r"[,;:.!?()]|--")
-_SCOPE = 5
+_WORDS_IN_SCOPE = 5
 _LONGEST_WORD = 100  # BERT's tokenizer reads a longer one as the unknown token
 
 
 def plain(word: str | None) -> str:
+    """`word` in lower case with straight apostrophes, for look-ups. A mask (None) gives ""."""
     return (word or "").lower().replace("’", "'")
 
 
@@ -55,17 +65,21 @@ def _is_latin(letter: str) -> bool:
 
 
 def is_negator(word: str) -> bool:
-    return word in _DROPPED or word in _REWORDED or word.endswith("n't")
+    """Whether `word`, in its `plain` form, is a negation such as "not", "never" or "isn't"."""
+    return word in _WITHOUT_NEGATION or word in _NEGATORS_TO_MASK or word.endswith("n't")
 
 
 def negations(draft: Draft) -> dict[int, range]:
-    """The place of each negator that is still as it was written, and the places that it governs."""
+    """Map the place of each unedited negator in `draft` to its scope: the places that it negates.
+
+    A scope is the next few words, up to punctuation or "but".
+    """
     words, found = [plain(cell.word) for cell in draft.cells], {}
     for place, word in enumerate(words):
         following = words[place + 1 : place + 2]
         if is_negator(word) and not draft.cells[place].edited and not _NOT_NEGATING & {*following}:
             end = place + 1
-            while end < min(len(words), place + 1 + _SCOPE):
+            while end < min(len(words), place + 1 + _WORDS_IN_SCOPE):
                 if words[end] == "but" or _CLAUSE_BREAK.search(draft.cells[end].gap):
                     break
                 end += 1
@@ -74,21 +88,25 @@ def negations(draft: Draft) -> dict[int, range]:
 
 
 def affirmed(draft: Draft, place: int) -> dict[int, str | None]:
-    """The edits that take a negator away. One that cannot simply go is masked."""
-    word, before = (
-        plain(draft.cells[place].word),
-        plain(draft.cells[place - 1].word) if place else "",
-    )
-    if word in _REWORDED or (word == "not" and not place):
+    """The edits for `Draft.write` that remove the negator at `place` in `draft`.
+
+    "Not" is deleted and "can't" becomes "can". A negator that needs another word in its place,
+    such as "never", is masked.
+    """
+    word = plain(draft.cells[place].word)
+    before = plain(draft.cells[place - 1].word) if place else ""
+    if word in _NEGATORS_TO_MASK or (word == "not" and not place):
         return {place: None}
-    edits: dict[int, str | None] = {place: _DROPPED.get(word, word.removesuffix("n't"))}
+    edits: dict[int, str | None] = {place: _WITHOUT_NEGATION.get(word, word.removesuffix("n't"))}
     # The Treebank writes "can't" as "ca n't".
-    return edits | {place - 1: _STEMS[before]} if word == "n't" and before in _STEMS else edits
+    if word == "n't" and before in _TREEBANK_STEMS:
+        edits[place - 1] = _TREEBANK_STEMS[before]
+    return edits
 
 
 def auxiliary_before(draft: Draft, place: int) -> int | None:
-    """The auxiliary verb after which "not" would negate the word at `place`."""
-    for earlier in range(place - 1, max(-1, place - _SCOPE), -1):
+    """Where `draft` has an auxiliary verb after which "not" would negate the word at `place`."""
+    for earlier in range(place - 1, max(-1, place - _WORDS_IN_SCOPE), -1):
         word = plain(draft.cells[earlier].word)
         if is_negator(word) or _CLAUSE_BREAK.search(draft.cells[earlier + 1].gap):
             break

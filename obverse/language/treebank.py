@@ -1,4 +1,4 @@
-"""Raw text in the style of the Stanford Sentiment Treebank, which word-level networks read."""
+"""Tokenises raw text in the style of the Stanford Sentiment Treebank, for word-level networks."""
 
 import re
 
@@ -6,5 +6,5 @@ _WORD = re.compile(r"\w+(?=n't)|n't|'(?:s|re|ve|ll|d|m)\b|\w+(?:-\w+)*|\.\.\.|[^
 
 
 def treebank_words(text: str) -> list[str]:
-    """Lower case, with punctuation and clitics as words of their own."""
+    """Split `text` into lower-case words. Punctuation and clitics such as "n't" stand alone."""
     return _WORD.findall(text.lower().replace("’", "'"))

@@ -1,11 +1,11 @@
-"""A text as words that can be masked, replaced, deleted or added, and the bytes between them."""
+"""A text under revision: words that can be masked, replaced, deleted or added."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-# Markup, addresses, handles and the Treebank's brackets are matched so that they hold no word.
+# Markup, addresses, handles and the Treebank's brackets match first, so none is taken for a word.
 _TOKEN = re.compile(
     r"</?\w[^<>]{0,80}>|&#?\w+;|(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.]+|#\w+|-[lr]rb-"
     r"|(?P<word>\w+(?:['’-]\w+)*)"
@@ -13,7 +13,14 @@ _TOKEN = re.compile(
 
 
 class Cell(NamedTuple):
-    """`word` is None while masked, and empty once deleted. An added word has no `old`."""
+    """One word's position in a `Draft`: what stood there, and what stands there now.
+
+    Attributes:
+        gap: The spaces, punctuation and markup between the previous word and this one.
+        old: The original word. Empty for a word that was added.
+        word: The current word. None while it is masked, and empty once it is deleted.
+        fit: The language model's log-probability of a word that it wrote here, and otherwise 0.
+    """
 
     gap: str
     old: str
@@ -22,18 +29,27 @@ class Cell(NamedTuple):
 
     @property
     def edited(self) -> bool:
+        """Whether the word was masked, replaced, deleted or added."""
         return self.word != self.old
 
 
 @dataclass(frozen=True)
 class Draft:
-    """With no edit, `text` is the very string that it was made from."""
+    """A text and the edits made to it so far. It is immutable: each edit returns a new draft.
+
+    Everything between the words is kept as it was. A "place" is an index into `cells`.
+
+    Attributes:
+        cells: One for each word, in order.
+        tail: What follows the last word.
+    """
 
     cells: tuple[Cell, ...]
     tail: str
 
     @classmethod
     def of(cls, text: str) -> Self:
+        """The unedited draft of `text`."""
         cells, end = [], 0
         for match in _TOKEN.finditer(text):
             if word := match["word"]:
@@ -44,11 +60,11 @@ class Draft:
     @property
     def gapped(self) -> tuple[str, ...]:
         """The text before, between and after the masks."""
-        parts, closing = [""], False
+        parts, drop_next_space = [""], False
         for gap, _, word, _ in self.cells:
-            gap = gap.removeprefix(" ") if closing else gap
+            gap = gap.removeprefix(" ") if drop_next_space else gap
             # A deleted word takes one space with it: the one before, or else the one after.
-            closing = word == "" and not gap.endswith(" ")
+            drop_next_space = word == "" and not gap.endswith(" ")
             parts[-1] += gap.removesuffix(" ") if word == "" else gap + (word or "")
             parts += [""] if word is None else []
         parts[-1] += self.tail
@@ -56,19 +72,27 @@ class Draft:
 
     @property
     def text(self) -> str:
+        """The draft as a string. It must have no masks."""
         [whole] = self.gapped
         return whole
 
     @property
     def masks(self) -> list[int]:
+        """The places that are masked."""
         return [place for place, cell in enumerate(self.cells) if cell.word is None]
 
     @property
     def edits(self) -> int:
+        """The number of edited cells."""
         return sum(cell.edited for cell in self.cells)
 
     def write(self, words: Mapping[int, str | None], fit: float = 0.0) -> Self:
-        """Put these in, each in the case of the word that it replaces."""
+        """Replace words, keeping the capitalisation of the originals.
+
+        Args:
+            words: The new word for each place. None masks the place, and "" deletes its word.
+            fit: The log-probability to record for the new words.
+        """
         cells = list(self.cells)
         for place, word in words.items():
             cased = word and _in_case_of(cells[place].old, word)
@@ -76,7 +100,7 @@ class Draft:
         return replace(self, cells=tuple(cells))
 
     def insert(self, place: int, word: str | None) -> Self:
-        """Add a word, or a mask, after the cell at `place`."""
+        """Add `word` after the cell at `place`. None adds a mask."""
         added = Cell(" ", "", word)
         return replace(self, cells=(*self.cells[: place + 1], added, *self.cells[place + 1 :]))
 

@@ -1,4 +1,4 @@
-"""A small network that fits the masked model's guesses to one corpus and to each of its labels."""
+"""A small network that adapts the masked language model to one corpus and its labels."""
 
 import torch
 from torch import Tensor, nn
@@ -7,7 +7,13 @@ _WIDTH = 128
 
 
 class Adapter(nn.Module):
-    """It changes nothing until trained. `usage` is how the corpus ties words to labels."""
+    """A residual bottleneck on the features of each mask. Until it is trained, it changes nothing.
+
+    Args:
+        size: The width of the masked language model's features.
+        classes: The number of classes.
+        usage: Each word's association with each class in the corpus, from `tuning.word_usage`.
+    """
 
     def __init__(
         self, size: int, classes: int, usage: dict[str, list[float]] | None = None
@@ -22,5 +28,6 @@ class Adapter(nn.Module):
             nn.init.zeros_(part)
 
     def forward(self, features: Tensor, labels: Tensor) -> Tensor:
+        """Adapt each row of `features` to the class at the same index in `labels`."""
         hidden = torch.tanh(self.read(features) + self.label(labels))
         return features + self.write(hidden) + self.shift(labels)

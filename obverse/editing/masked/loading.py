@@ -1,4 +1,4 @@
-"""The editor of a trained model, and the adapter that a model folder may hold for it."""
+"""Builds the masked editor for a trained model, and saves and reads its adapter."""
 
 import json
 from collections.abc import Sequence
@@ -31,9 +31,18 @@ def make_editor(
     effort: Effort | None = None,
     allow_int8: bool = False,
 ) -> MaskedEditor:
-    """With the adapter in the model's `folder`, if there is one for this masked model.
+    """The masked editor whose critic is made from `model`.
 
-    A `allow_int8` one, for many rows, drafts in int8 unless the model is set to another precision.
+    Args:
+        model: The trained classifier.
+        folder: The model's folder. An adapter there is used if it was tuned for `masked_model`.
+        masked_model: The masked language model's name. By default the adapter's, or else
+            `DEFAULT_MASKED_MODEL`.
+        prior_only: Whether to keep the training data's shortcuts out of the critic as far as
+            possible. See `ModelCritic`.
+        effort: How long to search.
+        allow_int8: Whether to draft in int8, which pays for many rows. It has no effect if the
+            classifier's precision is set to anything but `auto` or `int8`.
     """
     adapter = None
     if folder and (folder / ADAPTER).exists():
@@ -41,7 +50,7 @@ def make_editor(
         if masked_model in (None, name):
             masked_model, adapter = name, stored
     if adapter and prior_only:
-        adapter.usage = {}  # the corpus ties its shortcuts to the labels too
+        adapter.usage = {}  # these word statistics include the corpus's shortcuts
     masked = MaskedModel(
         masked_model or DEFAULT_MASKED_MODEL,
         choose_device(model.device),
@@ -57,14 +66,22 @@ def tuned_adapter(
     seed: int = 0,
     sentences: int = _TUNING_SENTENCES,
 ) -> bytes:
-    """Fit the editor to these texts, and return the content of `editor.safetensors`."""
+    """Tune an adapter, give it to the editor, and return the content of `editor.safetensors`.
+
+    Args:
+        editor: The editor to tune.
+        texts: The training texts.
+        labels: The index of each text's class.
+        seed: Seeds the choice of sentences and the training.
+        sentences: The most sentences to train on.
+    """
     adapter = editor.unmask.adapter = tune(editor, texts, labels, sentences, seed)
     weights = {name: value.cpu() for name, value in adapter.state_dict().items()}
     return save(weights, {"editor": json.dumps([editor.unmask.model.name, adapter.usage])})
 
 
 def read_adapter(path: Path) -> tuple[str, Adapter]:
-    """An adapter, and the name of the masked model that it fits."""
+    """The name of the masked language model that the adapter at `path` fits, and the adapter."""
     try:
         with safe_open(path, "pt") as file:
             weights = {name: file.get_tensor(name) for name in list(file.keys())}

@@ -1,4 +1,4 @@
-"""The editor's reverse process: it unmasks in a few steps, guided toward the new label."""
+"""The editor's reverse process: it fills the masks in a few steps, guided toward the new label."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -14,16 +14,23 @@ from obverse.language.words import Draft
 
 _STEPS = 3
 _CANDIDATES, _CANDIDATES_WEIGHED_FIRST = 200, 16
-_LIKENESS = 6.0
-_STRONGEST = 5.0
-_WRONG_WAY = 3.0
-_ADAPTED = 0.5
-_APART = 2
+_LIKENESS_WEIGHT = 6.0
+_LARGEST_WEIGHT = 5.0
+_WRONG_WAY_FACTOR = 3.0
+_ADAPTER_SHARE = 0.5
+_NEIGHBOUR_DISTANCE = 2
 _MASKS_AT_ONCE = 512
 
 
 class Job(NamedTuple):
-    """A masked draft, the label that it has and is to get, and how hard to push."""
+    """A draft whose masks are to be filled.
+
+    Attributes:
+        draft: The masked text.
+        source: The index of its class.
+        target: The index of the class to reach.
+        guidance: How much a word's weight for the target counts beside its log-probability.
+    """
 
     draft: Draft
     source: int
@@ -32,7 +39,14 @@ class Job(NamedTuple):
 
 
 class Unmasker:
-    """`weigh` gives words' weights for each class. A class's prompt is read before its texts."""
+    """Fills each mask with a word that is fluent, related to the old one, and favours the target.
+
+    Args:
+        model: The masked language model.
+        weigh: Gives each word's weight for each class, as `Critic.word_weights` does.
+        prompts: For each class, the sentence that the model reads before a text.
+        adapter: The model's fine-tuning to the user's corpus, if any.
+    """
 
     def __init__(
         self,
@@ -44,10 +58,14 @@ class Unmasker:
         self.model, self.weigh, self.prompts, self.adapter = model, weigh, prompts, adapter
         self._places = {word: place for place, word in enumerate(model.words)}
         self._weights = torch.full((len(model.words), len(prompts)), torch.nan)
-        self._idle = torch.tensor([w in FUNCTION_WORDS or is_negator(w) for w in model.words])
+        self._neutral = torch.tensor([w in FUNCTION_WORDS or is_negator(w) for w in model.words])
 
     def __call__(self, jobs: Sequence[Job]) -> list[Draft]:
-        """Each draft with no mask left. Near masks wait for their surer neighbour's word."""
+        """The drafts of the `jobs`, with every mask filled.
+
+        Of masks that are close together, the highest-scoring one is filled first, so that the
+        others see its word in the next step.
+        """
         drafts = [job.draft for job in jobs]
         for step in range(_STEPS):
             waiting = [index for index, draft in enumerate(drafts) if draft.masks]
@@ -56,13 +74,13 @@ class Unmasker:
                 found = sorted(((*next(choices), p) for p in drafts[index].masks), reverse=True)
                 done: dict[int, str] = {}
                 for _, fit, word, place in found:
-                    clash = word in done.values() or any(abs(place - p) <= _APART for p in done)
-                    if not clash or step == _STEPS - 1:
+                    near = any(abs(place - other) <= _NEIGHBOUR_DISTANCE for other in done)
+                    if not (near or word in done.values()) or step == _STEPS - 1:
                         drafts[index], done[place] = drafts[index].write({place: word}, fit), word
         return drafts
 
     def features(self, drafts: Sequence[Draft], labels: Sequence[int]) -> Tensor:
-        """What the masked model makes of each mask, after its label's prompt."""
+        """The features of each mask in the `drafts`, read after the prompts of their `labels`."""
         texts = (draft.gapped for draft in drafts)
         prompted = zip(texts, labels, strict=True)
         return self.model.features([(self.prompts[y] + t[0].lstrip(), *t[1:]) for t, y in prompted])
@@ -90,39 +108,40 @@ class Unmasker:
         scores = fits = self.model.logits(features).log_softmax(dim=-1)
         if self.adapter:
             adapted = self.model.logits(self.adapter(features, target.to(features.device)))
-            scores = fits.lerp(adapted.log_softmax(dim=-1), _ADAPTED)
-        olds = [job.draft.cells[place].old for job, place in slots]
-        scores = (scores + _LIKENESS * self.model.likeness(olds)).cpu()
+            scores = fits.lerp(adapted.log_softmax(dim=-1), _ADAPTER_SHARE)
+        old_words = [job.draft.cells[place].old for job, place in slots]
+        scores = (scores + _LIKENESS_WEIGHT * self.model.likeness(old_words)).cpu()
         for row, (job, place) in enumerate(slots):
             present = {plain(cell.word) for cell in job.draft.cells} - FUNCTION_WORDS
-            present.add(plain(olds[row]))
+            present.add(plain(old_words[row]))
             scores[row, [self._places[w] for w in present if w in self._places]] = -torch.inf
             if any(place in scope for scope in negations(job.draft).values()):
                 guidance[row] *= -1  # under a negator, a word says its opposite
         scores, words = scores.topk(min(_CANDIDATES, len(self.model.words)))
         rows = torch.arange(len(slots))
 
-        def pushed(wanted: Tensor) -> Tensor:
+        def guided_scores(wanted: Tensor) -> Tensor:
             self._weigh(words[wanted])
             weights = self._weights[words]
-            lean = weights[rows, :, target] - weights[rows, :, source]
-            lean = lean.clamp(-_STRONGEST, _STRONGEST).masked_fill(self._idle[words], 0)
-            # A word that still speaks for the old label would waste the edit.
-            push = functional.leaky_relu(guidance[:, None] * lean, _WRONG_WAY)
-            return (scores + push).masked_fill(~wanted, -torch.inf)
+            preference = weights[rows, :, target] - weights[rows, :, source]
+            preference = preference.clamp(-_LARGEST_WEIGHT, _LARGEST_WEIGHT)
+            preference = preference.masked_fill(self._neutral[words], 0)
+            # A word that still favours the old label would waste the edit.
+            bonus = functional.leaky_relu(guidance[:, None] * preference, _WRONG_WAY_FACTOR)
+            return (scores + bonus).masked_fill(~wanted, -torch.inf)
 
-        # Weighing a word is dear, so those that no push could lift past the best are left out.
-        ceiling = scores + guidance.abs()[:, None] * _STRONGEST * ~self._idle[words]
+        # Weighing a word runs the encoder, so skip those that no bonus could lift past the best.
+        ceiling = scores + guidance.abs()[:, None] * _LARGEST_WEIGHT * ~self._neutral[words]
         best = torch.full((len(slots),), -torch.inf)
         for count in (_CANDIDATES_WEIGHED_FIRST, _CANDIDATES):
-            hopeful = (ceiling + 1e-3 >= best[:, None]) & (torch.arange(words.shape[1]) < count)
-            best, chosen = pushed(hopeful).max(dim=1)
+            could_win = (ceiling + 1e-3 >= best[:, None]) & (torch.arange(words.shape[1]) < count)
+            best, chosen = guided_scores(could_win).max(dim=1)
         words = words[rows, chosen]
         spelled = [self.model.words[word] for word in words]
         return list(zip(best.tolist(), fits.cpu()[rows, words].tolist(), spelled, strict=True))
 
     def _weigh(self, words: Tensor) -> None:
-        """Only the words that come up are ever weighed."""
+        """Fill in the class weights of these words. Most of the vocabulary never needs them."""
         new = words.unique()
         if len(new := new[self._weights[new, 0].isnan()]):
             self._weights[new] = self.weigh([self.model.words[word] for word in new.tolist()])
