@@ -51,7 +51,7 @@ MOVED = {
     "data.formats": _now("io.formats"),
     "data.labels": _now("io.labels"),
     "data.limits": _now("io.limits"),
-    "data.names": _now("io.names"),
+    "data.names": _now("io.names", "io.header"),
     "data.pairs": _now("io.pairs"),
     "data.problems": _now("io.problems"),
     "data.sources": _now("research.corpora.sources"),

@@ -2,44 +2,119 @@
 
 import os
 import shutil
+import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+if sys.platform != "win32":
+    import fcntl
+
+_PREFIX = ".partial-"
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """A path to make a file or a folder at. It replaces `path` only if the block succeeds."""
-    path = path.resolve()
+    """A path to make a file or a folder at. It replaces `path` only if the block succeeds.
+
+    What it replaces passes on its permissions. Drafts that killed runs left beside it are cleared.
+
+    Args:
+        path: Where the result is to be. A symbolic link is followed.
+    """
+    path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=path.parent))
-    draft, old = scratch / path.name, scratch / f"{path.name}.old"
-    try:
-        yield draft
-        # No rename replaces a folder that holds files, so the old one steps aside first.
-        if draft.is_dir() and path.is_dir():
-            path.rename(old)
-        draft.replace(path)
-    finally:
-        if old.exists() and not os.path.lexists(path):
-            old.rename(path)
-        shutil.rmtree(scratch)
+    _clear_leftovers(path.parent)
+    with _scratch_folder(path.parent) as scratch:
+        draft, old = scratch / path.name, scratch / f"{path.name}.old"
+        try:
+            yield draft
+            _keep_modes(path, draft)
+            # No rename replaces a folder that holds files, so the old one steps aside first.
+            if draft.is_dir() and path.is_dir():
+                path.rename(old)
+            draft.replace(path)
+        finally:
+            if old.exists() and not os.path.lexists(path):
+                old.rename(path)
+            shutil.rmtree(scratch)
 
 
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
-    """An empty folder that replaces `path` only if the block succeeds."""
+    """An empty folder that replaces `path` only if the block succeeds.
+
+    Args:
+        path: Where the folder is to be.
+    """
     with atomic(path) as draft:
         draft.mkdir()
         yield draft
 
 
 def intact(archive: Path) -> bool:
-    """Whether a zip file, such as torch writes, is there and passes its checksums."""
+    """Whether a zip file, such as torch writes, is there and passes its checksums.
+
+    Args:
+        archive: The file.
+    """
     try:
         with zipfile.ZipFile(archive) as packed:
             return packed.testzip() is None
     except (OSError, zipfile.BadZipFile):
         return False
+
+
+def _keep_modes(old: Path, new: Path) -> None:
+    if new.is_symlink() or not old.exists() or old.is_dir() != new.is_dir():
+        return
+    for child in new.iterdir() if new.is_dir() else ():
+        _keep_modes(old / child.name, child)
+    with suppress(OSError):  # some file systems have no modes
+        shutil.copymode(old, new)
+
+
+def _lock(folder: Path, stack: ExitStack) -> bool:
+    """Lock a folder until `stack` closes or the process dies. False where there are no locks.
+
+    Raises `BlockingIOError` if another run holds the lock.
+    """
+    if sys.platform == "win32":
+        return False
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    stack.callback(os.close, descriptor)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise
+    except OSError:
+        return False
+    return True
+
+
+@contextmanager
+def _scratch_folder(parent: Path) -> Iterator[Path]:
+    """A new folder that is locked, which tells other runs that it is in use."""
+    with ExitStack() as stack:
+        while True:
+            scratch = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+            # Until it is locked, another run may take it for a leftover. Then make a new one.
+            with suppress(BlockingIOError, FileNotFoundError):
+                _lock(scratch, stack)
+                if scratch.exists():
+                    break
+        yield scratch
+
+
+def _clear_leftovers(parent: Path) -> None:
+    for scratch in parent.glob(f"{_PREFIX}*"):
+        with suppress(OSError), ExitStack() as stack:
+            if not _lock(scratch, stack):
+                return
+            # A run that was killed between its two renames left the only copy of the old folder.
+            for old in scratch.glob("*.old"):
+                if old.with_suffix("").exists():
+                    old.rename(parent / old.stem)
+            shutil.rmtree(scratch)

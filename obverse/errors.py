@@ -12,5 +12,9 @@ class ObverseWarning(UserWarning):
 
 
 def warn(problem: object) -> None:
-    """Tell the user of a command or a stage."""
+    """Print a warning on standard error.
+
+    Args:
+        problem: A message, or anything that prints as one.
+    """
     print(f"Warning: {problem}", file=sys.stderr)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from obverse.atomic import atomic, atomic_folder
@@ -31,3 +34,39 @@ def test_a_failure_leaves_the_old_folder(tmp_path, monkeypatch, failing):
     with pytest.raises(OSError, match="disk full"):
         write()
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "old"]
+
+
+def test_what_is_replaced_passes_on_its_mode(tmp_path):
+    (folder := tmp_path / "model").mkdir(0o750)
+    (folder / "file").touch(0o600)
+    with atomic(folder / "file") as draft:
+        draft.write_text("new")
+    with atomic_folder(folder) as draft:
+        (draft / "file").write_text("newer")
+    assert [path.stat().st_mode & 0o777 for path in (folder, folder / "file")] == [0o750, 0o600]
+
+
+def test_the_draft_of_a_killed_run_is_cleared_and_that_of_a_live_one_is_not(tmp_path):
+    script = (
+        "import sys, pathlib, obverse.atomic\n"
+        "with obverse.atomic.atomic_folder(pathlib.Path(sys.argv[1])): print(flush=True); input()"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "model"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        other.stdout.readline()
+        with atomic(tmp_path / "file") as draft:
+            draft.touch()
+        assert len(list(tmp_path.glob(".partial-*/model"))) == 1
+        other.kill()
+    with atomic(tmp_path / "file") as draft:
+        draft.touch()
+    assert list(tmp_path.iterdir()) == [tmp_path / "file"]
+
+
+def test_a_folder_that_a_killed_run_had_moved_aside_comes_back(tmp_path):
+    for name in ("model", "model.old"):
+        (tmp_path / ".partial-x" / name).mkdir(parents=True)
+    (tmp_path / ".partial-x" / "model.old" / "mine").touch()
+    with atomic(tmp_path / "file") as draft:
+        draft.touch()
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["file", "mine", "model"]

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -10,16 +11,24 @@ from pathlib import Path
 
 from obverse.errors import ObverseError
 from obverse.io import limits, names
+from obverse.io.decoding import read_lines
+from obverse.io.header import find_header, first_rows, no_header_hint
 
 SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 ONE_COLUMN = "\x1f"
 
-_ROWS_SAMPLED = 50
-
 
 @dataclass(frozen=True)
 class Delimited:
-    """One way to read a file."""
+    """One way to read a text file as a table.
+
+    Attributes:
+        path: The file.
+        encoding: Its encoding.
+        separator: What stands between two cells.
+        quoted: Whether quotes enclose cells. If not, they are text.
+        spaced: Whether spaces after a separator are passed over.
+    """
 
     path: Path
     encoding: str
@@ -30,89 +39,151 @@ class Delimited:
     def rows(self) -> Iterator[list[str]]:
         """Every record, empty ones included."""
         csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS + 1))
-        quote = '"' if self.quoted else None
-        with self.path.open(encoding=self.encoding, newline="") as file:
-            if file.read(1) != "\ufeff":
-                file.seek(0)
-            reader = csv.reader(
-                file,
-                delimiter=self.separator,
-                quotechar=quote,
-                skipinitialspace=self.spaced,
-                strict=True,
-            )
-            line = 1
-            try:
-                for row in reader:
-                    yield row
-                    line = reader.line_num + 1
-            except csv.Error as error:
-                fault = "a quote is not closed, or not doubled inside a quoted cell"
-                if "limit" in str(error):
-                    fault = f"a cell passes the limit of {limits.CELL_CHARACTERS:,} characters"
-                raise ObverseError(f"at line {line}, {fault}.") from error
+        reader = csv.reader(
+            read_lines(self.path, self.encoding),
+            delimiter=self.separator,
+            quotechar='"' if self.quoted else None,
+            skipinitialspace=self.spaced,
+            strict=True,
+        )
+        line = 1
+        try:
+            for row in reader:
+                yield row
+                line = reader.line_num + 1
+        except csv.Error as error:
+            fault = "a quote is not closed, or not doubled inside a quoted cell"
+            if "limit" in str(error):
+                fault = f"a cell passes the limit of {limits.CELL_CHARACTERS:,} characters"
+                fault += ", or a quote is not closed" * (reader.line_num > line)
+            raise ObverseError(f"at line {line}, {fault}.") from error
 
     def filled_rows(self) -> Iterator[list[str]]:
         """The records that hold anything."""
         return (row for row in self.rows() if "".join(row).strip())
 
     def sample(self) -> list[list[str]]:
-        """The first records, as far as they can be read."""
-        rows: list[list[str]] = []
-        with suppress(ObverseError):
-            rows.extend(islice(self.filled_rows(), _ROWS_SAMPLED))
-        return rows
+        """The first records that hold anything, as far as they can be read."""
+
+        def readable() -> Iterator[list[str]]:
+            with suppress(ObverseError):
+                yield from self.rows()
+
+        return first_rows(readable())
 
 
-def _fitness(reading: Delimited, given: Collection[str]) -> tuple[int, float, int]:
-    """A good reading has a header with known names, and rows as wide as that header."""
-    samples = [reading.sample(), replace(reading, quoted=False).sample()]
-    scores = [(0, 0.0, 0)]
-    for rows in filter(None, samples):
-        at = names.find_header(rows, given)
-        header, body = rows[at], rows[at:]
-        signs = names.recognised(header, given)
-        even = sum(len(row) == len(header) for row in body) / len(body)
-        if reading.separator == ONE_COLUMN:
-            whole = not re.search(f"[{''.join(SEPARATORS)}]", header[0])
-            scores.append((signs * whole, 0.5 if whole else 0.01, 0))
-        elif len(header) > 1:
-            scores.append((signs, even, -at))
+def _fitness(reading: Delimited, given: Collection[str], header: bool) -> tuple[float, ...]:
+    """A good reading has a header with known names, and rows that are all as wide as it is."""
+    scores: list[tuple[float, ...]] = [(0, 0)]
+    quoted, plain = reading.sample(), replace(reading, quoted=False).sample()
+    for rows in filter(None, [quoted] if quoted == plain else [quoted, plain]):
+        if max(map(len, rows)) > limits.COLUMNS:
+            scores.append((0, 0.02))
+        elif header:
+            scores.append(_fitness_of_header(rows, reading.separator, given))
+        else:
+            scores.append(_fitness_without_header(rows, reading.separator))
     return max(scores)
 
 
-def _lines_are_rows(plain: Delimited, given: Collection[str]) -> int | None:
-    """The number of lines, if the header is unquoted and each line with a quote is a whole row."""
-    sample = plain.sample()
-    if not sample:
-        return None
-    count = at = names.find_header(sample, given)
-    width = len(sample[at])
-    if sample[at][0].startswith('"'):
-        return None
-    for row in islice(plain.filled_rows(), at, None):
-        if '"' in "".join(row) and (len(row) < width or "".join(row[width:]).strip()):
-            return None
-        count += 1
-    return count
+def _fitness_without_header(rows: list[list[str]], separator: str) -> tuple[float, ...]:
+    if separator == ONE_COLUMN:
+        return 0, 0.5
+    [(width, alike)] = Counter(map(len, rows)).most_common(1)
+    # Prose has commas too, but with a space after each, and not as many in every line.
+    tight = sum(any(not cell.startswith(" ") for cell in row[1:]) for row in rows)
+    if max(tight, alike if width > 1 else 0) < 0.75 * len(rows):
+        return 0, 0
+    return 0, 0.5 + alike / len(rows), len(rows), separator != ","
 
 
-def choose_reading(path: Path, encoding: str, given: Collection[str]) -> Delimited:
-    """The separator that fits best, with quotes honoured unless they would swallow rows."""
+def _fitness_of_header(
+    rows: list[list[str]], separator: str, given: Collection[str]
+) -> tuple[float, ...]:
+    if separator != ONE_COLUMN and max(map(len, rows)) == 1:
+        return 0, 0
+    at = find_header(rows, given)
+    header, body = rows[at], rows[at:]
+    signs = names.recognised(header, given)
+    if separator == ONE_COLUMN:
+        whole = not re.search(f"[{''.join(SEPARATORS)}]", header[0])
+        return signs * whole, 0.5 if whole else 0.01, 0
+    even = sum(len(row) == len(header) for row in body) / len(body)
+    # Prose that is cut at its commas gives a word such as `review` now and then.
+    fits = even > (0.5 if signs > 1 else 0.8) and at < max(10, len(body))
+    trusted = fits or (signs > 1 and at == 0)
+    return (signs * trusted, even, -at) if len(header) > 1 else (0, 0)
+
+
+def _lines_are_rows(plain: Delimited, first: Sequence[str], header: bool, most: int | None) -> bool:
+    """Whether the first row is unquoted, and each line with a quote is as wide as that row."""
+    opened = [cell.startswith('"') for cell in first]
+    if opened[0] and (header or (all(opened) and len(first) > 1)):
+        return False
+    rows, width = islice(plain.filled_rows(), most), len(first)
+    next((row for row in rows if row == first), None)  # titles may be of any width
+    return not any(
+        '"' in "".join(row) and (len(row) < width or "".join(row[width:]).strip()) for row in rows
+    )
+
+
+def choose_reading(
+    path: Path,
+    encoding: str,
+    given: Collection[str],
+    header: bool = True,
+    most_rows: int | None = None,
+) -> Delimited:
+    """The separator that fits best, with quotes honoured unless they would swallow rows.
+
+    Args:
+        path: The file.
+        encoding: Its encoding.
+        given: Names that the header is expected to have.
+        header: Whether the file has a header.
+        most_rows: The caller's limit on rows. Quotes far beyond it are not checked.
+    """
     readings = [Delimited(path, encoding, separator) for separator in (*SEPARATORS, ONE_COLUMN)]
-    quoted = max(readings, key=lambda reading: _fitness(reading, given))
+    quoted = max(readings, key=lambda reading: _fitness(reading, given, header))
     plain = replace(quoted, quoted=False)
+    if not (sample := plain.sample()):
+        return quoted
+    first = sample[find_header(sample, given) if header else 0]
     # A file typed by hand, with `text, label` for a header, may have a space before its quotes.
-    if sample := plain.sample():
-        later_names = sample[names.find_header(sample, given)][1:]
-        quoted = replace(quoted, spaced=any(name.startswith(" ") for name in later_names))
+    spaced = any(name.startswith(" ") for name in first[1:]) and (header or '"' not in first[0])
+    quoted = replace(quoted, spaced=spaced)
+    if not _has_quotes(path):
+        return quoted
+    most = most_rows and most_rows + most_rows // 2
     try:
-        records = sum(1 for _ in quoted.filled_rows())
-    except ObverseError:
-        if _lines_are_rows(plain, given) is None:
-            raise
+        broken = sum(bool(re.search("[\r\n]", "".join(row))) for row in islice(quoted.rows(), most))
+    except ObverseError as error:
+        if not _lines_are_rows(plain, first, header, most):
+            raise ObverseError(f"{error}{no_header_hint(first) if header else ''}") from error
         return plain
     # Two stray quotes can pair up legally. No text holds tabs just where the columns fall, though
     # one may well hold commas there.
-    swallowed = quoted.separator == "\t" and (_lines_are_rows(plain, given) or 0) > records
+    swallowed = broken and quoted.separator == "\t" and _lines_are_rows(plain, first, header, most)
     return plain if swallowed else quoted
+
+
+def _has_quotes(path: Path) -> bool:
+    with path.open("rb") as file:
+        return any(b'"' in block for block in iter(lambda: file.read(1024**2), b""))
+
+
+def seems_joined(row: Sequence[str], separator: str) -> bool:
+    """Whether a cell of several lines looks like rows that two stray quotes have joined.
+
+    Args:
+        row: A record whose quotes were honoured.
+        separator: The file's separator. In prose a space follows it, and between cells none does.
+    """
+    cells, between = [cell.strip() for cell in row if cell.strip()], re.escape(separator) + r"\S"
+    for before, cell in enumerate(cells):
+        # A quote inside the cell was doubled, so the file's writer knew the rules.
+        if len(lines := re.split("[\r\n]+", cell)) > 1 and '"' not in cell:
+            after = len(cells) - before - 1
+            needed = [after, *[before + after] * (len(lines) - 2), before]
+            return all(len(re.findall(between, s)) >= n for s, n in zip(lines, needed, strict=True))
+    return False

@@ -3,29 +3,51 @@
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from obverse.errors import ObverseError
 from obverse.io import limits
-from obverse.io.columns import label_column, named_column, text_column
-from obverse.io.labels import usual_spellings
-from obverse.io.messages import Problem
+from obverse.io.columns import header_hint, label_column, named_column, text_column
+from obverse.io.labels import multiple_labels, single_label, usual_spellings
+from obverse.io.messages import Problem, counted
 from obverse.io.reading import Reading
 from obverse.io.table import open_table
 
-_LOOKALIKES = str.maketrans({"\r": "\n", "\xa0": " ", "\0": "", "\ufeff": ""})
+_LOOKALIKES = {"\r\n": "\n", "\r": "\n", "\xa0": " ", "\0": "", "\ufeff": ""}
 
 
 def clean(text: str) -> str:
-    """The text as it is encoded: the same whichever system saved it. Half an emoji becomes `?`."""
-    whole = text.encode(errors="replace").decode().replace("\r\n", "\n")
-    return unicodedata.normalize("NFC", whole.translate(_LOOKALIKES).strip())
+    """The text as the encoder gets it, which is the same whichever system saved it.
+
+    Args:
+        text: A cell. Half an emoji in it becomes `?`.
+    """
+    text = text.encode(errors="replace").decode()
+    for old, new in _LOOKALIKES.items():
+        text = text.replace(old, new)
+    return unicodedata.normalize("NFC", text.strip())
 
 
 @dataclass
 class Examples:
-    """The usable rows, with their row numbers, and the numbers of those that lack text or label."""
+    """The labelled rows of one file.
+
+    Attributes:
+        name: The file's name, for messages.
+        texts: The text of each usable row.
+        labels: Its label, in the label's most frequent spelling.
+        rows: Its number, as a spreadsheet shows it.
+        groups: Its value in the group column, if one was named.
+        skipped: The numbers of the rows that lack a text or a label.
+        text_column: The name of the column of texts.
+        label_column: The name of the column of labels.
+        description: The file's format, for messages.
+        others: The cells of the other columns by name, if they were asked for.
+        problems: What was noticed while the file was read. Rows of several labels are only here.
+    """
 
     name: str
     texts: list[str] = field(default_factory=list)
@@ -45,7 +67,13 @@ class Examples:
         return dict(sorted(Counter(self.labels).items()))
 
     def add(self, row: int, text: str, label: Any) -> bool:
-        """Keep a row, unless it lacks its text or its label."""
+        """Keep a row, unless it lacks its text or its label. Returns whether it was kept.
+
+        Args:
+            row: The row's number.
+            text: Its text.
+            label: Its label.
+        """
         text = clean(text)
         if not text or not str(label).strip():
             self.skipped.append(row)
@@ -66,12 +94,24 @@ def read_examples(
     group_flag: str = "--group",
     reading: Reading | None = None,
 ) -> Examples:
-    """`usual` names the columns to prefer where none is given. `others` keeps the rest too."""
-    with open_table(file, text or usual[0], label or usual[1], reading=reading) as table:
-        if table.size > limits.LABELLED_ROWS:
-            raise ObverseError(f"{table.name} passes the limit of {limits.LABELLED_ROWS:,} rows.")
+    """Read a labelled file. Each of its rows is used, skipped or named in a problem.
+
+    Args:
+        file: The file, in any format that `open_table` reads.
+        text: The text column. By default it is found by its name or its cells.
+        label: The label column, likewise.
+        group: A column to keep as `groups`.
+        usual: The text and label columns to look for first, where none is given.
+        others: Whether to keep the remaining columns, as `others`.
+        group_flag: The flag that named `group`, for the error if there is no such column.
+        reading: How the file was saved.
+    """
+    given = text or usual[0], label or usual[1]
+    with open_table(file, *given, most_rows=limits.LABELLED_ROWS, reading=reading) as table:
         if not table.size:
-            raise ObverseError(f"{table.name} has a header, {table.columns}, and no rows.")
+            raise ObverseError(
+                f"{table.name} has a header, {table.columns}, and no rows.{header_hint(table)}"
+            )
         text_at = text_column(table, text, usual[0])
         label_at = label_column(table, text_at, label, usual[1])
         group_at = None if group is None else named_column(table, group, group_flag)
@@ -80,18 +120,21 @@ def read_examples(
             text_column=table.columns[text_at],
             label_column=table.columns[label_at],
             description=table.description,
+            problems=table.problems,
         )
         rest = {
             n: at for at, n in enumerate(table.columns) if others and at not in (text_at, label_at)
         }
+        unlisted = cache(single_label)
         for number, row in table.rows():
-            if examples.add(number, row[text_at], row[label_at]):
+            if examples.add(number, row[text_at], unlisted(row[label_at])):
                 examples.groups += [] if group_at is None else [row[group_at]]
                 for name, at in rest.items():
                     examples.others.setdefault(name, []).append(row[at])
     if not examples.texts:
         columns = f"{examples.text_column!r} and {examples.label_column!r}"
         raise ObverseError(f"No row of {examples.name} has both {columns}.")
+    _set_aside_multi_label(examples)
     examples.labels, examples.groups = _respell(examples.labels), _respell(examples.groups)
     if (classes := len(set(examples.labels))) > limits.CLASSES:
         raise ObverseError(
@@ -99,6 +142,23 @@ def read_examples(
             f"the limit is {limits.CLASSES:,}. If it is the wrong column, use --label."
         )
     return examples
+
+
+def _set_aside_multi_label(examples: Examples) -> None:
+    """Move the rows that have several labels out of `examples`, and into one of its problems."""
+    if not (several := multiple_labels(set(examples.labels))):
+        return
+    found = {n: y for n, y in zip(examples.rows, examples.labels, strict=True) if y in several}
+    message = (
+        f"{counted(len(found), 'row')} with several labels, such as {found[min(found)][:80]!r}. "
+        "Obverse gives each text one label, and cannot use multi-label data (multi_label). Keep "
+        "one label a row, or train one model for each label"
+    )
+    examples.problems.append(Problem("multi_label", examples.name, message, list(found)))
+    kept = [label not in several for label in examples.labels]
+    columns: list[list[Any]] = [examples.texts, examples.labels, examples.rows, examples.groups]
+    for column in (*columns, *examples.others.values()):
+        column[:] = compress(column, kept)
 
 
 def _respell(cells: list[str]) -> list[str]:

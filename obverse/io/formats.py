@@ -1,79 +1,99 @@
-"""Each file format as rows of strings."""
+"""Which format a file has, and the readers of Parquet files and workbooks."""
 
-import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import ftfy
 
 from obverse.errors import ObverseError
-from obverse.io import limits, names
-from obverse.io.delimited import SEPARATORS, choose_reading
+from obverse.io import decoding, limits, lines, names
+from obverse.io.delimited import ONE_COLUMN, SEPARATORS, choose_reading
+from obverse.io.folders import class_folder
+from obverse.io.header import first_rows, plainly_has_header
+from obverse.io.reading import Reading
+from obverse.io.records import json_records
+from obverse.io.source import Source, as_text
+from obverse.io.unpacking import ZIP_MARK
 
 _BLOCK = 1024**2
 
 
-class Source(NamedTuple):
-    """`columns` is None where the header is one of the rows."""
+def open_source(
+    path: Path,
+    sheet: str | None,
+    given: Collection[str],
+    most_rows: int | None = None,
+    reading: Reading | None = None,
+) -> Source:
+    """A file's rows. Its first bytes tell its format, since names mislead and pipes have none.
 
-    description: str
-    rows: Callable[[], Iterator[list[str]]]
-    columns: list[str] | None = None
-
-
-def as_text(value: Any) -> str:
-    """A typed cell as a person would have typed it. A missing one is empty."""
-    if value is None or (isinstance(value, float) and value != value):
-        return ""
-    if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    if isinstance(value, float):
-        return str(value).removesuffix(".0")
-    return str(value).encode(errors="replace").decode()  # JSON can hold half an emoji
-
-
-def open_source(path: Path, sheet: str | None, given: Collection[str]) -> Source:
-    """The format is told by the first bytes, since names mislead and standard input has none."""
-    _limit(path, limits.FILE_BYTES, "a file")
+    Args:
+        path: A file that is not packed, or a folder of classes.
+        sheet: The sheet of a workbook, or the list of a JSON object, if the user named one.
+        given: Names that the header is expected to have, the text column's first.
+        most_rows: The caller's limit on rows, beyond which nothing needs to be checked.
+        reading: How the file was saved.
+    """
+    reading = reading or Reading()
+    if path.is_dir():
+        return class_folder(path, reading.encoding)
+    limits.check_size(path.stat().st_size, limits.FILE_BYTES, "a file")
     with path.open("rb") as file:
-        start = file.read(4)
-    if start == b"PAR1":
+        mark = file.read(262)
+    if mark.startswith(b"PAR1"):
         return _parquet(path)
-    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        return _workbook(path, sheet, given)
-    encoding = _encoding(path)
-    with path.open(encoding=encoding) as text:
-        head = text.read(4096).lstrip("\ufeff")
-    if head.count("\0") > len(head) / 10:
-        raise ObverseError("it is no CSV, TSV, Excel, JSON Lines or Parquet file.")
-    opening = "".join(head.split())[:2]
-    if opening in ('{"', "{}", "[{") or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        return _json(path, encoding, lines=opening != "[{")
-    reading = choose_reading(path, encoding, given)
-    layout = SEPARATORS.get(reading.separator, "one column")
-    quotes = "" if reading.quoted else ", no quoting"
-    return Source(f"text, {encoding.removeprefix('sloppy-')}, {layout}{quotes}", reading.rows)
+    if mark.startswith((ZIP_MARK, b"\xd0\xcf\x11\xe0")):
+        return _workbook(path, sheet, given, reading.header)
+    if mark[257:] == b"ustar" and b"\0" in mark:
+        raise ObverseError("it is a tar archive. Unpack it first.")
+    encoding, guessed = decoding.choose_encoding(path, reading.encoding)
+    if (start := decoding.read_start(path, encoding)) is None:
+        raise ObverseError(
+            "it is not a CSV, TSV, Excel, JSON or Parquet file, nor plain text. If it is UTF-16 "
+            "with no byte order mark, add --encoding utf-16-le."
+        )
+    first_lines = [line for line in start.split("\n") if line.strip()] or [""]
+    is_json = "".join(start.split())[:2] in ('{"', "{}", "[{")
+    if is_json or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        source = json_records(path, encoding, sheet, given)
+    elif lines.is_fasttext(first_lines):
+        source = lines.fasttext(path, encoding)
+    else:
+        source = _text(path, encoding, first_lines[0], given, most_rows, reading)
+    if guessed:
+        source = source._replace(problems=[decoding.guessed_encoding(path, encoding)])
+    elif encoding != decoding.UTF_8:
+        shown = decoding.describe_encoding(path, encoding)
+        return source._replace(description=f"{source.description}; read as {shown}")
+    return source
 
 
-def _limit(path: Path, most: int, kind: str) -> None:
-    if path.stat().st_size > most:
-        raise ObverseError(f"it passes the limit of {most // 1024**2:,} MiB for {kind}. Split it.")
-
-
-def _encoding(path: Path) -> str:
-    """Judged on the first block that is not plain ASCII, so that no file is ever held whole."""
-    with path.open("rb") as file:
-        block = next((b for b in iter(lambda: file.read(_BLOCK), b"") if not b.isascii()), b"")
-        while len(block) < 2 * _BLOCK and not block[-1:].isascii() and (more := file.read(2)):
-            block += more
-    text, encoding = ftfy.guess_bytes(block)
-    if not encoding.startswith("utf") and ftfy.badness.is_bad(text):
-        raise ObverseError("it mixes encodings, or has an unusual one. Save it as UTF-8.")
-    return encoding.removesuffix("-variants")
+def _text(
+    path: Path,
+    encoding: str,
+    first_line: str,
+    given: Collection[str],
+    most_rows: int | None,
+    reading: Reading,
+) -> Source:
+    """A table with separators, or one text a line where that is allowed and there is no header."""
+    header, suffix = reading.header, path.suffix.lower()
+    if header is None:
+        header = plainly_has_header(choose_reading(path, encoding, given, True, 0).sample(), given)
+    if reading.lines and header and suffix == ".txt":
+        if not lines.names_text_column(first_line, next(iter(given), None)):
+            return lines.plain_lines(path, encoding)
+    elif reading.lines and not header and suffix not in (".csv", ".tsv"):
+        table = choose_reading(path, encoding, given, False, 0)
+        if table.separator == ONE_COLUMN or (table.spaced and table.separator in ",;"):
+            return lines.plain_lines(path, encoding)
+    table = choose_reading(path, encoding, given, header, most_rows)
+    layout = SEPARATORS.get(table.separator, "one column") + ", no quoting" * (not table.quoted)
+    return Source(
+        f"text, {encoding.removeprefix('sloppy-')}, {layout}",
+        table.rows,
+        header=header,
+        separator=table.separator if table.quoted else None,
+    )
 
 
 def _parquet(path: Path) -> Source:
@@ -87,16 +107,16 @@ def _parquet(path: Path) -> Source:
                 for batch in file.iter_batches(1024):
                     for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
                         yield list(map(as_text, row))
-        except (pyarrow.ArrowException, OSError) as error:
+        except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             raise ObverseError(f"it is a damaged Parquet file ({error}).") from error
 
     return Source("Parquet", lambda: islice(rows(), 1, None), next(rows()))
 
 
-def _workbook(path: Path, sheet: str | None, given: Collection[str]) -> Source:
+def _workbook(path: Path, sheet: str | None, given: Collection[str], header: bool | None) -> Source:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    _limit(path, limits.WHOLE_FILE_BYTES, "a workbook")
+    limits.check_size(path.stat().st_size, limits.WHOLE_FILE_BYTES, "a workbook")
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
@@ -105,48 +125,22 @@ def _workbook(path: Path, sheet: str | None, given: Collection[str]) -> Source:
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         sheets = {name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else visible)}
     except CalamineError as error:
-        raise ObverseError(f"it is no workbook that can be read ({error}).") from error
+        raise ObverseError(f"it is not a workbook that can be read ({error}).") from error
 
     def rows(name: str) -> Iterator[list[str]]:
         cells = sheets[name].iter_rows() if sheets[name].height else ()
         return (list(map(as_text, row)) if set(row) != {""} else [] for row in cells)
 
     signs = {
-        name: max(names.recognised(row, given) for row in islice(rows(name), 50))
+        name: max((names.recognised(row, given) for row in first_rows(rows(name))), default=0)
         for name in sheets
         if sheets[name].height
     }
     likely = [name for name, count in signs.items() if count == max(signs.values())] or list(sheets)
     if len(likely) > 1 and signs:
         raise ObverseError(f"the sheets {likely} could each be meant. Name one, as FILE::SHEET.")
-    return Source(f"workbook, sheet {likely[0]!r}", lambda: rows(likely[0]))
-
-
-def _json(path: Path, encoding: str, lines: bool) -> Source:
-    if not lines:
-        _limit(path, limits.WHOLE_FILE_BYTES, "a JSON array")
-
-    def records() -> Iterator[dict[str, Any]]:
-        with path.open(encoding=encoding) as file:
-            for number, text in enumerate(file if lines else [file.read()]):
-                try:
-                    parsed = json.loads(text.lstrip("\ufeff").strip() or "{}")
-                except (ValueError, RecursionError) as error:
-                    line = number + getattr(error, "lineno", 1)
-                    raise ObverseError(
-                        f"line {line} is no valid JSON. JSON Lines has one object a line."
-                    ) from error
-                for record in [parsed] if lines else parsed:
-                    if not isinstance(record, dict):
-                        raise ObverseError(f"line {number + 1} holds something that is no object.")
-                    yield record
-
-    columns = list(dict.fromkeys(key for record in records() for key in record))
-    if columns and not any(isinstance(v, str) for record in records() for v in record.values()):
-        raise ObverseError("no record has a text. It needs one object a row, not one a column.")
-
-    def rows() -> Iterator[list[str]]:
-        for record in records():
-            yield [as_text(record.get(key)) for key in columns] if record else []
-
-    return Source("JSON Lines" if lines else "JSON", rows, columns)
+    if not likely:
+        raise ObverseError("it has no visible sheet. Name one, as FILE::SHEET.")
+    if header is None:
+        header = plainly_has_header(first_rows(rows(likely[0])), given)
+    return Source(f"workbook, sheet {likely[0]!r}", lambda: rows(likely[0]), header=header)

@@ -1,20 +1,29 @@
-"""Spellings of one label: `Positive` and ` positive `, or `1` and `1.0`."""
+"""What a label cell means: the spellings of one label, and cells that hold several."""
 
+import ast
 import re
 import unicodedata
+import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from obverse.errors import ObverseError
+from obverse.io.source import as_text
 
 # `01` and `1.10` are codes more often than they are 1 and 1.1, and `1,000` is no 1.
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:,00?|\.0+)?")
 _EXPONENT = re.compile(r"[+-]?\d(\.\d+)?e[+-]\d\d?")
+_LONGEST_LIST = 10_000
 
 
 def label_key(label: Any) -> str:
-    """What the spellings of one label have in common."""
+    """What the spellings of one label have in common.
+
+    Args:
+        label: `Positive` and ` positive ` have one key, and so have `1` and `1.0`.
+    """
     text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split()).removesuffix(".")
     text = str(float(text)) if _EXPONENT.fullmatch(text) else text
     number = _WHOLE_NUMBER.fullmatch(text)
@@ -22,7 +31,11 @@ def label_key(label: Any) -> str:
 
 
 def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
-    """Each spelling's most frequent fellow, without outer spaces."""
+    """For each spelling, the most frequent spelling of the same label, without outer spaces.
+
+    Args:
+        labels: The label of every row.
+    """
     counts, stripped = Counter(labels), Counter[str]()
     for label, count in counts.items():
         stripped[label.strip()] += count
@@ -32,8 +45,58 @@ def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
     return {label: usual[label_key(label)] for label in counts}
 
 
+def listed_labels(cell: str) -> list[str]:
+    """The distinct labels in a cell: the cell itself, unless it holds a list.
+
+    Args:
+        cell: A list may be written as JSON, as Python or as Label Studio's `{"choices": […]}`.
+    """
+    if cell.lstrip().startswith(("[", '{"choices"')) and len(cell) < _LONGEST_LIST:
+        python = re.sub(r"(?<=[\[ ])(true|false|null)(?=[,\]])", r"'\1'", cell.strip())
+        with (
+            suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            value = ast.literal_eval(python)
+            if isinstance(value := value["choices"] if isinstance(value, dict) else value, list):
+                items = (as_text(item) for item in value if item != "null")
+                return list({label_key(item): item for item in items if item.strip()}.values())
+    return [cell]
+
+
+def single_label(cell: str) -> str:
+    """The label in a list of one, nothing for an empty list, and otherwise the cell itself.
+
+    Args:
+        cell: A label cell.
+    """
+    labels = listed_labels(cell)
+    return "".join(labels) if len(labels) < 2 else cell
+
+
+def multiple_labels(cells: Collection[str]) -> set[str]:
+    """The cells that hold several labels: in a list, or as other cells joined by `#` or `;`.
+
+    Args:
+        cells: The distinct cells of a label column.
+    """
+    lists = {cell: listed_labels(cell) for cell in cells}
+    known = {label_key(label) for labels in lists.values() for label in labels} - {""}
+
+    def joined(cell: str, mark: str) -> bool:
+        return mark in cell and all(label_key(part) in known for part in cell.split(mark))
+
+    return {c for c in cells if len(lists[c]) > 1 or joined(c, "#") or joined(c, ";")}
+
+
 def label_indices(labels: Sequence[Any], classes: Sequence[Any], origin: str) -> list[int]:
-    """Each label's place among the classes, however it is spelled."""
+    """Each label's place among the classes, however it is spelled.
+
+    Args:
+        labels: The labels to look up. An unknown one raises `ObverseError`.
+        classes: The labels of the training data.
+        origin: Where `labels` come from, for the error.
+    """
     places = {label_key(name): index for index, name in enumerate(classes)}
     exact = {name: index for index, name in enumerate(classes)}
     found = {label: exact.get(label, places.get(label_key(label), -1)) for label in set(labels)}

@@ -36,3 +36,14 @@ def counted(count: int, noun: str) -> str:
         noun: In the singular.
     """
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def joined_rows(file: str, rows: Sequence[int]) -> Problem:
+    """The warning about texts that seem to have swallowed the rows after them.
+
+    Args:
+        file: The file's name.
+        rows: The numbers of those texts' rows.
+    """
+    message = f"{counted(len(rows), 'text')} where a stray quote seems to have joined rows"
+    return Problem("joined_rows", file, message, rows)

@@ -1,7 +1,6 @@
-"""What people call their text and label columns, and how that shows which row is the header."""
+"""What people call their text and label columns."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 
 # From the surest names to the least sure. The first set must be the whole name.
@@ -27,19 +26,31 @@ LABEL = (
     {"sentiment", "class", "category", "target", "intent", "polarity", "liked", "emotion", "topic"}
     | {"rating", "star", "score", "tag", "spam", "recommended", "y", "label"},
 )
+_LONGEST_NAME = 80
 
 
 def words_of(name: str) -> list[str]:
-    """`tweet_text`, `TweetText` and `Tweet texts` all give `tweet` and `text`."""
+    """A name's words, in lower case and in the singular.
+
+    Args:
+        name: `tweet_text`, `TweetText` and `Tweet texts` all give `tweet` and `text`.
+    """
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
     return [word if word.endswith("ss") else word.removesuffix("s") for word in words]
 
 
 def rank(name: str, known: Sequence[set[str]]) -> int | None:
-    """How sure a name is, 0 being the surest. Its last word decides: `review_id` is no review."""
-    words = words_of(name)
+    """How surely a name is of one role: 0 is the surest, and None is not at all.
+
+    Args:
+        name: A column's name. Its last word decides, so `review_id` is not a review.
+        known: `TEXT` or `LABEL`.
+    """
+    if len(name := name.strip()) > _LONGEST_NAME:
+        return None
     if known is LABEL and fold(name).startswith("is_"):
         return 1
+    words = words_of(name)
     for tier, names in enumerate(known):
         if 0 < len(words) <= (3 if tier else 1) and words[-1] in names:
             return tier
@@ -47,40 +58,28 @@ def rank(name: str, known: Sequence[set[str]]) -> int | None:
 
 
 def fold(name: str) -> str:
-    """A name without its case or outer spaces."""
+    """A name without its case or outer spaces.
+
+    Args:
+        name: A column's name.
+    """
     return name.strip().casefold()
 
 
 def recognised(row: Sequence[str], given: Collection[str]) -> int:
-    """A row's signs of being a header: 2 for a known or given name, and 1 for a phrase like one."""
-    wanted = set(map(fold, given))
+    """How much a row looks like a header.
+
+    A known name counts 2 and a phrase that ends in one counts 1, once for the text and once for
+    the label. Each given name counts 2.
+
+    Args:
+        row: The row's cells.
+        given: Names that the header is expected to have.
+    """
+    cells = {cell.strip() for cell in row}
 
     def sign(cell: str, known: Sequence[set[str]]) -> int:
-        return 0 if rank(cell, known) is None else 1 if " " in cell.strip() else 2
+        return 0 if rank(cell, known) is None else 1 if " " in cell else 2
 
-    roles = sum(max((sign(cell, known) for cell in row), default=0) for known in (TEXT, LABEL))
-    return roles + 2 * len(wanted & set(map(fold, row)))
-
-
-def find_header(rows: Sequence[Sequence[str]], given: Collection[str]) -> int:
-    """The header among a file's first non-empty rows. What stands above it is a title."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    usual = Counter(filled).most_common(1)[0][0]
-    # An unnamed index column leaves the header one cell short.
-    wide = [i for i, count in enumerate(filled) if count >= max(usual - 1, min(usual, 2))]
-    # `spam` and `question` may be labels as well as names, but a label recurs in its column.
-    recurring = Counter(cell for row in set(map(tuple, rows)) for cell in enumerate(row))
-    unique = [[cell for at, cell in enumerate(row) if recurring[at, cell] == 1] for row in rows]
-    signs = [recognised(row, given) for row in unique]
-
-    def outranks_the_first(index: int, place: int) -> bool:
-        named = any(recognised([cell], given) > 1 for cell in unique[index])
-        wordy = any(len(cell.split()) > 3 for cell in rows[index])
-        sure = signs[index] >= 4 or (place <= 2 and not wordy)
-        return named and sure and signs[index] > signs[wide[0]]
-
-    later = [index for place, index in enumerate(wide) if outranks_the_first(index, place)]
-    if usual == 1 and " " not in "".join(rows[0]).strip() and filled[0] == 1:
-        # In a single column, only a phrase can be told from a header.
-        later = [index for index in later if filled[index] > 1]
-    return max(later, key=lambda index: signs[index], default=wide[0])
+    roles = sum(max((sign(cell, known) for cell in cells), default=0) for known in (TEXT, LABEL))
+    return roles + 2 * len(set(map(fold, given)) & set(map(fold, cells)))

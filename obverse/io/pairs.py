@@ -2,23 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from obverse.errors import ObverseError
+from obverse.io import limits
 from obverse.io.columns import find_column, label_column, text_column
 from obverse.io.examples import clean
-from obverse.io.labels import label_indices
+from obverse.io.labels import label_indices, single_label
 from obverse.io.messages import Problem
 from obverse.io.reading import Reading
-from obverse.io.table import open_table, split_sheet
+from obverse.io.table import open_table
 from obverse.io.writing import as_written
 from obverse.task import Pair
 
 COLUMNS = ("text", "label", "revised", "revised_label")
-
-_TYPED = (".xlsx", ".jsonl", ".parquet")
 
 
 @dataclass
@@ -98,8 +97,16 @@ def read_pairs(
     usual: tuple[str, str] = ("text", "label"),
     reading: Reading | None = None,
 ) -> Pairs:
-    """`text` and `label` may instead have the names that they have in the training file."""
-    with open_table(file, *COLUMNS) as table:
+    """Read a pairs file. It always has a header, with the names in `COLUMNS`.
+
+    Args:
+        file: The file, in any format that `open_table` reads.
+        classes: The labels of the training data.
+        usual: The training file's text and label columns, which may stand for `text` and `label`.
+        reading: How the command's files were saved. Only its encoding applies here.
+    """
+    reading = replace(reading or Reading(), header=True, lines=False)
+    with open_table(file, *COLUMNS, most_rows=limits.LABELLED_ROWS, reading=reading) as table:
         text, label, revised, target = (find_column(table, name) for name in COLUMNS)
         if revised is not None and text is None:
             text = text_column(table, usual=usual[0])
@@ -111,13 +118,15 @@ def read_pairs(
         label = label_column(table, text, usual=usual[1]) if label is None else label
         if label in (revised, target):
             raise ObverseError(f"{table.name} needs a column `label`, for each text's own label.")
-        # A workbook needs no apostrophes to keep text from running as a formula, and has none.
-        restore = str if Path(split_sheet(file)[0]).suffix.lower() in _TYPED else as_written
-        rows = (
-            (
-                number,
-                ["" if at is None else restore(row[at]) for at in (text, label, revised, target)],
-            )
-            for number, row in table.rows()
-        )
-        return collect_pairs(table.name, rows, classes)
+        # Only text files get the apostrophes that keep a cell from running as a formula.
+        restore = as_written if table.description.startswith("text") else str
+
+        def values(row: list[str]) -> list[str]:
+            cells = [
+                "" if at is None else restore(row[at]) for at in (text, label, revised, target)
+            ]
+            return [cells[0], single_label(cells[1]), cells[2], single_label(cells[3])]
+
+        pairs = collect_pairs(table.name, ((n, values(row)) for n, row in table.rows()), classes)
+    pairs.problems = table.problems
+    return pairs

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from obverse.io.examples import Examples
 from obverse.io.labels import label_key
-from obverse.io.messages import Problem, counted
+from obverse.io.messages import Problem, counted, joined_rows
 from obverse.io.pairs import Pairs
 
 FEWEST_ROWS = 2
@@ -16,7 +16,11 @@ _RARE_SHARE_OF_LARGEST = 0.1
 
 
 def text_key(text: str) -> str:
-    """Texts that differ only in case or spacing count as one."""
+    """Texts that differ only in case or spacing have one key.
+
+    Args:
+        text: A text.
+    """
     return " ".join(text.casefold().split())
 
 
@@ -43,17 +47,22 @@ def _skipped_pairs(pairs: Pairs) -> Iterator[Problem]:
 
 
 def row_problems(examples: Examples) -> Iterator[Problem]:
-    """Empty cells, rows that ran together, duplicates and conflicting labels."""
+    """What reading noticed, rows that ran together, duplicates and conflicting labels.
+
+    Args:
+        examples: The rows of a labelled file.
+    """
     yield from reading_problems(examples)
+    # A table that was saved again after a stray quote shows it only by the labels in the text.
+    told = {row for found in examples.problems if found.kind == "joined_rows" for row in found.rows}
     ends = tuple(f"{separator}{label}" for label in examples.counts for separator in ",;")
     lines = (text.split("\n")[:-1] for text in examples.texts)
     if rows := [
         row
         for row, inner in zip(examples.rows, lines, strict=True)
-        if inner and all(line.endswith(ends) for line in inner)
+        if inner and row not in told and all(line.endswith(ends) for line in inner)
     ]:
-        message = f"{counted(len(rows), 'text')} where a stray quote seems to have joined rows"
-        yield Problem("joined_rows", examples.name, message, rows)
+        yield joined_rows(examples.name, rows)
     copies = defaultdict(list)
     for text, label, row in zip(examples.texts, examples.labels, examples.rows, strict=True):
         copies[text_key(text)].append((row, label))
@@ -71,11 +80,26 @@ def row_problems(examples: Examples) -> Iterator[Problem]:
 
 
 def class_problems(examples: Examples) -> Iterator[Problem]:
-    """Too few classes or rows to train on, rare classes, and labels that look like one."""
+    """Too few classes or rows to train on, rare classes, and labels that may be mistakes.
+
+    Args:
+        examples: The rows of a training file.
+    """
     counts, name = examples.counts, examples.name
     if len(counts) < 2:
-        message = f"the only label is {list(counts)}, and training needs at least two classes"
-        yield Problem("untrainable", name, message)
+        found = f"the only label is {list(counts)}" if counts else "no row has just one label"
+        yield Problem("untrainable", name, f"{found}, and training needs at least two classes")
+    keys = {label: label_key(label) for label in counts}
+    rest = set(keys.values()) - {"-1"}
+    # With 1 alone, -1 is the usual name of the negative class.
+    if "-1" in keys.values() and rest != {"1"} and all(map(str.isdigit, rest)):
+        labelled = zip(examples.rows, examples.labels, strict=True)
+        rows = [row for row, label in labelled if keys[label] == "-1"]
+        message = (
+            f"{counted(len(rows), 'row')} with the label -1, which often means unlabelled. Here it "
+            "is a class: if it is not one, remove those rows or empty their labels"
+        )
+        yield Problem("minus_one", name, message, rows)
     if few := [label for label, count in counts.items() if count < FEWEST_ROWS]:
         rows = [
             r
@@ -159,7 +183,13 @@ def _repeated_pairs(pairs: Pairs) -> Iterator[Problem]:
 
 
 def overlap_problems(test: Examples, training: Examples, pairs: Pairs | None) -> Iterator[Problem]:
-    """Test rows that the model will have seen."""
+    """Test rows that the model will have seen.
+
+    Args:
+        test: The rows of a test file.
+        training: The training rows.
+        pairs: The pairs, if there are any.
+    """
     paired = [text for p in pairs.both_kinds for text in (p.text, p.revised)] if pairs else []
     for name, texts in ((training.name, training.texts), (pairs.name if pairs else "", paired)):
         seen = set(map(text_key, texts))

@@ -16,6 +16,7 @@ class Reading:
         encoding: The encoding of a text file that is not UTF-8 and has no byte order mark.
             With None, such a file is read as Windows-1252, with a warning.
         lines: Whether a `.txt` file or piped input that has no header holds one text a line.
+            It has a header only if its first line names the text column.
     """
 
     header: bool | None = True

@@ -1,107 +1,210 @@
 """A user's file as a header and a stream of rows. Every cell is a string, as it came."""
 
 import random
-import shutil
-import sys
-import tempfile
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 
 from obverse.errors import ObverseError
-from obverse.io import limits, names
-from obverse.io.formats import Source, open_source
-from obverse.io.messages import Problem
-from obverse.io.paths import split_sheet
+from obverse.io import limits
+from obverse.io.delimited import seems_joined
+from obverse.io.formats import open_source
+from obverse.io.header import find_header, find_misplaced_header, first_rows, no_header_hint
+from obverse.io.messages import Problem, counted, joined_rows
+from obverse.io.paths import STANDARD_INPUT
+from obverse.io.paths import split_sheet as split_sheet
 from obverse.io.reading import Reading
+from obverse.io.source import Source
+from obverse.io.unpacking import plain_file
 
 Row = tuple[int, list[str]]
 """A row's number, as a spreadsheet shows it, and its cells."""
 
 _ROWS_SAMPLED = 1000
-_ROWS_SEARCHED_FOR_A_HEADER = 50
+_SHARE_OF_A_COLUMN = 0.9
 
 
 class Table:
-    """The whole file is checked on opening, so that no fault turns up after hours of work."""
+    """An open table. All of it is checked here, so that no fault turns up after hours of work.
 
-    def __init__(self, name: str, source: Source, given: Sequence[str] = ()) -> None:
+    Args:
+        name: The file's name, for messages.
+        source: Its rows.
+        given: Names that the header is expected to have.
+        most_rows: The limit on rows. Reading stops with an error as soon as it is passed.
+
+    Attributes:
+        columns: The columns' names, without unnamed empty columns.
+        size: The number of rows.
+        sample: Up to 1,000 rows from all over the file, in its order.
+        description: The format, for messages.
+        header_row: The number of the header's row, or 0 if no row is one.
+        numbered: Whether the table has no header, so that its columns are called `1`, `2`, …
+        lines: Whether it is one text a line.
+        spilled: The places of unnamed columns that hold only what spilled out of other cells.
+        problems: What the user should be warned of.
+    """
+
+    def __init__(
+        self, name: str, source: Source, given: Sequence[str] = (), most_rows: int | None = None
+    ) -> None:
         self.name, self._source = name, source
-        self.header_row, self.numbered = 0, False
-        self.problems: list[Problem] = []
-        self._header = source.columns or []
-        if source.columns is None:
-            first = list(islice(self._filled(), _ROWS_SEARCHED_FOR_A_HEADER))
-            if first:
-                at = names.find_header([row for _, row in first], given)
-                self.header_row, self._header = first[at]
-        self.description = source.description
-        self.description += f", header in row {self.header_row}" if self.header_row > 1 else ""
-
-        used = {index for index, name in enumerate(self._header) if name.strip()}
+        self.description, self.lines = source.description, source.lines
+        self.problems = [problem._replace(file=name) for problem in source.problems]
+        self.header_row, self.numbered = 0, source.columns is None and not source.header
+        self._header: list[str] = []
+        self._header = self._read_header(given) if source.columns is None else source.columns
         self.size = 0
-        for number, row in self._filled():
-            used.update(index for index, cell in enumerate(row) if cell.strip())
-            if max(used, default=0) >= len(self._header):
-                raise ObverseError(
-                    f"row {number} has more cells than the header, which has {len(self._header)}. "
-                    "A cell that holds the separator must be in quotes."
-                )
-            if max(map(len, row)) > limits.CELL_CHARACTERS:
-                raise ObverseError(
-                    f"row {number} has a cell past the limit of "
-                    f"{limits.CELL_CHARACTERS:,} characters."
-                )
-            self.size += 1
-        if not self._header:
+        sample, unnamed = self._scan(most_rows)
+        if not self._header or (self.lines and not self.size):
             raise ObverseError("it is empty.")
-        self._kept = sorted(used)
-        self.columns = [self._header[index].strip() for index in self._kept]
-        # From the whole file, which may be sorted by label.
-        chosen = set(random.Random(0).sample(range(self.size), min(self.size, _ROWS_SAMPLED)))
-        self.sample = [row for index, (_, row) in enumerate(self.rows()) if index in chosen]
+        named = [at for at, name in enumerate(self._header) if name.strip()]
+        self._kept = sorted({*named, *unnamed})
+        self.columns = [self._header[at].strip() for at in self._kept]
+        self.sample = [self._cells(row) for _, row in sorted(sample)]
+        self.spilled: set[int] = set()
+        self._find_spills(unnamed, min(named, default=len(self._header)))
 
     def rows(self) -> Iterator[Row]:
         """The rows below the header, without empty ones and without unnamed empty columns."""
-        for number, row in self._filled():
-            yield number, [row[index] if index < len(row) else "" for index in self._kept]
+        for number, row in islice(self._filled(), self.size):
+            yield number, self._cells(row)
+
+    def _cells(self, row: list[str]) -> list[str]:
+        return [row[at] if at < len(row) else "" for at in self._kept]
 
     def _filled(self) -> Iterator[Row]:
+        records = self._source.columns is not None
+        # Files that were joined together repeat their header.
+        repeated = self._header if self.header_row and len(self._header) > 1 else None
+        # In a single column, `""` is a row with an empty text. A blank line is never a row.
+        empty = [""] if len(self._header) == 1 else None
         for number, row in enumerate(self._source.rows(), 1):
-            # Files that were joined together repeat their header.
-            repeated = row == self._header and len(row) > 1
-            # In a single column, `""` is a row with an empty text. A blank line is no row.
-            present = "".join(row).strip() or (row == [""] and len(self._header) == 1)
-            if number > self.header_row and present and not repeated:
+            present = row if records else "".join(row).strip() or row == empty
+            if present and number > self.header_row and row != repeated:
                 yield number, row
+
+    def _read_header(self, given: Sequence[str]) -> list[str]:
+        first = first_rows(self._source.rows())
+        if not first:
+            return []
+        if self.numbered:
+            self.description += ", no header"
+            widths = Counter(map(len, first))
+            return [str(at + 1) for at in range(max(widths, key=lambda w: (widths[w], w)))]
+        numbers = [number for number, _ in islice(self._filled(), len(first))]
+        if misplaced := find_misplaced_header(first, given):
+            raise ObverseError(
+                f"its header, {first[misplaced]}, is in row {numbers[misplaced]}, below rows that "
+                "look like data. Move it to the top, or delete it and add --no-header."
+            )
+        at = find_header(first, given)
+        self.header_row = numbers[at]
+        self.description += f", header in row {self.header_row}" * (self.header_row > 1)
+        if above := [i for i in range(at) if sum(bool(cell.strip()) for cell in first[i]) > 1]:
+            message = (
+                f"passed over {counted(len(above), 'row')} above the header, such as "
+                f"{str(first[above[0]])[:80]}. If that is data, move the header to the top"
+            )
+            rows = [numbers[i] for i in above]
+            self.problems.append(Problem("above_header", self.name, message, rows))
+        return first[at]
+
+    def _scan(self, most_rows: int | None) -> tuple[list[Row], dict[int, list[int]]]:
+        """Check and count the rows. Returns a sample, and the rows in each unnamed column."""
+        header, separator = self._header, self._source.separator
+        blank = [at for at, name in enumerate(header) if not name.strip()]
+        sample: list[Row] = []
+        unnamed, joined, draw = defaultdict(list), [], random.Random(0).random
+        for number, row in self._filled():
+            self.size += 1
+            if most_rows is not None and self.size > most_rows:
+                raise ObverseError(f"it passes the limit of {most_rows:,} rows.")
+            characters = "".join(row)
+            if (
+                len(row) > min(len(header), limits.COLUMNS)
+                or len(characters) > limits.CELL_CHARACTERS
+            ):
+                self._check(number, row)
+            for at in blank:
+                if at < len(row) and row[at].strip():
+                    unnamed[at].append(number)
+            if separator and ("\n" in characters or "\r" in characters):
+                joined += [number] if seems_joined(row, separator) else []
+            # A reservoir sample, since the file may be sorted by label.
+            if self.size <= _ROWS_SAMPLED:
+                sample.append((number, row))
+            elif (place := int(draw() * self.size)) < _ROWS_SAMPLED:
+                sample[place] = number, row
+        if len(header) > limits.COLUMNS:
+            self._check(self.header_row, header)
+        if joined:
+            self.problems.append(joined_rows(self.name, joined))
+        if self._source.columns is not None:  # JSON's keys are known only now
+            return sample, {at: [] for at, name in enumerate(header) if not name.strip()}
+        return sample, unnamed
+
+    def _check(self, number: int, row: list[str]) -> None:
+        width = len(self._header)
+        if "".join(row[width:]).strip():
+            usual = "most rows, which have" if self.numbered else "the header, which has"
+            hint = "" if self.numbered else no_header_hint(self._header)
+            raise ObverseError(
+                f"row {number} has more cells than {usual} {width}. A cell that holds the "
+                f"separator must be in quotes.{hint}"
+            )
+        if width > limits.COLUMNS:
+            raise ObverseError(f"it passes the limit of {limits.COLUMNS:,} columns.")
+        if max(map(len, row)) > limits.CELL_CHARACTERS:
+            raise ObverseError(
+                f"row {number} has a cell past the limit of {limits.CELL_CHARACTERS:,} characters."
+            )
+
+    def _find_spills(self, unnamed: dict[int, list[int]], first_named: int) -> None:
+        """An unnamed column that comes first, or that most rows fill, is an ordinary one."""
+        rows: set[int] = set()
+        for place, at in enumerate(self._kept):
+            if at > first_named and 0 < len(unnamed.get(at, ())) < _SHARE_OF_A_COLUMN * self.size:
+                self.spilled.add(place)
+                rows.update(unnamed[at])
+        if rows:
+            message = (
+                f"the cells of {counted(len(rows), 'row')} spill into columns with no name, so the "
+                "text or label there may be cut short. A cell that holds the separator must be in "
+                "quotes"
+            )
+            self.problems.append(Problem("spilled_cells", self.name, message, sorted(rows)))
 
 
 @contextmanager
 def open_table(
-    file: str | Path, *given: str | None, reading: Reading | None = None
+    file: str | Path,
+    *given: str | None,
+    most_rows: int | None = None,
+    reading: Reading | None = None,
 ) -> Iterator[Table]:
-    """Open a file, or standard input for `-`. `given` are names that the header should have."""
-    path, sheet = split_sheet(file)
-    name, hints = "standard input" if str(file) == "-" else str(file), list(filter(None, given))
+    """Open a table in any of the formats of docs/files.md, or raise `ObverseError`.
+
+    Args:
+        file: A path, `FILE::SHEET`, or `-` for standard input.
+        given: Names that the header is expected to have, the text column's first.
+        most_rows: The limit on rows, if there is one.
+        reading: How the file was saved.
+    """
+    name = STANDARD_INPUT if str(file) == "-" else str(file)
+    # The number of a column says nothing about which row is the header.
+    hints = [hint for hint in given if hint and not hint.isdigit()]
     with ExitStack() as stack:
         try:
-            if str(file) == "-" or not path.is_file():
-                # A pipe can be read once only.
-                stream = (
-                    sys.stdin.buffer if str(file) == "-" else stack.enter_context(path.open("rb"))
-                )
-                path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "input")
-                with path.open("wb") as copy:
-                    shutil.copyfileobj(stream, copy)
-            table = Table(name, open_source(path, sheet, hints), hints)
+            path, sheet = stack.enter_context(plain_file(file))
+            source = open_source(path, sheet, hints, most_rows, reading)
+            table = Table(name, source, hints, most_rows)
         except ObverseError as error:
             raise ObverseError(f"Cannot read {name}: {error}") from error
         except OSError as error:
-            raise ObverseError(f"Cannot read {name}: {error.strerror}.") from error
+            raise ObverseError(f"Cannot read {name}: {error.strerror or error}.") from error
         except UnicodeError as error:
-            raise ObverseError(
-                f"Cannot read {name}: its bytes are not all {getattr(error, 'encoding', 'text')}. "
-                "Save it as UTF-8."
-            ) from error
+            raise ObverseError(f"Cannot read {name}: {error}. Give another --encoding.") from error
         yield table

@@ -1,9 +1,14 @@
 """Tables out, a row at a time, in the format that the file's name asks for."""
 
 import csv
+import errno
+import io
 import json
+import os
 import re
 import sys
+import tempfile
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
@@ -22,19 +27,35 @@ _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 
 
 def spreadsheet_safe(cell: Cell) -> Cell:
-    """Put an apostrophe before what a spreadsheet would run as a formula."""
+    """Put an apostrophe before what a spreadsheet would run as a formula.
+
+    Args:
+        cell: Any cell. Others come back as they are.
+    """
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def as_written(cell: str) -> str:
-    """The cell that `spreadsheet_safe` was given."""
+    """The cell that `spreadsheet_safe` was given.
+
+    Args:
+        cell: A cell as it was read back.
+    """
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def write_table(
     columns: Sequence[str], numeric: int, rows: TableRows, out: Path | None, safe: bool = False
 ) -> None:
-    """The last `numeric` columns hold numbers. With no `out`, CSV goes to standard output."""
+    """Write a table. A file appears whole or not at all.
+
+    Args:
+        columns: The columns' names.
+        numeric: How many of the last columns hold numbers.
+        rows: The rows, which are written as they come.
+        out: The file, whose suffix chooses the format. With None, CSV goes to standard output.
+        safe: Whether to keep a spreadsheet from running CSV and TSV cells as formulas.
+    """
     if out is None:
         _delimited(sys.stdout, columns, rows, ",", safe)
         return
@@ -51,11 +72,18 @@ def write_table(
     if suffix in (".jsonl", ".parquet") and len(set(columns)) < len(columns):
         raise ObverseError(f"{suffix} cannot hold two columns of one name, as in {list(columns)}.")
     write = writers.get(suffix, writers[".csv"])
-    if out.exists() and not out.is_file():  # a device or a pipe, which must not be replaced
-        write(out, columns, rows)
-        return
-    with atomic(out) as draft:
-        write(draft, columns, rows)
+    try:
+        if out.exists() and not out.is_file():  # a device or a pipe, which must not be replaced
+            write(out, columns, rows)
+        else:
+            with atomic(out) as draft:
+                write(draft, columns, rows)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise OSError(
+                error.errno, f"Cannot write {out}: {os.strerror(error.errno)}."
+            ) from error
+        raise
 
 
 def _delimited(
@@ -83,17 +111,29 @@ def _json_lines(path: Path, columns: Sequence[str], rows: TableRows) -> None:
 
 def _workbook(path: Path, columns: Sequence[str], rows: TableRows) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    with Workbook(path, {"constant_memory": True}) as book:
+    # Packed in memory, since a zip file that fails on a full disk fails again when it is collected.
+    packed = io.BytesIO()
+    with tempfile.TemporaryDirectory() as scratch:
+        book = Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet()
-        for number, row in enumerate(chain([columns], rows)):
-            for index, cell in enumerate(row):
-                write = sheet.write_string if isinstance(cell, str) else sheet.write_number
-                if cell not in (None, "") and write(number, index, cell):
-                    raise ObverseError(
-                        f"Row {number + 1} does not fit in a workbook, which holds {_EXCEL_ROWS:,} "
-                        f"rows and {_EXCEL_CHARACTERS:,} characters a cell. Write a .csv."
-                    )
+        try:
+            for number, row in enumerate(chain([columns], rows)):
+                for index, cell in enumerate(row):
+                    write = sheet.write_string if isinstance(cell, str) else sheet.write_number
+                    if cell not in (None, "") and write(number, index, cell):
+                        raise ObverseError(
+                            f"Row {number + 1} does not fit in a workbook, which holds "
+                            f"{_EXCEL_ROWS:,} rows and {_EXCEL_CHARACTERS:,} characters a cell. "
+                            "Write a .csv."
+                        )
+            book.close()
+        except FileCreateError as error:
+            [cause] = error.args  # the OSError of a temporary file
+            traceback.clear_frames(cause.__traceback__)  # closes the zip file while it still can
+            raise cause from None
+    path.write_bytes(packed.getbuffer())
 
 
 def _parquet(path: Path, columns: Sequence[str], rows: TableRows, numeric: int) -> None:

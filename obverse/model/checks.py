@@ -63,11 +63,11 @@ def read_inputs(
         text: The training file's text column. By default it is found by its name or its cells.
         label: Its label column, likewise.
         balance_by: A column of the training file to keep, as `training.groups`.
-        reading: How the files were saved; see `reading_for_tests` for the test files.
+        reading: How the files were saved. With `tests`, a file that plainly has a header keeps it.
     """
-    training = read_examples(
-        file, text, label, balance_by, group_flag="--balance-by", reading=reading
-    )
+    # With test files, `--no-header` may be meant for them alone.
+    own = reading_for_tests(reading) if tests else reading
+    training = read_examples(file, text, label, balance_by, group_flag="--balance-by", reading=own)
     columns, classes = (training.text_column, training.label_column), list(training.counts)
     read_tests = [
         read_examples(test, usual=columns, reading=reading_for_tests(reading))

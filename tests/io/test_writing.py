@@ -32,3 +32,18 @@ def test_only_formulas_are_made_safe():
     cells = ["=a", " +a", "-a", "@a", "\ta", "-1", "a=b", 0.5]
     expected = ["'=a", "' +a", "'-a", "'@a", "'\ta", "-1", "a=b", 0.5]
     assert list(map(spreadsheet_safe, cells)) == expected
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl", "parquet"])
+@pytest.mark.parametrize("rows", [1, 5000])
+def test_a_full_disk_gives_an_error_that_names_the_file(tmp_path, suffix, rows):
+    resource = pytest.importorskip("resource")
+    (out := tmp_path / f"out.{suffix}").write_text("old")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    try:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10, before[1]))
+        with pytest.raises(OSError, match=f"Cannot write .*out.{suffix}"):
+            write_table(["text"], 0, ([f"Text {row} of some"] for row in range(rows)), out)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

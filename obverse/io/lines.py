@@ -1,0 +1,82 @@
+"""Formats of one text a line: plain lines, and fastText's."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from obverse.io import names
+from obverse.io.decoding import read_lines
+from obverse.io.delimited import SEPARATORS
+from obverse.io.source import Source, as_text
+
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)\s?,?")
+_BETWEEN_CELLS = re.compile(f"[{''.join(SEPARATORS)}]\\S")
+
+
+def names_text_column(line: str, given: str | None) -> bool:
+    """Whether a file's first line is a header, and not the first of its texts.
+
+    Args:
+        line: That line.
+        given: The name that the text column is expected to have. A known name counts too.
+    """
+    for separator in SEPARATORS:
+        [cells] = csv.reader([line], delimiter=separator)
+        if given and any(names.fold(cell.strip(' "')) == names.fold(given) for cell in cells):
+            return True
+        # `id,Customer review` is a header, but `Great review` and `Wow, great review` are not.
+        tight = len(cells) > 1 and not any(cell.startswith(" ") for cell in cells)
+        if not tight and any(len(cell.split()) > 3 for cell in cells):
+            continue
+        for name in (cell.strip() for cell in cells if not cell.endswith((".", "!", "?"))):
+            words = name.split()
+            known = [names.rank(word, names.TEXT) is not None for word in words]
+            if names.rank(name, names.TEXT) is not None and (tight or all(known)):
+                return not re.search(f"[{''.join(SEPARATORS)}]", name) or len(words) == 1
+    return False
+
+
+def plain_lines(path: Path, encoding: str) -> Source:
+    """Each line that is not blank as one text, whatever quotes and commas it holds.
+
+    Args:
+        path: The file.
+        encoding: Its encoding.
+    """
+
+    def rows() -> Iterator[list[str]]:
+        return (
+            [line.rstrip("\r\n")] if line.strip() else [] for line in read_lines(path, encoding)
+        )
+
+    return Source("one text a line", rows, ["text"], lines=True)
+
+
+def is_fasttext(lines: list[str]) -> bool:
+    """Whether a file is in fastText's format, where words such as `__label__good` give labels.
+
+    Args:
+        lines: The file's first lines that are not blank.
+    """
+    labelled = [bool(_FASTTEXT_LABEL.search(line)) for line in lines]
+    # The first line may be unlabelled, unless it could be the header of a table.
+    prose = len(lines[0].split()) > 2 and not _BETWEEN_CELLS.search(lines[0])
+    return labelled[0] or (prose and sum(labelled) > len(lines) / 2)
+
+
+def fasttext(path: Path, encoding: str) -> Source:
+    """The text and the label of each line. Several labels are given as a list.
+
+    Args:
+        path: The file.
+        encoding: Its encoding.
+    """
+
+    def rows() -> Iterator[list[str]]:
+        for line in read_lines(path, encoding):
+            text, labels = _FASTTEXT_LABEL.sub("", line).strip(), _FASTTEXT_LABEL.findall(line)
+            label = as_text(labels) if len(labels) > 1 else "".join(labels)
+            yield [text, label] if line.strip() else []
+
+    return Source("fastText", rows, ["text", "label"])
