@@ -12,9 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from obverse.errors import ObverseError
+from obverse.errors import warn
 
 _KEYS_PER_QUERY = 900
+# The error message for a damaged schema may itself not be valid UTF-8.
+_FAILURES = (OSError, sqlite3.Error, UnicodeDecodeError)
+_warned_about: set[Path] = set()
 
 
 def cache_folder() -> Path:
@@ -29,6 +32,8 @@ def _key(text: str) -> bytes:
 class VectorCache:
     """Stores vectors under hashes of their texts, never the texts. Processes may share it.
 
+    A cache that is read-only, full or damaged gives one warning, and never an error.
+
     Args:
         name: The encoder's short name, which starts the file's name.
         identity: Everything besides the text that decides a vector.
@@ -36,37 +41,60 @@ class VectorCache:
 
     def __init__(self, name: str, identity: str) -> None:
         self.path = cache_folder() / "vectors" / f"{name}-{_key(identity).hex()[:16]}.sqlite"
+        self._readable = self._writable = True
 
     def get(self, texts: Sequence[str]) -> Iterator[tuple[str, NDArray[np.float32]]]:
         """Those of the `texts` that are stored, with their vectors. A damaged entry is skipped."""
-        with self._open() as database:
-            for start in range(0, len(texts), _KEYS_PER_QUERY):
-                wanted = {_key(text): text for text in texts[start : start + _KEYS_PER_QUERY]}
-                slots = ",".join("?" * len(wanted))
-                query = f"SELECT key, vector, checksum FROM vectors WHERE key IN ({slots})"
-                for key, vector, checksum in database.execute(query, list(wanted)).fetchall():
-                    if zlib.crc32(vector) == checksum:
-                        yield wanted[key], np.frombuffer(vector, np.float32)
+        if not self._readable:
+            return
+        try:
+            with self._open() as database:
+                for start in range(0, len(texts), _KEYS_PER_QUERY):
+                    yield from _select(database, texts[start : start + _KEYS_PER_QUERY])
+        except _FAILURES as error:
+            self._readable = self._writable = False
+            self._warn_once(error)
 
     def put(self, texts: Sequence[str], vectors: NDArray[np.float32]) -> None:
         """Store the `vectors` of these `texts` in one transaction."""
+        if not self._writable:
+            return
         blobs = [vector.tobytes() for vector in vectors]
         rows = zip(map(_key, texts), blobs, map(zlib.crc32, blobs), strict=True)
-        with self._open() as database, database:
-            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+        try:
+            with self._open() as database, database:
+                database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+        except _FAILURES as error:
+            self._writable = False
+            self._warn_once(error)
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=120)) as database:
-                database.execute(
-                    "CREATE TABLE IF NOT EXISTS vectors "
-                    "(key BLOB PRIMARY KEY, vector BLOB, checksum INTEGER)"
-                )
-                yield database
-        except (OSError, sqlite3.Error) as error:
-            raise ObverseError(
-                f"The vector cache {self.path} cannot be used ({error}). Delete it, or set "
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(self.path, timeout=120)) as database:
+            database.execute(
+                "CREATE TABLE IF NOT EXISTS vectors "
+                "(key BLOB PRIMARY KEY, vector BLOB, checksum INTEGER)"
+            )
+            yield database
+
+    def _warn_once(self, error: Exception) -> None:
+        if self.path not in _warned_about:
+            _warned_about.add(self.path)
+            warn(
+                f"the vector cache {self.path} cannot be used ({error}), so new vectors are not "
+                "saved. The results are the same. Delete that file if it is damaged, or set "
                 "OBVERSE_CACHE to a writable folder with free space."
-            ) from error
+            )
+
+
+def _select(
+    database: sqlite3.Connection, texts: Sequence[str]
+) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    wanted = {_key(text): text for text in texts}
+    slots = ",".join("?" * len(wanted))
+    query = f"SELECT key, vector, checksum FROM vectors WHERE key IN ({slots})"
+    for key, vector, checksum in database.execute(query, list(wanted)).fetchall():
+        is_intact = vector and isinstance(vector, bytes) and zlib.crc32(vector) == checksum
+        if is_intact and key in wanted:
+            yield wanted.pop(key), np.frombuffer(vector, np.float32)
