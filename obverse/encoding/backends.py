@@ -10,7 +10,6 @@ from tokenizers import Tokenizer
 
 from obverse.encoding import packed
 from obverse.encoding.catalogue import EncoderSpec
-from obverse.errors import ObverseError
 from obverse.hardware import has_bfloat16, wants_fast_cuda
 
 
@@ -53,7 +52,4 @@ def load_backend(spec: EncoderSpec, folder: Path, precision: str, device: str) -
         return packed.PackedBackend(spec, folder, precision, device)
     from obverse.encoding.general import GeneralBackend
 
-    try:
-        return GeneralBackend(spec, folder, precision, device)
-    except (OSError, TypeError, ValueError) as error:
-        raise ObverseError(f"The encoder {spec.name!r} cannot be loaded: {error}") from error
+    return GeneralBackend(spec, folder, precision, device)

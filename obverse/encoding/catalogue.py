@@ -4,9 +4,10 @@ import hashlib
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from obverse.encoding.allow_list import read_json
 from obverse.errors import ObverseError
 
 # The commits that the figures in results/ were measured with.
@@ -24,6 +25,15 @@ MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12
 
 _FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
+_MODULES_WITHOUT_WEIGHTS = (
+    "Pooling",
+    "Normalize",
+    "Dropout",
+    "BoW",
+    "WordWeights",
+    "Router",
+    "Asym",
+)
 
 
 @dataclass(frozen=True)
@@ -89,6 +99,25 @@ def _digest(folder: Path) -> str:
     return digest.hexdigest()
 
 
+def _missing_weights(folder: Path) -> list[str]:
+    """The `pytorch_model.bin` of each module that needs weights and has none in `folder`.
+
+    That older format is fetched only where there are no safetensors. sentence-transformers reads
+    it with torch's `weights_only`, which runs no code.
+    """
+    modules = read_json(folder, "modules.json") or [{"type": "Transformer"}]
+    paths = [
+        PurePosixPath(module.get("path", ""))
+        for module in modules
+        if module.get("type", "").rpartition(".")[2] not in _MODULES_WITHOUT_WEIGHTS
+    ]
+    return [
+        str(path / "pytorch_model.bin")
+        for path in paths
+        if not any((folder / path).glob("*.safetensors")) and not any((folder / path).glob("*.bin"))
+    ]
+
+
 def _snapshot(spec: EncoderSpec) -> Path:
     from huggingface_hub import snapshot_download
 
@@ -107,13 +136,12 @@ def _snapshot(spec: EncoderSpec) -> Path:
     # have left one without its pooling settings or its weights, and then the rest is downloaded.
     with suppress(OSError, ValueError):
         folder = download(_FILES, offline=True)
-        has_weights = any(folder.glob("*.safetensors")) or any(folder.glob("*.bin"))
-        if has_weights and (spec.pooling or (folder / "modules.json").exists()):
+        if not _missing_weights(folder) and (spec.pooling or (folder / "modules.json").exists()):
             return folder
     try:
         folder = download(_FILES)
-        if not any(folder.glob("*.safetensors")):
-            folder = download([*_FILES, "pytorch_model.bin"])
+        if missing := _missing_weights(folder):
+            folder = download([*_FILES, *missing])
     except (OSError, ValueError) as error:
         raise ObverseError(
             f"The encoder {spec.name!r} is not a folder, and could not be downloaded from "

@@ -17,6 +17,7 @@ from obverse.encoding.cache import VectorCache
 from obverse.encoding.catalogue import HOLD_IN_INT8, EncoderSpec, describe, locate, short_name
 from obverse.encoding.cluster import run_on_cluster
 from obverse.encoding.cores import shared_budget
+from obverse.encoding.known_encoders import is_bert_or_roberta
 from obverse.encoding.readability import Readability
 from obverse.errors import ObverseError
 from obverse.hardware import (
@@ -29,6 +30,7 @@ from obverse.hardware import (
 from obverse.progress import progress
 
 _TEXTS_TOKENISED_AT_ONCE = 512
+_MOST_TEXTS_KEPT_TOKENISED = 4096
 _SECONDS_BETWEEN_SAVES = 2
 _MOST_BATCHES_WITHOUT_CLUSTER = 8
 
@@ -72,9 +74,8 @@ class Encoder:
         self.device = choose_device(device)
         self.spec, self._folder = locate(describe(model) if isinstance(model, str) else model)
         self.precision = self._choose_precision(precision, allow_int8)
-        spec = self.spec
-        identity = (spec.revision, spec.prompt, spec.pooling, spec.max_tokens, self.precision)
-        self._cache = VectorCache(short_name(spec.name), repr(identity))
+        self._cache = VectorCache(short_name(self.spec.name), self._identity())
+        self._inspected: dict[str, NDArray[np.int32]] = {}
 
     def encode(self, texts: Sequence[str], quiet: bool = False) -> NDArray[np.float32]:
         """One unit vector for each text. Each batch is cached, so a killed run resumes.
@@ -108,7 +109,7 @@ class Encoder:
 
     def is_cut(self, texts: Sequence[str]) -> Iterator[bool]:
         """Whether each of the `texts` reaches the token limit."""
-        return (len(tokens) >= self.max_tokens for tokens in self.tokenise(texts))
+        return (len(tokens) >= self.max_tokens for _, tokens in self._tokenise_and_keep(texts))
 
     def unreadable(self, texts: Sequence[str]) -> Iterator[bool]:
         """Whether most of each of the `texts` is outside the vocabulary. See `Readability`."""
@@ -117,7 +118,7 @@ class Encoder:
     def inspect(self, texts: Sequence[str]) -> Iterator[Inspection]:
         """`is_cut` and `unreadable` together, for the cost of tokenising the `texts` once."""
         readability = self._readability
-        for text, tokens in zip(texts, self.tokenise(texts), strict=True):
+        for text, tokens in self._tokenise_and_keep(texts):
             unreadable = readability is not None and readability.is_unreadable(text, tokens)
             yield Inspection(len(tokens) >= self.max_tokens, unreadable)
 
@@ -131,23 +132,36 @@ class Encoder:
         return self._backend.max_tokens
 
     def _choose_precision(self, wanted: Precision, allow_int8: bool) -> str:
-        has_kernels = (
-            self.device == "cpu"
-            and kernels.available()
-            and packed.supports(self.spec, self._folder)
-        )
+        has_kernels = self.device == "cpu" and kernels.available() and self._is_known
         if wanted not in get_args(Precision):
             raise ObverseError(f"The precision {wanted!r} is not one of {get_args(Precision)}.")
         if wanted in ("int16", "int8") and not has_kernels:
-            raise ObverseError(
-                f"The precision {wanted!r} needs a BERT or RoBERTa encoder, an x86 CPU with AVX2, "
-                "and a C compiler when Obverse is installed. Use 'auto'."
-            )
+            if reason := packed.why_unsupported(self.spec, self._folder):
+                obstacle = f"is not available for the encoder {self.spec.name!r}, because {reason}"
+            elif self.device != "cpu":
+                obstacle = f"runs on the CPU only, and the device is {self.device!r}"
+            else:
+                obstacle = "needs an x86 CPU with AVX2, and a C compiler when Obverse is installed"
+            raise ObverseError(f"The precision {wanted!r} {obstacle}. Use 'auto'.")
         if wanted != "auto":
             return wanted
         if has_kernels and not has_matrix_units():
             return "int8" if allow_int8 and self.spec.name in HOLD_IN_INT8 else "int16"
         return "bfloat16" if has_bfloat16(self.device) else "float32"
+
+    def _identity(self) -> str:
+        """Everything besides the text that decides a vector, as the key of the cache."""
+        spec = self.spec
+        identity = (spec.revision, spec.prompt, spec.pooling, spec.max_tokens, self.precision)
+        # Earlier releases ran every BERT and RoBERTa on the fast path, and cached wrong vectors
+        # under the plain key for some that it now declines.
+        if not self._is_known and is_bert_or_roberta(self._folder):
+            return repr((*identity, "sentence-transformers"))
+        return repr(identity)
+
+    @cached_property
+    def _is_known(self) -> bool:
+        return packed.supports(self.spec, self._folder)
 
     @cached_property
     def _backend(self) -> Backend:
@@ -158,8 +172,18 @@ class Encoder:
         tokenizer, [added] = self._backend.tokenizer, self._backend.tokenise([""])
         return None if tokenizer is None else Readability(tokenizer, len(added))
 
+    def _tokenise_and_keep(self, texts: Sequence[str]) -> Iterator[tuple[str, list[int]]]:
+        """Each text with its tokens. The first few thousand are kept for the next `encode`."""
+        kept = self._inspected = {}
+        for text, tokens in zip(texts, self.tokenise(texts), strict=True):
+            if len(kept) < _MOST_TEXTS_KEPT_TOKENISED:
+                kept[text] = np.array(tokens, np.int32)
+            yield text, tokens
+
     def _compute(self, texts: list[str], quiet: bool) -> Iterator[tuple[str, NDArray[np.float32]]]:
-        tokens = [np.array(ids, np.int32) for ids in self.tokenise(texts)]
+        kept, self._inspected = self._inspected, {}
+        new = self.tokenise([text for text in texts if text not in kept])
+        tokens = [kept[text] if text in kept else np.array(next(new), np.int32) for text in texts]
         lengths = list(map(len, tokens))
         budget = self._backend.budget
         if isinstance(self._backend, packed.PackedBackend) and self.device == "cpu":

@@ -24,6 +24,8 @@ def can_pack(config: dict[str, Any]) -> bool:
         config.get("model_type") in ("bert", "roberta")
         and config.get("hidden_act") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
+        and not config.get("is_decoder")
+        and config.get("is_causal") is not True
         and config["hidden_size"] % PANEL == config["intermediate_size"] % PANEL == 0
     )
 
@@ -89,7 +91,9 @@ class PackedTransformer:
             )
 
         self._words = take("embeddings.word_embeddings.weight")
-        places = take("embeddings.position_embeddings.weight")[first_position(config) :]
+        self._first_position = first_position(config)
+        self._uncounted_id = self._first_position - 1  # RoBERTa's padding id; for BERT, no token
+        places = take("embeddings.position_embeddings.weight")
         self._places = places + take("embeddings.token_type_embeddings.weight")[0]
         self._first_norm = norm("embeddings")
         self._blocks = [block(f"encoder.layer.{i}") for i in range(config["num_hidden_layers"])]
@@ -103,8 +107,8 @@ class PackedTransformer:
             wanted: The indices of the only tokens to return, which saves work in the last layer.
         """
         lengths = np.array([len(ids) for ids in tokens])
-        positions = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
-        indices = torch.from_numpy(np.stack([np.concatenate(tokens), positions]))
+        every_id = np.concatenate(tokens)
+        indices = torch.from_numpy(np.stack([every_id, self._positions(every_id, lengths)]))
         words, places = indices.to(self._words.device)
         states = self._first_norm(self._words[words] + self._places[places])
         attend = attention(torch.from_numpy(lengths), self._heads, states)
@@ -116,3 +120,10 @@ class PackedTransformer:
             expanded = block.expand(states, gelu=True)
             states = block.output_norm(block.contract(expanded, residual=states))
         return states.float()
+
+    def _positions(self, ids: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:
+        """Each token's position id. RoBERTa does not count a "<pad>" that is written in a text."""
+        counted = ids != self._uncounted_id
+        before = counted.cumsum() - counted
+        within_text = before - np.repeat(before[lengths.cumsum() - lengths], lengths)
+        return self._first_position + np.where(counted, within_text, -1)

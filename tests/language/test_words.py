@@ -1,9 +1,13 @@
 """The editor's handling of text, which needs no model."""
 
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from obverse.editing.masked.editor import MaskedEditor
 from obverse.editing.masked.masking import Masking
 from obverse.language.english import affirmed, negations
 from obverse.language.sentences import split_sentences
@@ -74,3 +78,21 @@ def test_what_carries_the_label_is_masked():
     assert shown(next(masking("The plot is not dull.", -1).first())) == "The plot is dull."
     assert "The plot is not good." in map(shown, masking("The plot is good.", -1).first())
     assert not negations(Draft.of("not only good"))
+
+
+@pytest.mark.parametrize("run", ["这家餐厅的菜很香", "good很香", "вкусно", "อร่อยมาก", "x" * 200])
+def test_a_run_of_another_script_is_never_masked(run):
+    draft = Draft.of(f"The café was dull, {run} indeed")
+    options = Masking(draft, [9] * len(draft.cells))
+    assert "café" in [draft.cells[place].old for place in options.ranked]
+    assert all(run in "".join(masked.gapped) for masked in (*options.first(), *options.further()))
+
+
+def test_a_text_mostly_in_another_script_is_not_edited():
+    def weigh(words):
+        return np.tile([9.0, -9.0], (len(words), 1))
+
+    critic = SimpleNamespace(prompts=["", ""], word_weights=weigh)
+    editor = MaskedEditor(SimpleNamespace(words=["bad"]), critic)  # it could not fill a mask
+    texts = ["这家餐厅的菜很香", "这家餐厅的菜很香 good", "Еда была not вкусной", "😀😀"]
+    assert editor.edit(texts, [0] * 4, [1] * 4) == texts
