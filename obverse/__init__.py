@@ -7,9 +7,19 @@ from obverse.aliases import ReleasedPaths
 from obverse.errors import ObverseError, ObverseWarning
 
 if TYPE_CHECKING:
+    from obverse.api import audit_model, augment_rows, evaluate_model, load_scorer, run_tests
     from obverse.model.classifier import Classifier
 
-__all__ = ["Classifier", "ObverseError", "ObverseWarning"]
+__all__ = [
+    "Classifier",
+    "ObverseError",
+    "ObverseWarning",
+    "audit_model",
+    "augment_rows",
+    "evaluate_model",
+    "load_scorer",
+    "run_tests",
+]
 
 sys.meta_path.insert(0, ReleasedPaths())
 
@@ -20,4 +30,9 @@ def __getattr__(name: str) -> Any:
         from obverse.model.classifier import Classifier
 
         return Classifier
+    if name in __all__:
+        from obverse.api import audit_model, augment_rows, evaluate_model, load_scorer, run_tests
+
+        functions = audit_model, augment_rows, evaluate_model, load_scorer, run_tests
+        return next(function for function in functions if function.__name__ == name)
     raise AttributeError(f"module 'obverse' has no attribute {name!r}")

@@ -1,1 +1,1 @@
-"""Finding the words and columns that predict a label without causing it."""
+"""Finding what a classifier leans on, and testing how it behaves. It works with any `Scorer`."""

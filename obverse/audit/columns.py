@@ -15,7 +15,16 @@ _FEWEST_IN_A_GROUP = 5
 
 
 class Column(NamedTuple):
-    """`examples` are values, each with its commonest class and that class's share."""
+    """A column that predicts the label.
+
+    Attributes:
+        name: The column's name.
+        strength: How well it predicts the label, as Cramér's V, from 0 to 1.
+        lean: The widest gap in the model's log-odds between two of its values, among the rows of
+            one label. None if the column never varies within a label.
+        examples: Its commonest values, each with the index of its commonest class and that
+            class's share.
+    """
 
     name: str
     strength: float
@@ -26,10 +35,16 @@ class Column(NamedTuple):
 def column_shortcuts(
     model: Scorer, texts: Sequence[str], labels: NDArray[np.int64], columns: Mapping[str, list[str]]
 ) -> list[Column]:
-    """The columns that predict the label, strongest first. No edit of a text changes a column.
+    """The columns that predict the label, the strongest first.
 
-    The lean is the widest gap in log-odds between two values among the rows of one label. A column
-    that never varies within a label has none that can be measured.
+    The model never reads them. But if texts differ by a column, such as their source, the model
+    may learn that difference in place of the label.
+
+    Args:
+        model: The classifier.
+        texts: The texts.
+        labels: The index of each text's class.
+        columns: The cells of each other column, by its name.
     """
     found = []
     for name, cells in columns.items():

@@ -1,4 +1,4 @@
-"""The words and the columns that predict a label."""
+"""Statistical tests of whether a word, a phrase or a column goes with a label."""
 
 import re
 from collections import Counter
@@ -20,7 +20,15 @@ _MOSTLY = 0.8
 
 
 class Predictive(NamedTuple):
-    """A word, its class, and the shares of that class's rows and of the others that hold it."""
+    """A word that is more common under one label than chance would explain.
+
+    Attributes:
+        word: The word, in lower case.
+        label: The index of that label.
+        share: The share of the label's rows that hold the word.
+        share_elsewhere: The share of the other rows that hold it.
+        z: The strength of the evidence, in standard deviations.
+    """
 
     word: str
     label: int
@@ -32,7 +40,12 @@ class Predictive(NamedTuple):
 def predictive_words(
     rows: Iterable[Collection[str]], labels: NDArray[np.int64]
 ) -> list[Predictive]:
-    """Strongest first, by a likelihood ratio test, which holds for rare classes too."""
+    """The words that go with a label, with the strongest evidence first.
+
+    Args:
+        rows: The distinct words of each text.
+        labels: The index of each text's class.
+    """
     sizes = np.bincount(labels)
     counts = [Counter[str]() for _ in sizes]
     for words, label in zip(rows, labels, strict=True):
@@ -44,16 +57,35 @@ def predictive_words(
     own = np.array([[count[word] for count in counts] for word in words])
     every, inside = own.sum(axis=1, keepdims=True), np.maximum(sizes, 1)
     shares, elsewhere = own / inside, (every - own) / (len(labels) - sizes)
-    apart = _fit(own, sizes) + _fit(every - own, len(labels) - sizes)
-    z = np.sign(shares - elsewhere) * np.sqrt(2 * np.maximum(apart - _fit(every, len(labels)), 0))
-    # About the largest z that chance alone gives among this many words.
-    bar = max(_LEAST_Z, np.sqrt(2 * np.log(len(words))) - 0.7)
+    z, bar = z_scores(own, every, sizes, len(labels)), chance_level(len(words))
     found = [
         Predictive(word, int(y), float(shares[i, y]), float(elsewhere[i, y]), float(z[i, y]))
         for i, (word, y) in enumerate(zip(words, z.argmax(axis=1), strict=True))
         if z[i, y] >= bar
     ]
     return sorted(found, key=lambda one: -one.z)
+
+
+def z_scores(
+    own: NDArray[np.int64], every: NDArray[np.int64], size: NDArray[np.int64], rows: int
+) -> NDArray[np.float64]:
+    """How much more common something is in a class than outside it, in standard deviations.
+
+    It is the signed root of the likelihood ratio statistic, which holds for rare classes too.
+
+    Args:
+        own: The rows of the class that hold it.
+        every: The rows of all classes that hold it.
+        size: The rows of the class.
+        rows: The rows of all classes.
+    """
+    gain = _fit(own, size) + _fit(every - own, rows - size) - _fit(every, rows)
+    return np.sign(own * rows - every * size) * np.sqrt(2 * np.maximum(gain, 0))
+
+
+def chance_level(tests: int) -> float:
+    """About the largest z that chance alone gives in this many `tests`."""
+    return max(_LEAST_Z, float(np.sqrt(2 * np.log(tests))) - 0.7)
 
 
 def _fit(hits: NDArray[np.int64], rows: NDArray[np.int64] | int) -> NDArray[np.float64]:
@@ -85,7 +117,12 @@ def column_groups(cells: Sequence[str]) -> NDArray[np.object_]:
 
 
 def association(groups: NDArray[np.object_], labels: NDArray[np.int64]) -> float:
-    """Cramér's V, from 0 to 1. It is 0 where chance could explain the link."""
+    """How well a column predicts the label: Cramér's V, or 0 where chance could explain it.
+
+    Args:
+        groups: Each row's group, from `column_groups`.
+        labels: The index of each row's class.
+    """
     from scipy.stats import contingency
 
     table = contingency.crosstab(groups, labels).count

@@ -1,22 +1,26 @@
-"""Shortcuts: what predicts the label, although counterfactuals leave it alone."""
+"""Single words that predict the label, although an edit that changes the label would keep them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from obverse.audit.statistics import Predictive, predictive_words
 from obverse.editing.critic import Critic
-from obverse.editing.masked.editor import MaskedEditor
 from obverse.evaluation.scorer import Scorer, log_odds
 from obverse.language.english import FUNCTION_WORDS, is_negator, plain
 from obverse.language.sentences import split_sentences
 from obverse.language.words import Draft
 from obverse.task import Pair
 
-_CARRIES = 2.5
+if TYPE_CHECKING:
+    from obverse.editing.masked.editor import MaskedEditor
+
+_CAUSAL_WEIGHT = 2.5  # in standard deviations of ordinary words' weights
 _SENTENCES, _EDITED_SENTENCES = 6, 3
 _ROWS_SEARCHED = 30
 _IDEAL_WORDS = 16
@@ -24,7 +28,12 @@ _IDEAL_WORDS = 16
 
 @dataclass(frozen=True)
 class Suspect:
-    """A predictive word, with some sentences of its class that hold it."""
+    """A word that may be a shortcut.
+
+    Attributes:
+        found: The word, its class, and how strongly the two go together.
+        sentences: A few sentences of that class that hold it.
+    """
 
     found: Predictive
     sentences: list[str]
@@ -39,46 +48,84 @@ def suspects(
     labels: NDArray[np.int64],
     critic: Critic,
     pairs: Sequence[Pair] = (),
-    editor: MaskedEditor | None = None,
+    editor: "MaskedEditor | None" = None,
     count: int = 20,
 ) -> list[Suspect]:
-    """The most predictive words that neither the editor would mask nor the pairs change.
+    """The words that predict a label best without causing it.
 
-    With an `editor`, each is also tried: it goes if most drafts of its sentences change it.
+    A word is a cause if at least half of the pairs that hold it change it. Where fewer than three
+    pairs hold it, it is a cause if the critic gives it a large weight.
+
+    Args:
+        texts: The texts.
+        labels: The index of each text's class.
+        critic: Weighs single words. It can be trusted only where the labels are sentiments.
+        pairs: Pairs that change the label.
+        editor: If given, a word is also a cause if the editor changes it in most of its sentences.
+        count: How many words to return at most.
     """
     held = [set(_words(text)) for text in texts]
-    found = [
-        one
-        for one in predictive_words(held, labels)
-        if one.word not in FUNCTION_WORDS and len(one.word) > 1 and not is_negator(one.word)
-    ][: 10 * count]
+    found = _predictive_content(held, labels)[: 10 * count]
     weights = critic.word_weights([one.word for one in found]) if found else np.empty((0, 0))
     edits = [(_words(pair.text), _words(pair.revised)) for pair in pairs]
     kept: list[Suspect] = []
     for one, weight in zip(found, weights, strict=True):
         changes = [old[one.word] != new[one.word] for old, new in edits if one.word in old | new]
-        carries = np.ptp(weight) >= _CARRIES
+        is_cause = np.ptp(weight) >= _CAUSAL_WEIGHT
         if len(kept) < count + count // 2 and not (
-            np.mean(changes) >= 0.5 if len(changes) > 2 else carries
+            np.mean(changes) >= 0.5 if len(changes) > 2 else is_cause
         ):
-            rows = (
-                t
-                for t, w, y in zip(texts, held, labels, strict=True)
-                if one.word in w and y == one.label
-            )
-            kept.append(Suspect(one, _sentences(one.word, rows)))
+            kept.append(_with_sentences(one, texts, held, labels))
     return (_unedited(kept, editor) if editor and kept else kept)[:count]
 
 
-def _sentences(word: str, texts: Iterator[str]) -> list[str]:
-    found: dict[str, None] = {}
-    for _, text in zip(range(_ROWS_SEARCHED), texts, strict=False):
-        found |= {s.strip(): None for s in split_sentences(text) if word in _words(s)}
-    return sorted(found, key=lambda s: abs(len(s.split()) - _IDEAL_WORDS))[:_SENTENCES]
+def words_of_phrases(
+    texts: Sequence[str], labels: NDArray[np.int64], phrases: Sequence[str], count: int
+) -> list[Suspect]:
+    """The predictive words that are part of some phrases, with the strongest evidence first.
+
+    Args:
+        texts: The texts.
+        labels: The index of each text's class.
+        phrases: Phrases that are known not to cause their labels.
+        count: How many words to return at most.
+    """
+    if not (wanted := {word for phrase in phrases for word in _words(phrase)}):
+        return []
+    held = [wanted.intersection(_words(text)) for text in texts]
+    found = _predictive_content(held, labels)[:count]
+    return [_with_sentences(one, texts, held, labels) for one in found]
 
 
-def _unedited(kept: list[Suspect], editor: MaskedEditor) -> list[Suspect]:
-    """The editor must change something, so it gets the sentences that most carry the label."""
+def _predictive_content(held: list[set[str]], labels: NDArray[np.int64]) -> list[Predictive]:
+    return [
+        one
+        for one in predictive_words(held, labels)
+        if one.word not in FUNCTION_WORDS and len(one.word) > 1 and not is_negator(one.word)
+    ]
+
+
+def _with_sentences(
+    one: Predictive, texts: Sequence[str], held: list[set[str]], labels: NDArray[np.int64]
+) -> Suspect:
+    rows = (row for row in np.flatnonzero(labels == one.label) if one.word in held[row])
+    found = {
+        sentence.strip(): None
+        for row in islice(rows, _ROWS_SEARCHED)
+        for sentence in split_sentences(texts[row])
+        if one.word in _words(sentence)
+    }
+    return Suspect(
+        one, sorted(found, key=lambda s: abs(len(s.split()) - _IDEAL_WORDS))[:_SENTENCES]
+    )
+
+
+def _unedited(kept: list[Suspect], editor: "MaskedEditor") -> list[Suspect]:
+    """The words that the editor leaves alone when it gives their sentences another label.
+
+    It always changes something. So it gets the sentences that state the label most clearly, in
+    which there is a real cause for it to change.
+    """
     cases = []
     for one in kept:
         label, logits = one.found.label, editor.critic.logits(one.sentences or [one.found.word])
@@ -99,7 +146,12 @@ def _unedited(kept: list[Suspect], editor: MaskedEditor) -> list[Suspect]:
 
 
 def lean(model: Scorer, suspect: Suspect) -> float:
-    """The log-odds that the word adds to its class: its sentences with it, less without it."""
+    """How much a word adds to its class's log-odds, on average over the word's sentences.
+
+    Args:
+        model: The classifier.
+        suspect: The word and its sentences, which are scored with it and without it.
+    """
     without = []
     for draft in map(Draft.of, suspect.sentences):
         places = (p for p, cell in enumerate(draft.cells) if plain(cell.old) == suspect.found.word)

@@ -6,7 +6,16 @@ import sys
 
 import typer
 
-from obverse.cli import auditing, drafting, operations, pipeline, predicting, training
+from obverse.cli import (
+    auditing,
+    augmenting,
+    drafting,
+    operations,
+    pipeline,
+    predicting,
+    testing,
+    training,
+)
 from obverse.cli.options import Command
 from obverse.errors import ObverseError
 
@@ -23,6 +32,8 @@ for command in (
     predicting.predict,
     predicting.evaluate,
     auditing.audit,
+    testing.test,
+    augmenting.augment,
     drafting.suggest,
     drafting.flip,
     pipeline.init,

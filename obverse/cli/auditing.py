@@ -1,16 +1,30 @@
 """The command `audit`."""
 
 import sys
-from typing import Annotated
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from obverse.audit.options import TOP
+from obverse.cli.any_model import (
+    AnyModel,
+    BatchSize,
+    GivenModel,
+    Rename,
+    Seed,
+    Timeout,
+    given_pairs,
+    guard_report,
+    write_report,
+)
+from obverse.cli.guidance import Describe, descriptions
 from obverse.cli.options import (
     AsJson,
     DeviceName,
     Encoding,
     File,
-    Folder,
     Label,
     MaskedModelName,
     NoHeader,
@@ -19,15 +33,21 @@ from obverse.cli.options import (
     Text,
     print_json,
 )
-from obverse.errors import ObverseError, warn
+from obverse.errors import warn
+from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.io.reading import Reading
+
+if TYPE_CHECKING:
+    from obverse.audit.findings import Audit
 
 
 def audit(
-    folder: Folder,
+    folder: AnyModel,
     file: File,
     pairs: PairsFile = None,
-    top: Annotated[int, Option(min=1, max=200, metavar="N", help="How many words to list.")] = 20,
+    top: Annotated[
+        int, Option(min=1, max=200, metavar="N", help="How many phrases, and words, to list.")
+    ] = TOP,
     text: Text = None,
     label: Label = None,
     as_json: AsJson = False,
@@ -36,48 +56,113 @@ def audit(
     precision: PrecisionName = "auto",
     no_header: NoHeader = False,
     encoding: Encoding = None,
+    describe: Describe = None,
+    terms: Annotated[
+        list[str] | None,
+        Option(
+            "--term", metavar="TERM", help="Measure this even if FILE lacks it. May be repeated."
+        ),
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the audit as an HTML page.")
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The sentence encoder that compares phrases with the labels."),
+    ] = None,
+    rename: Rename = None,
+    batch_size: BatchSize = BATCH_SIZE,
+    timeout: Timeout = TIMEOUT,
+    seed: Seed = 0,
 ) -> None:
-    """List the words and columns that predict the label without causing it."""
+    """List the phrases, words and columns that predict the label without causing it."""
+    from obverse.evaluation.predictions import classes_in_file
     from obverse.io.examples import read_examples
-    from obverse.io.labels import label_indices
-    from obverse.io.pairs import read_pairs
     from obverse.io.problems import reading_problems
     from obverse.model.checks import refuse_untrainable
-    from obverse.model.folder import load_model
+    from obverse.report.audit import (
+        audit_facts,
+        audit_page,
+        audit_section,
+        closing_lines,
+        description_request,
+    )
+    from obverse.report.shell import repeated
     from obverse.report.terminal import describe_examples, print_grid
+    from obverse.workflow.auditing import AuditOptions, audit_examples
 
-    model = load_model(folder, device, precision)
-    usual, reading = model.task.columns, Reading(not no_header, encoding)
-    examples = read_examples(file, text, label, usual=usual, others=True, reading=reading)
+    name, meanings, reading = str(folder), descriptions(describe), Reading(not no_header, encoding)
+    guard_report(report, "--report", name, [file, pairs, encoder, masked_model])
+    model = GivenModel(name, rename, batch_size, timeout, device, precision)
+    examples = read_examples(file, text, label, usual=model.columns, others=True, reading=reading)
     print(describe_examples(examples), file=sys.stderr)
     refuse_untrainable(examples.problems)
-    indices = label_indices(examples.labels, model.labels, examples.name)
-    read = read_pairs(pairs, model.labels, usual, reading) if pairs else None
-    given = read.usable if read else []
-    for problem in reading_problems(examples, read):
+    for problem in reading_problems(examples):
         warn(problem)
-    if len(set(indices)) < 2:
-        raise ObverseError(f"{examples.name} has one label only, so nothing in it predicts one.")
+    scorer = model.scorer(examples.counts)
+    classes = classes_in_file(scorer, examples.counts, examples.name)
+    given = given_pairs(pairs, classes, (examples.text_column, examples.label_column), reading)
+    own_folder = Path(name) if Path(name).is_dir() else None
+    options = AuditOptions(
+        meanings, terms or (), top, encoder, device, own_folder, masked_model, seed
+    )
+    found = audit_examples(scorer, examples, given, options)
 
-    import numpy as np
-
-    from obverse.audit.columns import column_shortcuts
-    from obverse.audit.words import suspects
-    from obverse.editing.masked.editor import Effort
-    from obverse.editing.masked.loading import make_editor
-    from obverse.report import shortcuts
-
-    editor, labels = make_editor(model, folder, masked_model, True, Effort(1, 1)), np.array(indices)
-    if not any(editor.critic.prompts):
-        warn(shortcuts.BLIND)
-    words = suspects(examples.texts, labels, editor.critic, given, editor, top)
-    columns = column_shortcuts(model, examples.texts, labels, examples.others)
+    table = [f"./{file}" if file.startswith("-") and file != "-" else file]
+    for flag, column in (("--text", examples.text_column), ("--label", examples.label_column)):
+        table += [] if f"--{column}" == flag and not (text or label) else [flag, column]
+    table += ["--no-header"] * no_header + repeated("--encoding", filter(None, [encoding]))
+    table += repeated("--pairs", filter(None, [pairs]))
+    commands = _cures(found, table, meanings, encoder, own_folder)
+    if report or not as_json:
+        section = audit_section(found, commands)
+    if report:
+        about = f"{getattr(scorer, 'name', name)}, on {found.rows:,} rows of {examples.name}."
+        write_report(report, audit_page(section, about).encode(errors="replace"))
+        print(f"Report: {report}", file=sys.stderr)
     if as_json:
-        print_json({"rows": len(labels)} | shortcuts.as_facts(model, words, columns))
+        if found.undescribed:
+            warn(description_request(found.undescribed))
+        print_json(audit_facts(found, next(reversed(commands.values()), None)))
         return
-    if words:
-        print_grid(shortcuts.word_grid(words, {"lean": model}))
-    if columns:
-        print_grid(shortcuts.column_grid(columns, model.labels))
-    if not words and not columns:
-        print("No word or column predicts the label without carrying it.")
+    for grid in section.grids:
+        print_grid(grid)
+    print(*closing_lines(section), sep="\n")
+
+
+def _cures(
+    found: "Audit",
+    table: list[str],
+    meanings: dict[str, str],
+    encoder: str | None,
+    folder: Path | None,
+) -> dict[str, str]:
+    """The commands that cure the shortcuts, with `train` last. They overwrite nothing."""
+    from obverse.model.options import DEFAULT_ENCODER
+    from obverse.model.trained import Model
+    from obverse.report.shell import repeated, shell_command
+    from obverse.workflow.scorers import task_of
+
+    if not found.shortcuts:
+        return {}
+    task, commands, out = task_of(found.scorer), {}, "cured-model"
+    ignore = dict.fromkeys([*task.ignore, *found.shortcuts])
+    flags = [*table, *repeated("--ignore", ignore), *repeated("--swap", task.swap)]
+    if isinstance(found.scorer, Model):
+        encoder = found.scorer.encoder.name
+        out = f"{folder.resolve().name}-cured" if folder else out
+    else:
+        commands["To write rows to retrain your own model on:"] = shell_command(
+            ["obverse", "augment", *flags, "--out", _unused("augmented", ".csv")]
+        )
+    flags += repeated("--describe", map("=".join, (task.descriptions | meanings).items()))
+    flags += ["--encoder", encoder] if encoder and encoder != DEFAULT_ENCODER else []
+    commands["To train a model that ignores them:"] = shell_command(
+        ["obverse", "train", *flags, "--out", _unused(out)]
+    )
+    return commands
+
+
+def _unused(stem: str, suffix: str = "") -> str:
+    names = (f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+    return next(name for name in names if not Path(name).exists())

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from obverse.cli.any_model import AnyModel, BatchSize, GivenModel, Rename, Timeout
 from obverse.cli.options import (
     ABSTAIN_BELOW,
     AsJson,
@@ -23,6 +24,7 @@ from obverse.cli.options import (
 )
 from obverse.errors import ObverseError
 from obverse.errors import warn as warn
+from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.io.paths import refuse_destroying
 from obverse.io.reading import Reading
 
@@ -83,7 +85,7 @@ def predict(
 
 
 def evaluate(
-    folder: Folder,
+    folder: AnyModel,
     file: File,
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Also score each value of this column, by label.")
@@ -95,21 +97,27 @@ def evaluate(
     precision: PrecisionName = "auto",
     no_header: NoHeader = False,
     encoding: Encoding = None,
+    rename: Rename = None,
+    batch_size: BatchSize = BATCH_SIZE,
+    timeout: Timeout = TIMEOUT,
 ) -> None:
     """Score a model on a labelled file."""
     from obverse.io.examples import read_examples
     from obverse.io.problems import row_problems
     from obverse.model.checks import Inputs, cut_problems, refuse_untrainable
-    from obverse.model.folder import load_model
     from obverse.model.scoring import score
+    from obverse.model.trained import Model
     from obverse.report.terminal import describe_examples, print_scores
 
-    model = load_model(folder, device, precision)
+    given = GivenModel(str(folder), rename, batch_size, timeout, device, precision)
     reading = Reading(not no_header, encoding)
-    examples = read_examples(file, text, label, group, model.task.columns, reading=reading)
+    examples = read_examples(file, text, label, group, given.columns, reading=reading)
     print(describe_examples(examples), file=sys.stderr)
     refuse_untrainable(examples.problems)
+    model, problems = given.scorer(examples.counts), list(row_problems(examples))
     scores = score(model, examples)
-    for problem in (*row_problems(examples), *cut_problems(Inputs(examples), model.load_encoder())):
+    if isinstance(model, Model):
+        problems += cut_problems(Inputs(examples), model.load_encoder())
+    for problem in problems:
         warn(problem)
     (print_json if as_json else print_scores)(scores)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from obverse.cli.guidance import Describe, Ignore, IgnoreFile, Swap, descriptions, ignored_phrases
 from obverse.cli.options import (
     ABSTAIN_BELOW,
     AsJson,
@@ -24,7 +25,7 @@ from obverse.cli.options import (
 )
 from obverse.errors import ObverseError, warn
 from obverse.io.reading import Reading
-from obverse.model.options import DEFAULT_ENCODER, ClassWeight, Method
+from obverse.model.options import DEFAULT_ENCODER, ClassWeight, Method, Prior, Strength
 
 
 def check(
@@ -37,11 +38,15 @@ def check(
     as_json: AsJson = False,
     no_header: NoHeader = False,
     encoding: Encoding = None,
+    labels: Annotated[
+        bool, Option("--labels", help="Also list the rows whose label is probably wrong.")
+    ] = False,
 ) -> None:
     """Show how a file was read, and what is wrong with its data."""
     from obverse.model.checks import cut_problems, data_problems, read_inputs
     from obverse.model.trained import shared_encoder
-    from obverse.report.terminal import print_check
+    from obverse.report.suspect_labels import suspect_grid
+    from obverse.report.terminal import print_check, print_grid
 
     inputs = read_inputs(
         file, pairs, test or (), text, label, reading=Reading(not no_header, encoding)
@@ -51,12 +56,23 @@ def check(
         problems += cut_problems(inputs, shared_encoder(encoder, "cpu", "auto"))
     except ObverseError as error:
         warn(f"cut and unreadable texts were not looked for. {error}")
+    examples, suspects = inputs.training, []
+    if labels:
+        from obverse.workflow.suspect_labels import label_problems, suspect_labels
+
+        try:
+            suspects = suspect_labels(inputs, encoder)
+        except ObverseError as error:
+            warn(f"wrong labels were not looked for. {error}")
+        problems += label_problems(suspects, examples.name)
     if not as_json:
         print_check(inputs, problems)
+        if suspects:
+            print_grid(suspect_grid(suspects))
         return
-    examples = inputs.training
     print_json(
         {
+            **({"suspect_labels": [one._asdict() for one in suspects]} if labels else {}),
             "rows": len(examples.texts),
             "labels": examples.counts,
             "text_column": examples.text_column,
@@ -67,6 +83,15 @@ def check(
             "problems": [problem._asdict() for problem in problems],
         }
     )
+
+
+def _parse_strength(given: str) -> Strength:
+    try:
+        return "auto" if given.strip().lower() == "auto" else float(given)
+    except ValueError:
+        raise ObverseError(
+            f"--strength takes auto or a number from 0 to 1, not {given!r}."
+        ) from None
 
 
 def train(
@@ -94,22 +119,47 @@ def train(
     masked_model: MaskedModelName = None,
     no_header: NoHeader = False,
     encoding: Encoding = None,
+    ignore: Ignore = None,
+    ignore_file: IgnoreFile = None,
+    swap: Swap = None,
+    balance_by: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Let each value of this column count alike in each class."),
+    ] = None,
+    strength: Annotated[
+        str,
+        Option(
+            metavar="auto|0..1", help="From the pairs as weighted rows (0) to full offsets (1)."
+        ),
+    ] = "auto",
+    prior: Annotated[
+        Prior, Option(help="With none, the built-in sentiment pairs are never used.")
+    ] = "auto",
+    describe: Describe = None,
 ) -> None:
-    """Train a model, and say whether the pairs helped."""
+    """Train a model, and say what was gained and what it cost."""
     from obverse.model.checks import read_inputs
     from obverse.model.folder import REPORT, check_destination
     from obverse.report.terminal import describe_examples, print_training
 
-    check_destination(out, [file, pairs, *(test or ()), encoder, masked_model])
-    inputs = read_inputs(
-        file, pairs, test or (), text, label, reading=Reading(not no_header, encoding)
-    )
+    check_destination(out, [file, pairs, *(test or ()), encoder, masked_model, ignore_file])
+    dial, phrases = _parse_strength(strength), ignored_phrases(ignore, ignore_file)
+    described, reading = descriptions(describe), Reading(not no_header, encoding)
+    inputs = read_inputs(file, pairs, test or (), text, label, balance_by, reading)
     print(describe_examples(inputs.training), file=sys.stderr)
 
     from obverse.model.session import Options
     from obverse.workflow.training import Editing, train_model
 
-    options = Options(encoder, method, class_weight, abstain_below, seed, device, precision)
+    options = Options(
+        *(encoder, method, class_weight, abstain_below, seed, device, precision),
+        strength=dial,
+        prior=prior,
+        ignore=phrases,
+        swap=tuple(swap or ()),
+        describe=described,
+        balance_by=balance_by,
+    )
     editing = Editing(auto_pairs, tune_editor, masked_model)
     print_training(train_model(inputs, options, out, warn, editing))
     print(f"Model: {out}\nReport: {out / REPORT}")

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+_ROUNDED_TO_ZERO = 1e-7  # what a probability of 0 is taken for; a served model gives six digits
+
 
 class Scorer(Protocol):
     """Gives texts a probability for each label. A trained `Model` is one."""
@@ -28,6 +30,10 @@ def log_odds(scorer: Scorer, texts: Sequence[str], label: int) -> NDArray[np.flo
     """
     if not texts:
         return np.empty(0)
-    probabilities = scorer.predict_proba(texts).clip(np.finfo(float).tiny)
-    others = np.delete(probabilities, label, axis=1).sum(axis=1)
-    return np.log(probabilities[:, label]) - np.log(others)
+    return log_odds_of(scorer.predict_proba(texts), label)
+
+
+def log_odds_of(probabilities: NDArray[np.float64], label: int) -> NDArray[np.float64]:
+    """The log-odds of the class with the index `label`, in each row of `probabilities`."""
+    positive = np.where(probabilities > 0, probabilities, _ROUNDED_TO_ZERO)
+    return np.log(positive[:, label]) - np.log(np.delete(positive, label, axis=1).sum(axis=1))

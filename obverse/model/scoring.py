@@ -1,24 +1,31 @@
-"""A model's scores on labelled examples."""
+"""A classifier's scores on labelled examples."""
 
 from typing import Any
 
-import numpy as np
-
+from obverse.evaluation.predictions import class_indices, predict_all
+from obverse.evaluation.scorer import Scorer
 from obverse.evaluation.scores import class_scores, group_scores
 from obverse.io.examples import Examples
-from obverse.io.labels import label_indices
 from obverse.model.trained import Model
 
 
-def score(model: Model, examples: Examples) -> dict[str, Any]:
-    """Every row counts, however unsure. A model that abstains is also scored on what it answers."""
-    labels = np.array(label_indices(examples.labels, model.labels, examples.name))
-    probabilities = model.probabilities(examples.texts)
+def score(model: Scorer, examples: Examples) -> dict[str, Any]:
+    """What `evaluate --json` prints. Every row counts, however unsure the classifier is.
+
+    Args:
+        model: The classifier. One that abstains is also scored on the rows that it answers.
+        examples: The labelled rows. If they have groups, each group is scored too.
+    """
+    labels = class_indices(model, examples.labels, examples.name)
+    if isinstance(model, Model):
+        probabilities = model.probabilities(examples.texts)
+    else:
+        probabilities = predict_all(model, examples.texts)
     predicted = probabilities.argmax(axis=1)
     scores = class_scores(labels, predicted, model.labels)
     if examples.groups:
         scores |= group_scores(labels, predicted, model.labels, examples.groups)
-    if model.abstain_below:
+    if isinstance(model, Model) and model.abstain_below:
         right = (predicted == labels)[probabilities.max(axis=1) >= model.abstain_below]
         scores["answered"] = len(right) / len(labels)
         scores["accuracy_when_answered"] = float(right.mean()) if len(right) else None

@@ -1,4 +1,4 @@
-"""The scores on which a retrained model must be no worse than the champion."""
+"""What a retrained model must pass, and be no worse at, to become the champion."""
 
 from pathlib import Path
 
@@ -29,3 +29,28 @@ def held_out_scores(study: FileStudy, project: Path, folder: Path) -> dict[str, 
         scores[f"the accuracy on {test}"] = found["accuracy"]
         scores[f"the worst group of {test}"] = found["worst_group"]
     return scores
+
+
+def failed_tests(study: FileStudy, project: Path, folder: Path) -> list[str]:
+    """Each failure of a model at the behaviour tests of its own task, in words.
+
+    Args:
+        study: Names the files whose texts become the cases: its test files, or else its data.
+        project: The folder that their paths start from.
+        folder: The model folder, which says what the model was trained to ignore and swap.
+    """
+    from obverse.report.behaviour import shortfall
+    from obverse.workflow.testing import Expectations, check_behaviour
+
+    model = load_model(folder)
+    if not model.task.ignore and not model.task.swap:
+        return []
+    reading = Reading(not study.no_header, study.encoding)
+    how = reading_for_tests(reading) if study.tests else reading
+    texts = [
+        text
+        for file in study.tests or [study.data]
+        for text in read_examples(project / file, usual=model.task.columns, reading=how).texts
+    ]
+    outcomes = check_behaviour(model, texts, Expectations(), gating_only=True)
+    return [f"the test {shortfall(test)}" for test in outcomes.tests if not test.passed]

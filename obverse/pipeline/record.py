@@ -14,7 +14,7 @@ from typing import Any
 import polars as pl
 
 from obverse.errors import warn
-from obverse.pipeline.champion_scores import held_out_scores
+from obverse.pipeline.champion_scores import failed_tests, held_out_scores
 from obverse.pipeline.fingerprints import file_hash
 from obverse.pipeline.results import merge_results
 from obverse.pipeline.tracking.champion import challenge
@@ -75,10 +75,9 @@ def record(
                     digest = file_hash(folder / "model.json")
                     if version := register_model(client, parent, name, folder, digest):
                         say(f"Registered models:/{name}/{version}.")
-                    measure = partial(
-                        held_out_scores, settings.studies.files[name], inputs or project
-                    )
-                    if verdict := challenge(client, name, folder, measure):
+                    study = settings.studies.files[name], inputs or project
+                    measure, tests = partial(held_out_scores, *study), partial(failed_tests, *study)
+                    if verdict := challenge(client, name, folder, measure, tests):
                         say(verdict)
             return client.experiment
     except TrackingUnavailable as error:

@@ -1,36 +1,33 @@
-"""Shortcuts, as tables to read and as JSON."""
+"""The words and columns that predict a label, as tables to read and as JSON."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from obverse.audit.columns import Column
 from obverse.audit.words import Suspect, lean
-from obverse.model.trained import Model
+from obverse.evaluation.scorer import Scorer
+from obverse.report.excerpts import excerpt
 from obverse.report.grid import Grid, percent
 
-_EXAMPLE_CHARACTERS = 70
-
 BLIND = (
-    "The labels are no sentiments, so only the model and your pairs can tell a word that causes "
-    "the label from one that merely goes with it. A shortcut that the model learned may be missing."
+    "The labels are not sentiments, so only the model and your pairs can tell a word that causes "
+    "the label from one that merely goes with it. A shortcut that the model learned may be missed."
 )
 
 
-def _example(suspect: Suspect) -> str:
-    sentence = " ".join("".join(suspect.sentences[:1]).split())
-    start = max(0, sentence.lower().find(suspect.found.word) - _EXAMPLE_CHARACTERS // 2)
-    end = start + _EXAMPLE_CHARACTERS
-    return "…" * (start > 0) + sentence[start:end] + "…" * (end < len(sentence))
+def word_grid(suspects: Sequence[Suspect], models: Mapping[str, Scorer]) -> Grid:
+    """A table of words that may be shortcuts.
 
-
-def word_grid(suspects: Sequence[Suspect], models: Mapping[str, Model]) -> Grid:
-    """With a column for each model's lean."""
+    Args:
+        suspects: The words.
+        models: Classifiers with the same labels. Each gets a column of that name for its leans.
+    """
     labels = next(iter(models.values())).labels
     rows = [
         [
             one.found.word,
             str(labels[one.found.label]),
-            _example(one),
+            excerpt("".join(one.sentences[:1]), one.found.word),
             percent(one.found.share),
             percent(one.found.share_elsewhere),
             *(f"{lean(model, one):+.2f}" for model in models.values()),
@@ -38,25 +35,26 @@ def word_grid(suspects: Sequence[Suspect], models: Mapping[str, Model]) -> Grid:
         for one in suspects
     ]
     note = (
-        "These predict the label, but a counterfactual would leave them alone. The lean is what "
-        "the word adds to its label's log-odds: near 0, the model ignores it."
+        "These predict the label, but an edit that changes the label would keep them. The lean is "
+        "what the word adds to its label's log-odds: near 0, the model ignores it."
     )
     header = ["word", "label", "example", "% of its rows", "% of others", *models]
     return Grid("Likely shortcut words", header, rows, 3, note)
 
 
 def column_grid(columns: Sequence[Column], labels: Sequence[Any]) -> Grid:
+    """A table of the `columns` that predict a label, whose classes are places in `labels`."""
     rows = [
         [
             column.name,
-            "; ".join(f"{v}: {share:.0%} {labels[y]}" for v, y, share in column.examples),
+            "; ".join(f"{excerpt(v)}: {share:.0%} {labels[y]}" for v, y, share in column.examples),
             f"{column.strength:.2f}",
             "not measurable" if column.lean is None else f"{column.lean:.2f}",
         ]
         for column in columns
     ]
     note = (
-        "The model never reads these, but texts that differ by them teach it the same. Strength is "
+        "The model never reads these, but it can learn how their texts differ. Strength is "
         "Cramér's V. The lean is the gap in log-odds between values, among rows of one label."
     )
     return Grid(
@@ -65,9 +63,15 @@ def column_grid(columns: Sequence[Column], labels: Sequence[Any]) -> Grid:
 
 
 def as_facts(
-    model: Model, suspects: Sequence[Suspect], columns: Sequence[Column]
+    model: Scorer, suspects: Sequence[Suspect], columns: Sequence[Column]
 ) -> dict[str, Any]:
-    """What `audit --json` prints."""
+    """The keys `words` and `columns` of `audit --json`.
+
+    Args:
+        model: The classifier, on which each word's lean is measured.
+        suspects: The words.
+        columns: The columns.
+    """
     words = [
         one.found._asdict()
         | {

@@ -1,6 +1,6 @@
 """The registry's alias `champion`: promoting a new model to it, and rolling it back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,14 +14,23 @@ _VERDICT, _BEFORE = "obverse_verdict", "obverse_champion_before"
 Measure = Callable[[Path], Mapping[str, float]]
 """Scores a model folder on the current test files. Higher is better."""
 
+FailedTests = Callable[[Path], Sequence[str]]
+"""Runs a model folder's behaviour tests, and describes each gating one that failed."""
+
 
 def _champion(tracker: Tracker, name: str) -> str | None:
     version = tracker.mlflow.get_registered_model(name).aliases.get(ALIAS)
     return None if version is None else str(version)
 
 
-def challenge(tracker: Tracker, name: str, folder: Path, measure: Measure) -> str | None:
-    """Make the latest version the champion, unless any of its scores is below the champion's.
+def challenge(
+    tracker: Tracker,
+    name: str,
+    folder: Path,
+    measure: Measure,
+    failed_tests: FailedTests | None = None,
+) -> str | None:
+    """Make the latest version the champion, unless it fails a test or scores below the champion.
 
     Each version is judged only once, so one that was rolled back is not promoted again.
 
@@ -30,6 +39,7 @@ def challenge(tracker: Tracker, name: str, folder: Path, measure: Measure) -> st
         name: The registered model's name.
         folder: The latest version's model folder.
         measure: Scores a model folder.
+        failed_tests: Tests a model folder. Even a first version must pass.
 
     Returns:
         The verdict as a sentence, or None if this version was judged before.
@@ -40,10 +50,12 @@ def challenge(tracker: Tracker, name: str, folder: Path, measure: Measure) -> st
     if _VERDICT in latest.tags:
         return None
     holder, version = _champion(tracker, name), str(latest.version)
-    objections = (
-        [] if holder in (None, version) else _objections(name, str(holder), folder, measure)
-    )
-    if objections:
+    objections = list(failed_tests(folder)) if failed_tests and holder != version else []
+    if holder not in (None, version):
+        objections += _objections(name, str(holder), folder, measure)
+    if objections and holder is None:
+        verdict = f"Version {version} is not made the {ALIAS} of {name}: {'; '.join(objections)}."
+    elif objections:
         verdict = f"Version {holder} stays the {ALIAS} of {name}: {'; '.join(objections)}."
     else:
         if holder not in (None, version):

@@ -1,0 +1,66 @@
+"""The rows that an audit reads, and the short passages of them that it has scored."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MOST_ROWS, _MOST_CHARACTERS = 20_000, 2_000_000
+_PASSAGE_CHARACTERS = 200
+_PROBES = 200
+_SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？\n]")
+
+
+class Sample:
+    """Distinct texts in random order. Of a large file, as many of each class as there is room for.
+
+    Args:
+        texts: All the texts.
+        labels: The index of each text's class.
+        seed: Seeds the order.
+
+    Attributes:
+        texts: The chosen texts.
+        labels: Their classes.
+    """
+
+    def __init__(self, texts: Sequence[str], labels: NDArray[np.int64], seed: int = 0) -> None:
+        order = np.random.default_rng(seed).permutation(len(texts))
+        rows = np.array(list({texts[row]: row for row in order}.values()), np.int64)
+        turns = np.empty(len(rows), np.int64)
+        for label in np.unique(labels):
+            own = labels[rows] == label
+            turns[own] = np.arange(own.sum())
+        rows = rows[np.argsort(turns, kind="stable")][:_MOST_ROWS]
+        room = np.searchsorted(np.cumsum([len(texts[row]) for row in rows]), _MOST_CHARACTERS)
+        rows = rows[: max(int(room), _PROBES)]
+        self.texts, self.labels = [texts[row] for row in rows], labels[rows]
+
+    @cached_property
+    def probes(self) -> list[tuple[str, int]]:
+        """The openings of some texts, each with its class, to add phrases to."""
+        rows = range(min(len(self.texts), _PROBES))
+        return [(opening(self.texts[row]), int(self.labels[row])) for row in rows]
+
+
+def opening(text: str) -> str:
+    """The `text` if it is short, and else its first sentences or words."""
+    if len(text) <= _PASSAGE_CHARACTERS:
+        return text
+    start = text[:_PASSAGE_CHARACTERS]
+    ends = [end.end() for end in _SENTENCE_END.finditer(start, _PASSAGE_CHARACTERS // 3)]
+    return (start[: ends[-1]] if ends else start.rsplit(" ", 1)[0]).strip()
+
+
+def surroundings(text: str, start: int, end: int) -> str:
+    """The `text` if it is short, and else what lies from `start` to `end`, and words around it."""
+    before, after = text[:start], text[end:]
+    half = _PASSAGE_CHARACTERS // 2
+    left, right = (max(half, _PASSAGE_CHARACTERS - len(other)) for other in (after, before))
+    if len(before) > left:
+        before = before[-left:].split(" ", 1)[-1]
+    if len(after) > right:
+        after = after[:right].rsplit(" ", 1)[0]
+    return before + text[start:end] + after

@@ -1,0 +1,160 @@
+"""The argument MODEL of `audit`, `test` and `evaluate`, and the flags that go with it."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from obverse.errors import ObverseError, warn
+from obverse.hardware import Device, Precision
+from obverse.io.paths import is_part_of, refuse_destroying
+from obverse.io.reading import Reading
+from obverse.task import Pair
+
+if TYPE_CHECKING:
+    from obverse.evaluation.scorer import Scorer
+
+AnyModel = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="An Obverse folder, a Hugging Face classifier's name or folder, an MLflow model's "
+        "URI, a scoring server's URL, or module:function.",
+    ),
+]
+Rename = Annotated[
+    list[str] | None,
+    Option(
+        "--rename", metavar="OLD=NEW", help="Give a model's label the file's name. May be repeated."
+    ),
+]
+BatchSize = Annotated[
+    int, Option("--batch-size", min=1, metavar="N", help="The texts in one call of another model.")
+]
+Timeout = Annotated[
+    float,
+    Option("--timeout", metavar="SECONDS", help="How long a function or server may take a call."),
+]
+Seed = Annotated[int, Option("--seed", min=0, metavar="N", help="Seeds the random choices.")]
+
+
+class GivenModel:
+    """Loads MODEL. It is first called once the file is read, since some need the file's labels.
+
+    Args:
+        name: The argument MODEL.
+        rename: Each `OLD=NEW` of the flag `--rename`.
+        batch_size: The most texts in one call.
+        timeout: The seconds that one call may take.
+        device: Where the model runs.
+        precision: The number format of an Obverse model's encoder.
+
+    Attributes:
+        columns: The text and label columns to look for first.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        rename: list[str] | None,
+        batch_size: int,
+        timeout: float,
+        device: Device,
+        precision: Precision,
+    ) -> None:
+        from obverse.api import load_scorer
+        from obverse.model.trained import Model
+
+        self._rename = dict(map(_old_and_new, rename or ()))
+        self._labels: list[Any] = []
+        self._scorer = load_scorer(
+            name,
+            labels=self._labels,
+            batch_size=batch_size,
+            timeout=timeout,
+            device=device,
+            precision=precision,
+        )
+        own = self._scorer if isinstance(self._scorer, Model) else None
+        self.columns = own.task.columns if own else (None, None)
+
+    def scorer(self, labels: Iterable[Any]) -> "Scorer":
+        """The classifier, for a file that has these `labels`."""
+        from obverse.workflow.scorers import renamed
+
+        old = {new: old for old, new in self._rename.items()}
+        self._labels[:] = [old.get(label, label) for label in labels]
+        return renamed(self._scorer, self._rename)
+
+
+def _old_and_new(given: str) -> tuple[str, str]:
+    old, _, new = map(str.strip, given.partition("="))
+    if not old or not new:
+        raise ObverseError(f"--rename takes OLD=NEW, and got {given!r}.")
+    return old, new
+
+
+def given_pairs(
+    file: str | None, classes: Sequence[Any], columns: tuple[str, str], reading: Reading
+) -> list[Pair]:
+    """The pairs of either kind that `--pairs` names. Warns of every row that is left out.
+
+    Args:
+        file: The pairs file, if any.
+        classes: The labels, in the order of their indices.
+        columns: The text and label columns of the command's other file.
+        reading: How the file was saved.
+    """
+    if not file:
+        return []
+    from obverse.io.examples import Examples
+    from obverse.io.pairs import read_pairs
+    from obverse.io.problems import reading_problems
+
+    pairs = read_pairs(file, classes, columns, reading)
+    for problem in reading_problems(Examples(pairs.name), pairs):
+        warn(problem)
+    if pairs.assumed:
+        warn(
+            f"{pairs.name}: assumed that the pairs with no `revised_label` change the label. For a "
+            "pair that keeps its label, repeat that label in a column `revised_label`."
+        )
+    return pairs.both_kinds
+
+
+def guard_report(out: Path | None, flag: str, model: str, inputs: Iterable[Any]) -> None:
+    """Refuse a report that would destroy an input or the model, before any work is done.
+
+    Args:
+        out: The report's path, if one was asked for.
+        flag: The flag that gave it.
+        model: The argument MODEL.
+        inputs: The files that the command reads.
+    """
+    if out is None:
+        return
+    from obverse.model.folder import DESCRIPTION, check_output
+
+    if out.is_dir():
+        raise ObverseError(f"{flag} must be a file, and {out} is a folder.")
+    module = model.partition(":")[0].removesuffix(".py").replace(".", "/")
+    try:
+        refuse_destroying(out, inputs)
+        if Path(model, DESCRIPTION).is_file():
+            check_output(out, Path(model))
+        elif is_part_of(out, model) or is_part_of(out, f"{module}.py"):
+            raise ObverseError(f"--out would overwrite the input, {model}. Choose another name.")
+    except ObverseError as error:
+        raise ObverseError(str(error).replace("--out", flag, 1)) from None
+
+
+def write_report(out: Path, content: bytes) -> None:
+    """Write the `content` to the file `out`, whole or not at all."""
+    from obverse.atomic import atomic
+
+    if out.exists() and not out.is_file():  # a device or a pipe, which must not be replaced
+        out.write_bytes(content)
+        return
+    with atomic(out) as draft:
+        draft.write_bytes(content)

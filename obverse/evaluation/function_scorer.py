@@ -1,0 +1,148 @@
+"""A Python function as a `Scorer`. Every classifier that is not Obverse's is called through it."""
+
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, wait
+from contextlib import redirect_stdout
+from functools import cached_property, reduce
+from importlib import import_module, invalidate_caches
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.errors import ObverseError
+from obverse.evaluation.calls import Calls
+from obverse.io.labels import label_key
+
+Classify = Callable[[list[str]], Any]
+"""Takes a list of texts, and returns for each a dict from label to probability."""
+
+_FIRST_TEXT = "This is a test."
+_SUM_TOLERANCE = 0.02
+_EXPECTED = "It must return one dict for each text, such as {'spam': 0.9, 'ham': 0.1}."
+
+
+class FunctionScorer:
+    """Calls a function in batches, and checks every answer.
+
+    A function that raises, takes too long or answers wrongly gives an `ObverseError`. What it
+    prints goes to standard error, so that it cannot spoil a command's JSON.
+
+    Args:
+        function: The classifier. It is first called with one made-up text, to learn its labels.
+        name: What messages call it.
+        calls: The size of a batch, and the time that one may take.
+        numbered: Whether a file may give a label as its place among the labels, counted from 0.
+    """
+
+    def __init__(
+        self, function: Classify, name: str, calls: Calls | None = None, numbered: bool = False
+    ) -> None:
+        self._function, self.name, self.numbered = function, name, numbered
+        self.calls = calls or Calls()
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        """The classes, in the order of the columns of `predict_proba`."""
+        [answer] = self._answers([_FIRST_TEXT])
+        if len(answer) < 2:
+            raise ObverseError(
+                f"The model {self.name} gave only the labels {list(answer)}. It must give the "
+                "probability of every label, and have at least two."
+            )
+        labels = [label.item() if isinstance(label, np.generic) else label for label in answer]
+        return labels if self.numbered else sorted(labels, key=label_key)
+
+    def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        """One row of probabilities for each of the `texts`."""
+        probabilities, size = np.zeros((len(texts), len(self.labels))), self.calls.batch_size
+        for start in range(0, len(texts), size):
+            answers = self._answers(list(texts[start : start + size]))
+            probabilities[start : start + size] = list(map(self._row, answers))
+        return probabilities
+
+    def _answers(self, texts: list[str]) -> list[Mapping[Any, Any]]:
+        count, answers = len(texts), self._call(texts)
+        if not isinstance(answers, Sequence | np.ndarray) or isinstance(answers, str | bytes):
+            fault = f"{type(answers).__name__}, and not a list"
+        elif len(answers) != count:
+            fault = f"{len(answers)} answers for a list of {count}"
+        elif wrong := [one for one in answers if not isinstance(one, Mapping)]:
+            fault = f"{wrong[0]!r:.80} for a text"
+        else:
+            return list(answers)
+        raise ObverseError(f"The model {self.name} returned the wrong shape: {fault}. {_EXPECTED}")
+
+    def _row(self, answer: Mapping[Any, Any]) -> NDArray[np.float64]:
+        if unknown := list(answer.keys() - self.labels):
+            raise ObverseError(
+                f"The model {self.name} gave the unknown labels {unknown[:10]}. At first its "
+                f"labels were {self.labels[:20]}, and they must be the same for every text."
+            )
+        try:
+            row = np.array([float(answer.get(label, 0)) for label in self.labels])
+        except (TypeError, ValueError):
+            row = np.array([np.nan])
+        if not ((row >= 0).all() and abs(row.sum() - 1) <= _SUM_TOLERANCE):
+            raise ObverseError(
+                f"The model {self.name} gave {dict(answer)!r:.200}, which are not probabilities. "
+                "They must be numbers from 0 to 1, one for each label, that sum to 1."
+            )
+        return row / row.sum()
+
+    def _call(self, texts: list[str]) -> Any:
+        outcome: Future[Any] = Future()
+
+        def work() -> None:
+            try:
+                outcome.set_result(self._function(texts))
+            except BaseException as error:  # even `sys.exit(0)`, which would pass for success
+                outcome.set_exception(error)
+
+        with redirect_stdout(sys.stderr):
+            if self.calls.timeout is None:
+                work()
+            else:
+                # Python cannot stop a thread, but it does not wait for a daemon when it exits.
+                threading.Thread(target=work, daemon=True).start()
+                wait([outcome], self.calls.timeout)
+        if not outcome.done():
+            raise ObverseError(
+                f"The model {self.name} timed out: it gave no answer in {self.calls.timeout:g} "
+                "seconds. If it is only slow, raise --timeout or lower --batch-size."
+            )
+        error = outcome.exception()
+        if error and not isinstance(error, ObverseError | KeyboardInterrupt):
+            raise ObverseError(f"The model {self.name} raised {_described(error)}.") from error
+        return outcome.result()
+
+
+def _described(error: BaseException) -> str:
+    """An exception's type and message, and the line that raised it."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    inside = frame.filename.startswith("<") or frame.filename == __file__
+    place = "" if inside else f" ({Path(frame.filename).name}, line {frame.lineno})"
+    return f"{type(error).__name__}: {error!s:.500}{place}"
+
+
+def import_function(name: str) -> Classify:
+    """The function that `name` gives as `module:function`. The current folder is searched first."""
+    module, _, path = name.partition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))
+    invalidate_caches()
+    try:
+        with redirect_stdout(sys.stderr):
+            imported = import_module(module.removesuffix(".py"))
+    except (Exception, SystemExit) as error:
+        raise ObverseError(
+            f"Cannot import {module!r} from the current folder: {_described(error)}."
+        ) from error
+    function: Any = reduce(lambda part, key: getattr(part, key, None), path.split("."), imported)
+    if not callable(function):
+        raise ObverseError(f"The module {module!r} has no function {path!r}.")
+    return function

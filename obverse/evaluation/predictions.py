@@ -1,0 +1,69 @@
+"""Asking any `Scorer` about many texts, and matching a file's labels to its own."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.errors import ObverseError
+from obverse.evaluation.function_scorer import FunctionScorer
+from obverse.evaluation.scorer import Scorer
+from obverse.io.labels import label_indices, label_key
+from obverse.progress import progress
+
+_TEXTS_AT_ONCE = 512
+
+
+def predict_all(scorer: Scorer, texts: Sequence[str]) -> NDArray[np.float64]:
+    """The probabilities of many texts, with a progress bar. A repeated text is scored once.
+
+    Args:
+        scorer: The classifier.
+        texts: The texts.
+    """
+    # Texts of one length need little padding.
+    distinct = sorted(dict.fromkeys(texts), key=len)
+    size = scorer.calls.batch_size if isinstance(scorer, FunctionScorer) else _TEXTS_AT_ONCE
+    probabilities = np.empty((len(distinct), len(scorer.labels)))
+    with progress("Scoring", len(distinct), "texts") as counter:
+        for start in range(0, len(distinct), size):
+            batch = distinct[start : start + size]
+            probabilities[start : start + size] = scorer.predict_proba(batch)
+            counter.update(len(batch))
+    place = {text: index for index, text in enumerate(distinct)}
+    return probabilities[[place[text] for text in texts]]
+
+
+def classes_in_file(scorer: Scorer, labels: Iterable[Any], origin: str) -> list[Any]:
+    """The classifier's labels as a file gives them: by name or, for Hugging Face, by number.
+
+    Args:
+        scorer: The classifier. One that is not Obverse's must know every label of the file.
+        labels: The file's labels.
+        origin: The file's name, for the error.
+    """
+    classes, given = scorer.labels, {label_key(label): str(label) for label in set(labels)}
+    unknown = given.keys() - map(label_key, classes)
+    if not unknown or not isinstance(scorer, FunctionScorer):
+        return classes
+    numbers = list(map(str, range(len(classes))))
+    if scorer.numbered and not given.keys() - numbers:
+        return numbers
+    raise ObverseError(
+        f"{origin} has the labels {sorted(given[key] for key in unknown)[:10]}, which are unknown "
+        f"to the model {scorer.name}. Its labels are {classes[:20]}. If they mean the same, use "
+        "--rename OLD=NEW to give the model's labels the file's names."
+    )
+
+
+def class_indices(scorer: Scorer, labels: Sequence[Any], origin: str) -> NDArray[np.int64]:
+    """The place of each label among the classifier's, whatever its letter case.
+
+    Args:
+        scorer: The classifier.
+        labels: A label for each row.
+        origin: Where the labels come from, for the error.
+    """
+    classes = classes_in_file(scorer, labels, origin)
+    return np.array(label_indices(labels, classes, origin), np.int64)

@@ -1,0 +1,26 @@
+"""Users' texts, shortened to fit in a table or a message."""
+
+from os.path import commonprefix
+
+
+def excerpt(text: str, around: str = "", width: int = 70) -> str:
+    """A piece of a text on one line, with `…` where it was cut.
+
+    Args:
+        text: The text.
+        around: What the piece should show, in any letter case. By default, the start.
+        width: The most characters to keep.
+    """
+    line = " ".join(text.split())
+    return _window(line, line.lower().find(around.lower()), width)
+
+
+def differing_excerpts(text: str, changed: str, width: int = 160) -> tuple[str, str]:
+    """Pieces of a `text` and its `changed` version, `width` long, around their first difference."""
+    at = len(commonprefix([text, changed]))  # noqa: RUF071
+    return _window(text, at, width), _window(changed, at, width)
+
+
+def _window(text: str, at: int, width: int) -> str:
+    start = max(0, min(at - width // 2, len(text) - width))
+    return "…" * (start > 0) + text[start : start + width] + "…" * (start + width < len(text))

@@ -1,0 +1,79 @@
+"""The audit in a training report: the shortcuts of a plain model, and whether they were cured."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.audit.effects import Measurer, edits_of
+from obverse.audit.findings import Audit
+from obverse.audit.meanings import Meanings
+from obverse.audit.phrases import audit_phrases
+from obverse.audit.sample import Sample
+from obverse.audit.words import suspects
+from obverse.editing.critic import ModelCritic
+from obverse.model.trained import Model
+from obverse.report.audit import ShortcutSection, description_request, phrase_grid
+from obverse.report.shell import repeated, shell_command
+from obverse.report.shortcuts import word_grid
+from obverse.task import Pair
+
+_ROWS_SEARCHED_FOR_WORDS, _WORDS_SHOWN = 5000, 10
+_CURED = 0.25  # the share of a shortcut's pull that may be left
+
+
+def training_shortcuts(
+    saved: Model,
+    plain: Model | None,
+    texts: Sequence[str],
+    labels: NDArray[np.int64],
+    pairs: Sequence[Pair] = (),
+) -> ShortcutSection:
+    """Audit a model that has just been trained. Only the shortcuts are listed, which is quick.
+
+    Args:
+        saved: The model.
+        plain: A model of the same rows with no pairs and nothing ignored, to compare it with.
+            None if `saved` is that model.
+        texts: The training texts.
+        labels: The index of each text's class.
+        pairs: The pairs, of either kind.
+    """
+    sample = Sample(texts, labels)
+    meanings = Meanings(saved.labels, saved.task.descriptions, sample, saved.load_encoder)
+    found = audit_phrases(plain or saved, sample, meanings, pairs)
+    audit = Audit(saved, len(texts), len(sample.texts), found)
+    shortcuts = [one for one in found if one.shortcut]
+    pulls, left = {"pull": [one.effect.pull for one in shortcuts]}, shortcuts
+    if plain:
+        edits = [edits_of(one.candidate, sample) for one in shortcuts]
+        after = Measurer(saved, sample).effects([one.candidate.label for one in shortcuts], edits)
+        pulls = {"pull before": pulls["pull"], "pull after": [effect.pull for effect in after]}
+        left = [
+            one
+            for one, effect in zip(shortcuts, after, strict=True)
+            if effect.pull > _CURED * one.effect.pull
+        ]
+    grids = [phrase_grid(shortcuts, saved.labels, pulls)] if shortcuts else []
+
+    if (critic := ModelCritic(saved)).sentiment:
+        rows = np.random.default_rng(0).permutation(len(texts))[:_ROWS_SEARCHED_FOR_WORDS]
+        changing = [pair for pair in pairs if pair.label != pair.revised_label]
+        some = [texts[row] for row in rows]
+        if words := suspects(some, labels[rows], critic, changing, count=_WORDS_SHOWN):
+            models = {"lean before": plain, "lean after": saved} if plain else {"lean": saved}
+            grids.append(word_grid(words, models))
+
+    summary = [f"Shortcut phrases found: {len(shortcuts)}."]
+    if plain and shortcuts:
+        summary = [
+            f"Shortcut phrases of a model trained on the rows alone: {len(shortcuts)}. "
+            f"The saved model still leans on {len(left)}."
+        ]
+    summary += [description_request(audit.undescribed)] if audit.undescribed else []
+    uncured = [p for p in replace(audit, phrases=left).shortcuts if p not in saved.ignore]
+    flags = shell_command(repeated("--ignore", uncured))
+    commands = {"To ignore them, add this to the train command": flags} if uncured else {}
+    # The examples are the plain model's, which would be mistaken for the saved one's.
+    return ShortcutSection(summary, grids, [] if plain else shortcuts, commands)

@@ -1,0 +1,110 @@
+"""Auditing any classifier on labelled rows: the work of `obverse audit`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.audit.columns import column_shortcuts
+from obverse.audit.findings import Audit
+from obverse.audit.meanings import Meanings
+from obverse.audit.options import TOP
+from obverse.audit.phrases import audit_phrases
+from obverse.audit.sample import Sample
+from obverse.audit.words import Suspect, suspects, words_of_phrases
+from obverse.editing.critic import ModelCritic
+from obverse.encoding.featurizer import Featurizer
+from obverse.errors import ObverseError
+from obverse.evaluation.predictions import class_indices
+from obverse.evaluation.scorer import Scorer
+from obverse.hardware import Device
+from obverse.io.examples import Examples
+from obverse.io.labels import label_key
+from obverse.model.options import DEFAULT_ENCODER
+from obverse.model.trained import Model, shared_encoder
+from obverse.task import Pair
+from obverse.workflow.scorers import task_of
+
+
+@dataclass(frozen=True)
+class AuditOptions:
+    """The choices of one audit.
+
+    Attributes:
+        descriptions: What labels mean, by the label as text. They replace the model's own.
+        terms: Phrases to measure even if no text holds them.
+        top: How many phrases to list, and how many words.
+        encoder: The sentence encoder that compares phrases with the labels' meanings. By default
+            an Obverse model's own, and for any other model Obverse's default.
+        device: Where that encoder runs.
+        folder: An Obverse model's folder, which may hold a tuned editor.
+        masked_model: The editor's BERT or RoBERTa.
+        seed: Seeds the choice of rows.
+    """
+
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    terms: Sequence[str] = ()
+    top: int = TOP
+    encoder: str | None = None
+    device: Device = "auto"
+    folder: Path | None = None
+    masked_model: str | None = None
+    seed: int = 0
+
+
+def audit_examples(
+    scorer: Scorer, examples: Examples, pairs: Sequence[Pair], options: AuditOptions
+) -> Audit:
+    """Find what predicts the label without causing it, and how much the classifier leans on it.
+
+    Args:
+        scorer: The classifier.
+        examples: Labelled rows, best those that it was trained on, with their other columns.
+        pairs: Pairs of either kind, with labels as places among the classifier's.
+        options: The choices.
+    """
+    texts, labels = examples.texts, class_indices(scorer, examples.labels, examples.name)
+    if len(np.unique(labels)) < 2:
+        raise ObverseError(f"{examples.name} has one label only, so nothing in it predicts one.")
+    # The file may call a Hugging Face classifier's labels by their numbers.
+    names = {
+        label_key(a): scorer.labels[b] for a, b in set(zip(examples.labels, labels, strict=True))
+    }
+    given = {str(names.get(label_key(k), k)): text for k, text in options.descriptions.items()}
+    sample, descriptions = Sample(texts, labels, options.seed), task_of(scorer).descriptions | given
+    meanings = Meanings(scorer.labels, descriptions, sample, partial(_encoder, scorer, options))
+    phrases = audit_phrases(scorer, sample, meanings, pairs, options.terms, options.top)
+    sentiment = isinstance(scorer, Model) and ModelCritic(scorer).sentiment
+    if isinstance(scorer, Model) and sentiment:
+        words = _sentiment_words(scorer, texts, labels, pairs, options)
+    else:
+        unneeded = [one.phrase for one in phrases if one.verdict in ("shortcut", "weak")]
+        words = words_of_phrases(sample.texts, sample.labels, unneeded, options.top)
+    columns = column_shortcuts(scorer, texts, labels, examples.others)
+    rows = len(texts), len(sample.texts)
+    return Audit(scorer, *rows, phrases, words, sentiment, columns)
+
+
+def _encoder(scorer: Scorer, options: AuditOptions) -> Featurizer:
+    if isinstance(scorer, Model) and not options.encoder:
+        return scorer.load_encoder()
+    name = options.encoder or DEFAULT_ENCODER
+    return shared_encoder(name, options.device, "auto", allow_int8=True)
+
+
+def _sentiment_words(
+    model: Model,
+    texts: Sequence[str],
+    labels: NDArray[np.int64],
+    pairs: Sequence[Pair],
+    options: AuditOptions,
+) -> list[Suspect]:
+    from obverse.editing.masked.editor import Effort
+    from obverse.editing.masked.loading import make_editor
+
+    editor = make_editor(model, options.folder, options.masked_model, True, Effort(1, 1))
+    changing = [pair for pair in pairs if pair.label != pair.revised_label]
+    return suspects(texts, labels, editor.critic, changing, editor, options.top)

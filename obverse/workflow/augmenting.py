@@ -1,0 +1,160 @@
+"""The table that `obverse augment` writes: a file's rows and their counterfactual copies."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from obverse.audit.copies import Copier
+from obverse.io.examples import clean
+from obverse.io.labels import label_indices, label_key, usual_spellings
+from obverse.io.table import Row, Table
+from obverse.io.writing import write_table
+from obverse.model.trained import Model
+from obverse.progress import progress
+from obverse.task import Pair
+
+ADDED_COLUMNS = ("source_row", "source")
+
+Flips = Callable[[Sequence[str], Sequence[str]], list[tuple[str, str]]]
+"""Takes texts and their labels. Gives each a revision, which may be empty, and its new label."""
+
+_CHUNK_ROWS = 128
+_MOST_WORDS_DRAFTED = 5000
+
+
+@dataclass(frozen=True)
+class LabelledTable:
+    """An open table, and where its texts and labels are.
+
+    Attributes:
+        table: The table.
+        text_at: The place of the text among its columns.
+        label_at: The place of the label.
+    """
+
+    table: Table
+    text_at: int
+    label_at: int
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """The labels, each in its commonest spelling."""
+        spellings = usual_spellings(row[self.label_at] for _, row in self.table.rows())
+        return sorted(filter(None, set(spellings.values())))
+
+    def copy(self, row: Sequence[str], text: str, label: str) -> list[str]:
+        """The cells of `row` with another `text` and `label`."""
+        cells = list(row)
+        cells[self.text_at] = text
+        cells[self.label_at] = label
+        return cells
+
+
+def drafted_flips(model: Model, folder: Path | None, classes: Sequence[str], origin: str) -> Flips:
+    """Flips by the editor of a trained model.
+
+    Args:
+        model: The model.
+        folder: Its folder, which may hold a tuned editor.
+        classes: The file's labels. The model must know them all.
+        origin: The file's name, for messages.
+    """
+    spelled = dict(zip(label_indices(classes, model.labels, origin), classes, strict=True))
+
+    from obverse.editing.drafter import flip_texts
+    from obverse.editing.masked.loading import make_editor
+
+    editor = make_editor(model, folder, allow_int8=True)
+
+    def flips(texts: Sequence[str], labels: Sequence[str]) -> list[tuple[str, str]]:
+        found = flip_texts(editor, texts, label_indices(labels, model.labels, origin), quiet=True)
+        return [(f.revised, spelled.get(f.target, str(model.labels[f.target]))) for f in found]
+
+    return flips
+
+
+def output_columns(columns: Sequence[str]) -> list[str]:
+    """The input's `columns` and ours. One that has a name of ours gets the prefix `input_`."""
+    names = list(columns)
+    for index, name in enumerate(columns):
+        while name in ADDED_COLUMNS and names[index] in (*ADDED_COLUMNS, *columns, *names[:index]):
+            names[index] = f"input_{names[index]}"
+    return [*names, *ADDED_COLUMNS]
+
+
+def write_augmented(
+    rows: LabelledTable,
+    copier: Copier,
+    pairs: Sequence[Pair],
+    flips: Flips | None,
+    out: Path | None,
+    safe: bool = False,
+) -> Counter[str]:
+    """Write every row, each followed by its copies. Only a chunk of rows is held at a time.
+
+    Args:
+        rows: The input. A row with no text or no label is written, and not copied.
+        copier: Writes the copies that keep the label.
+        pairs: Pairs of either kind, with labels as places in `rows.classes`. A revision follows
+            the row of its original. A pair whose original is no row comes last, with both sides.
+        flips: Drafts a copy with another label, if given.
+        out: The file to write. With None, CSV goes to standard output.
+        safe: Whether to keep a spreadsheet from running cells as formulas.
+
+    Returns:
+        The number of rows of each source.
+    """
+    counts = Counter[str]()
+
+    def counted() -> Iterator[list[str]]:
+        for row in _augmented(rows, copier, pairs, flips):
+            counts[row[-1]] += 1
+            yield row
+
+    write_table(output_columns(rows.table.columns), 0, counted(), out, safe)
+    return counts
+
+
+def _augmented(
+    rows: LabelledTable, copier: Copier, pairs: Sequence[Pair], flips: Flips | None
+) -> Iterator[list[str]]:
+    waiting = defaultdict(list)
+    for pair in pairs:
+        waiting[pair.text, label_key(rows.classes[pair.label])].append(pair)
+    remaining = rows.table.rows()
+    with progress("Augmenting", rows.table.size, "rows") as counter:
+        while chunk := list(islice(remaining, _CHUNK_ROWS)):
+            drafts = _drafts(rows, chunk, flips) if flips else {}
+            for number, row in chunk:
+                yield [*row, str(number), "original"]
+                text, label = clean(row[rows.text_at]), row[rows.label_at]
+                if not text or not label.strip():
+                    continue
+                copies = [(new, label, source) for new, source in copier.copies_of(text)]
+                for pair in waiting.pop((text, label_key(label)), ()):
+                    copies.append((pair.revised, rows.classes[pair.revised_label], "pair"))
+                if number in drafts:
+                    copies.append((*drafts[number], "draft"))
+                for new, new_label, source in copies:
+                    yield [*rows.copy(row, new, new_label), str(number), source]
+            counter.update(len(chunk))
+    empty = [""] * len(rows.table.columns)
+    for same in waiting.values():
+        sides = [(same[0].text, same[0].label), *((p.revised, p.revised_label) for p in same)]
+        for text, index in sides:
+            yield [*rows.copy(empty, text, rows.classes[index]), "", "pair"]
+
+
+def _drafts(rows: LabelledTable, chunk: list[Row], flips: Flips) -> dict[int, tuple[str, str]]:
+    """The revision and its label for each row that could be flipped, by the row's number."""
+    usable = {
+        number: (text, row[rows.label_at])
+        for number, row in chunk
+        if 0 < len((text := clean(row[rows.text_at])).split()) <= _MOST_WORDS_DRAFTED
+        and row[rows.label_at].strip()
+    }
+    found = flips([text for text, _ in usable.values()], [label for _, label in usable.values()])
+    return {number: flip for number, flip in zip(usable, found, strict=True) if flip[0]}

@@ -1,0 +1,140 @@
+"""Turning what a user gives as MODEL into a `Scorer`."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from obverse.errors import ObverseError
+from obverse.evaluation.calls import Calls
+from obverse.evaluation.function_scorer import Classify, FunctionScorer, import_function
+from obverse.evaluation.huggingface_scorer import huggingface_function
+from obverse.evaluation.scorer import Scorer
+from obverse.evaluation.served_scorer import server_function, without_secrets
+from obverse.hardware import Device, Precision
+from obverse.io.labels import label_key
+from obverse.model.folder import DESCRIPTION, load_model
+from obverse.model.trained import Model
+from obverse.task import Task
+
+MlflowLoader = Callable[[str, Sequence[Any], Device, Precision], Model | Classify]
+"""Loads a model by its MLflow URI. It is passed in, since only the pipeline imports MLflow."""
+
+_FUNCTION = re.compile(r"[\w.-]{2,}:[\w.]+|\w:[\w.]+")
+_MLFLOW_URI = re.compile(r"[a-z][a-z0-9+-]+:/.*")
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_KINDS = (
+    "MODEL is an Obverse folder, a Hugging Face classifier's name or folder, an MLflow model's "
+    "URI, a scoring server's URL, or module:function."
+)
+
+
+@dataclass(frozen=True)
+class Loading:
+    """How to load and call a classifier.
+
+    Attributes:
+        device: Where an Obverse or Hugging Face model runs.
+        precision: The number format of an Obverse model's encoder.
+        calls: The limits on each call of any other model.
+    """
+
+    device: Device = "auto"
+    precision: Precision = "auto"
+    calls: Calls = field(default_factory=Calls)
+
+
+def task_of(scorer: Scorer) -> Task:
+    """What the `scorer` was trained to do. Of a model that is not Obverse's, only its labels."""
+    return scorer.task if isinstance(scorer, Model) else Task(scorer.labels)
+
+
+def open_scorer(
+    model: Any, labels: Sequence[Any], loading: Loading, load_mlflow: MlflowLoader
+) -> Scorer:
+    """The classifier that `model` is or names.
+
+    Args:
+        model: A name of any kind that the commands take, a function, or an object that has
+            `predict_proba` and either `labels` or `classes_`.
+        labels: The labels of the user's file, for an MLflow model that gives no probabilities.
+            They are read when the model is first called.
+        loading: How to load and call it.
+        load_mlflow: Loads a model by its MLflow URI.
+    """
+    if isinstance(model, str | Path):
+        return _named(str(model), labels, loading, load_mlflow)
+    return _of_object(model, loading.calls)
+
+
+def _named(
+    name: str, labels: Sequence[Any], loading: Loading, load_mlflow: MlflowLoader
+) -> Model | FunctionScorer:
+    path, calls = Path(name), loading.calls
+    if name.lower().startswith(("http://", "https://")):
+        function = server_function(name, labels, calls.timeout)
+        return FunctionScorer(function, without_secrets(name), calls)
+    if (path / DESCRIPTION).is_file():
+        return load_model(path, loading.device, loading.precision)
+    if (path / "MLmodel").is_file() or _MLFLOW_URI.fullmatch(name):
+        found = load_mlflow(name, labels, loading.device, loading.precision)
+        return found if isinstance(found, Model) else FunctionScorer(found, name, calls)
+    if path.is_file():
+        raise ObverseError(
+            f"{name} is a file. Obverse does not unpickle models, since that can run code: load "
+            f"yours in a function. {_KINDS}"
+        )
+    if not path.exists() and _FUNCTION.fullmatch(name):
+        return FunctionScorer(import_function(name), name, calls)
+    if (path / "config.json").is_file() or (not path.exists() and _HUB_NAME.fullmatch(name)):
+        function = huggingface_function(name, loading.device)
+        # It runs here and cannot hang, but a batch of long texts may take minutes.
+        return FunctionScorer(function, name, replace(calls, timeout=None), numbered=True)
+    raise ObverseError(f"{name} is not a model folder: it has no {DESCRIPTION}. {_KINDS}")
+
+
+def _of_object(model: Any, calls: Calls) -> Model | FunctionScorer:
+    if isinstance(inner := getattr(model, "model_", model), Model | FunctionScorer):
+        return inner
+    name = getattr(model, "__name__", type(model).__name__)
+    if not hasattr(model, "predict_proba"):
+        if not callable(model):
+            raise ObverseError(f"A {name} is not a classifier: it has no `predict_proba`.")
+        return FunctionScorer(model, name, calls)
+    classes = getattr(model, "labels", getattr(model, "classes_", None))
+    if classes is None:
+        raise ObverseError(f"The {name} has neither `labels` nor `classes_`. Fit it first.")
+
+    def classify(texts: list[str]) -> list[Any]:
+        rows = model.predict_proba(texts)
+        # A row of the wrong length is left for `FunctionScorer` to report.
+        return [dict(zip(classes, r, strict=True)) if len(r) == len(classes) else r for r in rows]
+
+    return FunctionScorer(classify, name, calls)
+
+
+def renamed(scorer: Scorer, rename: Mapping[str, str]) -> Scorer:
+    """The same classifier with other names for some labels.
+
+    Args:
+        scorer: What `open_scorer` gave.
+        rename: The new names, by the old ones.
+    """
+    if not rename:
+        return scorer
+    new = {label_key(old): name for old, name in rename.items()}
+    if unknown := [old for old in rename if label_key(old) not in map(label_key, scorer.labels)]:
+        raise ObverseError(f"--rename names {unknown}, but the model has {scorer.labels[:20]}.")
+    labels = [new.get(label_key(label), label) for label in scorer.labels]
+    if len(set(map(label_key, labels))) < len(labels):
+        raise ObverseError(f"--rename would give two labels one name: {labels[:20]}.")
+    if isinstance(scorer, Model):
+        meanings = {new.get(label_key(k), k): v for k, v in scorer.task.descriptions.items()}
+        return replace(scorer, labels=labels, descriptions=meanings)
+
+    def classify(texts: list[str]) -> list[dict[Any, float]]:
+        return [dict(zip(labels, row, strict=True)) for row in scorer.predict_proba(texts)]
+
+    assert isinstance(scorer, FunctionScorer)
+    return FunctionScorer(classify, scorer.name, replace(scorer.calls, timeout=None))

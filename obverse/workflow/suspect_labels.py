@@ -1,0 +1,77 @@
+"""The rows whose label is probably wrong, for `obverse check --labels`."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from obverse.io.labels import label_indices
+from obverse.io.messages import Problem, counted
+from obverse.model.checks import Inputs
+from obverse.model.options import DEFAULT_ENCODER
+from obverse.model.session import Options, Session
+from obverse.model.trained import softmax
+from obverse.model.validation import calibrate
+
+_MARGIN = 1.5  # wrong labels are mixed with hard rows, so more rows are listed than are wrong
+
+
+class SuspectLabel(NamedTuple):
+    """A row that a model, trained without it, puts in another class.
+
+    Attributes:
+        row: The row's number, as a spreadsheet shows it.
+        text: Its text.
+        label: Its label in the file.
+        likely_label: The label that the model gives it.
+        probability: The model's probability of `likely_label`.
+    """
+
+    row: int
+    text: str
+    label: Any
+    likely_label: Any
+    probability: float
+
+
+def suspect_labels(inputs: Inputs, encoder: str = DEFAULT_ENCODER) -> list[SuspectLabel]:
+    """The rows whose label is probably wrong, the most suspect first.
+
+    Each row is scored by a model of the other folds. cleanlab's confident learning estimates from
+    those probabilities how many labels are wrong. The rows that get another label are then listed,
+    from the one whose own label is least likely.
+
+    Args:
+        inputs: The files that were read. Only the training rows are used.
+        encoder: The sentence encoder, by its name or its folder.
+    """
+    from cleanlab.filter import find_label_issues
+
+    rows = inputs.training
+    session = Session(Inputs(rows), Options(encoder), lambda _: None)
+    logits = session.fit("original")[1].rows
+    labels = np.array(label_indices(rows.labels, session.labels, rows.name))
+    probabilities = softmax(logits / calibrate(logits, labels)[0])
+    estimate = find_label_issues(labels, probabilities, n_jobs=1).sum()
+    ranked = find_label_issues(
+        labels,
+        probabilities,
+        filter_by="predicted_neq_given",
+        return_indices_ranked_by="self_confidence",
+        n_jobs=1,
+    )[: math.ceil(_MARGIN * estimate)]
+    likely, sureness = probabilities.argmax(axis=1), probabilities.max(axis=1).tolist()
+    return [
+        SuspectLabel(
+            rows.rows[i], rows.texts[i], rows.labels[i], session.labels[likely[i]], sureness[i]
+        )
+        for i in ranked
+    ]
+
+
+def label_problems(suspects: Sequence[SuspectLabel], file: str) -> list[Problem]:
+    """The `suspects` of a `file` as one problem, with its rows in their order. None gives none."""
+    message = f"{counted(len(suspects), 'row')} whose label is probably wrong, most suspect first"
+    rows = [one.row for one in suspects]
+    return [Problem("suspect_label", file, message, rows)] if rows else []
