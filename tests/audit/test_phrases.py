@@ -1,0 +1,111 @@
+"""The audit of phrases, with the real encoder as its judge."""
+
+import json
+import shlex
+import subprocess
+
+import numpy as np
+import pytest
+
+from obverse import Classifier, ObverseError, audit_model
+from obverse.audit.meanings import name_in_words
+from obverse.report.audit import audit_page
+from obverse.report.shell import shell_command
+from obverse.report.training_shortcuts import training_shortcuts
+from tests.audit import made_up
+from tests.audit.made_up import SIGNATURE, messages, messages_file
+
+TEXTS, LABELS = messages()
+NUMBERS = [int(label == "delivery") for label in LABELS]
+
+
+def test_a_signature_is_a_shortcut_and_the_causes_are_not():
+    first, *others = audit_model(made_up.misled, TEXTS, LABELS).phrases
+    assert (first.phrase, first.shortcut) == (SIGNATURE, True)
+    assert (first.effect.pull, first.effect.drop) == pytest.approx((5, 5))
+    assert {(one.prediction, one.changed_prediction) for one in first.examples} == {
+        ("refund", "delivery")
+    }
+    assert {one.verdict for one in others} == {"related"}
+
+
+def test_a_signature_that_the_model_ignores_is_no_shortcut():
+    found = audit_model(made_up.fair, TEXTS, LABELS)
+    assert (found.shortcuts, found.phrases[0].phrase, found.phrases[0].verdict) == (
+        [],
+        SIGNATURE,
+        "weak",
+    )
+
+
+def test_numbers_as_labels_need_a_description_or_pairs():
+    blind = audit_model(made_up.numbered, TEXTS, NUMBERS)
+    assert (blind.shortcuts, blind.undescribed, blind.words) == ([], [0, 1], [])
+    described = audit_model(
+        made_up.numbered, TEXTS, NUMBERS, describe={0: "a refund", 1: "a late delivery"}
+    )
+    assert (described.shortcuts, described.undescribed) == ([SIGNATURE], [])
+    pairs = [(text, 1, text.replace(SIGNATURE, ""), 1) for text in TEXTS[18:21]]
+    assert audit_model(made_up.numbered, TEXTS, NUMBERS, pairs=pairs).shortcuts == [SIGNATURE]
+    with pytest.raises(ObverseError, match="--describe names"):
+        audit_model(made_up.numbered, TEXTS, NUMBERS, describe={2: "other"})
+
+
+def test_names_that_do_not_fit_their_texts_count_as_no_names():
+    swapped = made_up.by_weights(made_up.CAUSES | {"bob's": 5}, ("delivery", "refund"))
+    found = audit_model(swapped, TEXTS, LABELS[::-1])
+    assert (found.shortcuts, found.undescribed) == ([], ["delivery", "refund"])
+
+
+@pytest.mark.parametrize(
+    ("label", "words"),
+    [(0, None), ("LABEL_1", None), ("C17", None), (True, None), ("lostCard_2", "lost card")],
+)
+def test_the_words_of_a_label(label, words):
+    assert name_in_words(label) == words
+
+
+def test_a_term_is_measured_though_no_text_holds_it():
+    function = made_up.by_weights(made_up.CAUSES | {"lisbon": -3})
+    found = audit_model(function, TEXTS, LABELS, terms=["Lisbon"], top=1)
+    [term] = [one for one in found.phrases if one.phrase == "Lisbon"]
+    assert found.scorer.labels[term.candidate.label] == "refund"
+    assert (term.effect.pull, term.effect.drop) == (pytest.approx(3), None)
+    assert len(found.phrases) == 2
+
+
+def test_the_command_ends_with_a_cure_and_the_page_escapes_the_phrase(cli, tmp_path):
+    file, page = messages_file(tmp_path / "my rows.csv"), tmp_path / "audit.html"
+    arguments = "audit", "tests.audit.made_up:misled", file
+    done = cli(*arguments, "--report", page)
+    words = shlex.split(done.out.splitlines()[-1])
+    assert words[:6] == ["obverse", "train", str(file), "--ignore", SIGNATURE, "--out"]
+    assert "$PHONE &lt;b&gt;" in page.read_text()
+    assert "<b>" not in page.read_text()
+    found = json.loads(cli(*arguments, "--json").out)
+    assert shlex.split(found["command"]) == words
+    assert {"phrase": SIGNATURE, "label": "delivery", "shortcut": True}.items() <= (
+        found["phrases"][0].items()
+    )
+    assert "phone" in {one["word"] for one in found["words"]}
+    assert "--report would overwrite the input" in cli(*arguments, "--report", file).err
+
+
+def test_a_shell_gets_back_every_word():
+    words = ["it's", "$HOME `id` !!", "a\\b\x1b[2J'\x85", "-x", "", "é\n"]
+    line = shell_command(["printf", r"%s\0", *words])
+    assert line.isprintable()
+    assert subprocess.check_output(["bash", "-c", line]).decode().split("\0")[:-1] == words
+
+
+def test_the_training_report_shows_the_pull_before_and_after():
+    plain = Classifier().fit(TEXTS, LABELS).model_
+    unsigned = Classifier().fit(*messages("")).model_
+    labels = np.array([plain.labels.index(label) for label in LABELS])
+    alone = training_shortcuts(plain, None, TEXTS, labels)
+    assert [shlex.split(flags) for flags in alone.commands.values()] == [["--ignore", SIGNATURE]]
+    compared = training_shortcuts(unsigned, plain, TEXTS, labels)
+    [[phrase, *_, before, after]] = compared.grids[0].rows
+    assert phrase == SIGNATURE
+    assert float(after) < float(before)
+    assert "pull after" in audit_page(compared, "")
