@@ -9,7 +9,7 @@ export OBVERSE_MIRROR ?= $(abspath ../shared/data)
 export NLTK_DATA ?= $(abspath ../shared/nltk_data)
 endif
 
-.PHONY: run demo bench test test-services test-wheel lint install
+.PHONY: run demo bench fuzz test test-services test-wheel lint install
 
 run: install
 	$(BIN)/obverse run
@@ -32,13 +32,24 @@ build/peers/installed: benchmarks/peers.txt .venv/installed
 	build/peers/bin/python -m pip install --quiet --no-deps --ignore-installed --requirement $<
 	touch $@
 
+# What it finds is saved in build/fuzz/, beside the corpus, which grows from run to run.
+FUZZ_SECONDS ?= 60
+fuzz: build/atheris/installed
+	PYTHONPATH=.:build/atheris $(BIN)/python fuzz/tables.py build/fuzz/corpus \
+		-max_total_time=$(FUZZ_SECONDS) -timeout=10 -rss_limit_mb=1024 -max_len=4096 \
+		-dict=fuzz/tables.dict -artifact_prefix=build/fuzz/
+
+build/atheris/installed: fuzz/requirements.txt | .venv/installed
+	$(BIN)/pip install --quiet --no-deps --upgrade --target build/atheris --requirement $<
+	touch $@
+
 # Two processes of one thread each: the tests' data is too small to share among threads.
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 test-services: install
 	tools=$$(infra/find-tools) && PATH="$$PATH:$$tools" OMP_NUM_THREADS=1 \
-		$(BIN)/pytest -m services tests/services --junitxml build/services.xml
+		$(BIN)/pytest -m services tests/services tests/release --junitxml build/services.xml
 
 test-wheel: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m wheel tests/wheel

@@ -1,4 +1,4 @@
-"""Time and peak memory of `obverse train` and `obverse predict`, at two sizes."""
+"""Time and peak memory of `obverse check`, `train`, `predict` and `audit`, at two sizes."""
 
 import csv
 import os
@@ -63,10 +63,18 @@ def run() -> Records:
         pairs = _write(folder / "pairs.csv", [header, *zip(*old, new.texts, strict=True)])
         for size in _SIZES:
             file = _write(folder / "rows.csv", [header[:2], *phrases[:size]])
+            record[f"check_{size}"] = _measured(
+                "check", file, "--pairs", pairs, "--encoder", data.SMALL_ENCODER
+            )
             record[f"train_{size}"] = _measured(
                 "train", file, "--pairs", pairs, "--out", model, "--encoder", data.SMALL_ENCODER
             )
             record[f"predict_{size}"] = _measured(
                 "predict", model, file, "--out", folder / "out.csv"
             )
+            # One long cell in another column must not cost memory in every row.
+            notes = ["note " * 6000, *(f"shop {row % 7}" for row in range(1, size))]
+            rows = [(*row, note) for row, note in zip(phrases, notes, strict=False)]
+            wide = _write(folder / "wide.csv", [("text", "label", "note"), *rows])
+            record[f"audit_{size}"] = _measured("audit", model, wide)
     return {"scale": record}

@@ -22,6 +22,7 @@ from obverse.cli.options import (
     refuse_overwriting,
 )
 from obverse.errors import warn
+from obverse.io import limits
 from obverse.io.paths import refuse_destroying
 from obverse.io.reading import Reading
 
@@ -32,13 +33,18 @@ if TYPE_CHECKING:
 
 @contextmanager
 def _rows(
-    model: "Model", file: str, text: str | None, label: str | None, reading: Reading
+    model: "Model",
+    file: str,
+    text: str | None,
+    label: str | None,
+    reading: Reading,
+    most_rows: int | None = None,
 ) -> Iterator["RowsToEdit"]:
     """The file's rows. An unreadable file is refused before torch is imported."""
     from obverse.io.table import open_table
 
     given = text or model.text_column, label or model.label_column
-    with open_table(file, *given, reading=reading) as table:
+    with open_table(file, *given, most_rows=most_rows, reading=reading) as table:
         from obverse.workflow.flipping import RowsToEdit
 
         rows = RowsToEdit.of(model, table, text, label)
@@ -105,7 +111,7 @@ def suggest(
     model = load_model(folder, device, precision)
     if out:
         refuse_destroying(out, [model.encoder.name, masked_model])
-    with _rows(model, file, text, label, reading) as rows:
+    with _rows(model, file, text, label, reading, limits.LABELLED_ROWS) as rows:
         from obverse.editing.masked.loading import make_editor
         from obverse.workflow.flipping import write_suggestions
 

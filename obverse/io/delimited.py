@@ -156,7 +156,8 @@ def choose_reading(
         return quoted
     most = most_rows and most_rows + most_rows // 2
     try:
-        broken = sum(bool(re.search("[\r\n]", "".join(row))) for row in islice(quoted.rows(), most))
+        texts = map("".join, islice(quoted.rows(), most))
+        broken = sum("\n" in text or "\r" in text for text in texts)
     except ObverseError as error:
         if not _lines_are_rows(plain, first, header, most):
             raise ObverseError(f"{error}{no_header_hint(first) if header else ''}") from error

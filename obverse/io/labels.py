@@ -1,6 +1,7 @@
 """What a label cell means: the spellings of one label, and cells that hold several."""
 
 import ast
+import json
 import re
 import unicodedata
 import warnings
@@ -51,17 +52,21 @@ def listed_labels(cell: str) -> list[str]:
     Args:
         cell: A list may be written as JSON, as Python or as Label Studio's `{"choices": […]}`.
     """
-    if cell.lstrip().startswith(("[", '{"choices"')) and len(cell) < _LONGEST_LIST:
-        python = re.sub(r"(?<=[\[ ])(true|false|null)(?=[,\]])", r"'\1'", cell.strip())
-        with (
-            suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            value = ast.literal_eval(python)
+    if not cell.lstrip().startswith(("[", '{"choices"')) or len(cell) > _LONGEST_LIST:
+        return [cell]
+    for parse in (json.loads, _python_literal):
+        with suppress(ValueError, SyntaxError, TypeError, KeyError, MemoryError, RecursionError):
+            value = parse(cell.strip())
             if isinstance(value := value["choices"] if isinstance(value, dict) else value, list):
-                items = (as_text(item) for item in value if item != "null")
+                items = map(as_text, value)
                 return list({label_key(item): item for item in items if item.strip()}.values())
     return [cell]
+
+
+def _python_literal(text: str) -> Any:
+    """A list as pandas writes it. NumPy leaves out the commas between items."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.literal_eval(re.sub(r"'\s+'", "','", text))
 
 
 def single_label(cell: str) -> str:

@@ -27,6 +27,7 @@ LABEL = (
     | {"rating", "star", "score", "tag", "spam", "recommended", "y", "label"},
 )
 _LONGEST_NAME = 80
+_COLUMNS_AT_EACH_END = 100
 
 
 def words_of(name: str) -> list[str]:
@@ -76,10 +77,11 @@ def recognised(row: Sequence[str], given: Collection[str]) -> int:
         row: The row's cells.
         given: Names that the header is expected to have.
     """
-    cells = {cell.strip() for cell in row}
+    # Long texts that are split at the wrong separator make rows of thousands of cells.
+    cells = {cell.strip() for cell in (*row[:_COLUMNS_AT_EACH_END], *row[-_COLUMNS_AT_EACH_END:])}
 
     def sign(cell: str, known: Sequence[set[str]]) -> int:
         return 0 if rank(cell, known) is None else 1 if " " in cell else 2
 
     roles = sum(max((sign(cell, known) for cell in cells), default=0) for known in (TEXT, LABEL))
-    return roles + 2 * len(set(map(fold, given)) & set(map(fold, cells)))
+    return roles + 2 * len(set(map(fold, given)) & set(map(fold, row)))

@@ -36,6 +36,8 @@ def as_text(value: Any) -> str:
     Args:
         value: A value from a workbook, JSON or Parquet.
     """
+    if isinstance(value, str) and value.isascii():
+        return value
     if value is None or (isinstance(value, float) and value != value):
         return ""
     if isinstance(value, bytes):

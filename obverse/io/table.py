@@ -205,6 +205,8 @@ def open_table(
             raise ObverseError(f"Cannot read {name}: {error}") from error
         except OSError as error:
             raise ObverseError(f"Cannot read {name}: {error.strerror or error}.") from error
+        except RecursionError as error:
+            raise ObverseError(f"Cannot read {name}: a value is nested too deeply.") from error
         except UnicodeError as error:
             raise ObverseError(f"Cannot read {name}: {error}. Give another --encoding.") from error
         yield table

@@ -171,6 +171,7 @@ def test_balance_by_keeps_a_column_as_groups(file):
     [
         json_lines(records([*ROWS, ("Both", ["good", "bad"])])),
         delimited(headed([*ROWS, ("Both", "['good', 'bad']")])),
+        delimited(headed([*ROWS, ("Both", "['good' 'bad']")])),
         delimited(headed([*ROWS, ("Both", "good#bad")])),
         delimited(headed([*ROWS, ("Both", "Bad; good")])),
         "".join(f"__label__{y} {t}\n" for t, y in [*ROWS, ("Both", "good __label__bad")]),
