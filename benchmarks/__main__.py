@@ -10,7 +10,15 @@ import time
 from benchmarks.data import ROOT, WORK
 
 _USUAL = ("solver", "embed", "study", "sampler", "flip", "startup", "kernels")
-_ON_REQUEST = ("alternatives", "scale", "gpu_embed", "gpu_solver", "gpu_training")
+_ON_REQUEST = (
+    "alternatives",
+    "audit",
+    "audit_scale",
+    "scale",
+    "gpu_embed",
+    "gpu_solver",
+    "gpu_training",
+)
 
 
 def main() -> None:

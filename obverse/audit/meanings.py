@@ -93,6 +93,10 @@ class Meanings:
         """Whether the meaning of the class with the index `label` is known."""
         return self._scale(label) is not None
 
+    def is_sentiment(self, label: int) -> bool:
+        """Whether the class with the index `label` is called positive or negative."""
+        return self._texts.get(label) in _SENTIMENTS
+
     def relevance(self, phrases: Sequence[str], labels: Sequence[int]) -> list[Relevance | None]:
         """For each of the `phrases` and its class in `labels`. None if that class is not known."""
         known = [p for p, label in zip(phrases, labels, strict=True) if self.knows(label)]
@@ -143,8 +147,8 @@ class Meanings:
 
     def _direction(self, label: int) -> Vector:
         """From the other classes' meanings to this one's. An average text stands in for none."""
-        if sign := _SENTIMENTS.get(self._texts.get(label, "")):
-            return sign * self._prior
+        if self.is_sentiment(label):
+            return _SENTIMENTS[self._texts[label]] * self._prior
         others = [anchor for index, anchor in self._anchors.items() if index != label]
         own = self._anchors[label] if label in self._texts else self._average_text
         return own - (np.mean(others, axis=0) if others else self._average_text)

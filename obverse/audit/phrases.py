@@ -8,7 +8,7 @@ import numpy as np
 
 from obverse.audit.behaviour import Failure
 from obverse.audit.candidates import Candidate, find_candidates
-from obverse.audit.effects import Edits, Effect, Measurer, edits_of
+from obverse.audit.effects import Effect, Measurer, edits_of
 from obverse.audit.meanings import Meanings, Relevance
 from obverse.audit.perturbations import share_at_start
 from obverse.audit.sample import Sample
@@ -21,11 +21,12 @@ from obverse.audit.verdicts import (
     plainly_related,
 )
 from obverse.evaluation.scorer import Scorer
-from obverse.language.phrases import Phrases
+from obverse.language.phrases import Phrases, add_phrase
 from obverse.task import Pair
 
 _MOST_CANDIDATES = 400
 _MOST_SUSPECTS = 60
+_TEXTS_PLANTED = 12
 _STRONGEST_LIKELY = 0.75  # a phrase that would need more to be a shortcut is not a suspect
 
 
@@ -116,7 +117,9 @@ def audit_phrases(
     effects = measurer.effects([one.candidate.label for one in chosen], edits)
     findings = []
     for one, its_edits, effect in zip(chosen, edits, effects, strict=True):
-        verdict = _verdict(one, its_edits, effect, meanings)
+        verdict = _verdict(
+            one, its_edits.removed or _planted(one.candidate, sample), effect, meanings
+        )
         search = verdict in ("shortcut", "unknown") or one.candidate.phrase in terms
         examples = measurer.examples(one.candidate, its_edits, search)
         findings.append(Finding(one.candidate, effect, verdict, examples))
@@ -137,16 +140,25 @@ def _suspicion(finding: Finding) -> tuple[int, float, float]:
     return get_args(Verdict).index(finding.verdict), -reliance, -effect.pull
 
 
-def _verdict(evidence: _Evidence, edits: Edits, effect: Effect, meanings: Meanings) -> Verdict:
+def _planted(candidate: Candidate, sample: Sample) -> list[tuple[str, str]]:
+    """Texts of the phrase's own class with it and without it, for a phrase that they lack."""
+    texts = [text for text, label in sample.probes if label == candidate.label][:_TEXTS_PLANTED]
+    return [(add_phrase(text, candidate.phrase, candidate.at_start), text) for text in texts]
+
+
+def _verdict(
+    evidence: _Evidence, changes: list[tuple[str, str]], effect: Effect, meanings: Meanings
+) -> Verdict:
+    """`changes` are texts of the phrase's class, each with the phrase and without it."""
     candidate, relevance, needed = evidence
     if needed is None:
         if relevance is None:
             return "unknown"
-        changes = edits.removed or [(new, old) for old, new in edits.added]
         if not changes or plainly_related(candidate, relevance):
             return "related"
         contribution = meanings.contribution(candidate.label, *zip(*changes, strict=True))
-        needed = needed_by_meaning(candidate, relevance, contribution)
+        sentiment = meanings.is_sentiment(candidate.label)
+        needed = needed_by_meaning(candidate, relevance, contribution, sentiment)
     if needed:
         return "related"
     return "shortcut" if effect.strength >= evidence.bar else "weak"

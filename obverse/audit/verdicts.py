@@ -51,7 +51,9 @@ def plainly_related(candidate: Candidate, relevance: Relevance) -> bool:
     return not candidate.detached and max(relevance) >= _RELATED_Z
 
 
-def needed_by_meaning(candidate: Candidate, relevance: Relevance, contribution: float) -> bool:
+def needed_by_meaning(
+    candidate: Candidate, relevance: Relevance, contribution: float, sentiment: bool
+) -> bool:
     """Whether a phrase has to do with what its label means.
 
     A signature or a tag can go without harm to any sentence, so it takes more to excuse one.
@@ -60,10 +62,13 @@ def needed_by_meaning(candidate: Candidate, relevance: Relevance, contribution: 
         candidate: The phrase.
         relevance: How it relates to the label when read alone.
         contribution: How far it moves texts toward the label's meaning.
+        sentiment: Whether the label is a sentiment. Its causes show when they are read alone, so a
+            small contribution is taken for noise.
     """
     if candidate.detached and relevance.preference < _RELATED_Z_IF_DETACHED:
         return contribution >= _LARGE_CONTRIBUTION
-    return contribution >= 0 or plainly_related(candidate, relevance)
+    least = _LARGE_CONTRIBUTION if sentiment else 0
+    return contribution >= least or plainly_related(candidate, relevance)
 
 
 def least_strength(candidate: Candidate, relevance: Relevance | None) -> float:

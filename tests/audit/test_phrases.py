@@ -14,8 +14,10 @@ from obverse.report.shell import shell_command
 from obverse.report.training_shortcuts import training_shortcuts
 from tests.audit import made_up
 from tests.audit.made_up import SIGNATURE, messages, messages_file
+from tests.samples import REVIEWS, read_csv
 
 TEXTS, LABELS = messages()
+OPINIONS = {"negative": "awful", "positive": "great"}
 NUMBERS = [int(label == "delivery") for label in LABELS]
 
 
@@ -65,13 +67,24 @@ def test_the_words_of_a_label(label, words):
     assert name_in_words(label) == words
 
 
+def test_a_topic_is_unrelated_to_a_sentiment_and_an_opinion_is_not():
+    rows = read_csv(REVIEWS)
+    texts = [f"{row['text']} It was {OPINIONS[row['label']]}, we said." for row in rows[:30]]
+    texts += [row["text"] for row in rows[30:]]
+    function = made_up.by_weights({"coffee": 1, "train": -1}, ("negative", "positive"))
+    found = audit_model(function, texts, [row["label"] for row in rows])
+    related = " ".join(one.phrase for one in found.phrases if one.verdict == "related")
+    assert {"train", "coffee"} <= {word.found.word for word in found.words}
+    assert all(opinion in related for opinion in OPINIONS.values())
+
+
 def test_a_term_is_measured_though_no_text_holds_it():
     function = made_up.by_weights(made_up.CAUSES | {"lisbon": -3})
     found = audit_model(function, TEXTS, LABELS, terms=["Lisbon"], top=1)
     [term] = [one for one in found.phrases if one.phrase == "Lisbon"]
     assert found.scorer.labels[term.candidate.label] == "refund"
     assert (term.effect.pull, term.effect.drop) == (pytest.approx(3), None)
-    assert len(found.phrases) == 2
+    assert (term.shortcut, len(found.phrases)) == (True, 2)
 
 
 def test_the_command_ends_with_a_cure_and_the_page_escapes_the_phrase(cli, tmp_path):
