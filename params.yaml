@@ -19,7 +19,7 @@ studies:
       data: {corpus: imdb, design: benchmark, score_on: test, ood: true, extras: [], pair_pool: null}
       encoders: [intfloat/e5-small-v2]
       max_tokens: null  # each encoder's own limit
-      methods: [original, paired, weighted, mean_offset, recommended, all_pairs]
+      methods: [original, paired, weighted, mean_offset, recommended, recommended/strength=1, all_pairs]
       k: [16, 32, 64, 128]
       seeds: 50
       both_grids: false
@@ -28,7 +28,7 @@ studies:
       data: {corpus: imdb, design: shortcut, score_on: test, ood: false, extras: [], pair_pool: null}
       encoders: [intfloat/e5-small-v2]
       max_tokens: null
-      methods: [original, added, mean_offset, direction, recommended]
+      methods: [original, added, mean_offset, direction, recommended, recommended/strength=1]
       k: [16]
       seeds: 50
       both_grids: false
@@ -39,14 +39,22 @@ studies:
       suite: intents
       score_on: test
       encoder: intfloat/e5-small-v2
-      methods: [original, never_signed, recommended, recommended/clean]
+      methods:
+        - original
+        - never_signed
+        - recommended
+        - recommended/strength=0
+        - recommended/strength=1
+        - recommended/clean
+        - recommended/same_label
+        - recommended/ignore
       k: [16]
       seeds: 10
     abuse:
       suite: abuse
       score_on: test
       encoder: intfloat/e5-small-v2
-      methods: [original, recommended]
+      methods: [original, recommended, recommended/strength=0, recommended/strength=1, recommended/swap]
       k: [16]
       seeds: 10
 

@@ -92,6 +92,7 @@ MOVED = {
     "evaluation.shortcuts": _now("audit.statistics"),
     "evaluation.text": _now("language.edits", "research.dca.quality"),
     "model.audit": _now("audit.words", "audit.columns"),
+    "model.comparison": _now("model.trials", "model.verdict"),
     "model.critic": _now("editing.critic"),
     "model.drafting": _now("editing.pairs"),
     "model.editing": _now("editing.masked.loading", "editing.drafter"),

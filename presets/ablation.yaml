@@ -10,6 +10,7 @@ studies:
         - mean_offset
         - direction
         - recommended
+        - recommended/strength=1
         - recommended/no_prior
         - recommended/no_rescaling
         - recommended/no_anchoring

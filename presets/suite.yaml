@@ -6,9 +6,15 @@ studies:
     aspect:
       like: abuse
       suite: aspect
-      methods: [original, recommended]
+      methods:
+        - original
+        - recommended
+        - recommended/strength=0
+        - recommended/strength=1
+        - recommended/same_label
+        - recommended/both_kinds
     german:
       like: abuse
       suite: german
       encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-      methods: [original, recommended]
+      methods: [original, recommended, recommended/strength=0, recommended/strength=1]

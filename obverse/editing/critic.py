@@ -67,7 +67,8 @@ class ModelCritic:
         weights = model.head.weights - model.head.weights.mean(axis=0)
         polarity = weights @ prior
         threshold = _LEAST_SENTIMENT_COSINE * np.linalg.norm(weights)
-        self.sentiment = bool(np.linalg.norm(polarity) > threshold)
+        allowed = model.training.get("prior") != "none"
+        self.sentiment = allowed and bool(np.linalg.norm(polarity) > threshold)
         self._heads = [Head(*(part / model.temperature for part in model.head))]
         self.prompts: Sequence[str] = [""] * classes
         if self.sentiment:

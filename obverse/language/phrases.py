@@ -56,7 +56,10 @@ class Phrases:
     def find(self, text: str) -> list[tuple[int, int, str]]:
         """The start and the end of each match in the text, and the phrase as it was given."""
         matches = self._pattern.finditer(text)
-        return [(*match.span(), self.phrases[(match.lastindex or 1) - 1]) for match in matches]
+        return [
+            (match.start(), match.end(), self.phrases[(match.lastindex or 1) - 1])
+            for match in matches
+        ]
 
     def remove_from(self, text: str) -> str:
         """The text without the phrases, and without the spaces and commas that they leave over."""

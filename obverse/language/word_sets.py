@@ -13,6 +13,8 @@ from obverse.language.phrases import Phrases
 
 BUILT_IN = {"identity": "identity.toml", "gender": "gender.toml", "names": "names.toml"}
 
+_PARTNERS = 4
+
 
 @dataclass(frozen=True)
 class Form:
@@ -20,12 +22,14 @@ class Form:
 
     Attributes:
         terms: The terms that are looked for and swapped.
-        neutral: Further terms that name no group. They are written, but never looked for.
+        neutral: Further terms that name no group. They are swapped in, but never looked for.
+        ambiguous: Terms with other common meanings. They are only written into `sentences`.
         sentences: Sentences with `{}` in place of a term, to use beside the user's own texts.
     """
 
     terms: list[str]
     neutral: list[str] = field(default_factory=list)
+    ambiguous: list[str] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)
 
 
@@ -59,10 +63,10 @@ class WordSet:
         return text
 
     def sentence_pairs(self, rng: np.random.Generator) -> Iterator[tuple[str, str]]:
-        """Each built-in sentence with each term, and again with another term that `rng` draws."""
+        """Each built-in sentence with each term, paired with a few others that `rng` draws."""
         for form in self.forms:
-            for sentence in form.sentences:
-                terms = rng.permutation(form.terms + form.neutral).tolist()
+            for sentence in form.sentences * _PARTNERS:
+                terms = rng.permutation(form.terms + form.ambiguous).tolist()
                 for old, new in zip(terms, [*terms[1:], terms[0]], strict=True):
                     yield sentence.format(old), sentence.format(new)
 

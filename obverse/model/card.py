@@ -15,7 +15,9 @@ def _block(value: Any) -> str:
 
 
 def model_card(model: Model) -> str:
-    """What the model is, how it was trained, how to use it and where not to trust it."""
+    """What `model` is, how it was trained, how to use it and where not to trust it."""
+    task = {name: value for name, value in asdict(model.task).items() if value}
+    precision = model.training.get("precision", "an unrecorded precision")
     return f"""# A text classifier made with Obverse
 
 A logistic regression over a frozen sentence encoder. The encoder is not in this folder: it is
@@ -27,11 +29,13 @@ downloaded once, at the revision below.
 
 In Python, `obverse.Classifier.load(THIS_FOLDER).predict(texts)`.
 
-## Labels
+## Task
 
-{_block(model.labels)}
+{_block(task)}
 
 ## Encoder
+
+The training texts were encoded in {precision}. `predict` says which precision it uses.
 
 {_block(asdict(model.encoder))}
 

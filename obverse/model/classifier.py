@@ -1,7 +1,7 @@
 """`obverse.Classifier`: the model as a scikit-learn estimator over texts."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -14,24 +14,55 @@ from sklearn.utils.validation import check_is_fitted
 
 from obverse.errors import ObverseError, ObverseWarning
 from obverse.hardware import Device, Precision
-from obverse.io import limits
-from obverse.io.examples import Examples
-from obverse.io.names import fold
-from obverse.io.pairs import COLUMNS, Pairs, collect_pairs, read_pairs
+from obverse.io.phrases import read_phrases
+from obverse.io.problems import Problem
+from obverse.model.arguments import as_column, as_examples, as_pairs, refuse_recoded_labels
 from obverse.model.card import model_card
 from obverse.model.checks import Inputs
 from obverse.model.folder import CARD, load_model, save_model
-from obverse.model.options import DEFAULT_ENCODER, ClassWeight, Method
+from obverse.model.options import DEFAULT_ENCODER, ClassWeight, Method, Prior, Strength
 from obverse.model.session import Options, Session
 from obverse.model.trained import Model
+from obverse.model.trials import compare
+from obverse.model.verdict import session_verdict
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
     """A text classifier that a few counterfactual pairs make robust.
 
     Texts and labels may be lists, arrays, or polars or pandas columns. The parameters are the
-    flags of `obverse train`. Problems in the data are raised as `ObverseWarning`.
+    flags of `obverse train`. Problems in the data are raised as `ObverseWarning`, and so is a loss
+    of accuracy on held-out rows that is beyond chance.
+
+    Args:
+        encoder: A sentence-transformers model, by its name on Hugging Face or by its folder.
+        method: How the pairs are used.
+        class_weight: With `balanced`, a rare class counts as much as any other.
+        abstain_below: The confidence below which `predict` gives None.
+        seed: Seeds the folds and every other random choice.
+        device: Where the encoder runs.
+        precision: The encoder's number format.
+        strength: For `recommended`, from 0 (the pairs as weighted rows) to 1 (full offsets).
+            `auto` chooses it on held-out rows and pairs.
+        prior: With `none`, the built-in sentiment pairs are never used.
+        ignore: Phrases that should not matter.
+        swap: Sets of terms that should be interchangeable: `identity`, `gender`, `names`, or
+            terms joined by commas.
+        describe: What the labels mean, as a text for each. It is stored for the audit.
+        ignore_file: A file of more phrases to ignore, one a line.
+
+    Attributes:
+        classes_: The labels, in the order of the columns of `predict_proba`.
+        verdict_: After `fit`, what was gained and what it cost, as `obverse train` says it.
     """
+
+    # For instances that were pickled by a release without these parameters.
+    strength: Strength = "auto"
+    prior: Prior = "auto"
+    ignore: Sequence[str] = ()
+    swap: Sequence[str] = ()
+    describe: Mapping[Any, str] | None = None
+    ignore_file: str | PathLike[str] | None = None
 
     def __init__(
         self,
@@ -42,6 +73,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         seed: int = 0,
         device: Device = "auto",
         precision: Precision = "auto",
+        strength: Strength = "auto",
+        prior: Prior = "auto",
+        ignore: Sequence[str] = (),
+        swap: Sequence[str] = (),
+        describe: Mapping[Any, str] | None = None,
+        ignore_file: str | PathLike[str] | None = None,
     ) -> None:
         self.encoder = encoder
         self.method = method
@@ -50,38 +87,66 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.seed = seed
         self.device = device
         self.precision = precision
+        self.strength = strength
+        self.prior = prior
+        self.ignore = ignore
+        self.swap = swap
+        self.describe = describe
+        self.ignore_file = ignore_file
 
-    def fit(self, texts: Any, labels: Any, pairs: Any = None) -> Self:
-        """`pairs` is a pairs file, a data frame with its columns, or a list of dicts or tuples."""
+    def fit(self, texts: Any, labels: Any, pairs: Any = None, balance_by: Any = None) -> Self:
+        """Train the model.
+
+        Args:
+            texts: The training texts.
+            labels: The label of each: all strings, or all numbers.
+            pairs: A pairs file, a data frame with its columns, or a list of dicts or of tuples
+                `(text, label, revised, revised_label)`. The two labels may be equal. With two
+                classes, a pair that has no `revised_label` changes the label.
+            balance_by: A group for each text. The groups then count alike within each class.
+        """
         options = self._options()
-        texts, labels = _column(texts, "texts"), _column(labels, "labels")
-        if len(texts) != len(labels):
-            raise ObverseError(f"There are {len(texts)} texts and {len(labels)} labels.")
-        examples = Examples("texts")
-        for row, (text, label) in enumerate(zip(texts, labels, strict=True)):
-            examples.add(row, str(text), label)
-        if not any(
-            all(isinstance(y, kind) for y in examples.labels) for kind in (str, int | float)
-        ):
-            raise ObverseError("The labels must be all strings or all numbers.")
-        if len(examples.counts) > limits.CLASSES:
-            raise ObverseError(f"The labels pass the limit of {limits.CLASSES:,} classes.")
-        inputs = Inputs(examples, _pairs(pairs, list(examples.counts)))
-        trainer = Session(inputs, options, lambda p: warnings.warn(str(p), ObverseWarning, 4))
-        return self._adopt(trainer.model())
+        if self.ignore_file is not None:
+            listed = read_phrases(Path(self.ignore_file))
+            options = replace(options, ignore=(*options.ignore, *listed))
+        examples = as_examples(texts, labels, balance_by)
+        inputs = Inputs(examples, as_pairs(pairs, list(examples.counts)))
+
+        def warn(problem: Problem) -> None:
+            if problem.kind != "assumed_label":  # a tuple of three says so plainly enough
+                warnings.warn(str(problem), ObverseWarning, 4)
+
+        session = Session(inputs, options, warn)
+        refuse_recoded_labels(session)
+        trials = compare(session)
+        self.verdict_ = session_verdict(session, trials)
+        if trials[0].gain(session.method).high < 0:
+            warnings.warn(self.verdict_[0], ObverseWarning, 2)
+        return self._adopt(session.model())
 
     def predict_proba(self, texts: Any) -> NDArray[np.float64]:
-        """One column for each of `classes_`. An empty text has a row of NaN."""
-        return self._model().probabilities([str(text) for text in _column(texts, "texts")])
+        """A row for each of `texts` and a column for each of `classes_`. NaN for an empty text."""
+        return self._model().probabilities([str(text) for text in as_column(texts, "texts")])
 
     def predict(self, texts: Any) -> NDArray[Any]:
-        """The likeliest labels. None marks an empty text, or one below `abstain_below`."""
+        """The likeliest label of each of `texts`. None if it is empty or below `abstain_below`."""
         labels = self._model().decide(self.predict_proba(texts))
         return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
-        """Accuracy as `obverse evaluate` gives it: unsure rows count, and empty ones do not."""
-        probabilities, wanted = self.predict_proba(texts), _column(labels, "labels")
+        """Accuracy as `obverse evaluate` gives it: unsure rows count, and empty ones do not.
+
+        Args:
+            texts: The texts.
+            labels: Their true labels, spelled as in training.
+            sample_weight: How much each text counts. By default, all alike.
+        """
+        probabilities, wanted = self.predict_proba(texts), as_column(labels, "labels")
+        if unknown := sorted(map(repr, set(wanted) - {"", *self.model_.labels})):
+            raise ObverseError(
+                f"The model does not know the labels {', '.join(unknown[:10])}. Its labels are "
+                f"{self.model_.labels[:20]}."
+            )
         weights = np.ones(len(wanted)) if sample_weight is None else np.asarray(sample_weight)
         usable = ~np.isnan(probabilities[:, 0]) & [label != "" for label in wanted]
         best = probabilities.argmax(axis=1)
@@ -89,18 +154,23 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return float(np.average(right, weights=weights * usable))
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write a model folder, which the command line can use too."""
+        """Write the model to `folder`, which the command line can use too."""
         model = self._model()
         save_model(model, Path(folder), {CARD: model_card(model)})
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> Self:
-        """Read a model folder."""
+        """Read the model in `folder`."""
         model = load_model(Path(folder))
         chosen = {
             key: value
             for key, value in model.training.items()
-            if key in ("method", "class_weight", "seed")
+            if key in ("method", "class_weight", "seed", "strength", "prior")
+        }
+        chosen |= {
+            "ignore": model.ignore,
+            "swap": model.swap,
+            "describe": model.descriptions or None,
         }
         return cls(model.encoder.name, abstain_below=model.abstain_below, **chosen)._adopt(model)
 
@@ -110,7 +180,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _options(self) -> Options:
-        return Options(**self.get_params() | {"class_weight": self.class_weight or "none"})
+        given = {name: value for name, value in self.get_params().items() if name != "ignore_file"}
+        for name in ("ignore", "swap"):
+            values = () if given[name] is None else given[name]
+            given[name] = (values,) if isinstance(values, str) else tuple(values)
+        given["describe"] = {str(label): text for label, text in (self.describe or {}).items()}
+        return Options(**given | {"class_weight": self.class_weight or "none"})
 
     def _adopt(self, model: Model) -> Self:
         self.model_, self.classes_ = model, np.array(model.labels)
@@ -126,40 +201,3 @@ class Classifier(ClassifierMixin, BaseEstimator):
             device=self.device,
             precision=self.precision,
         )
-
-
-def _plain(value: Any) -> Any:
-    """A Python value, or an empty string for None, NaN and pandas' NA."""
-    value = value.item() if isinstance(value, np.generic) else value
-    return "" if value is None or (value == value) is not True else value
-
-
-def _column(values: Any, name: str) -> list[Any]:
-    # Through NumPy, a polars column of integers with a gap would turn into floats.
-    array = np.asarray(values.to_list() if hasattr(values, "to_list") else values, dtype=object)
-    if array.ndim not in (1, 2) or array.size != len(array):
-        raise ObverseError(f"{name} must be a list or one column, and has the shape {array.shape}.")
-    return [_plain(value) for value in array.ravel()]
-
-
-def _pairs(pairs: Any, classes: list[Any]) -> Pairs | None:
-    if pairs is None or len(classes) < 2:
-        return None
-    if isinstance(pairs, str | PathLike):
-        return read_pairs(Path(pairs), classes)
-    if hasattr(pairs, "columns") or isinstance(pairs, Mapping):
-        names = list(getattr(pairs, "columns", pairs))
-        columns = (_column(pairs[name], name) for name in names)
-        pairs = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-    rows = []
-    for number, pair in enumerate(pairs):
-        fields = {}
-        if isinstance(pair, Mapping):
-            fields = {fold(str(name)).replace(" ", "_"): value for name, value in pair.items()}
-        elif isinstance(pair, tuple | list | np.ndarray):
-            fields = dict(zip(COLUMNS, pair, strict=False))
-        if not fields.keys() >= set(COLUMNS[:3]):
-            raise ObverseError("Each pair needs text, label, revised and, maybe, revised_label.")
-        text, label, revised, target = (_plain(fields.get(name)) for name in COLUMNS)
-        rows.append((number, (str(text), label, str(revised), target)))
-    return collect_pairs("pairs", rows, classes) if rows else None

@@ -21,15 +21,18 @@ from obverse.hardware import Device, Precision
 from obverse.io.paths import is_part_of, refuse_destroying
 from obverse.model.trained import Head, Model
 
-FORMAT = 1
+FORMAT = 2
+"""The latest format. A model with nothing to ignore, swap or describe is saved as format 1."""
+
 DESCRIPTION, WEIGHTS, CARD, REPORT = "model.json", "head.safetensors", "README.md", "report.html"
 ADAPTER, WRITTEN_PAIRS = "editor.safetensors", "editor-pairs.csv"
 # Saving a model replaces these. The editor's pairs are not among them: users correct those.
 _REPLACED = (DESCRIPTION, WEIGHTS, CARD, REPORT, ADAPTER)
+_SINCE_FORMAT_2 = {"ignore", "swap", "descriptions"}
 
 
 class _Description(BaseModel):
-    format: Literal[1]
+    format: Literal[1, 2]
     labels: list[str | bool | int | float] = Field(min_length=2)
     encoder: EncoderSpec
     temperature: float = Field(gt=0)
@@ -39,6 +42,9 @@ class _Description(BaseModel):
     training: dict[str, Any]
     weights_sha256: str
     editor_pairs_sha256: dict[str, str] = Field(default={})
+    ignore: tuple[str, ...] = ()
+    swap: tuple[str, ...] = ()
+    descriptions: dict[str, str] | None = None
 
 
 def check_destination(folder: Path, inputs: Iterable[str | Path | None] = ()) -> None:
@@ -146,13 +152,14 @@ def save_model(
     facts = {
         name: getattr(model, name) for name in _Description.model_fields if hasattr(model, name)
     }
+    unused = {name for name in _SINCE_FORMAT_2 if not facts[name]}
     description = _Description(
-        format=1,
+        format=1 if unused == _SINCE_FORMAT_2 else 2,
         weights_sha256=hashlib.sha256(files[WEIGHTS]).hexdigest(),
         editor_pairs_sha256=checksums,
         **facts,
     )
-    files[DESCRIPTION] = f"{description.model_dump_json(indent=2)}\n".encode()
+    files[DESCRIPTION] = f"{description.model_dump_json(indent=2, exclude=unused)}\n".encode()
     with atomic_folder(folder) as draft:
         if folder.exists():
             ours = (*_REPLACED, *files, *_unchanged_pairs(folder, read))

@@ -1,4 +1,4 @@
-"""The choices that training offers. Light to import, for the command line and the settings."""
+"""The choices that training offers. Quick to import, for the command line and the settings."""
 
 from typing import Literal
 
@@ -9,3 +9,5 @@ Method = Literal[
     "recommended", "direction", "mean_offset", "mean_offset_regression", "added", "original"
 ]
 ClassWeight = Literal["balanced", "none"]
+Strength = Literal["auto"] | float
+Prior = Literal["auto", "none"]

@@ -22,17 +22,23 @@ if TYPE_CHECKING:
 
 
 class Head(NamedTuple):
-    """One row of weights and one intercept for each class."""
+    """A linear classifier over vectors.
+
+    Attributes:
+        weights: One row for each class.
+        intercepts: One for each class.
+    """
 
     weights: Vectors
     intercepts: Vectors
 
     def logits(self, vectors: Vectors) -> NDArray[np.float64]:
+        """One row for each of the `vectors`, and one column for each class."""
         return (vectors @ self.weights.T).astype(np.float64) + self.intercepts
 
 
 def softmax(logits: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Probabilities along the last axis."""
+    """The probabilities of `logits`, along the last axis."""
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
 
@@ -41,7 +47,7 @@ def softmax(logits: NDArray[np.float64]) -> NDArray[np.float64]:
 def shared_encoder(
     model: str | EncoderSpec, device: Device, precision: Precision, allow_int8: bool = False
 ) -> "Encoder":
-    """An encoder that is loaded once, however many models use it."""
+    """An `Encoder`, with its arguments, that is loaded once however many models use it."""
     return _load_encoder(model, device, precision, allow_int8, cache_folder())
 
 
@@ -56,7 +62,23 @@ def _load_encoder(
 
 @dataclass
 class Model:
-    """`labels` are in the order of the head's rows. `training` records how it was made."""
+    """A trained text classifier.
+
+    Attributes:
+        labels: The classes, in the order of the head's rows.
+        encoder: The encoder that it was trained on.
+        head: The linear classifier over that encoder's vectors.
+        temperature: What the logits are divided by, which calibrates the probabilities.
+        abstain_below: The confidence below which it gives no label.
+        text_column: The training file's text column.
+        label_column: Its label column.
+        training: Facts about how it was made.
+        device: Where the encoder runs.
+        precision: The encoder's number format.
+        ignore: The phrases that it was trained to ignore.
+        swap: The sets of terms that it was trained to treat alike.
+        descriptions: What its labels mean, where the user said.
+    """
 
     labels: list[Any]
     encoder: EncoderSpec
@@ -84,12 +106,17 @@ class Model:
         return ["prediction", *(f"p_{label}" for label in self.labels)]
 
     def load_encoder(self) -> "Encoder":
-        """The very encoder that it was trained on, or an error."""
+        """The encoder that it was trained on, at the same revision. No other is substituted."""
         allow_int8 = self.training.get("precision") == "int8"
         return shared_encoder(self.encoder, self.device, self.precision, allow_int8)
 
     def predict_proba(self, texts: Sequence[str], quiet: bool = True) -> NDArray[np.float64]:
-        """Calibrated probabilities, in the order of `labels`. An empty text is scored too."""
+        """Calibrated probabilities, in the order of `labels`.
+
+        Args:
+            texts: The texts. An empty one is scored too.
+            quiet: Whether to hide the progress bar.
+        """
         vectors = self.load_encoder().encode(list(map(clean, texts)), quiet)
         return softmax(self.head.logits(vectors) / self.temperature)
 
@@ -102,13 +129,13 @@ class Model:
         return probabilities
 
     def decide(self, probabilities: NDArray[np.float64]) -> list[Any]:
-        """Each row's likeliest label, or None where the text is empty or the model abstains."""
+        """The likeliest label of each row of `probabilities`, or None if it is NaN or unsure."""
         sure = probabilities.max(axis=1) >= self.abstain_below
         best = probabilities.argmax(axis=1)
         return [self.labels[i] if answers else None for i, answers in zip(best, sure, strict=True)]
 
     def predict_rows(self, texts: Sequence[str]) -> list[list[Any]]:
-        """The prediction and the probabilities of each text, with None for what it lacks."""
+        """The prediction and the probabilities of each of `texts`, with None for what it lacks."""
         probabilities = self.probabilities(texts, quiet=True)
         cells = np.where(np.isnan(probabilities), np.array(None), probabilities.round(6)).tolist()
         return [[label, *row] for label, row in zip(self.decide(probabilities), cells, strict=True)]

@@ -11,32 +11,58 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import log_softmax
 
 from obverse.io.problems import text_key
-from obverse.model.heads import Encoded, candidate_cs, fit_heads
-from obverse.model.options import ClassWeight, Method
+from obverse.model.heads import Encoded, Fit, candidate_cs, fit_heads
+from obverse.model.options import ClassWeight
 from obverse.offsets.shift import Labels
+from obverse.progress import progress
 from obverse.task import Pair
 
 FOLDS = 5
 
 
 class Folds(NamedTuple):
-    """The fold of each training row and of each pair."""
+    """The fold that holds out each item.
+
+    Attributes:
+        rows: For each training row.
+        pairs: For each pair that changes the label.
+        same_label: For each pair that keeps it. A pair with -1 is never held out.
+    """
 
     rows: NDArray[np.int64]
     pairs: NDArray[np.int64]
+    same_label: NDArray[np.int64] = np.zeros(0, np.int64)
 
 
 class HeldOut(NamedTuple):
-    """The chosen C, and the logits of each row and pair from the fold that left it out."""
+    """Logits of each item, from the fold that held it out.
+
+    Attributes:
+        c: The C that was used.
+        rows: Of the training rows.
+        originals: Of the originals of the pairs that change the label.
+        revisions: Of their revisions.
+        same_originals: Of the originals of the pairs that keep the label.
+        same_revisions: Of their revisions.
+    """
 
     c: float
     rows: NDArray[np.float64]
     originals: NDArray[np.float64]
     revisions: NDArray[np.float64]
+    same_originals: NDArray[np.float64] = np.zeros((0, 0))
+    same_revisions: NDArray[np.float64] = np.zeros((0, 0))
 
 
 def assign_folds(texts: Sequence[str], labels: Labels, pairs: Sequence[Pair], seed: int) -> Folds:
-    """Stratified folds in which a text, its duplicates and its revisions stay together."""
+    """Stratified folds in which a text, its duplicates and its revisions stay together.
+
+    Args:
+        texts: The training rows.
+        labels: The class of each.
+        pairs: The pairs, whose folds are returned as `Folds.pairs` in this order.
+        seed: Seeds the assignment.
+    """
     nodes: dict[str, int] = {}
 
     def node(text: str) -> int:
@@ -58,26 +84,44 @@ def assign_folds(texts: Sequence[str], labels: Labels, pairs: Sequence[Pair], se
 
 
 def hold_out(
-    method: Method, data: Encoded, folds: Folds, class_weight: ClassWeight, seed: int
+    method: Fit,
+    data: Encoded,
+    folds: Folds,
+    class_weight: ClassWeight,
+    seed: int,
+    cs: Sequence[float] | None = None,
 ) -> HeldOut:
-    """Cross-validate a method. Of several C, the one with the best calibrated loss is kept."""
-    cs = candidate_cs(method, data)
-    parts = data.vectors, data.pairs.original, data.pairs.revised
+    """Cross-validate a method. Of several C, the one with the best calibrated loss is kept.
+
+    Args:
+        method: How the pairs are used.
+        data: The rows and pairs.
+        folds: Where each is held out.
+        class_weight: Whether classes count alike.
+        seed: Seeds the method's random choices.
+        cs: The values of C to try. By default, the method's own.
+    """
+    cs = cs or candidate_cs(method, data)
+    same_sides = data.same_label[:2] if data.same_label else (data.vectors[:0],) * 2
+    parts = data.vectors, data.pairs.original, data.pairs.revised, *same_sides
+    fold_of = folds.rows, folds.pairs, folds.pairs, folds.same_label, folds.same_label
     logits = [np.zeros((len(cs), len(part), data.classes)) for part in parts]
-    for fold in range(FOLDS):
-        left_out = folds.rows == fold, folds.pairs == fold, folds.pairs == fold
-        if left_out[0].all():
-            continue
-        training = data.take(~left_out[0], ~left_out[1])
-        for index, head in enumerate(fit_heads(method, training, cs, class_weight, seed)):
-            for scores, part, chosen in zip(logits, parts, left_out, strict=True):
-                scores[index, chosen] = head.logits(part[chosen])
-    best = int(np.argmin([calibrate(scores, data.labels)[1] for scores in logits[0]]))
-    return HeldOut(cs[best], *(scores[best] for scores in logits))
+    with progress(f"Cross-validating ({method})", FOLDS * len(cs), "fits") as counter:
+        for fold in range(FOLDS):
+            if (folds.rows == fold).all():
+                continue
+            training = data.take(folds.rows != fold, folds.pairs != fold, folds.same_label != fold)
+            for index, head in enumerate(fit_heads(method, training, cs, class_weight, seed)):
+                for scores, part, where in zip(logits, parts, fold_of, strict=True):
+                    scores[index, where == fold] = head.logits(part[where == fold])
+                counter.update()
+    losses = [calibrate(scores, data.labels)[1] for scores in logits[0]] if len(cs) > 1 else [0]
+    best = int(np.argmin(losses))
+    return HeldOut(cs[best], *(scores[best].copy() for scores in logits))
 
 
 def calibrate(logits: NDArray[np.float64], labels: Labels) -> tuple[float, float]:
-    """The temperature with the least log-loss, and that loss.
+    """The temperature at which `logits` have the least log-loss for `labels`, and that loss.
 
     Targets are smoothed by one row's worth, as Platt's are, so that a few held-out rows that are
     all right do not claim certainty.

@@ -1,7 +1,6 @@
 """The `train` stage: trains on a user's files, and scores the result as a study."""
 
 import json
-import re
 from pathlib import Path
 
 from obverse.atomic import atomic_folder
@@ -9,6 +8,7 @@ from obverse.encoding.catalogue import short_name
 from obverse.errors import warn
 from obverse.hardware import Device, Precision
 from obverse.io.examples import read_examples
+from obverse.io.phrases import read_phrases
 from obverse.io.reading import Reading
 from obverse.model.checks import read_inputs, reading_for_tests
 from obverse.model.session import Options
@@ -34,22 +34,27 @@ def train_study(
     pairs = project / study.pairs if study.pairs else None
     reading = Reading(not study.no_header, study.encoding)
     inputs = read_inputs(
-        project / study.data, pairs, tests, study.text, study.label, reading=reading
+        project / study.data, pairs, tests, study.text, study.label, study.balance_by, reading
     )
     for test in tests if study.group else ():  # report a wrong group column before training
         usual = study.text, study.label
         read_examples(test, group=study.group, usual=usual, reading=reading_for_tests(reading))
     choices = study.encoder, study.method, study.class_weight, study.abstain_below, study.seed
-    options = Options(*choices, device, precision)
-    training = train_model(
-        inputs, options, model, warn, Editing(study.auto_pairs, study.tune_editor)
+    listed = read_phrases(project / study.ignore_file) if study.ignore_file else []
+    options = Options(
+        *choices,
+        device,
+        precision,
+        strength=study.strength,
+        prior=study.prior,
+        ignore=(*study.ignore, *listed),
+        swap=tuple(study.swap),
+        describe=study.describe,
+        balance_by=study.balance_by,
     )
+    editing = Editing(study.auto_pairs, study.tune_editor, study.masked_model)
+    training = train_model(inputs, options, model, warn, editing)
 
-    names = ["accuracy", *(["pair_accuracy"] if training.pair_count else [])]
-    names += [
-        re.sub(r"\W", "_", f"test{i}_{Path(test.name).stem}")
-        for i, test in enumerate(inputs.tests, 1)
-    ]
     records = []
     for method in training.trials[0].right:
         arm = Arm(
@@ -58,8 +63,8 @@ def train_study(
             "",
             0 if method == "original" else training.pair_count,
         )
-        accuracies = (100 * trial.accuracy(method).value for trial in training.trials)
-        records += arm.records(study.seed, dict(zip(names, accuracies, strict=True)))
+        accuracies = {trial.metric: 100 * trial.accuracy(method).value for trial in training.trials}
+        records += arm.records(study.seed, accuracies)
     with atomic_folder(scores) as folder:
         run_table(records).write_parquet(folder / "runs.parquet")
         (folder / "about.json").write_text(

@@ -60,5 +60,5 @@ def write_fingerprints(settings: Settings, project: Path, tasks: Path, out: Path
                 f"lexicons/{name}", project, [] if study.lexicon == "wordnet" else [study.lexicon]
             )
         for name, files in settings.studies.files.items():
-            write(f"files/{name}", project, [files.data, files.pairs, *files.tests])
+            write(f"files/{name}", project, files.input_files)
         (folder / "studies").write_text("\n".join(settings.studies.names))

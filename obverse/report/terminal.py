@@ -82,8 +82,9 @@ def print_training(training: "Training") -> None:
     Args:
         training: The held-out scores and the verdict.
     """
-    print_grid(training.classes)
-    print_grid(training.comparison)
+    print(f"Trained on {training.summary}")
+    for grid in filter(None, (training.classes, training.class_gains, training.comparison)):
+        print_grid(grid)
     print(*training.verdict, sep="\n", end="\n\n")
 
 

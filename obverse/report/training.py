@@ -2,27 +2,41 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from obverse.audit.words import suspects
-from obverse.editing.critic import ModelCritic
+from obverse.evaluation.intervals import Estimate
 from obverse.evaluation.scores import class_scores
 from obverse.io.problems import Problem, counted
-from obverse.model.comparison import Trial
 from obverse.model.options import Method
 from obverse.model.session import Session
+from obverse.model.trials import Trial, class_trials
 from obverse.model.validation import FOLDS
+from obverse.report.audit import ShortcutSection
 from obverse.report.grid import Grid, class_grid, percent
 from obverse.report.pages import render
-from obverse.report.shortcuts import word_grid
+from obverse.report.training_shortcuts import training_shortcuts
+from obverse.task import Pair
 
-_PAIRS_SHOWN, _WORDS_SHOWN = 32, 10
-_ROWS_AUDITED = 5000
+_PAIRS_SHOWN, _CLASSES_SHOWN = 32, 20
 _NAMES = {"original": "no pairs", "added": "pairs added"}
 
 
 @dataclass(frozen=True)
 class Training:
+    """What a training run found.
+
+    Attributes:
+        summary: The data, method, encoder and precision, in a sentence.
+        verdict: What was gained and what it cost.
+        trials: Each method's results on each held-out set.
+        comparison: Those results as a table.
+        classes: The saved model's figures for each class.
+        problems: What is wrong with the data.
+        pair_count: The number of the user's pairs, of both kinds.
+        pairs: Some of them, each as text, revision and their labels.
+        shortcuts: The table of shortcut words, for labels that are sentiments.
+        class_gains: How each class fared against plain training, if there is another method.
+        audit: The shortcuts that were found, before and after.
+    """
+
     summary: str
     verdict: list[str]
     trials: list[Trial]
@@ -32,19 +46,30 @@ class Training:
     pair_count: int
     pairs: list[tuple[str, str, str, str]]
     shortcuts: Grid | None = None
+    class_gains: Grid | None = None
+    audit: ShortcutSection | None = None
 
 
 def summarise_training(trainer: Session, trials: list[Trial], verdict: list[str]) -> Training:
+    """Gather what the terminal and the report show.
+
+    Args:
+        trainer: The session.
+        trials: From `compare`.
+        verdict: From `session_verdict`.
+    """
     data, chosen, labels = trainer.data, trainer.method, trainer.labels
+    given = trainer.inputs.pairs.both_kinds if trainer.inputs.pairs else []
     summary = (
         f"{counted(len(data.labels), 'row')} of {trainer.inputs.training.name} and "
-        f"{counted(len(trainer.pairs), 'pair')}; method {chosen}; "
-        f"encoder {trainer.encoder.spec.name}."
+        f"{counted(len(given), 'pair')}; method {chosen}; "
+        f"encoder {trainer.encoder.spec.name}, in the precision {trainer.encoder.precision}."
     )
     scores = class_scores(data.labels, trainer.fit(chosen)[1].rows.argmax(axis=1), labels)
-    distinct = trainer.inputs.pairs.distinct if trainer.inputs.pairs else []
-    order = sorted(zip(trials[1].right[chosen], distinct, strict=True)) if distinct else []
-    shown = (trainer.pairs[index] for _, index in order[:_PAIRS_SHOWN])
+    shown = _hardest_first(trainer, trials)[:_PAIRS_SHOWN]
+    plain = None if chosen == "original" else trainer.model("original")
+    texts = trainer.inputs.training.texts
+    audit = training_shortcuts(trainer.model(), plain, texts, data.labels, given)
     return Training(
         summary,
         verdict,
@@ -52,36 +77,56 @@ def summarise_training(trainer: Session, trials: list[Trial], verdict: list[str]
         _comparison(trials, chosen),
         class_grid("The saved model on held-out rows", scores),
         trainer.problems,
-        len(trainer.pairs),
+        len(given),
         [(p.text, p.revised, labels[p.label], labels[p.revised_label]) for p in shown],
-        _shortcuts(trainer),
+        next((grid for grid in audit.grids if grid.header[0] == "word"), None),
+        _class_gains(class_trials(trainer, trials[0]), chosen) if plain else None,
+        audit,
     )
 
 
-def _shortcuts(trainer: Session) -> Grid | None:
-    """The likeliest shortcut words, and how much a model leans on each without and with pairs."""
-    saved, texts = trainer.model(), trainer.inputs.training.texts
-    rows = np.random.default_rng(0).permutation(len(texts))[:_ROWS_AUDITED]
-    sample, labels = [texts[row] for row in rows], trainer.data.labels[rows]
-    found = suspects(sample, labels, ModelCritic(saved), trainer.pairs, count=_WORDS_SHOWN)
-    models = {"lean": saved}
-    if trainer.method != "original":
-        models = {"lean before": trainer.model("original"), "lean after": saved}
-    return word_grid(found, models) if found else None
+def _hardest_first(session: Session, trials: list[Trial]) -> list[Pair]:
+    """The label-changing pairs, from those that were wrong when held out; then the others."""
+    if not (pairs := session.inputs.pairs):
+        return []
+    right = next((t.right[session.method] for t in trials if t.metric == "pair_accuracy"), [])
+    order = sorted(zip(right, pairs.distinct, strict=True))
+    return [pairs.usable[index] for _, index in order] + pairs.same_label
+
+
+def _with_interval(estimate: Estimate, signed: bool = False) -> str:
+    value, low, high = (f"{100 * share:{'+' if signed else ''}.1f}" for share in estimate)
+    return f"{value} [{low}, {high}]"
+
+
+def _class_gains(classes: list[Trial], chosen: Method) -> Grid:
+    worst = sorted(classes, key=lambda trial: trial.gain(chosen).value)[:_CLASSES_SHOWN]
+    rows = [
+        [
+            trial.name,
+            f"{trial.size:,}",
+            *(percent(trial.accuracy(method).value) for method in ("original", chosen)),
+            _with_interval(trial.gain(chosen), signed=True),
+        ]
+        for trial in worst
+    ]
+    note = "The share of each class's held-out rows that is right, with the greatest loss first."
+    if len(worst) < len(classes):
+        note += f" These are {len(worst)} of the {len(classes)} classes."
+    return Grid("The cost by class", ["label", "rows", "before", "after", "gain"], rows, note=note)
 
 
 def _comparison(trials: list[Trial], chosen: Method) -> Grid:
     rows = []
     for trial in trials:
         for method in trial.right:
-            accuracy, gain = trial.accuracy(method), trial.gain(method)
             first = method == "original"
             rows.append(
                 [
                     f"{trial.name} ({trial.size:,})" if first else "",
-                    _NAMES.get(method, "offsets") + (" (saved)" if method == chosen else ""),
-                    "{} [{}, {}]".format(*map(percent, accuracy)),
-                    "" if first else "{:+.1f} [{:+.1f}, {:+.1f}]".format(*(100 * x for x in gain)),
+                    _NAMES.get(method, method) + (" (saved)" if method == chosen else ""),
+                    _with_interval(trial.accuracy(method)),
+                    "" if first else _with_interval(trial.gain(method), signed=True),
                 ]
             )
     note = (
@@ -92,10 +137,9 @@ def _comparison(trials: list[Trial], chosen: Method) -> Grid:
             "Accuracy", ["scored on", "training", "accuracy"], [r[:3] for r in rows], 2, note
         )
     header = ["scored on", "training", "accuracy", "gain over no pairs"]
-    return Grid(
-        "Did my pairs help?", header, rows, 2, f"{note} A pair is right if both its sides are."
-    )
+    return Grid("Did it help?", header, rows, 2, f"{note} A pair is right if both its sides are.")
 
 
 def training_page(training: Training) -> str:
+    """The HTML of `report.html`, for what `training` found."""
     return render("training.html", title="Training report", training=training)

@@ -16,7 +16,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from obverse.errors import ObverseError
 from obverse.hardware import Device, Precision
-from obverse.model.options import ClassWeight, Method
+from obverse.model.options import ClassWeight, Method, Prior
 from obverse.settings.comparisons import ComparisonStudy
 from obverse.settings.diffusion import DiffusionStudy as DiffusionStudy
 from obverse.settings.diffusion import GeneratorSettings as GeneratorSettings
@@ -146,6 +146,14 @@ class FileStudy(Section):
         tune_editor: Whether to tune the editor on the training rows.
         group: A column of the test files. A new model's worst group must hold up for it to become
             the champion. With None, the classes are the groups.
+        ignore: Phrases that should not matter.
+        ignore_file: A file of more such phrases, one a line.
+        swap: Sets of terms that should be interchangeable.
+        balance_by: A column of the data whose values count alike within each class.
+        strength: The dial, from the pairs as weighted rows (0) to full offsets (1).
+        prior: With `none`, the built-in sentiment pairs are never used.
+        describe: What the labels mean.
+        masked_model: The editor's masked language model, if not the default one.
     """
 
     data: str
@@ -163,6 +171,19 @@ class FileStudy(Section):
     group: str | None = None
     no_header: bool = False
     encoding: str | None = None
+    ignore: list[str] = Field(default=[])
+    ignore_file: str | None = None
+    swap: list[str] = Field(default=[])
+    balance_by: str | None = None
+    strength: Literal["auto"] | Share = "auto"
+    prior: Prior = "auto"
+    describe: dict[str, str] = Field(default={})
+    masked_model: str | None = None
+
+    @property
+    def input_files(self) -> list[str]:
+        """Every file that the study reads, with its data first."""
+        return list(filter(None, [self.data, self.pairs, *self.tests, self.ignore_file]))
 
 
 class Studies(Section):

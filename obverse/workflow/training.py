@@ -1,20 +1,18 @@
 """Training on a user's files: the work of `obverse train` and of the `train` stage."""
 
-import csv
-import io
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from obverse.editing.masked.loading import make_editor, tuned_adapter
 from obverse.editing.pairs import automatic_pairs
 from obverse.io.pairs import COLUMNS, Pairs
 from obverse.io.problems import Problem
-from obverse.io.writing import spreadsheet_safe
+from obverse.io.writing import write_table
 from obverse.model.card import model_card
 from obverse.model.checks import Inputs
-from obverse.model.comparison import compare, verdict
 from obverse.model.folder import (
     ADAPTER,
     CARD,
@@ -24,17 +22,25 @@ from obverse.model.folder import (
     written_pairs_name,
 )
 from obverse.model.session import Options, Session
+from obverse.model.trials import compare
+from obverse.model.verdict import session_verdict
 from obverse.report.shortcuts import BLIND
 from obverse.report.training import Training, summarise_training, training_page
 
 _OWN_PAIRS = (
-    "The editor wrote pairs, which are in {}. It chose them as its critic's flips, "
+    "The editor wrote pairs, which are in {}. It kept the drafts that a model found easy, "
     "so a gain on held-out pairs proves less than one on a test file."
 )
 
 
 class Editing(NamedTuple):
-    """What the editor is to do during training."""
+    """What the editor is to do during training.
+
+    Attributes:
+        auto_pairs: Whether it writes pairs from the training rows.
+        tune: Whether it is tuned on them, and the result saved with the model.
+        masked_model: Its masked language model, if not the default one.
+    """
 
     auto_pairs: bool = False
     tune: bool = False
@@ -48,16 +54,24 @@ def train_model(
     warn: Callable[[Problem], object],
     editing: Editing | None = None,
 ) -> Training:
-    """Check the data, compare the methods, and save the chosen one with its report."""
+    """Check the data, compare the methods, and save the chosen one with its report.
+
+    Args:
+        inputs: The training rows, pairs and test files.
+        options: How to train.
+        out: The model folder to write.
+        warn: Receives each problem in the data.
+        editing: What the editor is to do, if anything.
+    """
     files: dict[str, str | bytes] = {}
     if editing and (editing.auto_pairs or editing.tune):
         inputs, files = _edit(inputs, options, editing, warn)
-    trainer = Session(inputs, options, warn)
-    model, trials = trainer.model(), compare(trainer)
-    lines = verdict(trials, trainer.method)
+    session = Session(inputs, options, warn)
+    model, trials = session.model(), compare(session)
+    lines = session_verdict(session, trials)
     if WRITTEN_PAIRS in files:
         lines.append(_OWN_PAIRS.format(written_pairs_name(out, inputs.files)))
-    training = summarise_training(trainer, trials, lines)
+    training = summarise_training(session, trials, lines)
     files |= {CARD: model_card(model), REPORT: training_page(training)}
     save_model(model, out, files, inputs.files)
     return training
@@ -77,13 +91,14 @@ def _edit(
         files[ADAPTER] = tuned_adapter(editor, examples.texts, labels, options.seed)
     if not editing.auto_pairs:
         return inputs, files
-    if not any(editor.critic.prompts):
+    if not editor.critic.sentiment:
         warn(Problem("blind_critic", examples.name, BLIND))
     pairs = automatic_pairs(editor, examples.texts, labels, options.seed)
-    table, names = io.StringIO(), first.labels
+    names = first.labels
     rows = ((p.text, names[p.label], p.revised, names[p.revised_label]) for p in pairs.usable)
-    csv.writer(table).writerows(map(spreadsheet_safe, row) for row in (COLUMNS, *rows))
-    files[WRITTEN_PAIRS] = table.getvalue().encode("utf-8-sig")
+    with TemporaryDirectory() as scratch:
+        write_table(COLUMNS, 0, rows, table := Path(scratch, WRITTEN_PAIRS), safe=True)
+        files[WRITTEN_PAIRS] = table.read_bytes()
     written = [pair._replace(row=examples.rows[pair.row]) for pair in pairs.usable]
     own = inputs.pairs or Pairs(pairs.name)
     return replace(inputs, pairs=replace(own, usable=own.usable + written)), files

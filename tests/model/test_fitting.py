@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from obverse.model.comparison import Trial, verdict
+from obverse.model.trials import Trial
+from obverse.model.verdict import verdict
 from obverse.model.heads import Encoded, candidate_cs, fit_heads
 from obverse.model.trained import softmax
 from obverse.model.validation import Folds, assign_folds, calibrate, hold_out

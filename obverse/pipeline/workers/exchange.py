@@ -30,7 +30,7 @@ def input_files(settings: Settings) -> list[Path]:
     named = [one for corpus in settings.corpora.values() for one in (corpus.file, corpus.path)]
     named += [study.lexicon for study in settings.studies.diffusion.values()]
     for study in settings.studies.files.values():
-        named += [study.data, study.pairs, *study.tests]
+        named += study.input_files
     return [split_sheet(name)[0] for name in named if name and name != "wordnet"]
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -84,8 +85,9 @@ def _runs(
         setup = case.setups[choice.setup]
         if choice.setup not in sessions:
             inputs = Inputs(setup.training, setup.pairs)
-            sessions[choice.setup] = Session(inputs, options, lambda _: None)
-        model = sessions[choice.setup].model(choice.method)
+            told = replace(options, ignore=setup.ignore, swap=setup.swap)
+            sessions[choice.setup] = Session(inputs, told, lambda _: None)
+        model = sessions[choice.setup].model(choice.method, choice.strength)
         scores = case.measure(partial(_predict, model))
         pairs = k if setup.pairs and choice.method != "original" else 0
         yield Arm.named(short_name(study.encoder), name, pairs), scores

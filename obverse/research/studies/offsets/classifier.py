@@ -15,6 +15,7 @@ from obverse.atomic import atomic_folder
 from obverse.offsets.shift import Vectors
 from obverse.offsets.solver import solve
 from obverse.progress import progress
+from obverse.research.studies.offsets.dial import at_chosen_strength
 from obverse.research.studies.offsets.methods import METHODS, StudyMethod, trials
 from obverse.research.studies.offsets.scenarios import Scenario, read_scenarios
 from obverse.research.studies.offsets.shifts import read_shifts, read_vectors, shifts_file
@@ -47,9 +48,11 @@ def train_classifiers(
     records: list[tuple[Any, ...]] = []
     answers = []
     with progress("Training classifiers", len(jobs) * len(about["encoders"]), "methods") as counter:
-        for encoder, vectors, _ in read_vectors(vectors_folder):
+        for encoder, vectors, prior in read_vectors(vectors_folder):
             for scenario, name in jobs:
-                fits = _fit(study, solver, scenario, name, encoder, vectors, offsets_folder, device)
+                fits = _fit(
+                    study, solver, scenario, name, encoder, vectors, prior, offsets_folder, device
+                )
                 for arm, (weights, intercepts, cs) in fits:
                     right = {
                         test: (weights @ vectors[rows].T + intercepts[:, None] > 0)
@@ -81,6 +84,7 @@ def _fit(
     name: str,
     encoder: str,
     vectors: Vectors,
+    prior: Vectors,
     offsets_folder: Path,
     device: str,
 ) -> Iterator[tuple[Arm, tuple[Vectors, Vectors, Vectors]]]:
@@ -95,7 +99,13 @@ def _fit(
         sets, cs = list(map(method.rows, seeds)), [c for grid in grids.values() for c in grid]
         path = solve(vectors, scenario.labels, sets, cs, solver.folds, device)
         for variant, grid in grids.items():
-            yield Arm.named(encoder, name, k, scenario.variant, variant), path.best(grid)
+            weights, intercepts, chosen = path.best(grid)
+            if method.dial:
+                weights, intercepts = at_chosen_strength(seeds, vectors, prior, weights, intercepts)
+            yield (
+                Arm.named(encoder, name, k, scenario.variant, variant),
+                (weights, intercepts, chosen),
+            )
 
 
 def _grids(

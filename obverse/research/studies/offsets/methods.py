@@ -139,6 +139,7 @@ class StudyMethod:
             of them, or the `automatic` ones that the editor writes.
         once: Whether to run one seed only.
         extra: The entry of `DataSettings.extras` that it needs.
+        dial: Whether each seed's strength is then chosen as `obverse train` chooses it.
     """
 
     rows: Callable[[Trial], TrainingSet]
@@ -147,6 +148,7 @@ class StudyMethod:
     pairs: Literal["none", "drawn", "clustered", "all", "automatic"] = "drawn"
     once: bool = False
     extra: str | None = None
+    dial: bool = False
 
 
 def _paper(method: type[methods.OffsetMethod]) -> StudyMethod:
@@ -159,6 +161,7 @@ def _wang_culotta(setting: str) -> StudyMethod:
     return StudyMethod(rows, "strong", pairs="none", once=True, extra="wang_culotta")
 
 
+# The ablations of `recommended`, and `auto_pairs`, keep to strength 1.
 # The keys are METHOD or METHOD/VARIANT.
 METHODS: dict[str, StudyMethod] = {
     "original": StudyMethod(doubled, "free", pairs="none"),
@@ -182,7 +185,8 @@ METHODS: dict[str, StudyMethod] = {
     "mean_id_offset": _paper(methods.MeanIdOffset),
     "linear_regression": _paper(methods.LinearMap),
     "direction": StudyMethod(shifted, lambda *_: 1.0, lambda s, _: Direction(s)),
-    "recommended": StudyMethod(anchored, fixed_c, Recommended),
+    "recommended": StudyMethod(anchored, fixed_c, Recommended, dial=True),
+    "recommended/strength=1": StudyMethod(anchored, fixed_c, Recommended),
     "recommended/no_prior": StudyMethod(anchored, fixed_c, lambda s, _: Recommended(s)),
     "recommended/no_rescaling": StudyMethod(anchored, fixed_c, partial(Recommended, rescaling=0)),
     "recommended/validated_c": StudyMethod(anchored, "strong", Recommended),

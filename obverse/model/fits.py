@@ -1,0 +1,85 @@
+"""Every head of one encoded data set, with the dial. The commands and the studies share this."""
+
+from functools import cached_property
+
+import numpy as np
+
+from obverse.model.heads import Encoded, Fit, candidate_cs, fit_heads
+from obverse.model.options import ClassWeight
+from obverse.model.trained import Head
+from obverse.model.validation import Folds, HeldOut, hold_out
+from obverse.offsets.dial import (
+    SETTINGS,
+    Logits,
+    Margins,
+    Setting,
+    blend_shares,
+    choose_strength,
+    is_plain_sentiment,
+    margins,
+)
+
+
+class Fits:
+    """Fits each head once, when it is first asked for. Moving the dial then needs no further fit.
+
+    Args:
+        data: The rows and pairs.
+        folds: Where each is held out.
+        class_weight: Whether classes count alike.
+        seed: Seeds the methods' random choices.
+    """
+
+    def __init__(self, data: Encoded, folds: Folds, class_weight: ClassWeight, seed: int) -> None:
+        self.data, self._folds, self._choices = data, folds, (class_weight, seed)
+        self._fitted: dict[Fit, tuple[Head, HeldOut]] = {}
+
+    def fit(self, method: Fit) -> tuple[Head, HeldOut]:
+        """The head of `method` on all the data, and its held-out logits."""
+        if method not in self._fitted:
+            cs = candidate_cs(method, self.data)
+            if method in ("unweighted", "weighted"):
+                # Held-out rows share the shortcut, and would choose a C that undoes the cure.
+                cs = [self.fit("original")[1].c]
+            held_out = hold_out(method, self.data, self._folds, *self._choices, cs)
+            [head] = fit_heads(method, self.data, [held_out.c], *self._choices)
+            self._fitted[method] = head, held_out
+        return self._fitted[method]
+
+    def at(self, strength: float | None) -> tuple[Head, HeldOut]:
+        """The same for `recommended`, with the dial at `strength`. See `Setting` for None."""
+        if strength is None or not len(self.data.pairs.label):
+            return self.fit("unweighted")
+        if strength in (0, 1):
+            return self.fit("recommended" if strength else "weighted")
+        (low, low_held), (high, high_held) = self.fit("weighted"), self.fit("recommended")
+        a, b = blend_shares(low.logits(self.data.vectors), high.logits(self.data.vectors), strength)
+        head = Head(*(a * one + b * other for one, other in zip(low, high, strict=True)))
+        logits = (
+            a * one + b * other for one, other in zip(low_held[1:], high_held[1:], strict=True)
+        )
+        return head, HeldOut(low_held.c, *logits)
+
+    @cached_property
+    def auto(self) -> Setting:
+        """The setting that `--strength auto` chooses."""
+        data = self.data
+        if not len(data.pairs.label):
+            return Setting(None, "no pair changes the label")
+        parts = data.vectors, data.pairs.original, data.pairs.revised
+        at_full = self._margins(*map(self.at(1)[0].logits, parts))
+        if is_plain_sentiment(data.pairs, data.prior, at_full):
+            return Setting(
+                1.0, "the pairs are clear cases of sentiment, where full offsets do best"
+            )
+        # A pair that is pasted twice is no more evidence than it was.
+        once = np.unique(data.pairs.original + data.pairs.revised, axis=0, return_index=True)[1]
+        held_out = {}
+        for strength in (None, *SETTINGS):
+            rows, originals, revisions = self._margins(*self.at(strength)[1][1:4])
+            held_out[strength] = Margins(rows, originals[once], revisions[once])
+        return choose_strength(held_out)
+
+    def _margins(self, *logits: Logits) -> Margins:
+        labels = self.data.labels, self.data.pairs.label, self.data.pairs.revised_label
+        return Margins(*map(margins, logits, labels))

@@ -1,0 +1,115 @@
+"""Plain training, the pairs merely added, and the chosen method, on the same held-out data."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.evaluation.intervals import Estimate, accuracy_interval, paired_interval
+from obverse.io.labels import label_indices
+from obverse.model.heads import PLAIN_METHODS
+from obverse.model.options import Method
+from obverse.model.session import Session
+from obverse.model.validation import HeldOut
+
+ROWS, PAIRS = "held-out rows", "held-out pairs"
+
+# The name and the metric of each kind of same-label pair that is scored.
+_SAME_LABEL = {
+    "given": ("held-out same-label pairs", "same_label_accuracy"),
+    "ignore": ("held-out rows with and without a phrase", "ignore_accuracy"),
+    "swap": ("held-out rows unchanged by a swap", "swap_agreement"),
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How each method did on one set of items.
+
+    Attributes:
+        name: What the items are.
+        right: By method, whether each item was right. A pair is right if both its sides are.
+        metric: The name under which a study records the accuracy.
+    """
+
+    name: str
+    right: dict[Method, NDArray[np.bool_]]
+    metric: str = "accuracy"
+
+    @property
+    def size(self) -> int:
+        """The number of items."""
+        return len(self.right["original"])
+
+    def accuracy(self, method: Method) -> Estimate:
+        """The accuracy of `method`, with its 95% interval."""
+        return accuracy_interval(int(self.right[method].sum()), self.size)
+
+    def gain(self, method: Method) -> Estimate:
+        """The accuracy of `method` less that of plain training, with a paired 95% interval."""
+        return paired_interval(self.right[method], self.right["original"])
+
+    def part(self, name: str, items: NDArray[np.bool_], metric: str = "accuracy") -> "Trial":
+        """The trial of the marked `items` alone, under another `name` and `metric`."""
+        return Trial(name, {method: right[items] for method, right in self.right.items()}, metric)
+
+
+def compare(trainer: Session) -> list[Trial]:
+    """The held-out rows of a session, then its held-out pairs of each kind, then each test file.
+
+    Args:
+        trainer: The session.
+    """
+    data, methods = trainer.data, list[Method](["original"])
+    methods += ["added"] if trainer.pairs or data.same_label else []
+    if trainer.pairs or trainer.sources or data.groups is not None:
+        methods.append("recommended" if trainer.method in PLAIN_METHODS else trainer.method)
+    fits = {method: trainer.fit(method) for method in methods}
+    held_out = {method: held for method, (_, held) in fits.items()}
+    rows = Trial(ROWS, {m: held.rows.argmax(1) == data.labels for m, held in held_out.items()})
+    trials = [rows]
+    if trainer.inputs.pairs and trainer.pairs:
+        # A pair that is pasted twice is no more evidence than it was.
+        once = trainer.inputs.pairs.distinct
+        both = {
+            method: (held.originals.argmax(axis=1) == data.pairs.label)[once]
+            & (held.revisions.argmax(axis=1) == data.pairs.revised_label)[once]
+            for method, held in held_out.items()
+        }
+        trials.append(Trial(PAIRS, both, "pair_accuracy"))
+    trials += _same_label_trials(trainer, held_out)
+    if (rare := data.row_weights > 1 + 1e-9).any():
+        trials.append(rows.part("held-out rows of rarer groups", rare, "rare_group_accuracy"))
+    for number, test in enumerate(trainer.inputs.tests, 1):
+        vectors = trainer.encoder.encode(test.texts)
+        labels = label_indices(test.labels, trainer.labels, test.name)
+        right = {m: head.logits(vectors).argmax(axis=1) == labels for m, (head, _) in fits.items()}
+        metric = re.sub(r"\W", "_", f"test{number}_{Path(test.name).stem}")
+        trials.append(Trial(test.name, right, metric))
+    return trials
+
+
+def _same_label_trials(session: Session, held_out: dict[Method, HeldOut]) -> Iterator[Trial]:
+    if not (pairs := session.data.same_label):
+        return
+    every = [
+        (source.kind, frozenset(sides)) for source in session.sources for sides in source.texts
+    ]
+    places = {pair: place for place, pair in enumerate(every)}
+    for kind, (name, metric) in _SAME_LABEL.items():
+        if not (chosen := [place for pair, place in places.items() if pair[0] == kind]):
+            continue
+        right = {}
+        for method, held in held_out.items():
+            old, new = (side[chosen].argmax(axis=1) for side in held[4:])
+            right[method] = (old == new) & ((old == pairs.label[chosen]) | (kind == "swap"))
+        yield Trial(name, right, metric)
+
+
+def class_trials(session: Session, rows: Trial) -> list[Trial]:
+    """The trial of the held-out `rows` of a `session`, split by class and named by label."""
+    labels = session.data.labels
+    return [rows.part(str(label), labels == index) for index, label in enumerate(session.labels)]

@@ -1,0 +1,130 @@
+"""What was gained and what it cost, in words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from obverse.evaluation.intervals import Estimate
+from obverse.model.options import Method
+from obverse.model.session import Session
+from obverse.model.trials import Trial, class_trials
+
+SHARED_SHORTCUT = (
+    "Held-out rows share any shortcut in the training file, so a model that drops the shortcut can "
+    "score lower on them and still be the better one. Go by the pairs and the test files."
+)
+
+_CLASSES_NAMED = 3
+_NARROW = 0.1  # an interval this wide is evidence that little changed
+
+
+def _points(gain: Estimate) -> str:
+    value, low, high = (100 * share for share in gain)
+    return f"{value:+.1f} points, 95% interval {low:+.1f} to {high:+.1f}"
+
+
+def _beyond_chance(trials: Sequence[Trial], method: Method, sign: int) -> list[str]:
+    """The trials with a gain of this sign whose interval excludes 0, the largest first."""
+    gains = sorted(((t.gain(method), t.name) for t in trials), key=lambda g: -sign * g[0].value)
+    return [
+        f"{name} ({_points(gain)})"
+        for gain, name in gains
+        if min(sign * gain.low, sign * gain.high) > 0
+    ]
+
+
+def cost(rows: Trial, classes: Sequence[Trial], method: Method) -> str:
+    """How a method changed the accuracy on the user's own rows, as a sentence or two.
+
+    Args:
+        rows: The trial of the held-out rows.
+        classes: The same, for each class.
+        method: The method to compare with plain training.
+    """
+    gain = rows.gain(method)
+    if gain.value < 0:
+        said = f"The cost: accuracy on held-out rows fell by {-100 * gain.value:.1f} points"
+    else:
+        said = (
+            f"The cost: none on held-out rows, where accuracy rose by {100 * gain.value:.1f} points"
+        )
+    said += f" (95% interval of the change {100 * gain.low:+.1f} to {100 * gain.high:+.1f})."
+    if fallen := _beyond_chance(classes, method, -1):
+        more = f", and {len(fallen) - _CLASSES_NAMED} more" if len(fallen) > _CLASSES_NAMED else ""
+        said += f" Classes that lost beyond chance: {'; '.join(fallen[:_CLASSES_NAMED])}{more}."
+    return said
+
+
+def verdict(
+    trials: list[Trial], chosen: Method, classes: Sequence[Trial] = (), given: str = "your pairs"
+) -> list[str]:
+    """The answer together with its cost, and then what a reader needs to weigh it.
+
+    Args:
+        trials: From `compare`.
+        chosen: The method of the saved model.
+        classes: From `class_trials`.
+        given: What the user gave, as the subject of a sentence.
+    """
+    rows, *evidence = trials
+    if len(rows.right) == 1:
+        return [
+            "No pairs were given, so this is plain training.",
+            "Held-out rows share any shortcut in the training file and cannot reveal one. Name a "
+            "phrase that should not matter with --ignore, or write about 16 pairs and pass them "
+            "with --pairs.",
+        ]
+    method = list(rows.right)[-1] if chosen == "original" else chosen
+    better, worse = (" and ".join(_beyond_chance(evidence, method, sign)) for sign in (1, -1))
+    if not better and not worse and rows.gain(method).high < 0:
+        worse = rows.name
+    better = better or " and ".join(_beyond_chance([rows], method, 1))
+    advice = []
+    if better and worse:
+        answer = f"Mixed: {given} helped on {better}, but hurt on {worse}."
+    elif better:
+        answer = f"Yes, {given} helped: on {better}."
+    elif worse:
+        answer = f"No, {given} did not help, and hurt on {worse}."
+        advice.append(
+            "Check the labels of your pairs, and that nothing you ignore or swap carries the "
+            "label. A lower --strength costs less, and --method original trains on the rows alone."
+        )
+    elif evidence and all(np.ptp(trial.gain(method)) < _NARROW for trial in evidence):
+        answer = f"No, {given} did not help measurably: plain training does about as well."
+    else:
+        sizes = " and ".join(f"{trial.name} ({trial.size:,})" for trial in evidence)
+        answer = (
+            f"Too little evidence: {given} did not help measurably, and "
+            f"{sizes or 'the rows'} cannot rule out a gain or a loss."
+        )
+        advice.append(
+            "Add pairs, about 16 more and at least four for each class, or a --test file in which "
+            "the shortcut fails."
+        )
+    if chosen == "original":
+        advice.append("That is with --method recommended. The saved model is the plain one.")
+    return [f"{answer} {cost(rows, classes, method)}", *advice, SHARED_SHORTCUT]
+
+
+def session_verdict(session: Session, trials: list[Trial]) -> list[str]:
+    """The `verdict` on the `trials` of a `session`, with what the session decided by itself."""
+    offered = {
+        "your pairs": session.inputs.pairs,
+        "--ignore": session.task.ignore,
+        "--swap": session.task.swap,
+        "--balance-by": session.inputs.training.groups,
+    }
+    given = " and ".join(name for name, value in offered.items() if value)
+    answer, *rest = verdict(trials, session.method, class_trials(session, trials[0]), given)
+    decided = [
+        f"Your same-label pairs take out {source.name}. Other rows have that too, so it was taken "
+        "out of some of those as well."
+        for source in session.sources
+        if source.kind == "repeated"
+    ]
+    if session.method == "recommended" and session.pairs and session.options.strength == "auto":
+        strength, reason = session.setting()
+        chose = "to use the pairs as ordinary rows" if strength is None else f"{strength:g}"
+        decided.insert(0, f"--strength auto chose {chose}, because {reason}.")
+    return [answer, *decided, *rest]
