@@ -20,7 +20,7 @@ def attention(lengths: Tensor, heads: int, states: Tensor) -> Callable[[Tensor],
         heads: The number of attention heads.
         states: The batch's hidden states, whose device, type and width decide the choice.
     """
-    if states.is_cuda and states.dtype == torch.bfloat16:
+    if _suits_flash(heads, states):
         edges = functional.pad(lengths.cumsum(0), (1, 0)).to(states.device, torch.int32)
         return partial(_flash, edges, int(lengths.max()), heads)
     fits = states.is_cpu and states.shape[1] // heads % kernels.PANEL == 0
@@ -28,6 +28,13 @@ def attention(lengths: Tensor, heads: int, states: Tensor) -> Callable[[Tensor],
         return partial(_fused, lengths, heads)
     sizes, counts = lengths.unique_consecutive(return_counts=True)
     return partial(_in_runs, list(zip(counts.tolist(), sizes.tolist(), strict=True)), heads)
+
+
+def _suits_flash(heads: int, states: Tensor) -> bool:
+    """Whether FlashAttention takes heads of this size, and this build of torch has it."""
+    size = states.shape[1] // heads
+    fits = states.is_cuda and states.dtype == torch.bfloat16 and size % 8 == 0 and size <= 256
+    return fits and torch.backends.cuda.is_flash_attention_available()
 
 
 def _flash(edges: Tensor, longest: int, heads: int, projected: Tensor) -> Tensor:
