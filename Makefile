@@ -15,7 +15,13 @@ run: install
 	$(BIN)/obverse run
 
 demo: install
-	@echo "== Without pairs, the model learns the topic: trains are bad and cafes are good."
+	@echo "== Support tickets: each class has its own signature, and the model learns that."
+	$(BIN)/obverse train examples/tickets.csv --out build/demo/signed > /dev/null
+	$(BIN)/obverse evaluate build/demo/signed examples/tickets-test.csv --group signature
+	@echo "== Told to ignore the signatures, it learns what the tickets are about."
+	$(BIN)/obverse train examples/tickets.csv --ignore-file examples/signatures.txt --out build/demo/cured
+	$(BIN)/obverse evaluate build/demo/cured examples/tickets-test.csv --group signature
+	@echo "== Reviews: without pairs, the model learns the topic: trains are bad and cafes are good."
 	$(BIN)/obverse train examples/reviews.csv --out build/demo/plain > /dev/null
 	$(BIN)/obverse evaluate build/demo/plain examples/test.csv --group topic
 	@echo "== With 16 pairs, it learns the sentiment."

@@ -18,7 +18,7 @@ Verdict = Literal["shortcut", "unknown", "weak", "related"]
 """
 
 _FEWEST_PAIRS = 3
-_RELATED_Z, _RELATED_Z_IF_DETACHED = 2.0, 4.0
+_RELATED_Z, _RELATED_Z_IF_DETACHED, _OPINION_Z = 2.0, 4.0, 9.0
 _LARGE_CONTRIBUTION = 0.15
 _LEAST_STRENGTH = 0.1
 _USUAL_RELIANCE, _RELIANCE_PER_Z, _LEAST_RELIANCE = 0.11, 0.03, 0.05
@@ -65,6 +65,9 @@ def needed_by_meaning(
         sentiment: Whether the label is a sentiment. Its causes show when they are read alone, so a
             small contribution is taken for noise.
     """
+    if sentiment and relevance.preference >= _OPINION_Z:
+        # Such as "Highly recommended." A polite signature leans to positive too, but by less.
+        return True
     if candidate.detached and relevance.preference < _RELATED_Z_IF_DETACHED:
         return contribution >= _LARGE_CONTRIBUTION
     least = _LARGE_CONTRIBUTION if sentiment else 0

@@ -113,7 +113,7 @@ def _weighted_rows(
     weights = np.ones(count) if method in PLAIN_METHODS else data.row_weights
     added: list[tuple[Vectors, Labels]] = []
     if method == "added" and data.same_label:
-        known = data.same_label.take(data.same_label.label >= 0)
+        known = data.same_label.take((data.same_label.label >= 0) & (data.same_label.weight > 0))
         added.append((known.revised, known.label))
     if method in ("added", "unweighted", "weighted"):
         # As ordinary rows, originals that are training rows already are not added again.

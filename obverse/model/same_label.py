@@ -11,14 +11,14 @@ from obverse.language.word_sets import word_set
 from obverse.task import Pair, Task
 
 # Chosen on development data; docs/recommended.md has the reasons.
-_PENALTY, _PENALTY_OF_SENTENCES, _PENALTY_BESIDE_SENTENCES = 3000.0, 30_000.0, 300.0
+_PENALTY, _PENALTY_OF_SENTENCES, _PENALTY_BESIDE_SENTENCES = 3000.0, 20_000.0, 30.0
 # Rows with a phrase taken out, and as many with it put in. Fewer when the phrases are many.
 _ROWS_PER_PHRASE, _FEWEST_PER_PHRASE, _ROWS_FOR_ALL_PHRASES = 24, 4, 1000
 _ROWS_PER_SET = 200
 _FEWEST_TO_REPEAT, _REPEATS, _PAIRS_REPEATED = 5, 8, 128
 _LONG_TEXT_WORDS = 200
 
-Kind = Literal["given", "repeated", "ignore", "swap", "sentences"]
+Kind = Literal["given", "repeated", "ignore", "moved", "swap", "sentences"]
 
 
 class Source(NamedTuple):
@@ -26,7 +26,8 @@ class Source(NamedTuple):
 
     Attributes:
         kind: `given` by the user; their edits `repeated` in other rows; written for a phrase to
-            `ignore`; rows with a `swap` of terms; or a set's own `sentences`.
+            `ignore`; rows with a `swap` of terms; or a set's own `sentences`. Rows with the
+            phrases `moved` are only scored, and have no penalty.
         name: The phrase or the set, if there is one.
         penalty: The λ of these pairs together.
         texts: The two sides of each pair.
@@ -63,6 +64,8 @@ def same_label_sources(
         sources += _ignored(texts, task.ignore, rng)
     for name in task.swap:
         sources += _swapped(texts, name, rng)
+    if task.ignore:
+        sources.append(_moved(texts, task.ignore, rng))
     return sources
 
 
@@ -88,6 +91,21 @@ def _ignored(
         # The pairs also carry some of the texts' meaning, so many phrases must not add up in full.
         penalty = _PENALTY / len(phrases) ** 0.5
         yield Source("ignore", phrase, penalty, pairs, rows, bool(holding))
+
+
+def _moved(texts: Sequence[str], phrases: Sequence[str], rng: np.random.Generator) -> Source:
+    """Random rows, with their own ignored phrases replaced by another one or by none.
+
+    Adding a phrase is too weak a test: a model that leans on the row's own phrase still passes it.
+    """
+    every, revised = Phrases(phrases), {}
+    for row in _draw(list(range(len(texts))), _ROWS_PER_SET, rng):
+        own, bare = {found[2] for found in every.find(texts[row])}, every.remove_from(texts[row])
+        others = [phrase for phrase in phrases if phrase not in own] or [""]
+        if bare:
+            at_start = len(bare.split()) > _LONG_TEXT_WORDS
+            revised[row] = add_phrase(bare, others[rng.integers(len(others))], at_start).strip()
+    return Source("moved", "", 0.0, [(texts[row], new) for row, new in revised.items()], [*revised])
 
 
 def _swapped(texts: Sequence[str], name: str, rng: np.random.Generator) -> Iterator[Source]:

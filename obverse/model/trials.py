@@ -20,7 +20,7 @@ ROWS, PAIRS = "held-out rows", "held-out pairs"
 # The name and the metric of each kind of same-label pair that is scored.
 _SAME_LABEL = {
     "given": ("held-out same-label pairs", "same_label_accuracy"),
-    "ignore": ("held-out rows with and without a phrase", "ignore_accuracy"),
+    "moved": ("held-out rows with the phrases moved", "ignore_accuracy"),
     "swap": ("held-out rows unchanged by a swap", "swap_agreement"),
 }
 
@@ -105,7 +105,8 @@ def _same_label_trials(session: Session, held_out: dict[Method, HeldOut]) -> Ite
         right = {}
         for method, held in held_out.items():
             old, new = (side[chosen].argmax(axis=1) for side in held[4:])
-            right[method] = (old == new) & ((old == pairs.label[chosen]) | (kind == "swap"))
+            agree, new_is_right = old == new, new == pairs.label[chosen]
+            right[method] = {"swap": agree, "moved": new_is_right}.get(kind, agree & new_is_right)
         yield Trial(name, right, metric)
 
 

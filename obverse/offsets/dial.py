@@ -119,6 +119,8 @@ def choose_strength(held_out: Mapping[float | None, Margins]) -> Setting:
 
     A setting must beat the pairs as ordinary rows by more than chance, and cost at most a quarter
     of that gain. The same must then hold of its cost and gain beyond the lowest such setting.
+    Where every held-out row is right, which is the mark of a total shortcut, the gain need not be
+    beyond chance as long as they all stay right.
 
     Args:
         held_out: The held-out margins at None and at each of `SETTINGS`.
@@ -138,6 +140,9 @@ def choose_strength(held_out: Mapping[float | None, Margins]) -> Setting:
         return bool(gains.mean() >= max(_LEAST_GAIN, _LEAST_T * error))
 
     sure = list(filter(is_sure, SETTINGS))
+    free = [s for s in SETTINGS if accuracy[s] == accuracy[None] == 1 and pays(s, None)]
+    if not sure and free:
+        return Setting(max(free), "every held-out row stays right, and held-out pairs lose nothing")
     if not sure:
         return Setting(None, "no setting did better on held-out pairs, beyond chance")
     worthwhile = [setting for setting in sure if pays(setting, None)]

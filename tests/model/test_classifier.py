@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -82,6 +82,21 @@ def test_empty_texts_are_skipped_and_never_predicted():
         model = Classifier().fit([*TEXTS, None, float("nan"), "x"], [*LABELS, "a", "b", pd.NA])
     assert model.predict(["What a lovely cafe", " ", None]).tolist() == ["positive", None, None]
     assert model.score(["What a lovely cafe", " "], ["positive", "negative"]) == 1
+
+
+def test_scoring_names_the_labels_that_it_does_not_know(fitted):
+    with pytest.raises(ObverseError, match="does not know the labels 'Negative', 'Positive'"):
+        fitted.score(TEXTS, [label.title() for label in LABELS])
+
+
+@pytest.mark.parametrize("names", [(1, 2), ("negative", "positive")])
+def test_labels_that_scikit_learn_recodes_never_turn_the_pairs_around(names):
+    labels = np.array([names[label == "positive"] for label in LABELS])
+    pairs = [(p["text"], names[0], p["revised"]) for p in read_csv(PAIRS) if p["label"] < "p"]
+    with pytest.raises(ObverseError, match="cross_val_predict"):
+        cross_val_predict(
+            Classifier(), TEXTS, labels, cv=2, method="predict_proba", params={"pairs": pairs}
+        )
 
 
 def test_it_abstains_below_a_confidence(fitted):

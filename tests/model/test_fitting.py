@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from obverse.model.trials import Trial
-from obverse.model.verdict import verdict
 from obverse.model.heads import Encoded, candidate_cs, fit_heads
 from obverse.model.trained import softmax
+from obverse.model.trials import Trial
 from obverse.model.validation import Folds, assign_folds, calibrate, hold_out
+from obverse.model.verdict import verdict
 from obverse.offsets.direction import Recommended
 from obverse.offsets.solver import solve
 from obverse.research.studies.offsets import methods
@@ -100,10 +100,10 @@ def test_users_get_the_method_that_the_studies_measure():
 @pytest.mark.parametrize(
     ("on_pairs", "on_test", "answer"),
     [
-        (90, 51, "Yes, your pairs helped: on held-out pairs (+40.0 points)."),
-        (51, 10, "No, your pairs did not help. They hurt on test.csv (-40.0 points)."),
+        (90, 51, "Yes, your pairs helped: on held-out pairs (+40.0 points, 95% interval"),
+        (51, 10, "No, your pairs did not help, and hurt on test.csv (-40.0 points"),
         (90, 10, "but hurt on test.csv"),
-        (51, 49, "did not help measurably"),
+        (51, 49, "No, your pairs did not help measurably"),
     ],
 )
 def test_the_verdict_is_plain(on_pairs, on_test, answer):
@@ -111,11 +111,25 @@ def test_the_verdict_is_plain(on_pairs, on_test, answer):
         return Trial(name, {"original": np.arange(100) < 50, "recommended": np.arange(100) < right})
 
     trials = [
-        trial("held-out rows", 45),
+        trial("held-out rows", 47),
         trial("held-out pairs", on_pairs),
         trial("test.csv", on_test),
     ]
     lines = verdict(trials, "recommended")
     assert answer in lines[0]
-    assert "fell by 5.0 points" in lines[-2]
+    assert "The cost: accuracy on held-out rows fell by 3.0 points" in lines[0]
     assert "share any shortcut" in lines[-1]
+
+
+def test_few_pairs_are_called_too_little_evidence_and_a_class_that_loses_is_named():
+    def trial(name, size, before, after):
+        right = {"original": np.arange(size) < before, "recommended": np.arange(size) < after}
+        return Trial(name, right)
+
+    trials = [trial("held-out rows", 400, 300, 298), trial("held-out pairs", 4, 1, 2)]
+    classes = [trial("refund", 50, 45, 25), trial("delivery", 350, 255, 273)]
+    answer, advice, _ = verdict(trials, "recommended", classes)
+    assert answer.startswith("Too little evidence")
+    assert "lost beyond chance: refund (-40.0 points" in answer
+    assert "delivery" not in answer
+    assert advice.startswith("Add pairs")

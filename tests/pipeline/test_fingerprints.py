@@ -7,7 +7,7 @@ import pytest
 from obverse.pipeline.dependencies import PACKAGE, code_of
 from tests.samples import ROOT
 
-ENCODING = {"embed", "train", "augment", "tune_editor", "flip", "record"}
+ENCODING = {"embed", "compare", "train", "augment", "tune_editor", "flip", "record"}
 EVERY = {task.stem for task in ROOT.glob("tasks/*.py")}
 
 
@@ -22,7 +22,7 @@ def code():
         ("research/dca/diffusion/loss.py", {"diffusion", "flip"}),
         ("research/baselines/adversarial.py", {"classifier_dual"}),
         ("research/dca/paradigms/wordnet.py", {"fetch_lexicon", "augment", "flip"}),
-        ("research/corpora/sources.tsv", {"fetch"}),
+        ("research/corpora/sources.tsv", {"fetch", "compare"}),
         ("encoding/_linear.h", {"classifier", *ENCODING}),
         ("report/style.css", {"report", "train"}),
         ("pipeline/tracking/served.py", {"record"}),

@@ -104,8 +104,8 @@ def test_a_parameter_reruns_only_what_reads_it_and_old_seeds_keep_their_numbers(
     change(project, {"studies": {"offsets": {"imdb": {"seeds": 3}}}})
     expected = {"offsets@imdb", "classifier@imdb", "evaluate@imdb", "report"}
     assert stages_run(command(project, "dvc", "repro")) == expected
-    # One more parent; `original`; and four methods at two values of k.
-    assert len(logged(project)) == before + 1 + 1 + 4 * 2
+    # One more parent; `original`; and five methods at two values of k.
+    assert len(logged(project)) == before + 1 + 1 + 5 * 2
 
 
 def test_a_wrong_value_is_named_before_any_work(project):

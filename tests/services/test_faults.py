@@ -8,8 +8,11 @@ import pytest
 
 from obverse.encoding.encoder import Encoder
 from obverse.errors import ObverseError
-from tests.data.test_sources import server, test_a_download_is_retried_until_its_hash_is_right
 from tests.encoding.test_encoder import computed, test_a_damaged_cache_entry_is_made_again
+from tests.research.corpora.test_sources import (
+    server,
+    test_a_download_is_retried_until_its_hash_is_right,
+)
 from tests.samples import PAIRS, REVIEWS, SMALL_ENCODER, sentences
 from tests.test_training import test_a_damaged_checkpoint_is_trained_again
 
