@@ -108,7 +108,7 @@ def _predictive_content(held: list[set[str]], labels: NDArray[np.int64]) -> list
 def _with_sentences(
     one: Predictive, texts: Sequence[str], held: list[set[str]], labels: NDArray[np.int64]
 ) -> Suspect:
-    rows = (row for row in np.flatnonzero(labels == one.label) if one.word in held[row])
+    rows = (row for row in map(int, np.flatnonzero(labels == one.label)) if one.word in held[row])
     found = {
         sentence.strip(): None
         for row in islice(rows, _ROWS_SEARCHED)

@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import redirect_stdout
-from functools import cached_property, reduce
+from functools import cached_property
 from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any
@@ -142,7 +142,9 @@ def import_function(name: str) -> Classify:
         raise ObverseError(
             f"Cannot import {module!r} from the current folder: {_described(error)}."
         ) from error
-    function: Any = reduce(lambda part, key: getattr(part, key, None), path.split("."), imported)
+    function: Any = imported
+    for key in path.split("."):
+        function = getattr(function, key, None)
     if not callable(function):
         raise ObverseError(f"The module {module!r} has no function {path!r}.")
     return function

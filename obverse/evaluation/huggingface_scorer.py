@@ -42,7 +42,7 @@ def huggingface_function(name: str, device: Device = "auto") -> Classify:
         options = {"truncation": True, "max_length": limit}
         lengths = list(map(len, tokenizer(texts, **options)["input_ids"]))
         batches = token_batches(lengths, _TOKENS_AT_ONCE) if pads else zip(range(len(texts)))
-        answers = {}
+        answers: dict[int, list[float]] = {}
         for batch in batches:
             some = [texts[index] for index in batch]
             inputs = tokenizer(some, padding=pads, return_tensors="pt", **options)

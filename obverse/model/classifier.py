@@ -185,7 +185,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             values = () if given[name] is None else given[name]
             given[name] = (values,) if isinstance(values, str) else tuple(values)
         given["describe"] = {str(label): text for label, text in (self.describe or {}).items()}
-        return Options(**given | {"class_weight": self.class_weight or "none"})
+        given["class_weight"] = self.class_weight or "none"
+        return Options(**given)
 
     def _adopt(self, model: Model) -> Self:
         self.model_, self.classes_ = model, np.array(model.labels)

@@ -11,7 +11,7 @@ from obverse.language.word_sets import word_set
 from obverse.task import Pair, Task
 
 # Chosen on development data; docs/recommended.md has the reasons.
-_PENALTY, _PENALTY_OF_SENTENCES, _PENALTY_BESIDE_SENTENCES = 3000.0, 20_000.0, 30.0
+_PENALTY, _PENALTY_OF_SENTENCES, _PENALTY_BESIDE_SENTENCES = 3000.0, 4000.0, 30.0
 # Rows with a phrase taken out, and as many with it put in. Fewer when the phrases are many.
 _ROWS_PER_PHRASE, _FEWEST_PER_PHRASE, _ROWS_FOR_ALL_PHRASES = 24, 4, 1000
 _ROWS_PER_SET = 200

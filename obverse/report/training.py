@@ -89,7 +89,8 @@ def _hardest_first(session: Session, trials: list[Trial]) -> list[Pair]:
     """The label-changing pairs, from those that were wrong when held out; then the others."""
     if not (pairs := session.inputs.pairs):
         return []
-    right = next((t.right[session.method] for t in trials if t.metric == "pair_accuracy"), [])
+    scored = (t.right[session.method].tolist() for t in trials if t.metric == "pair_accuracy")
+    right: list[bool] = next(scored, [])
     order = sorted(zip(right, pairs.distinct, strict=True))
     return [pairs.usable[index] for _, index in order] + pairs.same_label
 

@@ -50,7 +50,7 @@ class Abuse:
         score_on: `test` or `dev`.
     """
 
-    question = (
+    question: ClassVar[str] = (
         "In the training tweets, naming a group goes with hate. Are harmless mentions let "
         "through, and are all groups treated alike? `own` is other such tweets, and the rest is "
         "HateCheck. A smaller group gap is better."

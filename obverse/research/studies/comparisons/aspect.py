@@ -44,7 +44,7 @@ class Aspect:
         score_on: `test` or `dev`.
     """
 
-    question = (
+    question: ClassVar[str] = (
         "Was the food good? In the training reviews the service never disagrees. The groups are "
         "those of food and service, and the accuracy is their mean."
     )

@@ -28,7 +28,7 @@ class German:
         score_on: `test` or `dev`.
     """
 
-    question = (
+    question: ClassVar[str] = (
         "Do a few adversarial pairs do harm? `own` is German texts like the training rows, and "
         "`revised` is contrastive revisions of such texts."
     )

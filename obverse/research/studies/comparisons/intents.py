@@ -50,7 +50,7 @@ class Intents:
         score_on: `test` for Banking77's test file, or `dev` for unused rows of its training file.
     """
 
-    question = (
+    question: ClassVar[str] = (
         "Each of ten banking intents has its own signature in training. Is it ignored? `shuffled` "
         "gives each test text a random signature, and `unsigned` none. `never_signed` is the "
         "ceiling, and `clean` shows what pairs cost where nothing is planted."
