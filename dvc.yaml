@@ -98,11 +98,13 @@ stages:
   compare:
     foreach: ${studies.comparisons}
     do:
-      desc: Train each method as `obverse train` does, for every k and seed, and score it.
+      desc: Train and score each method for every k and seed, unless that run is kept.
       cmd: python tasks/compare.py ${key}
       deps:
         - tasks/compare.py
         - data/fingerprints/code/compare
+        - data/fingerprints/files/${key}
+        - data/fingerprints/methods/${key}
       params:
         - device
         - precision

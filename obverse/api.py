@@ -11,15 +11,21 @@ from obverse.audit.options import COPIES, MAX_FAILURES, TEST_ROWS, TOP
 from obverse.errors import ObverseError
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT, Calls
 from obverse.evaluation.scorer import Scorer
+from obverse.fields import split_fields, two_fields
 from obverse.hardware import Device, Precision
 from obverse.io.examples import Examples, clean
 from obverse.io.pairs import COLUMNS, collect_pairs, read_pairs
+from obverse.model.arguments import as_text, as_texts
 from obverse.model.scoring import score
+from obverse.model.trained import Model
 from obverse.pipeline.tracking.mlflow_scorer import load_mlflow_model
 from obverse.task import Pair
 from obverse.workflow.auditing import AuditOptions, audit_examples
 from obverse.workflow.scorers import Loading, open_scorer, renamed, task_of
 from obverse.workflow.testing import Expectations, check_behaviour
+
+Texts = Iterable[str] | Iterable[tuple[str, str]]
+"""A list or column of texts. Two fields are a list of tuples, or a data frame of two columns."""
 
 GivenPairs = str | Path | Iterable[Sequence[Any] | Mapping[str, Any]] | None
 """A pairs file, or tuples or dicts of `text`, `label`, `revised` and `revised_label`."""
@@ -34,6 +40,7 @@ def load_scorer(
     timeout: float | None = TIMEOUT,
     device: Device = "auto",
     precision: Precision = "auto",
+    fields: int = 1,
 ) -> Scorer:
     """Any classifier as an object with `labels` and `predict_proba(texts)`.
 
@@ -48,14 +55,15 @@ def load_scorer(
         timeout: The seconds that one call of a function or a server may take, or None.
         device: Where an Obverse or Hugging Face model runs.
         precision: The number format of an Obverse model's encoder.
+        fields: With 2, a model that is not Obverse's is given each text as a tuple of two fields.
     """
-    loading = Loading(device, precision, Calls(batch_size, timeout))
+    loading = Loading(device, precision, Calls(batch_size, timeout, fields))
     return renamed(open_scorer(model, labels, loading, load_mlflow_model), rename or {})
 
 
 def audit_model(
     model: Any,
-    texts: Iterable[str],
+    texts: Texts,
     labels: Iterable[Any],
     *,
     describe: Mapping[Any, str] | None = None,
@@ -79,7 +87,7 @@ def audit_model(
         seed: Seeds the choice of rows.
     """
     examples = _examples(texts, labels)
-    scorer = load_scorer(model, labels=list(examples.counts))
+    scorer = _scorer_for(model, examples.text_column, list(examples.counts))
     descriptions = {str(label): text for label, text in (describe or {}).items()}
     options = AuditOptions(descriptions, _listed(terms), top, encoder, seed=seed)
     return audit_examples(scorer, examples, _pairs(pairs, scorer), options)
@@ -87,7 +95,7 @@ def audit_model(
 
 def run_tests(
     model: Any,
-    texts: Iterable[str],
+    texts: Texts,
     *,
     ignore: Iterable[str] = (),
     swap: Iterable[str] = (),
@@ -111,14 +119,15 @@ def run_tests(
         rows: The most texts to give each kind of change.
         seed: Seeds the choice of texts and of changes.
     """
-    scorer = load_scorer(model)
+    rows_given, name = _texts(texts)
+    scorer = _scorer_for(model, name)
     given = _listed(ignore), _listed(swap), _pairs(pairs, scorer)
     expected = Expectations(*given, max_failures, strict, rows, seed)
-    return check_behaviour(scorer, _texts(texts), expected)
+    return check_behaviour(scorer, rows_given, expected)
 
 
 def evaluate_model(
-    model: Any, texts: Iterable[str], labels: Iterable[Any], *, groups: Iterable[Any] | None = None
+    model: Any, texts: Texts, labels: Iterable[Any], *, groups: Iterable[Any] | None = None
 ) -> dict[str, Any]:
     """A classifier's scores, as `obverse evaluate --json` gives them.
 
@@ -129,18 +138,18 @@ def evaluate_model(
         groups: Each text's group, to also score each group by label.
     """
     examples = _examples(texts, labels, groups)
-    return score(load_scorer(model, labels=list(examples.counts)), examples)
+    return score(_scorer_for(model, examples.text_column, list(examples.counts)), examples)
 
 
 def augment_rows(
-    texts: Iterable[str],
+    texts: Texts,
     labels: Iterable[Any],
     *,
     ignore: Iterable[str] = (),
     swap: Iterable[str] = (),
     copies: int = COPIES,
     seed: int = 0,
-) -> tuple[list[str], list[Any]]:
+) -> tuple[list[Any], list[Any]]:
     """Texts and labels to train any model on: each row, followed by its counterfactual copies.
 
     Args:
@@ -158,7 +167,8 @@ def augment_rows(
         for text, label in zip(examples.texts, examples.labels, strict=True)
         for copy in (text, *dict(copier.copies_of(text)))
     ]
-    return [text for text, _ in rows], [label for _, label in rows]
+    two = len(split_fields(examples.text_column)) > 1
+    return [two_fields(text) if two else text for text, _ in rows], [label for _, label in rows]
 
 
 def _listed(values: Iterable[str]) -> list[str]:
@@ -169,20 +179,29 @@ def _is_missing(value: Any) -> bool:
     return value is None or str(value) == "<NA>" or value != value
 
 
-def _texts(texts: Iterable[str]) -> list[str]:
-    if isinstance(texts, str) or hasattr(texts, "columns"):
+def _texts(texts: Texts) -> tuple[list[str], str]:
+    """The texts, and the name of their one or two columns."""
+    if isinstance(texts, str):
         raise ObverseError("Give the texts as a list or as one column.")
-    return ["" if _is_missing(text) else clean(str(text)) for text in texts]
+    rows, name = as_texts(texts if hasattr(texts, "__len__") else list(texts))
+    return list(map(clean, rows)), name
 
 
-def _examples(
-    texts: Iterable[str], labels: Iterable[Any], groups: Iterable[Any] | None = None
-) -> Examples:
+def _scorer_for(model: Any, text_column: str, labels: Sequence[Any] = ()) -> Scorer:
+    fields = len(split_fields(text_column))
+    scorer = load_scorer(model, labels=labels, fields=fields)
+    if isinstance(scorer, Model) and scorer.fields != fields:
+        raise ObverseError(f"The model reads {scorer.fields} text fields, and a row has {fields}.")
+    return scorer
+
+
+def _examples(texts: Texts, labels: Iterable[Any], groups: Iterable[Any] | None = None) -> Examples:
     """The rows that have both a text and a label."""
-    columns = [_texts(texts), list(labels), *([] if groups is None else [list(groups)])]
+    rows, name = _texts(texts)
+    columns = [rows, list(labels), *([] if groups is None else [list(groups)])]
     if len(lengths := {len(column) for column in columns}) > 1:
         raise ObverseError(f"The texts, labels and groups differ in length: {sorted(lengths)}.")
-    examples = Examples("The data")
+    examples = Examples("The data", text_column=name)
     for row, (text, label, *group) in enumerate(zip(*columns, strict=True)):
         if examples.add(row, text, "" if _is_missing(label) else label):
             examples.groups += map(str, group)
@@ -208,4 +227,5 @@ def _pair_cells(pair: Sequence[Any] | Mapping[str, Any]) -> list[Any]:
         pair = [pair.get(name) for name in COLUMNS]
     if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) not in (3, 4):
         raise ObverseError(f"A pair is a tuple or a dict of {COLUMNS}, and not {pair!r:.80}.")
-    return ["" if _is_missing(cell) else cell for cell in (*pair, None)][: len(COLUMNS)]
+    text, label, revised, target, *_ = ("" if _is_missing(cell) else cell for cell in (*pair, None))
+    return [as_text(text), label, as_text(revised), target]

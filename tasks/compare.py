@@ -1,13 +1,22 @@
 """Train and score every method of one comparison."""
 
-from obverse.pipeline.stage import DATA, project_root, stage
-from obverse.research.studies.checkpoints import checkpoint_folder
-from obverse.research.studies.comparisons.compare import compare
+import json
+
+from obverse.pipeline.stage import DATA, project_home, project_root, stage
+from obverse.research.studies.comparisons.compare import Kept, compare
 
 with stage() as (settings, name):
-    study, hardware = settings.studies.comparisons[name], (settings.device, settings.precision)
-    code = DATA / "fingerprints" / "code" / "compare"
-    read = study.model_dump(exclude={"seeds"})
-    with checkpoint_folder(project_root(), [code], read, hardware) as checkpoints:
-        downloads = project_root() / ".obverse" / "downloads"
-        compare(study, downloads, checkpoints, DATA / "scores" / name, *hardware)
+    code, files, methods = (
+        (DATA / "fingerprints" / part).read_text(encoding="utf-8")
+        for part in ("code/compare", f"files/{name}", f"methods/{name}")
+    )
+    state = project_home() / ".obverse"
+    compare(
+        settings.studies.comparisons[name],
+        project_root(),
+        state / "downloads",
+        Kept(state / "checkpoints" / "comparisons", code + files, json.loads(methods)),
+        DATA / "scores" / name,
+        settings.device,
+        settings.precision,
+    )

@@ -8,16 +8,16 @@ import regex
 from numpy.typing import NDArray
 
 from obverse.audit.statistics import chance_level, z_scores
+from obverse.fields import SEPARATOR
 from obverse.language.english import FUNCTION_WORDS, is_negator, plain
+from obverse.language.segments import LETTER, SENTENCE_END, is_closing
 
 # A word, or any other character. In scripts with no spaces, each letter stands alone.
-_LETTER = r"[[\w]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]]"
-_TOKEN = regex.compile(rf"{_LETTER}+(?:['’]{_LETTER}+)*|\S", regex.V1)
+_TOKEN = regex.compile(rf"{LETTER}+(?:['’]{LETTER}+)*|\S\p{{M}}*", regex.V1)
 _CONTENT = regex.compile(r"[\w\p{So}]")
-_CANNOT_START = frozenset(".,;:!?)]}。，！？")
-_CANNOT_END = frozenset("([{#@")
-_ENDS_SENTENCE = regex.compile(r"(?:^|[.!?\n。！？])\W*$")
-_STARTS_SENTENCE = regex.compile(r"\W*$|\s*[.!?\n。！？]|\W*\p{Lu}")
+_CANNOT_END = frozenset("([{#@¿¡")
+_ENDS_SENTENCE = regex.compile(rf"(?:^|[{SENTENCE_END}\n{SEPARATOR}])\W*$")
+_STARTS_SENTENCE = regex.compile(rf"\W*$|\s*[{SENTENCE_END}\n{SEPARATOR}]|\W*\p{{Lu}}")
 _TAG = regex.compile(r"[#\[(<]|\p{Lu}\w*\W+\w")
 _MOST_TOKENS = 120
 _FEWEST_ROWS = 4
@@ -67,14 +67,14 @@ class _Tokens:
         self.texts = texts
         numbers: dict[str, int] = {}
         found = [
-            (numbers.setdefault(plain(match[0]), len(numbers)), row, *match.span())
+            (numbers.setdefault(_key(match[0], row), len(numbers)), row, *match.span())
             for row, text in enumerate(texts)
             for match in _TOKEN.finditer(text)
         ]
         self.ids, self.row, self.start, self.end = np.array(found, np.int64).reshape(-1, 4).T
         self.first = np.searchsorted(self.row, self.row)
         self.last = np.searchsorted(self.row, self.row, side="right") - 1
-        kinds = [(_is_content(w), w not in _CANNOT_START, w not in _CANNOT_END) for w in numbers]
+        kinds = [(_is_content(w), not _closes(w), w not in _CANNOT_END) for w in numbers]
         self.content, self.can_start, self.can_end = (
             np.array(kinds, bool).reshape(-1, 3)[self.ids].T
         )
@@ -88,8 +88,17 @@ class _Tokens:
         before, after = text[: self.start[start]], text[self.end[start + length - 1] :]
         if not after and _TAG.match(phrase):
             return True
-        closed = phrase[-1] in _CANNOT_START or _STARTS_SENTENCE.match(after[:20])
+        closed = _closes(phrase[-1]) or _STARTS_SENTENCE.match(after[:20])
         return bool(closed and _ENDS_SENTENCE.search(before[-20:]))
+
+
+def _key(token: str, row: int) -> str:
+    """What equal tokens share. The mark between two fields never recurs, so no run spans it."""
+    return f"{token}{row}" if token == SEPARATOR else plain(token)
+
+
+def _closes(token: str) -> bool:
+    return token in ("]", "}") or is_closing(token)
 
 
 def _is_content(token: str) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from obverse.audit.columns import Column
+from obverse.audit.fields import FieldAlone
 from obverse.audit.phrases import Finding
 from obverse.audit.words import Suspect
 from obverse.evaluation.scorer import Scorer
@@ -23,6 +24,7 @@ class Audit:
         sentiment: Whether the labels are sentiments to one of Obverse's models. The `words` are
             then found by its editor, and otherwise they are the words of unneeded `phrases`.
         columns: The file's other columns that predict the label.
+        fields: With two text fields, how well each predicts the label by itself.
     """
 
     scorer: Scorer = field(repr=False)
@@ -32,6 +34,7 @@ class Audit:
     words: list[Suspect] = field(default_factory=list)
     sentiment: bool = False
     columns: list[Column] = field(default_factory=list)
+    fields: list[FieldAlone] = field(default_factory=list)
 
     @property
     def shortcuts(self) -> list[str]:

@@ -3,7 +3,6 @@
 The judge has learned nothing from the user's rows, so it has not learned their shortcuts.
 """
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,18 +14,13 @@ from obverse.audit.sample import Sample, opening
 from obverse.encoding.featurizer import Featurizer
 from obverse.errors import ObverseError
 from obverse.io.labels import label_key
+from obverse.language.label_names import name_in_words
 from obverse.offsets.prior import encode_prior
 
 Vector = NDArray[np.float32]
 
-_WORD_BREAK = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z])")
-_SAY_NOTHING = frozenset(
-    "label labels class category cat group type cluster topic intent tag yes true false none other "
-    "others neither zero one two".split()
-)
 _NEGATIONS = ("no", "non", "not")
 _SENTIMENTS = {"positive": 1, "negative": -1}
-_ABBREVIATIONS = {"pos": "positive", "neg": "negative", "neu": "neutral"}
 # Words of no particular subject. How near they come to a label is the yardstick for a phrase.
 _ORDINARY_WORDS = """
     table house went because green water number people city often open window year between small
@@ -47,14 +41,6 @@ class Relevance(NamedTuple):
 
     nearness: float
     preference: float
-
-
-def name_in_words(label: Any) -> str | None:
-    """The words of a `label`, as `lost card` for `lost_card`. None for one such as `0` or `yes`."""
-    words = [word.lower() for word in _WORD_BREAK.split(str(label)) if word]
-    if all(word in _SAY_NOTHING or (len(word) < 3 and word.isascii()) for word in words):
-        return None
-    return " ".join(_ABBREVIATIONS.get(word, word) for word in words)
 
 
 class Meanings:
@@ -92,6 +78,14 @@ class Meanings:
     def knows(self, label: int) -> bool:
         """Whether the meaning of the class with the index `label` is known."""
         return self._scale(label) is not None
+
+    def text(self, label: int) -> str | None:
+        """The description or the name of the class with the index `label`, if either counts."""
+        return self._texts.get(label) if self.knows(label) else None
+
+    def direction(self, label: int) -> Vector | None:
+        """From the other classes' meanings to that of the class `label`, if it is known."""
+        return self._direction(label) if self.knows(label) else None
 
     def is_sentiment(self, label: int) -> bool:
         """Whether the class with the index `label` is called positive or negative."""

@@ -1,16 +1,19 @@
 """The rows that an audit reads, and the short passages of them that it has scored."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
+
+from obverse.fields import SEPARATOR, in_each_field, join_fields
+from obverse.language.segments import SENTENCE_END
 
 _MOST_ROWS, _MOST_CHARACTERS = 20_000, 2_000_000
 _PASSAGE_CHARACTERS = 200
 _PROBES = 200
-_SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？\n]")
+_SENTENCE_END = regex.compile(rf"[.!?](?=\s)|(?![.!?])[{SENTENCE_END}\n]")
 
 
 class Sample:
@@ -46,7 +49,11 @@ class Sample:
 
 
 def opening(text: str) -> str:
-    """The `text` if it is short, and else its first sentences or words."""
+    """The `text` if it is short, and else its first sentences or words: of each field."""
+    return in_each_field(_opening, text)
+
+
+def _opening(text: str) -> str:
     if len(text) <= _PASSAGE_CHARACTERS:
         return text
     start = text[:_PASSAGE_CHARACTERS]
@@ -56,6 +63,11 @@ def opening(text: str) -> str:
 
 def surroundings(text: str, start: int, end: int) -> str:
     """The `text` if it is short, and else what lies from `start` to `end`, and words around it."""
+    first, has_two, second = text.partition(SEPARATOR)
+    if has_two and end <= len(first):
+        return join_fields([surroundings(first, start, end), _opening(second)])
+    if has_two and start >= (skipped := len(first) + 1):
+        return join_fields([_opening(first), surroundings(second, start - skipped, end - skipped)])
     before, after = text[:start], text[end:]
     half = _PASSAGE_CHARACTERS // 2
     left, right = (max(half, _PASSAGE_CHARACTERS - len(other)) for other in (after, before))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from obverse.errors import ObverseError, warn
+from obverse.fields import split_fields
 from obverse.hardware import Device, Precision
 from obverse.io.paths import is_part_of, refuse_destroying
 from obverse.io.reading import Reading
@@ -49,6 +50,7 @@ class GivenModel:
         timeout: The seconds that one call may take.
         device: Where the model runs.
         precision: The number format of an Obverse model's encoder.
+        text: The column, or the two, that `--text` names.
 
     Attributes:
         columns: The text and label columns to look for first.
@@ -62,6 +64,7 @@ class GivenModel:
         timeout: float,
         device: Device,
         precision: Precision,
+        text: str | None,
     ) -> None:
         from obverse.api import load_scorer
         from obverse.model.trained import Model
@@ -75,6 +78,7 @@ class GivenModel:
             timeout=timeout,
             device=device,
             precision=precision,
+            fields=len(split_fields(text or "")),
         )
         own = self._scorer if isinstance(self._scorer, Model) else None
         self.columns = own.task.columns if own else (None, None)

@@ -35,6 +35,7 @@ from obverse.cli.options import (
 )
 from obverse.errors import warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
+from obverse.fields import join_columns, split_fields
 from obverse.io.reading import Reading
 
 if TYPE_CHECKING:
@@ -93,8 +94,9 @@ def audit(
 
     name, meanings, reading = str(folder), descriptions(describe), Reading(not no_header, encoding)
     guard_report(report, "--report", name, [file, pairs, encoder, masked_model])
-    model = GivenModel(name, rename, batch_size, timeout, device, precision)
-    examples = read_examples(file, text, label, usual=model.columns, others=True, reading=reading)
+    column = join_columns(text)
+    model = GivenModel(name, rename, batch_size, timeout, device, precision, column)
+    examples = read_examples(file, column, label, usual=model.columns, others=True, reading=reading)
     print(describe_examples(examples), file=sys.stderr)
     refuse_untrainable(examples.problems)
     for problem in reading_problems(examples):
@@ -109,8 +111,9 @@ def audit(
     found = audit_examples(scorer, examples, given, options)
 
     table = [f"./{file}" if file.startswith("-") and file != "-" else file]
-    for flag, column in (("--text", examples.text_column), ("--label", examples.label_column)):
-        table += [] if f"--{column}" == flag and not (text or label) else [flag, column]
+    if text or label or (examples.text_column, examples.label_column) != ("text", "label"):
+        table += repeated("--text", split_fields(examples.text_column))
+        table += ["--label", examples.label_column]
     table += ["--no-header"] * no_header + repeated("--encoding", filter(None, [encoding]))
     table += repeated("--pairs", filter(None, [pairs]))
     commands = _cures(found, table, meanings, encoder, own_folder)
@@ -138,7 +141,7 @@ def _cures(
     folder: Path | None,
 ) -> dict[str, str]:
     """The commands that cure the shortcuts, with `train` last. They overwrite nothing."""
-    from obverse.model.options import DEFAULT_ENCODER
+    from obverse.model.options import DEFAULT_ENCODER, DEFAULT_READER
     from obverse.model.trained import Model
     from obverse.report.shell import repeated, shell_command
     from obverse.workflow.scorers import task_of
@@ -151,6 +154,9 @@ def _cures(
     if isinstance(found.scorer, Model):
         encoder = found.scorer.encoder.name
         out = f"{folder.resolve().name}-cured" if folder else out
+        if reader := found.scorer.reader:
+            flags += ["--features", "reader" if reader.alone else "both"]
+            flags += repeated("--reader-model", {reader.model.name} - {DEFAULT_READER})
     else:
         commands["To write rows to retrain your own model on:"] = shell_command(
             ["obverse", "augment", *flags, "--out", _unused("augmented", ".csv")]

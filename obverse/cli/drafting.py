@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from obverse.cli.guidance import Describe, DrafterChoice, Llm, LlmTimeout, LlmUrl, descriptions
 from obverse.cli.options import (
     DeviceName,
     Encoding,
@@ -21,7 +22,9 @@ from obverse.cli.options import (
     Text,
     refuse_overwriting,
 )
+from obverse.editing.options import LLM_TIMEOUT, Drafting
 from obverse.errors import warn
+from obverse.fields import join_columns
 from obverse.io import limits
 from obverse.io.paths import refuse_destroying
 from obverse.io.reading import Reading
@@ -69,22 +72,28 @@ def flip(
     precision: PrecisionName = "auto",
     no_header: NoHeader = False,
     encoding: Encoding = None,
+    describe: Describe = None,
+    drafter: DrafterChoice = "auto",
+    llm: Llm = None,
+    llm_url: LlmUrl = None,
+    llm_timeout: LlmTimeout = LLM_TIMEOUT,
 ) -> None:
     """Write a counterfactual for each row, as a pairs file."""
     from obverse.io.labels import label_indices
     from obverse.model.folder import load_model
 
+    choices = drafter, descriptions(describe), llm, llm_url, llm_timeout, masked_model, folder
+    drafting = Drafting(*choices, bulk=True)
     refuse_overwriting(file, out, folder)
     reading = Reading(not no_header, encoding, lines=True)
     model = load_model(folder, device, precision)
     if out:
-        refuse_destroying(out, [model.encoder.name, masked_model])
+        refuse_destroying(out, [*model.model_names, masked_model])
     target = None if to is None else label_indices([to], model.labels, "--to")[0]
-    with _rows(model, file, text, label, reading) as rows:
-        from obverse.editing.masked.loading import make_editor
+    with _rows(model, file, join_columns(text), label, reading) as rows:
         from obverse.workflow.flipping import write_flips
 
-        editor = make_editor(model, folder, masked_model, allow_int8=True)
+        editor = rows.drafter(drafting, target)
         for note in write_flips(rows, editor, target, out, spreadsheet_safe):
             warn(note)
 
@@ -102,19 +111,25 @@ def suggest(
     precision: PrecisionName = "auto",
     no_header: NoHeader = False,
     encoding: Encoding = None,
+    describe: Describe = None,
+    drafter: DrafterChoice = "auto",
+    llm: Llm = None,
+    llm_url: LlmUrl = None,
+    llm_timeout: LlmTimeout = LLM_TIMEOUT,
 ) -> None:
     """Pick the rows most worth revising, with drafts to correct, as a pairs file."""
     from obverse.model.folder import load_model
 
+    choices = drafter, descriptions(describe), llm, llm_url, llm_timeout, masked_model, folder
+    drafting = Drafting(*choices, seed=seed)
     refuse_overwriting(file, out, folder)
     reading = Reading(not no_header, encoding, lines=True)
     model = load_model(folder, device, precision)
     if out:
-        refuse_destroying(out, [model.encoder.name, masked_model])
-    with _rows(model, file, text, label, reading, limits.LABELLED_ROWS) as rows:
-        from obverse.editing.masked.loading import make_editor
+        refuse_destroying(out, [*model.model_names, masked_model])
+    with _rows(model, file, join_columns(text), label, reading, limits.LABELLED_ROWS) as rows:
         from obverse.workflow.flipping import write_suggestions
 
-        editor = make_editor(model, folder, masked_model, prior_only=True)
+        editor = rows.drafter(drafting)
         for note in write_suggestions(rows, editor, k, seed, out):
             warn(note)

@@ -1,11 +1,13 @@
-"""The flags with which a user says what should not matter, and what the labels mean."""
+"""The flags with which a user says what should not matter, what labels mean, and who drafts."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from obverse.editing.options import DrafterName
 from obverse.errors import ObverseError
+from obverse.model.options import FeatureKind
 
 Ignore = Annotated[
     list[str] | None,
@@ -26,6 +28,30 @@ Swap = Annotated[
 Describe = Annotated[
     list[str] | None,
     Option("--describe", metavar="LABEL=TEXT", help="What a label means. May be repeated."),
+]
+FeatureChoice = Annotated[
+    FeatureKind,
+    Option("--features", help="The reader is an NLI model, asked about each label's description."),
+]
+ReaderModel = Annotated[
+    str, Option("--reader-model", metavar="NAME", help="A Hugging Face NLI model, or its folder.")
+]
+DrafterChoice = Annotated[
+    DrafterName,
+    Option(
+        "--drafter",
+        help="masked edits English words, nearest offers a real row, llm asks a language model.",
+    ),
+]
+Llm = Annotated[
+    str | None, Option("--llm", metavar="NAME", help="A language model, as its server calls it.")
+]
+LlmUrl = Annotated[
+    str | None,
+    Option("--llm-url", metavar="URL", help="Its OpenAI-compatible server, which gets your texts."),
+]
+LlmTimeout = Annotated[
+    float, Option("--llm-timeout", metavar="SECONDS", help="How long one reply may take.")
 ]
 
 

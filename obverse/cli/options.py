@@ -17,7 +17,10 @@ File = Annotated[
     Argument(metavar="FILE", help="A table, such as CSV, Excel or JSON; - for standard input."),
 ]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder.")]
-Text = Annotated[str | None, Option("--text", metavar="COLUMN", help="The column of texts.")]
+Text = Annotated[
+    list[str] | None,
+    Option("--text", metavar="COLUMN", help="The column of texts. Give it twice for two fields."),
+]
 Label = Annotated[str | None, Option("--label", metavar="COLUMN", help="The column of labels.")]
 NoHeader = Annotated[
     bool, Option("--no-header", help="The first row is data. Columns are called 1, 2, ...")
@@ -53,7 +56,7 @@ ABSTAIN_BELOW = Option(min=0, max=1, metavar="P", help="Give no prediction below
 
 
 # The flags that name a column or an input. Of two, the parser would keep the last in silence.
-_GIVEN_ONCE = ("--text", "--label", "--group", "--balance-by", "--pairs", "--data")
+_GIVEN_ONCE = ("--label", "--group", "--balance-by", "--pairs", "--data")
 
 
 class Command(TyperCommand):

@@ -2,12 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from obverse.cli.options import EncoderName, Encoding, Label, NoHeader, PairsFile, Tests, Text
 from obverse.errors import ObverseError, warn
+from obverse.fields import join_columns
 from obverse.io.reading import Reading
 from obverse.model.options import DEFAULT_ENCODER
 
@@ -21,17 +22,34 @@ def init(
     label: Label = None,
     encoder: EncoderName = DEFAULT_ENCODER,
     group: Annotated[
-        str | None, Option(metavar="COLUMN", help="The test files' groups, for the champion.")
+        str | None, Option(metavar="COLUMN", help="The test files' groups, for the worst group.")
     ] = None,
     no_header: NoHeader = False,
     encoding: Encoding = None,
+    compare: Annotated[
+        bool, Option("--compare", help="Compare methods on your files, over seeds.")
+    ] = False,
+    methods: Annotated[
+        list[str] | None,
+        Option(
+            "--method",
+            metavar="NAME",
+            help="One more method to compare: ours, or your module:Class. May be repeated.",
+        ),
+    ] = None,
 ) -> None:
     """Make a pipeline project: the default studies, or with --data one on your files."""
     from obverse.model.checks import data_problems, read_inputs, refuse_untrainable
-    from obverse.pipeline.project import create_project, locate_from
-    from obverse.settings import FileStudy
+    from obverse.pipeline.project import create_project, first_comparison, locate_from
+    from obverse.settings import ComparisonStudy, FileStudy
 
-    study = None
+    if methods and not compare:
+        raise ObverseError("--method needs --compare.")
+    if compare and not (data and pairs and test):
+        raise ObverseError(
+            "--compare needs --data to train on, --pairs to draw from, and --test to score on."
+        )
+    study: FileStudy | ComparisonStudy | None = None
     if data is not None:
         if folders := [file for file in (data, *(test or ())) if Path(file).is_dir()]:
             raise ObverseError(
@@ -39,26 +57,28 @@ def init(
                 "Save its texts as a table, or use `obverse train`, which reads folders."
             )
         reading = Reading(not no_header, encoding)
-        inputs = read_inputs(data, pairs, test or (), text, label, reading=reading)
+        inputs = read_inputs(data, pairs, test or (), join_columns(text), label, reading=reading)
         problems = list(data_problems(inputs))
         refuse_untrainable(problems)
         for problem in problems:
             warn(problem)
-        study = FileStudy(
-            data=locate_from(folder, data),
-            pairs=pairs and locate_from(folder, pairs),
-            tests=[locate_from(folder, file) for file in test or ()],
-            text=text,
-            label=label,
-            encoder=str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder,
-            method="recommended",
-            class_weight="balanced",
-            abstain_below=0.0,
-            seed=0,
-            group=group,
-            no_header=no_header,
-            encoding=encoding,
-        )
+        shared: dict[str, Any] = {
+            "data": locate_from(folder, data),
+            "pairs": pairs and locate_from(folder, pairs),
+            "tests": [locate_from(folder, file) for file in test or ()],
+            "text": text[0] if isinstance(text, list) and len(text) == 1 else text or None,
+            "label": label,
+            "encoder": str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder,
+            "group": group,
+            "no_header": no_header,
+            "encoding": encoding,
+        }
+        if compare:
+            study = first_comparison(shared, inputs, methods or [])
+        else:
+            study = FileStudy(
+                **shared, method="recommended", class_weight="balanced", abstain_below=0.0, seed=0
+            )
     elif pairs or test or text or label or group or encoder != DEFAULT_ENCODER:
         raise ObverseError("--pairs, --test, --text, --label, --group and --encoder need --data.")
     elif no_header or encoding:

@@ -25,6 +25,7 @@ from obverse.cli.options import (
 from obverse.errors import ObverseError
 from obverse.errors import warn as warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
+from obverse.fields import join_columns, quoted_columns, split_fields
 from obverse.io.paths import refuse_destroying
 from obverse.io.reading import Reading
 
@@ -36,7 +37,11 @@ def predict(
     ] = None,
     texts: Annotated[
         list[str] | None,
-        Option("--input", metavar="TEXT", help="A text, in place of a file. May be repeated."),
+        Option(
+            "--input",
+            metavar="TEXT",
+            help="A text, in place of a file. May be repeated: twice a row for two fields.",
+        ),
     ] = None,
     out: Out = None,
     text: Text = None,
@@ -49,29 +54,35 @@ def predict(
     encoding: Encoding = None,
 ) -> None:
     """Add a prediction and each label's probability to every row."""
-    from obverse.io.columns import text_column
     from obverse.io.table import open_table
+    from obverse.io.text_columns import read_text, text_columns
     from obverse.model.folder import load_model
     from obverse.workflow.predicting import write_predictions
 
     if (texts and file) or not (texts or file or not sys.stdin.isatty()):
         raise ObverseError("Give one of FILE, standard input and --input TEXT.")
     refuse_overwriting(None if texts else file or "-", out, folder)
-    reading = Reading(not no_header, encoding, lines=True)
     model = load_model(folder, device, precision)
+    reading = Reading(not no_header, encoding, lines=model.fields == 1)
     if out:
-        refuse_destroying(out, [model.encoder.name])
+        refuse_destroying(out, model.model_names)
     model.abstain_below = model.abstain_below if abstain_below is None else abstain_below
+    column = join_columns(text)
+    if texts and len(texts) % model.fields:
+        raise ObverseError(
+            f"The model reads {quoted_columns(model.text_column)}. Give --input twice for each row."
+        )
     if texts:
-        rows = ([one] for one in texts)
-        notes = write_predictions(model, ["text"], rows, 0, len(texts), out, spreadsheet_safe)
+        given = [texts[at : at + model.fields] for at in range(0, len(texts), model.fields)]
+        names, at = (
+            (["text"], 0) if model.fields == 1 else (split_fields(model.text_column), (0, 1))
+        )
+        notes = write_predictions(model, names, given, at, len(given), out, spreadsheet_safe)
     else:
-        with open_table(file or "-", text or model.text_column, label, reading=reading) as table:
-            at = text_column(table, text, model.text_column)
-            print(
-                f"Read {table.name} ({table.description}): text in {table.columns[at]!r}.",
-                file=sys.stderr,
-            )
+        with open_table(file or "-", column or model.text_column, label, reading=reading) as table:
+            at = text_columns(table, column, model.text_column)
+            found = quoted_columns(read_text(table.columns, at))
+            print(f"Read {table.name} ({table.description}): text in {found}.", file=sys.stderr)
             for problem in table.problems:
                 warn(problem)
             rows = (row for _, row in table.rows())
@@ -80,8 +91,7 @@ def predict(
             )
     for note in notes:
         warn(note)
-    used = model.load_encoder().precision
-    print(f"Encoded with {model.encoder.name}, in the precision {used}.", file=sys.stderr)
+    print(f"Encoded with the {model.load_features().description}.", file=sys.stderr)
 
 
 def evaluate(
@@ -109,15 +119,16 @@ def evaluate(
     from obverse.model.trained import Model
     from obverse.report.terminal import describe_examples, print_scores
 
-    given = GivenModel(str(folder), rename, batch_size, timeout, device, precision)
+    column = join_columns(text)
+    given = GivenModel(str(folder), rename, batch_size, timeout, device, precision, column)
     reading = Reading(not no_header, encoding)
-    examples = read_examples(file, text, label, group, given.columns, reading=reading)
+    examples = read_examples(file, column, label, group, given.columns, reading=reading)
     print(describe_examples(examples), file=sys.stderr)
     refuse_untrainable(examples.problems)
     model, problems = given.scorer(examples.counts), list(row_problems(examples))
     scores = score(model, examples)
     if isinstance(model, Model):
-        problems += cut_problems(Inputs(examples), model.load_encoder())
+        problems += cut_problems(Inputs(examples), model.load_features())
     for problem in problems:
         warn(problem)
     (print_json if as_json else print_scores)(scores)

@@ -35,6 +35,7 @@ from obverse.cli.options import (
 )
 from obverse.errors import ObverseError, warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
+from obverse.fields import join_columns, quoted_columns, split_fields
 from obverse.io.limits import LABELLED_ROWS
 from obverse.io.reading import Reading
 
@@ -80,16 +81,16 @@ def test(
 
     guard_report(junit, "--junit", model, [file, pairs, ignore_file])
     phrases = ignored_phrases(ignore, ignore_file)
-    reading = Reading(not no_header, encoding, lines=True)
-    given = GivenModel(model, rename, batch_size, timeout, device, precision)
-    usual = given.columns[0] or "text", given.columns[1] or "label"
-    with open_table(
-        file, text or usual[0], label, most_rows=LABELLED_ROWS, reading=reading
-    ) as table:
-        found = read_texts(table, text, label, usual)
+    column = join_columns(text)
+    given = GivenModel(model, rename, batch_size, timeout, device, precision, column)
+    usual = given.columns[0] or (None if column else "text"), given.columns[1] or "label"
+    wanted = column or usual[0] or "text"
+    reading = Reading(not no_header, encoding, lines=len(split_fields(wanted)) == 1)
+    with open_table(file, wanted, label, most_rows=LABELLED_ROWS, reading=reading) as table:
+        found = read_texts(table, column, label, usual)
         print(
             f"Read {table.name} ({table.description}): {counted(len(found.texts), 'text')} in "
-            f"{found.text_column!r}.",
+            f"{quoted_columns(found.text_column)}.",
             file=sys.stderr,
         )
         for problem in table.problems:

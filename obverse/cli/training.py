@@ -6,7 +6,20 @@ from typing import Annotated
 
 from typer import Option
 
-from obverse.cli.guidance import Describe, Ignore, IgnoreFile, Swap, descriptions, ignored_phrases
+from obverse.cli.guidance import (
+    Describe,
+    DrafterChoice,
+    FeatureChoice,
+    Ignore,
+    IgnoreFile,
+    Llm,
+    LlmTimeout,
+    LlmUrl,
+    ReaderModel,
+    Swap,
+    descriptions,
+    ignored_phrases,
+)
 from obverse.cli.options import (
     ABSTAIN_BELOW,
     AsJson,
@@ -23,9 +36,18 @@ from obverse.cli.options import (
     Text,
     print_json,
 )
+from obverse.editing.options import LLM_TIMEOUT, Drafting
 from obverse.errors import ObverseError, warn
+from obverse.fields import join_columns, split_fields
 from obverse.io.reading import Reading
-from obverse.model.options import DEFAULT_ENCODER, ClassWeight, Method, Prior, Strength
+from obverse.model.options import (
+    DEFAULT_ENCODER,
+    DEFAULT_READER,
+    ClassWeight,
+    Method,
+    Prior,
+    Strength,
+)
 
 
 def check(
@@ -44,16 +66,19 @@ def check(
 ) -> None:
     """Show how a file was read, and what is wrong with its data."""
     from obverse.model.checks import cut_problems, data_problems, read_inputs
-    from obverse.model.trained import shared_encoder
+    from obverse.model.language_problems import language_problems
+    from obverse.model.trained import load_features, shared_encoder
     from obverse.report.suspect_labels import suspect_grid
     from obverse.report.terminal import print_check, print_grid
 
     inputs = read_inputs(
-        file, pairs, test or (), text, label, reading=Reading(not no_header, encoding)
+        file, pairs, test or (), join_columns(text), label, reading=Reading(not no_header, encoding)
     )
     problems = list(data_problems(inputs))
     try:
-        problems += cut_problems(inputs, shared_encoder(encoder, "cpu", "auto"))
+        loaded = shared_encoder(encoder, "cpu", "auto")
+        features = load_features(loaded, None, inputs.training.text_column, "auto")
+        problems += [*cut_problems(inputs, features), *language_problems(inputs.training, features)]
     except ObverseError as error:
         warn(f"cut and unreadable texts were not looked for. {error}")
     examples, suspects = inputs.training, []
@@ -75,7 +100,8 @@ def check(
             **({"suspect_labels": [one._asdict() for one in suspects]} if labels else {}),
             "rows": len(examples.texts),
             "labels": examples.counts,
-            "text_column": examples.text_column,
+            "text_column": split_fields(examples.text_column)[0],
+            "text_columns": split_fields(examples.text_column),
             "label_column": examples.label_column,
             "format": examples.description,
             "pairs": len(inputs.pairs.usable) if inputs.pairs else 0,
@@ -136,16 +162,27 @@ def train(
         Prior, Option(help="With none, the built-in sentiment pairs are never used.")
     ] = "auto",
     describe: Describe = None,
+    features: FeatureChoice = "encoder",
+    reader_model: ReaderModel = DEFAULT_READER,
+    drafter: DrafterChoice = "auto",
+    llm: Llm = None,
+    llm_url: LlmUrl = None,
+    llm_timeout: LlmTimeout = LLM_TIMEOUT,
 ) -> None:
     """Train a model, and say what was gained and what it cost."""
     from obverse.model.checks import read_inputs
     from obverse.model.folder import REPORT, check_destination
     from obverse.report.terminal import describe_examples, print_training
 
-    check_destination(out, [file, pairs, *(test or ()), encoder, masked_model, ignore_file])
+    check_destination(
+        out, [file, pairs, *(test or ()), encoder, masked_model, ignore_file, reader_model]
+    )
+    drafting = Drafting(drafter, llm=llm, llm_url=llm_url, llm_timeout=llm_timeout)
+    if drafting != Drafting() and not auto_pairs:
+        raise ObverseError("--drafter and --llm need --auto-pairs.")
     dial, phrases = _parse_strength(strength), ignored_phrases(ignore, ignore_file)
     described, reading = descriptions(describe), Reading(not no_header, encoding)
-    inputs = read_inputs(file, pairs, test or (), text, label, balance_by, reading)
+    inputs = read_inputs(file, pairs, test or (), join_columns(text), label, balance_by, reading)
     print(describe_examples(inputs.training), file=sys.stderr)
 
     from obverse.model.session import Options
@@ -159,7 +196,9 @@ def train(
         swap=tuple(swap or ()),
         describe=described,
         balance_by=balance_by,
+        features=features,
+        reader_model=reader_model,
     )
-    editing = Editing(auto_pairs, tune_editor, masked_model)
+    editing = Editing(auto_pairs, tune_editor, masked_model, drafting)
     print_training(train_model(inputs, options, out, warn, editing))
     print(f"Model: {out}\nReport: {out / REPORT}")

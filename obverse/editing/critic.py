@@ -96,3 +96,8 @@ class ModelCritic:
 
     def _encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return self._encoder.encode(list(map(clean, texts)), quiet=True)
+
+
+def is_sentiment(model: Model) -> bool:
+    """Whether the `model` tells sentiments apart by the encoder's vector of a single text."""
+    return model.is_plain and ModelCritic(model).sentiment

@@ -8,6 +8,7 @@ from obverse.editing.drafter import Drafter, Flip, flip_texts
 from obverse.errors import ObverseError
 from obverse.io.pairs import Pairs
 from obverse.io.problems import text_key
+from obverse.language.segments import count_words
 from obverse.task import Pair
 
 _MOST_WORDS = 300
@@ -34,7 +35,7 @@ def suggest(
     """
     pool = _distinct(texts, seed)
     # An edit past the encoder's limit teaches nothing, and a long text takes long to correct.
-    short = [row for row in pool if len(texts[row].split()) <= _MOST_WORDS]
+    short = [row for row in pool if count_words(texts[row]) <= _MOST_WORDS]
     enough = len(short) >= 4 * k and {labels[row] for row in short} == set(labels)
     rows = _balanced(short if enough else pool, labels, k)
     flips = flip_texts(editor, [texts[row] for row in rows], [labels[row] for row in rows])
@@ -54,7 +55,7 @@ def automatic_pairs(
         labels: The index of each text's class.
         seed: Seeds the choice.
     """
-    pool, lengths = _distinct(texts, seed), np.array([len(text.split()) for text in texts])
+    pool, lengths = _distinct(texts, seed), np.array([count_words(text) for text in texts])
     medians = {label: np.median(lengths[np.equal(labels, label)]) for label in set(labels)}
     pool.sort(key=lambda row: bool(lengths[row] > medians[labels[row]]))
     rows = _balanced(pool, labels, max(_AUTOMATIC_DRAFTS, 8 * len(medians)))
@@ -65,9 +66,10 @@ def automatic_pairs(
         if flip.revised
     ]
     if len(usable) < min(_FEWEST_AUTOMATIC_PAIRS, len(rows)):
+        faults = "".join(f"For {count}, {why}. " for why, count in editor.faults.items())
         raise ObverseError(
             f"The editor flipped only {len(usable)} of {len(rows)} texts, which is too few to "
-            "train on. Write the pairs yourself, starting from `obverse suggest`."
+            f"train on. {faults}Write the pairs yourself, starting from `obverse suggest`."
         )
     return Pairs("the editor's pairs", usable)
 

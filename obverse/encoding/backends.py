@@ -1,4 +1,4 @@
-"""The two ways to run an encoder, and the choice between them."""
+"""The ways to run an encoder, and the choice between them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from obverse.encoding import packed
-from obverse.encoding.catalogue import EncoderSpec
+from obverse.encoding.catalogue import EncoderSpec, ReaderSpec
+from obverse.encoding.reader import ReaderBackend
 from obverse.hardware import has_bfloat16, wants_fast_cuda
 
 
@@ -44,6 +45,8 @@ def load_backend(spec: EncoderSpec, folder: Path, precision: str, device: str) -
         precision: The number format, which is not `auto`.
         device: Where it runs.
     """
+    if isinstance(spec, ReaderSpec):
+        return ReaderBackend(spec, folder, precision, device)
     # On a GPU, attention without padding needs bfloat16 in hardware.
     device_fits = device == "cpu" or (
         wants_fast_cuda() and precision == "bfloat16" and has_bfloat16(device)

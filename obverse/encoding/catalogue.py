@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import ClassVar, Literal, TypeVar
 
 from obverse.encoding.allow_list import read_json
 from obverse.errors import ObverseError
@@ -18,8 +18,14 @@ REVISIONS = {
     "sentence-transformers/all-roberta-large-v1": "cf74d8acd4f198de950bf004b262e6accfed5d2c",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
+READER_REVISIONS = {
+    "cross-encoder/nli-deberta-v3-small": "fa2804872c3b4bd748f38c0185cc85775361e735",
+    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+}
 # The encoders whose studies score the same in int8. See docs/speed.md.
 HOLD_IN_INT8 = ("intfloat/e5-small-v2",)
+# Encoders that were trained on English alone.
+ENGLISH_ONLY = re.compile(r"intfloat/e5-|sentence-transformers/all-|princeton-nlp/")
 # The encoder that messages suggest for texts that an English one cannot read.
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -48,11 +54,30 @@ class EncoderSpec:
         max_tokens: The token limit, at which a text is cut.
     """
 
+    role: ClassVar[str] = "encoder"  # what messages call it
+
     name: str
     revision: str | None = None
     prompt: str | None = None
     pooling: Literal["mean", "cls"] | None = None
     max_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class ReaderSpec(EncoderSpec):
+    """The same for the reader's model, which was trained for natural language inference (NLI)."""
+
+    role: ClassVar[str] = "reader model"
+
+    pooling: Literal["mean", "cls"] | None = "cls"
+
+
+Spec = TypeVar("Spec", bound=EncoderSpec)
+
+
+def describe_reader(name: str) -> ReaderSpec:
+    """The spec of the reader's model with this `name` on Hugging Face, or in this folder."""
+    return ReaderSpec(name, READER_REVISIONS.get(name))
 
 
 def short_name(name: str) -> str:
@@ -77,15 +102,16 @@ def describe(name: str, max_tokens: int | None = None) -> EncoderSpec:
     return spec
 
 
-def locate(spec: EncoderSpec) -> tuple[EncoderSpec, Path]:
+def locate(spec: Spec) -> tuple[Spec, Path]:
     """`spec` with its revision filled in, and the model's folder, which is downloaded if needed."""
     if Path(spec.name).is_dir():
         folder = Path(spec.name).resolve()
         if not (folder / "config.json").exists() and not (folder / "modules.json").exists():
-            raise ObverseError(f"The folder {spec.name} is not an encoder: it has no config.json.")
+            kind = "a reader model" if isinstance(spec, ReaderSpec) else "an encoder"
+            raise ObverseError(f"The folder {spec.name} is not {kind}: it has no config.json.")
         revision = _digest(folder)
         if spec.revision not in (None, revision):
-            raise ObverseError(f"The encoder in {spec.name} has changed since it was used.")
+            raise ObverseError(f"The {spec.role} in {spec.name} has changed since it was used.")
         return replace(spec, name=str(folder), revision=revision), folder
     folder = _snapshot(spec)
     return replace(spec, revision=folder.name), folder
@@ -144,7 +170,7 @@ def _snapshot(spec: EncoderSpec) -> Path:
             folder = download([*_FILES, *missing])
     except (OSError, ValueError) as error:
         raise ObverseError(
-            f"The encoder {spec.name!r} is not a folder, and could not be downloaded from "
+            f"The {spec.role} {spec.name!r} is not a folder, and could not be downloaded from "
             f"huggingface.co ({str(error).splitlines()[0]}). Check the name and the connection."
         ) from error
     if spec.name in REVISIONS and not (folder / "modules.json").exists():

@@ -14,7 +14,14 @@ from obverse.encoding import kernels, packed
 from obverse.encoding.backends import Backend, load_backend
 from obverse.encoding.batches import token_batches
 from obverse.encoding.cache import VectorCache
-from obverse.encoding.catalogue import HOLD_IN_INT8, EncoderSpec, describe, locate, short_name
+from obverse.encoding.catalogue import (
+    HOLD_IN_INT8,
+    EncoderSpec,
+    ReaderSpec,
+    describe,
+    locate,
+    short_name,
+)
 from obverse.encoding.cluster import run_on_cluster
 from obverse.encoding.cores import shared_budget
 from obverse.encoding.known_encoders import is_bert_or_roberta
@@ -102,6 +109,12 @@ class Encoder:
                 place(text, vector)
         return vectors
 
+    def uncached(self, texts: Sequence[str]) -> list[str]:
+        """The distinct ones among the `texts` that `encode` would have to compute."""
+        distinct = list(dict.fromkeys(texts))
+        cached = {text for text, _ in self._cache.get(distinct)}
+        return [text for text in distinct if text not in cached]
+
     def tokenise(self, texts: Sequence[str]) -> Iterator[list[int]]:
         """The token ids that the model sees of each of the `texts`: at most `max_tokens`."""
         for start in range(0, len(texts), _TEXTS_TOKENISED_AT_ONCE):
@@ -137,7 +150,8 @@ class Encoder:
             raise ObverseError(f"The precision {wanted!r} is not one of {get_args(Precision)}.")
         if wanted in ("int16", "int8") and not has_kernels:
             if reason := packed.why_unsupported(self.spec, self._folder):
-                obstacle = f"is not available for the encoder {self.spec.name!r}, because {reason}"
+                model = f"the {self.spec.role} {self.spec.name!r}"
+                obstacle = f"is not available for {model}, because {reason}"
             elif self.device != "cpu":
                 obstacle = f"runs on the CPU only, and the device is {self.device!r}"
             else:
@@ -153,6 +167,8 @@ class Encoder:
         """Everything besides the text that decides a vector, as the key of the cache."""
         spec = self.spec
         identity = (spec.revision, spec.prompt, spec.pooling, spec.max_tokens, self.precision)
+        if isinstance(spec, ReaderSpec):
+            return repr((*identity, spec.role))
         # Earlier releases ran every BERT and RoBERTa on the fast path, and cached wrong vectors
         # under the plain key for some that it now declines.
         if not self._is_known and is_bert_or_roberta(self._folder):

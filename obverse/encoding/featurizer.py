@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 class Featurizer(Protocol):
-    """Turns texts into vectors. `Encoder` is one."""
+    """Turns texts into vectors. An `Encoder` is one, and `Features` adds the reader."""
 
     def encode(self, texts: Sequence[str], quiet: bool = False) -> NDArray[np.float32]:
         """One vector for each text, all of one length.

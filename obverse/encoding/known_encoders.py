@@ -21,31 +21,34 @@ _UNKNOWN_FILES = (
     "*chat_template*",
     "sentence_*_config.json",
 )
-_REQUIRED_IN_CONFIG = any_value(
+REQUIRED_IN_CONFIG = any_value(
     """
     model_type hidden_act hidden_size intermediate_size num_attention_heads num_hidden_layers
     max_position_embeddings layer_norm_eps
     """
 )
 _STORED_TYPES = [None, "float32", "float16", "bfloat16"]  # Obverse's precision overrides them
-_CONFIG: AllowList = {
-    **_REQUIRED_IN_CONFIG,
-    **any_value("vocab_size type_vocab_size pad_token_id"),
+HARMLESS_IN_CONFIG: AllowList = {
     # These concern training, generation or an output head, and do not change the hidden states.
     **any_value(
         """
         _name_or_path architectures transformers_version initializer_range gradient_checkpointing
         attention_probs_dropout_prob hidden_dropout_prob classifier_dropout use_cache output_past
-        bos_token_id eos_token_id tie_word_embeddings id2label label2id
+        bos_token_id eos_token_id tie_word_embeddings id2label label2id vocab_size
         """
     ),
+    "dtype": _STORED_TYPES,
+    "torch_dtype": _STORED_TYPES,
+}
+_CONFIG: AllowList = {
+    **REQUIRED_IN_CONFIG,
+    **HARMLESS_IN_CONFIG,
+    **any_value("type_vocab_size pad_token_id"),
     "model_type": ["bert", "roberta"],
     "hidden_act": ["gelu"],
     "position_embedding_type": ["absolute"],
     "is_decoder": [False],
     "add_cross_attention": [False],
-    "dtype": _STORED_TYPES,
-    "torch_dtype": _STORED_TYPES,
 }
 _MODEL_CONFIG: AllowList = {
     **any_value("__version__ similarity_fn_name prompts"),  # a prompt applies only if it is named
@@ -135,7 +138,7 @@ def _read_config(folder: Path) -> dict[str, Any]:
         if path.name != "sentence_bert_config.json":
             raise Declined(f"it has settings in {path.name}")
     config = read_known(folder, "config.json", _CONFIG)
-    if missing := _REQUIRED_IN_CONFIG.keys() - config.keys():
+    if missing := REQUIRED_IN_CONFIG.keys() - config.keys():
         raise Declined(f"its config.json does not set {min(missing)}")
     if not can_pack(config):
         raise Declined("its layers' widths are not multiples of 16")

@@ -16,8 +16,9 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch.nn import functional
 
+from obverse.encoding import known_readers
 from obverse.encoding.allow_list import Declined
-from obverse.encoding.catalogue import EncoderSpec
+from obverse.encoding.catalogue import EncoderSpec, ReaderSpec
 from obverse.encoding.cores import on_each_core
 from obverse.encoding.known_encoders import read_known_encoder
 from obverse.encoding.padding_free import PackedTransformer, Tokens
@@ -28,6 +29,8 @@ _GPU_BUDGET = 65536
 
 def why_unsupported(spec: EncoderSpec, folder: Path) -> str | None:
     """Why the fast path declines the encoder `spec` in `folder`, or None if it takes it."""
+    if isinstance(spec, ReaderSpec):
+        return known_readers.why_unsupported(folder)
     try:
         read_known_encoder(spec, folder)
     except Declined as reason:

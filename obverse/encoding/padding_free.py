@@ -36,13 +36,72 @@ def first_position(config: dict[str, Any]) -> int:
 
 
 @dataclass(frozen=True)
-class _Block:
+class Block:
+    """One transformer layer, without its attention function."""
+
     query_key_value: Linear
     merge: Linear
     attention_norm: Layer
     expand: Linear
     contract: Linear
     output_norm: Layer
+
+    def __call__(self, states: Tensor, attend: Layer, wanted: Tensor | None) -> Tensor:
+        """The next `states`, by the function `attend`: those of all tokens, or of the `wanted`."""
+        attended = attend(self.query_key_value(states))
+        if wanted is not None:
+            attended, states = attended[wanted], states[wanted]
+        states = self.attention_norm(self.merge(attended, residual=states))
+        return self.output_norm(self.contract(self.expand(states, gelu=True), residual=states))
+
+
+class Weights:
+    """Makes frozen layers of a model's weights.
+
+    Args:
+        config: The content of its `config.json`.
+        stored: Its weights, by their names in `transformers`.
+        precision: The number format of its linear layers.
+        device: Where it runs.
+    """
+
+    def __init__(
+        self, config: dict[str, Any], stored: dict[str, Tensor], precision: str, device: str
+    ) -> None:
+        self._epsilon, self._precision, self._device = config["layer_norm_eps"], precision, device
+        prefix = config["model_type"].removesuffix("-v2") + "."
+        self._stored = {
+            name.removeprefix(prefix).replace(".gamma", ".weight").replace(".beta", ".bias"): value
+            for name, value in stored.items()
+        }
+
+    def take(self, name: str) -> Tensor:
+        """The tensor called `name`."""
+        kind = torch.bfloat16 if self._precision == "bfloat16" else torch.float32
+        return self._stored[name].to(self._device, kind)
+
+    def norm(self, name: str) -> Layer:
+        """The layer normalisation of the module called `name`."""
+        weight, bias = (self.take(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
+        epsilon = self._epsilon
+        return lambda x: functional.layer_norm(x, weight.shape, weight, bias, epsilon)
+
+    def block(self, name: str, suffix: str = "") -> Block:
+        """The layer called `name`, whose query, key and value have names that end in `suffix`."""
+        parts = (f"{name}.attention.self.{part}{suffix}" for part in ("query", "key", "value"))
+        return Block(
+            self._linear(*parts),
+            self._linear(f"{name}.attention.output.dense"),
+            self.norm(f"{name}.attention.output"),
+            self._linear(f"{name}.intermediate.dense"),
+            self._linear(f"{name}.output.dense"),
+            self.norm(f"{name}.output"),
+        )
+
+    def _linear(self, *names: str) -> Linear:
+        weight = torch.cat([self.take(f"{name}.weight") for name in names])
+        bias = torch.cat([self.take(f"{name}.bias") for name in names])
+        return frozen_linear(weight, bias, self._precision)
 
 
 class PackedTransformer:
@@ -59,37 +118,8 @@ class PackedTransformer:
         self, config: dict[str, Any], stored: dict[str, Tensor], precision: str, device: str = "cpu"
     ) -> None:
         self._heads = config["num_attention_heads"]
-        prefix = config["model_type"] + "."
-        weights = {
-            name.removeprefix(prefix).replace(".gamma", ".weight").replace(".beta", ".bias"): value
-            for name, value in stored.items()
-        }
-
-        def take(name: str) -> Tensor:
-            return weights[name].to(
-                device, torch.bfloat16 if precision == "bfloat16" else torch.float32
-            )
-
-        def linear(*names: str) -> Linear:
-            weight = torch.cat([take(f"{name}.weight") for name in names])
-            bias = torch.cat([take(f"{name}.bias") for name in names])
-            return frozen_linear(weight, bias, precision)
-
-        def norm(name: str) -> Layer:
-            weight, bias = take(f"{name}.LayerNorm.weight"), take(f"{name}.LayerNorm.bias")
-            epsilon = config["layer_norm_eps"]
-            return lambda x: functional.layer_norm(x, weight.shape, weight, bias, epsilon)
-
-        def block(name: str) -> _Block:
-            return _Block(
-                linear(*(f"{name}.attention.self.{part}" for part in ("query", "key", "value"))),
-                linear(f"{name}.attention.output.dense"),
-                norm(f"{name}.attention.output"),
-                linear(f"{name}.intermediate.dense"),
-                linear(f"{name}.output.dense"),
-                norm(f"{name}.output"),
-            )
-
+        weights = Weights(config, stored, precision, device)
+        take, norm, block = weights.take, weights.norm, weights.block
         self._words = take("embeddings.word_embeddings.weight")
         self._first_position = first_position(config)
         self._uncounted_id = self._first_position - 1  # RoBERTa's padding id; for BERT, no token
@@ -113,12 +143,7 @@ class PackedTransformer:
         states = self._first_norm(self._words[words] + self._places[places])
         attend = attention(torch.from_numpy(lengths), self._heads, states)
         for block in self._blocks:
-            attended = attend(block.query_key_value(states))
-            if wanted is not None and block is self._blocks[-1]:
-                attended, states = attended[wanted], states[wanted]
-            states = block.attention_norm(block.merge(attended, residual=states))
-            expanded = block.expand(states, gelu=True)
-            states = block.output_norm(block.contract(expanded, residual=states))
+            states = block(states, attend, wanted if block is self._blocks[-1] else None)
         return states.float()
 
     def _positions(self, ids: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:

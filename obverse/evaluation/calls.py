@@ -14,10 +14,12 @@ class Calls:
     Attributes:
         batch_size: The most texts in one call.
         timeout: The seconds that one call may take. With None there is no limit.
+        fields: The text fields of a row. With 2, each text is passed as a tuple.
     """
 
     batch_size: int = BATCH_SIZE
     timeout: float | None = TIMEOUT
+    fields: int = 1
 
     def __post_init__(self) -> None:
         if self.batch_size < 1:

@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 
 from obverse.errors import ObverseError
 from obverse.evaluation.calls import Calls
+from obverse.fields import join_fields, two_fields
 from obverse.io.labels import label_key
 
-Classify = Callable[[list[str]], Any]
+Classify = Callable[[list[Any]], Any]
 """Takes a list of texts, and returns for each a dict from label to probability."""
 
 _FIRST_TEXT = "This is a test."
@@ -48,7 +49,7 @@ class FunctionScorer:
     @cached_property
     def labels(self) -> list[Any]:
         """The classes, in the order of the columns of `predict_proba`."""
-        [answer] = self._answers([_FIRST_TEXT])
+        [answer] = self._answers([join_fields([_FIRST_TEXT] * self.calls.fields)])
         if len(answer) < 2:
             raise ObverseError(
                 f"The model {self.name} gave only the labels {list(answer)}. It must give the "
@@ -66,7 +67,8 @@ class FunctionScorer:
         return probabilities
 
     def _answers(self, texts: list[str]) -> list[Mapping[Any, Any]]:
-        count, answers = len(texts), self._call(texts)
+        rows = texts if self.calls.fields == 1 else list(map(two_fields, texts))
+        count, answers = len(texts), self._call(rows)
         if not isinstance(answers, Sequence | np.ndarray) or isinstance(answers, str | bytes):
             fault = f"{type(answers).__name__}, and not a list"
         elif len(answers) != count:
@@ -94,7 +96,7 @@ class FunctionScorer:
             )
         return row / row.sum()
 
-    def _call(self, texts: list[str]) -> Any:
+    def _call(self, texts: list[Any]) -> Any:
         outcome: Future[Any] = Future()
 
         def work() -> None:

@@ -9,6 +9,14 @@ from obverse.io.labels import label_key
 from obverse.io.messages import Problem
 from obverse.io.table import Table
 
+Places = int | tuple[int, int]
+"""The place of the text among a table's columns, or the places of its two fields."""
+
+
+def each_place(places: Places) -> tuple[int, ...]:
+    """The one or two `places` as a tuple."""
+    return (places,) if isinstance(places, int) else places
+
 
 def find_column(table: Table, name: str) -> int | None:
     """The place of the column of this name, or None.
@@ -81,7 +89,7 @@ def text_column(table: Table, given: str | None = None, usual: str | None = None
 
 
 def label_column(
-    table: Table, text: int, given: str | None = None, usual: str | None = None
+    table: Table, text: Places, given: str | None = None, usual: str | None = None
 ) -> int:
     """The place of the column of labels.
 
@@ -91,13 +99,14 @@ def label_column(
         given: What `--label` says.
         usual: A name to look for first. Failing both, a known name or repeating values decide.
     """
-    others = [i for i in range(len(table.columns)) if i != text and i not in table.spilled]
+    texts = each_place(text)
+    others = [i for i in range(len(table.columns)) if i not in (*texts, *table.spilled)]
     if given is not None:
         index = named_column(table, given, "--label")
-        if index == text:
+        if index in texts:
             raise ObverseError(f"The column {given!r} cannot be both the text and the label.")
         return index
-    if usual and (found := find_column(table, usual)) is not None and found != text:
+    if usual and (found := find_column(table, usual)) is not None and found not in texts:
         return found
     if not others:
         raise ObverseError(
@@ -119,7 +128,7 @@ def label_column(
 
 
 def optional_label_column(
-    table: Table, text: int, given: str | None = None, usual: str | None = None
+    table: Table, text: Places, given: str | None = None, usual: str | None = None
 ) -> int | None:
     """As `label_column`, but None if no column is named like a label.
 
@@ -129,7 +138,7 @@ def optional_label_column(
         given: What `--label` says.
         usual: A name to look for first.
     """
-    others = (name for at, name in enumerate(table.columns) if at != text)
+    others = (name for at, name in enumerate(table.columns) if at not in each_place(text))
     named = any(names.rank(name, names.LABEL) is not None for name in others)
     if given is None and not named and find_column(table, usual or "label") is None:
         return None

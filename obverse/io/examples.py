@@ -10,11 +10,12 @@ from typing import Any
 
 from obverse.errors import ObverseError
 from obverse.io import limits
-from obverse.io.columns import header_hint, label_column, named_column, text_column
+from obverse.io.columns import each_place, header_hint, label_column, named_column
 from obverse.io.labels import multiple_labels, single_label, usual_spellings
 from obverse.io.messages import Problem, counted
 from obverse.io.reading import Reading
 from obverse.io.table import open_table
+from obverse.io.text_columns import read_text, text_columns
 
 _LOOKALIKES = {"\r\n": "\n", "\r": "\n", "\xa0": " ", "\0": "", "\ufeff": ""}
 
@@ -98,7 +99,8 @@ def read_examples(
 
     Args:
         file: The file, in any format that `open_table` reads.
-        text: The text column. By default it is found by its name or its cells.
+        text: The text column, or two from `join_columns`. By default one is found by its name
+            or its cells.
         label: The label column, likewise.
         group: A column to keep as `groups`.
         usual: The text and label columns to look for first, where none is given.
@@ -112,22 +114,21 @@ def read_examples(
             raise ObverseError(
                 f"{table.name} has a header, {table.columns}, and no rows.{header_hint(table)}"
             )
-        text_at = text_column(table, text, usual[0])
+        text_at = text_columns(table, text, usual[0])
         label_at = label_column(table, text_at, label, usual[1])
         group_at = None if group is None else named_column(table, group, group_flag)
         examples = Examples(
             table.name,
-            text_column=table.columns[text_at],
+            text_column=read_text(table.columns, text_at),
             label_column=table.columns[label_at],
             description=table.description,
             problems=table.problems,
         )
-        rest = {
-            n: at for at, n in enumerate(table.columns) if others and at not in (text_at, label_at)
-        }
+        taken = *each_place(text_at), label_at
+        rest = {name: at for at, name in enumerate(table.columns) if others and at not in taken}
         unlisted = cache(single_label)
         for number, row in table.rows():
-            if examples.add(number, row[text_at], unlisted(row[label_at])):
+            if examples.add(number, read_text(row, text_at), unlisted(row[label_at])):
                 examples.groups += [] if group_at is None else [row[group_at]]
                 for name, at in rest.items():
                     examples.others.setdefault(name, []).append(row[at])

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from obverse.errors import ObverseError
+from obverse.fields import join_fields, split_fields, two_fields
 from obverse.io import limits
-from obverse.io.columns import find_column, label_column, text_column
+from obverse.io.columns import Places, each_place, find_column, label_column, text_column
 from obverse.io.examples import clean
 from obverse.io.labels import label_indices, single_label
 from obverse.io.messages import Problem
 from obverse.io.reading import Reading
-from obverse.io.table import open_table
+from obverse.io.table import Table, open_table
 from obverse.io.writing import as_written
 from obverse.task import Pair
 
@@ -52,6 +53,22 @@ class Pairs:
         for index, pair in enumerate(self.usable):
             first.setdefault(frozenset((pair.text, pair.revised)), index)
         return list(first.values())
+
+
+def pair_columns(text_column: str = "text") -> list[str]:
+    """The columns of a pairs file, for training rows with this `text_column`, which may be two."""
+    fields = split_fields(text_column)
+    if len(fields) == 1:
+        return list(COLUMNS)
+    return [*fields, "label", *(f"revised_{name}" for name in fields), "revised_label"]
+
+
+def pair_cells(pair: Sequence[str], text_column: str = "text") -> list[str]:
+    """The values of `COLUMNS` in `pair`, as a row under `pair_columns(text_column)`."""
+    text, label, revised, target = pair
+    if len(split_fields(text_column)) == 1:
+        return list(pair)
+    return [*two_fields(text), label, *two_fields(revised), target]
 
 
 def collect_pairs(
@@ -97,7 +114,7 @@ def read_pairs(
     usual: tuple[str, str] = ("text", "label"),
     reading: Reading | None = None,
 ) -> Pairs:
-    """Read a pairs file. It always has a header, with the names in `COLUMNS`.
+    """Read a pairs file. It always has a header, with the names that `pair_columns` gives.
 
     Args:
         file: The file, in any format that `open_table` reads.
@@ -106,27 +123,48 @@ def read_pairs(
         reading: How the command's files were saved. Only its encoding applies here.
     """
     reading = replace(reading or Reading(), header=True, lines=False)
-    with open_table(file, *COLUMNS, most_rows=limits.LABELLED_ROWS, reading=reading) as table:
-        text, label, revised, target = (find_column(table, name) for name in COLUMNS)
-        if revised is not None and text is None:
-            text = text_column(table, usual=usual[0])
-        if revised is None or text is None or text == revised:
-            raise ObverseError(
-                f"{table.name} is not a pairs file: it needs the columns text, label, revised and, "
-                f"with more than two classes, revised_label. It has {table.columns}."
-            )
+    names = pair_columns(usual[0])
+    with open_table(file, *names, most_rows=limits.LABELLED_ROWS, reading=reading) as table:
+        label, target = find_column(table, "label"), find_column(table, "revised_label")
+        text, revised = _text_places(table, usual[0])
         label = label_column(table, text, usual=usual[1]) if label is None else label
-        if label in (revised, target):
+        if label in (*revised, target):
             raise ObverseError(f"{table.name} needs a column `label`, for each text's own label.")
         # Only text files get the apostrophes that keep a cell from running as a formula.
         restore = as_written if table.description.startswith("text") else str
 
         def values(row: list[str]) -> list[str]:
-            cells = [
-                "" if at is None else restore(row[at]) for at in (text, label, revised, target)
-            ]
-            return [cells[0], single_label(cells[1]), cells[2], single_label(cells[3])]
+            def cells(*places: int | None) -> list[str]:
+                return ["" if at is None else restore(row[at]) for at in places]
+
+            old, new = cells(*each_place(text)), cells(*revised)
+            if any(map(str.strip, new)):  # of two fields, one that is left empty is unchanged
+                new = [cell if cell.strip() else kept for kept, cell in zip(old, new, strict=True)]
+            first, second = map(single_label, cells(label, target))
+            return [join_fields(old), first, join_fields(new), second]
 
         pairs = collect_pairs(table.name, ((n, values(row)) for n, row in table.rows()), classes)
     pairs.problems = table.problems
     return pairs
+
+
+def _text_places(table: Table, usual: str) -> tuple[Places, list[int | None]]:
+    """Where a pairs file has the original, and where it has each field of the revision."""
+    fields = split_fields(usual)
+    if len(fields) == 1:
+        text, revised = find_column(table, "text"), find_column(table, "revised")
+        if revised is not None and text is None:
+            text = text_column(table, usual=usual)
+        if revised is not None and text is not None and text != revised:
+            return text, [revised]
+        needed = "text, label, revised"
+    else:
+        first, second = (find_column(table, name) for name in fields)
+        revisions = [find_column(table, f"revised_{name}") for name in fields]
+        if first is not None and second is not None and revisions != [None, None]:
+            return (first, second), revisions
+        needed = "{0}, {1}, label, revised_{0} or revised_{1},".format(*fields)
+    raise ObverseError(
+        f"{table.name} is not a pairs file: it needs the columns {needed} and, with more than two "
+        f"classes, revised_label. It has {table.columns}."
+    )

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from obverse.errors import ObverseError
+from obverse.fields import split_fields
 from obverse.io import limits
 from obverse.io.delimited import seems_joined
 from obverse.io.formats import open_source
@@ -195,7 +196,7 @@ def open_table(
     """
     name = STANDARD_INPUT if str(file) == "-" else str(file)
     # The number of a column says nothing about which row is the header.
-    hints = [hint for hint in given if hint and not hint.isdigit()]
+    hints = [one for hint in given if hint for one in split_fields(hint) if not one.isdigit()]
     with ExitStack() as stack:
         try:
             path, sheet = stack.enter_context(plain_file(file))

@@ -4,13 +4,25 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Levenshtein
 
+from obverse.language.segments import word_spans
+
 
 def mark_edits(original: str, revised: str) -> list[tuple[str, str]]:
     """Align `original` with `revised`, as (old, new) runs of words. Unchanged runs are equal."""
-    old, new = original.split(), revised.split()
+    old, new = _words(original), _words(revised)
+    changes = Levenshtein.opcodes(*([word.strip() for word in side] for side in (old, new)))
+    runs = []
+    for op in changes:
+        before = "".join(old[op.src_start : op.src_end]).strip()
+        after = "".join(new[op.dest_start : op.dest_end]).strip()
+        runs.append((before, before if op.tag == "equal" else after))
+    return runs
+
+
+def _words(text: str) -> list[str]:
+    """Each word, with a space after it if the text has any there."""
     return [
-        (" ".join(old[op.src_start : op.src_end]), " ".join(new[op.dest_start : op.dest_end]))
-        for op in Levenshtein.opcodes(old, new)
+        text[start:end] + " " * text[end : end + 1].isspace() for start, end in word_spans(text)
     ]
 
 

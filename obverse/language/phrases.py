@@ -2,18 +2,17 @@
 
 import unicodedata
 from collections.abc import Iterable
-from itertools import pairwise
+from functools import reduce
+from itertools import dropwhile, pairwise
 
 import regex
 
 from obverse.errors import ObverseError
+from obverse.language.segments import LETTER, is_closing, join_words
 
-# A letter of a script that puts spaces between words. In the others a word may end anywhere.
-_LETTER = r"[[\w]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]]"
-_PIECE = regex.compile(rf"{_LETTER}+|\S", regex.V1)
-_WORD = regex.compile(_LETTER, regex.V1)
+_PIECE = regex.compile(rf"{LETTER}+|\S", regex.V1)
+_WORD = regex.compile(LETTER, regex.V1)
 _LOOKALIKES = ("'’‘`´", '"“”„', "-‐‑–—")
-_CLOSING = tuple(".,;:!?)。，！？")
 
 
 def _piece_pattern(piece: str) -> str:
@@ -27,11 +26,11 @@ def _pattern(phrase: str) -> str:
     pieces = _PIECE.findall(unicodedata.normalize("NFC", phrase))
     if not pieces:
         raise ObverseError("A phrase or term cannot be empty.")
-    parts = [rf"(?<!{_LETTER})" if _WORD.match(pieces[0]) else "", _piece_pattern(pieces[0])]
+    parts = [rf"(?<!{LETTER})" if _WORD.match(pieces[0]) else "", _piece_pattern(pieces[0])]
     for before, piece in pairwise(pieces):
         parts += [r"\s+" if _WORD.match(before) and _WORD.match(piece) else r"\s*"]
         parts += [_piece_pattern(piece)]
-    return "".join([*parts, rf"(?!{_LETTER})" if _WORD.match(pieces[-1]) else ""])
+    return "".join([*parts, rf"(?!{LETTER})" if _WORD.match(pieces[-1]) else ""])
 
 
 class Phrases:
@@ -65,14 +64,28 @@ class Phrases:
         """The text without the phrases, and without the spaces and commas that they leave over."""
         for start, end, _ in reversed(self.find(text)):
             before, after = text[:start].rstrip(), text[end:].lstrip()
-            if not before or before.endswith(_CLOSING):
-                after = after.lstrip("".join(_CLOSING)).lstrip()
+            if not before or is_closing(before[-1]):
+                after = "".join(dropwhile(is_closing, after)).lstrip()
             spaced = len(before) < start or len(after) < len(text) - end
-            gap = " " if before and after and spaced and not after.startswith(_CLOSING) else ""
+            gap = " " if before and after and spaced and not is_closing(after[0]) else ""
             text = before + gap + after
         return text
+
+    def carry_over(self, source: str, text: str) -> str:
+        """The `text` with those of the phrases that `source` has and it lacks, as they are spelled.
+
+        Each goes to the start or to the end, whichever it is nearer to in `source`.
+        """
+        held = {phrase for *_, phrase in self.find(text)}
+        first, last = list[str](), list[str]()
+        for start, end, phrase in self.find(source):
+            if phrase not in held:
+                held.add(phrase)
+                before, after = map(self.remove_from, (source[:start], source[end:]))
+                (first if len(before) < len(after) else last).append(source[start:end])
+        return reduce(add_phrase, [*first, text, *last])
 
 
 def add_phrase(text: str, phrase: str, at_start: bool = False) -> str:
     """The text with a phrase after it, as a signature is, or `at_start`, as a greeting is."""
-    return f"{phrase} {text}" if at_start else f"{text} {phrase}"
+    return join_words(phrase, text) if at_start else join_words(text, phrase)

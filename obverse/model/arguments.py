@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from obverse.errors import ObverseError
+from obverse.fields import MOST_FIELDS, UNNAMED, join_fields, split_fields
 from obverse.io import limits
 from obverse.io.examples import Examples
 from obverse.io.names import fold
@@ -36,17 +37,35 @@ def as_column(values: Any, name: str) -> list[Any]:
     return [_plain(value) for value in array.ravel()]
 
 
+def as_texts(texts: Any) -> tuple[list[str], str]:
+    """`texts` as a list, and their name. Two fields come as two columns, or as a list of pairs."""
+    values = texts.to_numpy() if hasattr(texts, "columns") else texts
+    array = np.asarray(values.to_list() if hasattr(values, "to_list") else values, dtype=object)
+    if array.ndim != 2 or array.shape[1] != MOST_FIELDS:
+        return [as_text(text) for text in as_column(texts, "texts")], "text"
+    names = list(getattr(texts, "columns", ()))
+    named = names and all(isinstance(name, str) and name.strip() for name in names)
+    return list(map(as_text, array)), join_fields(names) if named else UNNAMED
+
+
+def as_text(text: Any) -> str:
+    """One `text`, which may be a tuple of two fields, as a string."""
+    if isinstance(text, tuple | list | np.ndarray) and len(text) == MOST_FIELDS:
+        return join_fields([str(_plain(field)) for field in text])
+    return str(_plain(text))
+
+
 def as_examples(texts: Any, labels: Any, groups: Any = None) -> Examples:
     """Columns of `texts`, `labels` and, if there are any, `groups`, as training rows."""
-    texts, labels = as_column(texts, "texts"), as_column(labels, "labels")
+    (texts, name), labels = as_texts(texts), as_column(labels, "labels")
     groups = [] if groups is None else as_column(groups, "balance_by")
     if len(texts) != len(labels):
         raise ObverseError(f"There are {len(texts)} texts and {len(labels)} labels.")
     if groups and len(groups) != len(texts):
         raise ObverseError(f"There are {len(texts)} texts and {len(groups)} values in balance_by.")
-    examples = Examples("texts")
+    examples = Examples("texts", text_column=name)
     for row, (text, label) in enumerate(zip(texts, labels, strict=True)):
-        if examples.add(row, str(text), label) and groups:
+        if examples.add(row, text, label) and groups:
             examples.groups.append(str(groups[row]))
     if not any(all(isinstance(y, kind) for y in examples.labels) for kind in (str, int | float)):
         raise ObverseError("The labels must be all strings or all numbers.")
@@ -59,14 +78,17 @@ def _are_indices(classes: list[Any]) -> bool:
     return all(type(label) is int and label == index for index, label in enumerate(classes))
 
 
-def as_pairs(pairs: Any, classes: list[Any]) -> Pairs | None:
-    """A file, data frame or list of `pairs`, with their labels looked up among `classes`."""
+def as_pairs(pairs: Any, classes: list[Any], text_column: str = "text") -> Pairs | None:
+    """A file, data frame or list of `pairs`, with their labels looked up among `classes`.
+
+    Of two fields, `text_column` gives the names.
+    """
     if pairs is None or len(classes) < 2:
         return None
     try:
         if isinstance(pairs, str | PathLike):
-            return read_pairs(Path(pairs), classes)
-        rows = list(enumerate(map(_fields, _records(pairs))))
+            return read_pairs(Path(pairs), classes, (text_column, "label"))
+        rows = list(enumerate(_fields(pair, text_column) for pair in _records(pairs)))
         return collect_pairs("pairs", rows, classes) if rows else None
     except ObverseError as error:
         if _are_indices(classes) and "labels" in str(error):
@@ -82,16 +104,23 @@ def _records(pairs: Any) -> Any:
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _fields(pair: Any) -> tuple[str, Any, str, Any]:
+def _fields(pair: Any, text_column: str) -> tuple[str, Any, str, Any]:
     fields = {}
     if isinstance(pair, Mapping):
         fields = {fold(str(name)).replace(" ", "_"): value for name, value in pair.items()}
+        names = split_fields(text_column)
+        if len(names) > 1 and all(name in pair for name in names):
+            new = [_plain(pair.get(f"revised_{name}")) for name in names]
+            fields["text"] = old = [pair[name] for name in names]
+            fields["revised"] = [b or a for a, b in zip(old, new, strict=True)] if any(new) else ""
     elif isinstance(pair, tuple | list | np.ndarray):
         fields = dict(zip(COLUMNS, pair, strict=False))
     if not fields.keys() >= set(COLUMNS[:3]):
         raise ObverseError("Each pair needs text, label, revised and, maybe, revised_label.")
-    text, label, revised, target = (_plain(fields.get(name)) for name in COLUMNS)
-    return str(text), label, str(revised), target
+    text, label, revised, target = map(fields.get, COLUMNS)
+    if len(split_fields(text_column)) > 1 and isinstance(text, str) and text:
+        raise ObverseError("The texts have two fields, so each side of a pair needs two as well.")
+    return as_text(text), _plain(label), as_text(revised), _plain(target)
 
 
 def refuse_recoded_labels(session: Session) -> None:
@@ -110,7 +139,7 @@ def refuse_recoded_labels(session: Session) -> None:
     stated = {p.label for p in given} | {p.revised_label for p in given if p not in assumed}
     if len(stated) == len(session.labels):
         return
-    vectors = session.encoder.encode([pair.text for pair in given])
+    vectors = session.features.encode([pair.text for pair in given])
     predicted = session.fit("original")[0].logits(vectors).argmax(axis=1)
     if (predicted != [pair.label for pair in given]).mean() >= _MOSTLY:
         raise ObverseError(

@@ -18,6 +18,11 @@ def model_card(model: Model) -> str:
     """What `model` is, how it was trained, how to use it and where not to trust it."""
     task = {name: value for name, value in asdict(model.task).items() if value}
     precision = model.training.get("precision", "an unrecorded precision")
+    reader = ""
+    if model.reader:
+        reader = (
+            f"\n## Reader\n\nAn NLI model reads each text too.\n\n{_block(asdict(model.reader))}\n"
+        )
     return f"""# A text classifier made with Obverse
 
 A logistic regression over a frozen sentence encoder. The encoder is not in this folder: it is
@@ -38,7 +43,7 @@ In Python, `obverse.Classifier.load(THIS_FOLDER).predict(texts)`.
 The training texts were encoded in {precision}. `predict` says which precision it uses.
 
 {_block(asdict(model.encoder))}
-
+{reader}
 ## Training
 
 {_block(model.training)}

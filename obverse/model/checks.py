@@ -23,6 +23,7 @@ from obverse.io.reading import Reading
 
 if TYPE_CHECKING:
     from obverse.encoding.encoder import Encoder
+    from obverse.encoding.features import Features
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def data_problems(inputs: Inputs) -> Iterator[Problem]:
         yield from overlap_problems(test, inputs.training, inputs.pairs)
 
 
-def cut_problems(inputs: Inputs, encoder: "Encoder") -> Iterator[Problem]:
+def cut_problems(inputs: Inputs, encoder: "Encoder | Features") -> Iterator[Problem]:
     """What the encoder cannot see: text past its limit or outside its vocabulary, and edits there.
 
     Args:
@@ -145,7 +146,7 @@ def cut_problems(inputs: Inputs, encoder: "Encoder") -> Iterator[Problem]:
             yield Problem("unreadable_text", inputs.pairs.name, message, rows)
 
 
-def unreadable_advice(encoder: "Encoder") -> str:
+def unreadable_advice(encoder: "Encoder | Features") -> str:
     """What to say after a count of texts that an encoder cannot read.
 
     Args:

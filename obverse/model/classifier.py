@@ -13,14 +13,29 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from obverse.errors import ObverseError, ObverseWarning
+from obverse.fields import split_fields
 from obverse.hardware import Device, Precision
 from obverse.io.phrases import read_phrases
 from obverse.io.problems import Problem
-from obverse.model.arguments import as_column, as_examples, as_pairs, refuse_recoded_labels
+from obverse.model.arguments import (
+    as_column,
+    as_examples,
+    as_pairs,
+    as_texts,
+    refuse_recoded_labels,
+)
 from obverse.model.card import model_card
 from obverse.model.checks import Inputs
 from obverse.model.folder import CARD, load_model, save_model
-from obverse.model.options import DEFAULT_ENCODER, ClassWeight, Method, Prior, Strength
+from obverse.model.options import (
+    DEFAULT_ENCODER,
+    DEFAULT_READER,
+    ClassWeight,
+    FeatureKind,
+    Method,
+    Prior,
+    Strength,
+)
 from obverse.model.session import Options, Session
 from obverse.model.trained import Model
 from obverse.model.trials import compare
@@ -30,9 +45,10 @@ from obverse.model.verdict import session_verdict
 class Classifier(ClassifierMixin, BaseEstimator):
     """A text classifier that a few counterfactual pairs make robust.
 
-    Texts and labels may be lists, arrays, or polars or pandas columns. The parameters are the
-    flags of `obverse train`. Problems in the data are raised as `ObverseWarning`, and so is a loss
-    of accuracy on held-out rows that is beyond chance.
+    Texts and labels may be lists, arrays, or polars or pandas columns. Two text fields are a data
+    frame of two columns, or a list of tuples. The parameters are the flags of `obverse train`.
+    Problems in the data are raised as `ObverseWarning`, and so is a loss of accuracy on held-out
+    rows that is beyond chance.
 
     Args:
         encoder: A sentence-transformers model, by its name on Hugging Face or by its folder.
@@ -48,8 +64,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         ignore: Phrases that should not matter.
         swap: Sets of terms that should be interchangeable: `identity`, `gender`, `names`, or
             terms joined by commas.
-        describe: What the labels mean, as a text for each. It is stored for the audit.
+        describe: What the labels mean, as a text for each. The reader and the audit use it.
         ignore_file: A file of more phrases to ignore, one a line.
+        features: The sentence `encoder`, the `reader`, or `both` side by side.
+        reader_model: The reader's NLI model, by its name on Hugging Face or by its folder.
 
     Attributes:
         classes_: The labels, in the order of the columns of `predict_proba`.
@@ -63,6 +81,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     swap: Sequence[str] = ()
     describe: Mapping[Any, str] | None = None
     ignore_file: str | PathLike[str] | None = None
+    features: FeatureKind = "encoder"
+    reader_model: str = DEFAULT_READER
 
     def __init__(
         self,
@@ -79,6 +99,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         swap: Sequence[str] = (),
         describe: Mapping[Any, str] | None = None,
         ignore_file: str | PathLike[str] | None = None,
+        features: FeatureKind = "encoder",
+        reader_model: str = DEFAULT_READER,
     ) -> None:
         self.encoder = encoder
         self.method = method
@@ -93,6 +115,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.swap = swap
         self.describe = describe
         self.ignore_file = ignore_file
+        self.features = features
+        self.reader_model = reader_model
 
     def fit(self, texts: Any, labels: Any, pairs: Any = None, balance_by: Any = None) -> Self:
         """Train the model.
@@ -110,7 +134,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             listed = read_phrases(Path(self.ignore_file))
             options = replace(options, ignore=(*options.ignore, *listed))
         examples = as_examples(texts, labels, balance_by)
-        inputs = Inputs(examples, as_pairs(pairs, list(examples.counts)))
+        inputs = Inputs(examples, as_pairs(pairs, list(examples.counts), examples.text_column))
 
         def warn(problem: Problem) -> None:
             if problem.kind != "assumed_label":  # a tuple of three says so plainly enough
@@ -126,7 +150,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, texts: Any) -> NDArray[np.float64]:
         """A row for each of `texts` and a column for each of `classes_`. NaN for an empty text."""
-        return self._model().probabilities([str(text) for text in as_column(texts, "texts")])
+        model = self._model()
+        if hasattr(texts, "columns") and set(split_fields(model.text_column)) <= set(texts.columns):
+            texts = texts[list(split_fields(model.text_column))]
+        rows, name = as_texts(texts)
+        if rows and len(split_fields(name)) != model.fields:
+            wanted = "one text" if model.fields == 1 else "two text fields"
+            raise ObverseError(f"The model was trained on {wanted} a row, and needs the same here.")
+        return model.probabilities(rows)
 
     def predict(self, texts: Any) -> NDArray[Any]:
         """The likeliest label of each of `texts`. None if it is empty or below `abstain_below`."""
@@ -172,6 +203,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
             "swap": model.swap,
             "describe": model.descriptions or None,
         }
+        if reader := model.reader:
+            chosen["features"] = "reader" if reader.alone else "both"
+            chosen["reader_model"] = reader.model.name
         return cls(model.encoder.name, abstain_below=model.abstain_below, **chosen)._adopt(model)
 
     def __sklearn_tags__(self) -> Any:

@@ -19,16 +19,16 @@ from obverse.encoding.catalogue import EncoderSpec
 from obverse.errors import ObverseError, warn
 from obverse.hardware import Device, Precision
 from obverse.io.paths import is_part_of, refuse_destroying
-from obverse.model.trained import Head, Model
+from obverse.model.trained import Head, Model, Reader
 
 FORMAT = 2
-"""The latest format. A model with nothing to ignore, swap or describe is saved as format 1."""
+"""The latest format. A model that needs nothing of it is saved as format 1."""
 
 DESCRIPTION, WEIGHTS, CARD, REPORT = "model.json", "head.safetensors", "README.md", "report.html"
 ADAPTER, WRITTEN_PAIRS = "editor.safetensors", "editor-pairs.csv"
 # Saving a model replaces these. The editor's pairs are not among them: users correct those.
 _REPLACED = (DESCRIPTION, WEIGHTS, CARD, REPORT, ADAPTER)
-_SINCE_FORMAT_2 = {"ignore", "swap", "descriptions"}
+_SINCE_FORMAT_2 = {"ignore", "swap", "descriptions", "reader"}
 
 
 class _Description(BaseModel):
@@ -45,6 +45,7 @@ class _Description(BaseModel):
     ignore: tuple[str, ...] = ()
     swap: tuple[str, ...] = ()
     descriptions: dict[str, str] | None = None
+    reader: Reader | None = None
 
 
 def check_destination(folder: Path, inputs: Iterable[str | Path | None] = ()) -> None:
@@ -154,7 +155,7 @@ def save_model(
     }
     unused = {name for name in _SINCE_FORMAT_2 if not facts[name]}
     description = _Description(
-        format=1 if unused == _SINCE_FORMAT_2 else 2,
+        format=1 if unused == _SINCE_FORMAT_2 and model.is_plain else 2,
         weights_sha256=hashlib.sha256(files[WEIGHTS]).hexdigest(),
         editor_pairs_sha256=checksums,
         **facts,

@@ -3,6 +3,7 @@
 from typing import Literal
 
 DEFAULT_ENCODER = "intfloat/e5-small-v2"
+DEFAULT_READER = "cross-encoder/nli-deberta-v3-small"
 DEFAULT_MASKED_MODEL = "distilbert/distilroberta-base"
 
 Method = Literal[
@@ -11,3 +12,4 @@ Method = Literal[
 ClassWeight = Literal["balanced", "none"]
 Strength = Literal["auto"] | float
 Prior = Literal["auto", "none"]
+FeatureKind = Literal["encoder", "reader", "both"]

@@ -1,12 +1,14 @@
 """All the same-label pairs of a training run: the user's, and those that Obverse writes itself."""
 
-import re
 from collections.abc import Iterator, Sequence
+from statistics import mode
 from typing import Literal, NamedTuple
 
 import numpy as np
+import regex
 
 from obverse.language.phrases import Phrases, add_phrase
+from obverse.language.segments import SENTENCE_END, count_words
 from obverse.language.word_sets import word_set
 from obverse.task import Pair, Task
 
@@ -17,6 +19,7 @@ _ROWS_PER_PHRASE, _FEWEST_PER_PHRASE, _ROWS_FOR_ALL_PHRASES = 24, 4, 1000
 _ROWS_PER_SET = 200
 _FEWEST_TO_REPEAT, _REPEATS, _PAIRS_REPEATED = 5, 8, 128
 _LONG_TEXT_WORDS = 200
+_ENDS_GREETING = regex.compile(r"(?:[^\w\s]\s+|(?=\p{P})[\p{ea=W}\p{ea=F}])$")
 
 Kind = Literal["given", "repeated", "ignore", "moved", "swap", "sentences"]
 
@@ -81,11 +84,14 @@ def _ignored(
         holding = [row for row in holding_any if one.occur_in(texts[row])]
         revised = {row: one.remove_from(texts[row]) for row in _draw(holding, count, rng)}
         # The phrase goes where the data has it: at the start or at the end.
-        leads = [one.find(texts[row])[0][0] < len(texts[row]) / 4 for row in revised] or [False]
+        uses = [(texts[row], *one.find(texts[row])[0][:2]) for row in revised]
+        leads = [start < len(text) / 4 for text, start, _ in uses] or [False]
+        # An encoder may mind letter case, so it is also spelled as the data spells it.
+        spelled = mode([text[start:end] for text, start, end in uses] or [phrase])
         for row in _draw(np.setdiff1d(np.arange(len(texts)), holding).tolist(), count, rng):
             # The end of a long text may lie past the encoder's limit.
-            at_start = bool(rng.choice(leads)) or len(texts[row].split()) > _LONG_TEXT_WORDS
-            revised[row] = add_phrase(texts[row], phrase, at_start)
+            at_start = bool(rng.choice(leads)) or count_words(texts[row]) > _LONG_TEXT_WORDS
+            revised[row] = add_phrase(texts[row], spelled, at_start)
         rows = [row for row, text in revised.items() if text]
         pairs = [(texts[row], revised[row]) for row in rows]
         # The pairs also carry some of the texts' meaning, so many phrases must not add up in full.
@@ -103,7 +109,7 @@ def _moved(texts: Sequence[str], phrases: Sequence[str], rng: np.random.Generato
         own, bare = {found[2] for found in every.find(texts[row])}, every.remove_from(texts[row])
         others = [phrase for phrase in phrases if phrase not in own] or [""]
         if bare:
-            at_start = len(bare.split()) > _LONG_TEXT_WORDS
+            at_start = count_words(bare) > _LONG_TEXT_WORDS
             revised[row] = add_phrase(bare, others[rng.integers(len(others))], at_start).strip()
     return Source("moved", "", 0.0, [(texts[row], new) for row, new in revised.items()], [*revised])
 
@@ -131,11 +137,12 @@ def boilerplate(text: str, revised: str) -> str:
         revised: The other.
     """
     short, long = sorted((text, revised), key=len)
-    if long.startswith(short) and long[len(short) : len(short) + 1].isspace():
-        tail = long[len(short) :].strip()
-        return tail if re.search(r"[.!?]$", short) or not tail[:1].islower() else ""
-    head = long.removesuffix(short)
-    return head.strip() if head != long and re.search(r"[^\w\s]\s+$", head) else ""
+    tail, head = long.removeprefix(short), long.removesuffix(short)
+    ends_sentence = regex.match(SENTENCE_END, short[-1:])
+    # Chinese and Japanese put no space after a sentence.
+    if tail != long and (tail[:1].isspace() or (ends_sentence and not short[-1].isascii())):
+        return tail.strip() if ends_sentence or not tail.strip()[:1].islower() else ""
+    return head.strip() if head != long and _ENDS_GREETING.search(head) else ""
 
 
 def _repeated_edits(

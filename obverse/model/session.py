@@ -19,9 +19,19 @@ from obverse.model.checks import Inputs, cut_problems, data_problems, refuse_unt
 from obverse.model.fits import Fits
 from obverse.model.guidance_problems import group_problems, source_problems
 from obverse.model.heads import PLAIN_METHODS, Encoded
-from obverse.model.options import DEFAULT_ENCODER, ClassWeight, Method, Prior, Strength
+from obverse.model.language_problems import language_problems
+from obverse.model.options import (
+    DEFAULT_ENCODER,
+    DEFAULT_READER,
+    ClassWeight,
+    FeatureKind,
+    Method,
+    Prior,
+    Strength,
+)
+from obverse.model.reading import reader_for
 from obverse.model.same_label import Source, same_label_sources
-from obverse.model.trained import Head, Model, shared_encoder
+from obverse.model.trained import Head, Model, load_features, shared_encoder
 from obverse.model.validation import Folds, HeldOut, assign_folds, calibrate
 from obverse.offsets.dial import Setting
 from obverse.offsets.penalty import SameLabelPairs, pair_weights
@@ -53,9 +63,17 @@ class Options:
     swap: tuple[str, ...] = ()
     describe: Mapping[str, str] = field(default_factory=dict, hash=False)
     balance_by: str | None = None
+    features: FeatureKind = "encoder"
+    reader_model: str = DEFAULT_READER
 
     def __post_init__(self) -> None:
-        for name, choices in (("method", Method), ("class_weight", ClassWeight), ("prior", Prior)):
+        kinds = {
+            "method": Method,
+            "class_weight": ClassWeight,
+            "prior": Prior,
+            "features": FeatureKind,
+        }
+        for name, choices in kinds.items():
             if getattr(self, name) not in get_args(choices):
                 raise ObverseError(
                     f"{name} is {getattr(self, name)!r}, not one of {get_args(choices)}."
@@ -72,6 +90,8 @@ class Options:
                 raise ObverseError(f"strength is {self.strength!r}, not 'auto' or from 0 to 1.")
             if self.method != "recommended":
                 raise ObverseError("Only the method 'recommended' has a strength.")
+        if self.features == "encoder" and self.reader_model != DEFAULT_READER:
+            raise ObverseError("--reader-model needs --features reader or --features both.")
         if len(self.ignore) > MOST_PHRASES:
             raise ObverseError(f"The phrases to ignore pass the limit of {MOST_PHRASES:,}.")
         if not all(isinstance(text, str) for text in (*self.ignore, *self.swap)):
@@ -97,6 +117,9 @@ class Session:
         pairs: The pairs that change the label.
         sources: The pairs that keep it, by where they come from.
         method: The method in use. With nothing to learn from but the rows, that is `original`.
+        encoder: The sentence encoder.
+        reader: How the reader is used, if at all.
+        features: Turns texts into the head's vectors, with either of those or both.
         problems: What `warn` was given.
     """
 
@@ -114,10 +137,15 @@ class Session:
         guided = self.pairs or self.sources or training.groups
         self.method: Method = options.method if guided else "original"
         self._refuse_unfit_pairs()
+        self.reader = reader_for(self.task, options.features, str(options.reader_model))
         self.encoder = shared_encoder(
             str(options.encoder), options.device, options.precision, allow_int8=True
         )
-        self.problems += cut_problems(inputs, self.encoder)
+        self.features = load_features(
+            self.encoder, self.reader, training.text_column, options.precision
+        )
+        self.problems += cut_problems(inputs, self.features)
+        self.problems += language_problems(training, self.features, self.task.swap)
         for problem in self.problems:
             warn(problem)
 
@@ -189,6 +217,7 @@ class Session:
             self.task.ignore,
             self.task.swap,
             self.task.descriptions,
+            self.reader,
         )
 
     def _task(self) -> Task:
@@ -207,7 +236,7 @@ class Session:
     @cached_property
     def _fits(self) -> Fits:
         training, pairs, options = self.inputs.training, self.pairs, self.options
-        vectors = self.encoder.encode(training.texts)
+        vectors = self.features.encode(training.texts)
         labels = np.array(label_indices(training.labels, self.labels, training.name))
         originals, revisions = self._encode([(p.text, p.revised) for p in pairs], vectors.shape[1])
         old, new = np.array([(p.label, p.revised_label) for p in pairs], int).reshape(-1, 2).T
@@ -219,13 +248,14 @@ class Session:
         same_label, same_folds = self._penalised(
             vectors.shape[1], labels, row_folds, pair_folds[len(pairs) :]
         )
+        has_prior = options.prior == "auto" and self.features.is_plain
         data = Encoded(
             vectors,
             labels,
             len(self.labels),
             VectorPairs(originals, old, revisions, new),
             np.array([text_key(pair.text) not in known for pair in pairs], bool),
-            encode_prior(self.encoder.encode) if pairs and options.prior == "auto" else None,
+            encode_prior(self.encoder.encode) if pairs and has_prior else None,
             same_label,
             np.unique(np.array(training.groups, object), return_inverse=True)[1]
             if training.groups
@@ -235,7 +265,7 @@ class Session:
         return Fits(data, folds, options.class_weight, options.seed)
 
     def _encode(self, texts: Sequence[tuple[str, str]], size: int) -> tuple[Vectors, Vectors]:
-        sides = self.encoder.encode([text for both in texts for text in both])
+        sides = self.features.encode([text for both in texts for text in both])
         sides = sides.reshape(len(texts), 2, size)
         return sides[:, 0], sides[:, 1]
 

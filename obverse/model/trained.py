@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from obverse.aliases import renamed_arguments
 from obverse.encoding.cache import cache_folder
-from obverse.encoding.catalogue import EncoderSpec
+from obverse.encoding.catalogue import EncoderSpec, ReaderSpec
+from obverse.fields import split_fields
 from obverse.hardware import Device, Precision
 from obverse.io.examples import clean
 from obverse.offsets.shift import Vectors
@@ -19,6 +20,7 @@ from obverse.task import Task
 
 if TYPE_CHECKING:
     from obverse.encoding.encoder import Encoder
+    from obverse.encoding.features import Features
 
 
 class Head(NamedTuple):
@@ -51,13 +53,48 @@ def shared_encoder(
     return _load_encoder(model, device, precision, allow_int8, cache_folder())
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _load_encoder(
     model: str | EncoderSpec, device: Device, precision: Precision, allow_int8: bool, _: Path
 ) -> "Encoder":
     from obverse.encoding.encoder import Encoder
 
     return Encoder(model, device, precision, allow_int8)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How a model uses the reader.
+
+    Attributes:
+        model: The NLI model.
+        hypotheses: The statements that it reads each text against.
+        alone: Whether the head has its features alone, and not beside the encoder's.
+    """
+
+    model: ReaderSpec
+    hypotheses: tuple[str, ...]
+    alone: bool
+
+
+def load_features(
+    encoder: "Encoder", reader: Reader | None, text_column: str, precision: Precision
+) -> "Features":
+    """What turns a model's texts into vectors.
+
+    Args:
+        encoder: Its sentence encoder. The reader runs on the same device.
+        reader: How it uses the reader, if at all.
+        text_column: The name of its text column, or of its two.
+        precision: The reader's number format.
+    """
+    from obverse.encoding.features import Features
+
+    fields = len(split_fields(text_column))
+    if reader is None:
+        return Features(encoder, fields=fields)
+    nli = shared_encoder(reader.model, cast(Device, encoder.device), precision)
+    return Features(None if reader.alone else encoder, nli, reader.hypotheses, fields)
 
 
 @dataclass
@@ -67,10 +104,10 @@ class Model:
     Attributes:
         labels: The classes, in the order of the head's rows.
         encoder: The encoder that it was trained on.
-        head: The linear classifier over that encoder's vectors.
+        head: The linear classifier over its features.
         temperature: What the logits are divided by, which calibrates the probabilities.
         abstain_below: The confidence below which it gives no label.
-        text_column: The training file's text column.
+        text_column: The training file's text column, or its two, joined as two fields are.
         label_column: Its label column.
         training: Facts about how it was made.
         device: Where the encoder runs.
@@ -78,6 +115,7 @@ class Model:
         ignore: The phrases that it was trained to ignore.
         swap: The sets of terms that it was trained to treat alike.
         descriptions: What its labels mean, where the user said.
+        reader: How it uses the reader, if at all.
     """
 
     labels: list[Any]
@@ -93,6 +131,22 @@ class Model:
     ignore: tuple[str, ...] = ()
     swap: tuple[str, ...] = ()
     descriptions: dict[str, str] | None = None
+    reader: Reader | None = None
+
+    @property
+    def fields(self) -> int:
+        """The number of text fields that it reads: 1 or 2."""
+        return len(split_fields(self.text_column))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its features are just the encoder's vector of a single text."""
+        return self.reader is None and self.fields == 1
+
+    @property
+    def model_names(self) -> list[str]:
+        """The names or folders of the pretrained models that it needs."""
+        return [self.encoder.name, *([self.reader.model.name] if self.reader else [])]
 
     @property
     def task(self) -> Task:
@@ -110,6 +164,10 @@ class Model:
         allow_int8 = self.training.get("precision") == "int8"
         return shared_encoder(self.encoder, self.device, self.precision, allow_int8)
 
+    def load_features(self) -> "Features":
+        """What turns texts into the vectors that the head was trained on."""
+        return load_features(self.load_encoder(), self.reader, self.text_column, self.precision)
+
     def predict_proba(self, texts: Sequence[str], quiet: bool = True) -> NDArray[np.float64]:
         """Calibrated probabilities, in the order of `labels`.
 
@@ -117,7 +175,7 @@ class Model:
             texts: The texts. An empty one is scored too.
             quiet: Whether to hide the progress bar.
         """
-        vectors = self.load_encoder().encode(list(map(clean, texts)), quiet)
+        vectors = self.load_features().encode(list(map(clean, texts)), quiet)
         return softmax(self.head.logits(vectors) / self.temperature)
 
     def probabilities(self, texts: Sequence[str], quiet: bool = False) -> NDArray[np.float64]:

@@ -84,7 +84,7 @@ def compare(trainer: Session) -> list[Trial]:
     if (rare := data.row_weights > 1 + 1e-9).any():
         trials.append(rows.part("held-out rows of rarer groups", rare, "rare_group_accuracy"))
     for number, test in enumerate(trainer.inputs.tests, 1):
-        vectors = trainer.encoder.encode(test.texts)
+        vectors = trainer.features.encode(test.texts)
         labels = label_indices(test.labels, trainer.labels, test.name)
         right = {m: head.logits(vectors).argmax(axis=1) == labels for m, (head, _) in fits.items()}
         metric = re.sub(r"\W", "_", f"test{number}_{Path(test.name).stem}")

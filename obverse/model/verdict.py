@@ -7,7 +7,7 @@ import numpy as np
 from obverse.evaluation.intervals import Estimate
 from obverse.model.options import Method
 from obverse.model.session import Session
-from obverse.model.trials import Trial, class_trials
+from obverse.model.trials import PAIRS, Trial, class_trials
 
 SHARED_SHORTCUT = (
     "Held-out rows share any shortcut in the training file, so a model that drops the shortcut can "
@@ -15,6 +15,7 @@ SHARED_SHORTCUT = (
 )
 
 _CLASSES_NAMED = 3
+_FEWEST_PAIRS_TO_JUDGE, _LEARNED = 8, 0.5
 _NARROW = 0.1  # an interval this wide is evidence that little changed
 
 
@@ -127,4 +128,29 @@ def session_verdict(session: Session, trials: list[Trial]) -> list[str]:
         strength, reason = session.setting()
         chose = "to use the pairs as ordinary rows" if strength is None else f"{strength:g}"
         decided.insert(0, f"--strength auto chose {chose}, because {reason}.")
-    return [answer, *decided, *rest]
+    return [answer, *decided, *_reader_advice(session, trials), *rest]
+
+
+def _reader_advice(session: Session, trials: list[Trial]) -> list[str]:
+    """Suggests the reader, if the encoder's vectors seem not to hold what the label is about."""
+    if session.reader:
+        return []
+    if not session.features.is_plain:
+        return [
+            "The encoder reads the two fields apart. If one must be checked against the other, as "
+            "a claim against its evidence, try --features reader."
+        ]
+    pairs = next((trial for trial in trials if trial.name == PAIRS), None)
+    if not pairs or pairs.size < _FEWEST_PAIRS_TO_JUDGE:
+        return []
+    # Even a head that leans fully on the pairs may fail on held-out ones.
+    data, held_out = session.data.pairs, session.fit("recommended", 1.0)[1]
+    at_full = (held_out.originals.argmax(axis=1) == data.label) & (
+        held_out.revisions.argmax(axis=1) == data.revised_label
+    )
+    if (best := max(right.mean() for right in (at_full, *pairs.right.values()))) >= _LEARNED:
+        return []
+    return [
+        f"At best {best:.0%} of held-out pairs are right, so the encoder may not see what they "
+        "change. Try --features both, with --describe 'LABEL=a statement true of its texts'."
+    ]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from obverse.fields import join_columns
 from obverse.io.examples import read_examples
 from obverse.io.reading import Reading
 from obverse.model.checks import reading_for_tests
@@ -22,7 +23,7 @@ def held_out_scores(study: FileStudy, project: Path, folder: Path) -> dict[str, 
     model, scores = load_model(folder), {}
     reading = reading_for_tests(Reading(not study.no_header, study.encoding))
     for test in study.tests:
-        usual = study.text or model.text_column, study.label or model.label_column
+        usual = join_columns(study.text) or model.text_column, study.label or model.label_column
         examples = read_examples(project / test, group=study.group, usual=usual, reading=reading)
         examples.groups = examples.groups or [""] * len(examples.texts)
         found = score(model, examples)

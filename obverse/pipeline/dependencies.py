@@ -23,16 +23,36 @@ def code_of(script: Path, package: Path = PACKAGE) -> list[Path]:
         script: A stage's script.
         package: The library's folder.
     """
-    found, waiting = {script}, [script]
+    return sorted(_reachable({script}, package, script.parent) - {script})
+
+
+def code_of_module(module: str, folder: Path) -> list[Path]:
+    """As `code_of`, for a `module` that is imported from `folder`. Its own file is included."""
+    files = _reachable(set(_files(f"{module}.*", PACKAGE, folder)), PACKAGE, folder)
+    return sorted(files, key=lambda file: (file.is_relative_to(PACKAGE), file))
+
+
+def parse(file: Path) -> ast.Module:
+    """A module's syntax tree. It is empty if the `file` has a mistake, which running it reports."""
+    try:
+        return ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):
+        return ast.Module([], [])
+
+
+def _reachable(starts: set[Path], package: Path, scripts: Path) -> set[Path]:
+    found, waiting = set(starts), list(starts)
     while waiting:
         file = waiting.pop()
         used = set(_named_neighbours(file)) if file.is_relative_to(package) else set()
         if file.suffix == ".py":
-            for module in _imports(file, package if file.is_relative_to(package) else script):
-                used.update(_files(module, package, script.parent))
+            for module in _imports(
+                file, package.parent if file.is_relative_to(package) else scripts
+            ):
+                used.update(_files(module, package, scripts))
         waiting += used - found
         found |= used
-    return sorted(found - {script})
+    return found
 
 
 def _named_neighbours(file: Path) -> Iterator[Path]:
@@ -44,13 +64,13 @@ def _named_neighbours(file: Path) -> Iterator[Path]:
             yield neighbour
 
 
-def _imports(file: Path, top: Path) -> Iterator[str]:
-    """The full names that a module imports. `top` lies in the folder that they start from."""
-    own_package = ".".join(file.parent.relative_to(top.parent).parts)
-    for statement in _statements(ast.parse(file.read_bytes())):
+def _imports(file: Path, root: Path) -> Iterator[str]:
+    """The full names that a module imports. `root` is the folder that they start from."""
+    own_package = ".".join(file.parent.relative_to(root).parts)
+    for statement in _statements(parse(file)):
         if isinstance(statement, ast.Import):
             yield from (f"{alias.name}.*" for alias in statement.names)
-        else:
+        elif statement.level <= len(file.parent.relative_to(root).parts):
             module = resolve_name("." * statement.level + (statement.module or ""), own_package)
             yield from (f"{module}.{alias.name}" for alias in statement.names)
 
@@ -93,7 +113,7 @@ def _files(name: str, package: Path, scripts: Path) -> Iterator[Path]:
 
 def _lazy_imports(file: Path, wanted: str) -> Iterator[str]:
     """What the module's own `__getattr__` imports to give this name."""
-    for function in filter(_is_getattr, ast.parse(file.read_bytes()).body):
+    for function in filter(_is_getattr, parse(file).body):
         for node in ast.walk(function):
             if isinstance(node, ast.ImportFrom):
                 names = (alias.name for alias in node.names if wanted in (alias.name, "*"))

@@ -4,8 +4,10 @@ import json
 from pathlib import Path
 
 from obverse.atomic import atomic_folder
+from obverse.editing.options import Drafting
 from obverse.encoding.catalogue import short_name
 from obverse.errors import warn
+from obverse.fields import join_columns
 from obverse.hardware import Device, Precision
 from obverse.io.examples import read_examples
 from obverse.io.phrases import read_phrases
@@ -34,10 +36,16 @@ def train_study(
     pairs = project / study.pairs if study.pairs else None
     reading = Reading(not study.no_header, study.encoding)
     inputs = read_inputs(
-        project / study.data, pairs, tests, study.text, study.label, study.balance_by, reading
+        project / study.data,
+        pairs,
+        tests,
+        join_columns(study.text),
+        study.label,
+        study.balance_by,
+        reading,
     )
     for test in tests if study.group else ():  # report a wrong group column before training
-        usual = study.text, study.label
+        usual = inputs.training.text_column, inputs.training.label_column
         read_examples(test, group=study.group, usual=usual, reading=reading_for_tests(reading))
     choices = study.encoder, study.method, study.class_weight, study.abstain_below, study.seed
     listed = read_phrases(project / study.ignore_file) if study.ignore_file else []
@@ -51,8 +59,11 @@ def train_study(
         swap=tuple(study.swap),
         describe=study.describe,
         balance_by=study.balance_by,
+        features=study.features,
+        reader_model=study.reader_model,
     )
-    editing = Editing(study.auto_pairs, study.tune_editor, study.masked_model)
+    drafting = Drafting(study.drafter, {}, study.llm, study.llm_url, study.llm_timeout)
+    editing = Editing(study.auto_pairs, study.tune_editor, study.masked_model, drafting)
     training = train_model(inputs, options, model, warn, editing)
 
     records = []

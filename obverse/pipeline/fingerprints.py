@@ -4,6 +4,7 @@ Stages depend on these fingerprints, so they run again when the code or a file c
 """
 
 import hashlib
+import json
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from obverse.atomic import atomic_folder
 from obverse.errors import ObverseError
 from obverse.io.table import split_sheet
 from obverse.pipeline.dependencies import PACKAGE, code_of
+from obverse.pipeline.outside_code import method_hash
 from obverse.settings import Settings
 
 
@@ -33,7 +35,7 @@ def _code_lines(script: Path) -> str:
 
 
 def write_fingerprints(settings: Settings, project: Path, tasks: Path, out: Path) -> None:
-    """Write one file of hashes for each script, corpus, lexicon and `files` study.
+    """Write one file of hashes for each script, corpus, lexicon, comparison and `files` study.
 
     Args:
         settings: The parameters of the run.
@@ -61,4 +63,10 @@ def write_fingerprints(settings: Settings, project: Path, tasks: Path, out: Path
             )
         for name, files in settings.studies.files.items():
             write(f"files/{name}", project, files.input_files)
+        for name, comparison in settings.studies.comparisons.items():
+            write(f"files/{name}", project, comparison.input_files)
+            outside = comparison.outside_methods
+            hashes = {method: method_hash(method, project, outside) for method in outside}
+            (folder / "methods").mkdir(exist_ok=True)
+            (folder / "methods" / name).write_text(json.dumps(hashes, indent=1))
         (folder / "studies").write_text("\n".join(settings.studies.names))

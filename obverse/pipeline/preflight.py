@@ -5,13 +5,14 @@ from pathlib import Path
 
 from obverse.errors import ObverseError
 from obverse.pipeline.fingerprints import write_fingerprints
+from obverse.pipeline.outside_code import module_file
 from obverse.research.corpora.public import CORPORA
 from obverse.research.studies.comparisons.suite import parse_method
 from obverse.research.studies.offsets.methods import METHODS
 from obverse.settings import Settings, wrong_settings
 
 
-def check_names(settings: Settings, origin: str) -> None:
+def check_names(settings: Settings, origin: str, project: Path = Path()) -> None:
     """Refuse corpora and methods that do not exist.
 
     The settings cannot check these themselves: every stage loads them, and would then depend on
@@ -20,12 +21,13 @@ def check_names(settings: Settings, origin: str) -> None:
     Args:
         settings: The parameters of a run.
         origin: The files that they came from, for the message.
+        project: The folder that outside methods are imported from.
     """
-    if faults := list(_faults(settings)):
+    if faults := list(_faults(settings, project)):
         raise wrong_settings(origin, faults)
 
 
-def _faults(settings: Settings) -> Iterator[str]:
+def _faults(settings: Settings, project: Path) -> Iterator[str]:
     for name, corpus in settings.corpora.items():
         if corpus.source not in CORPORA and not corpus.file:
             yield (
@@ -38,6 +40,14 @@ def _faults(settings: Settings) -> Iterator[str]:
                 parse_method(method, comparison.suite)
         except ObverseError as error:
             yield f"studies.comparisons.{name}: {error}"
+            continue
+        for method in comparison.outside_methods:
+            if not module_file(method, project):
+                file = method.partition(":")[0].replace(".", "/") + ".py"
+                yield (
+                    f"studies.comparisons.{name}: methods has {method!r}, and there is no {file} "
+                    "beside params.yaml. For the class Mine in mine.py, write mine:Mine"
+                )
     for name, study in settings.studies.offsets.items():
         key = f"studies.offsets.{name}"
         for method in study.methods:
@@ -56,5 +66,5 @@ def preflight(settings: Settings, project: Path, tasks: Path, out: Path) -> None
         tasks: The folder of the stages' scripts.
         out: The folder to write the fingerprints to.
     """
-    check_names(settings, "params.yaml")
+    check_names(settings, "params.yaml", project)
     write_fingerprints(settings, project, tasks, out)

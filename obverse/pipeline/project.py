@@ -8,13 +8,19 @@ from ruamel.yaml import YAML
 
 from obverse.errors import ObverseError
 from obverse.io.table import split_sheet
+from obverse.model.checks import Inputs
 from obverse.pipeline.template import PARTS, copy_template, template_folder
-from obverse.settings import FileStudy
+from obverse.research.studies.comparisons.files import pool_of
+from obverse.research.studies.comparisons.suite import parse_method
+from obverse.settings import FileStudy, Studies
+from obverse.settings.comparisons import ComparisonStudy
 
 FILE_STUDY = "model"
+COMPARISON = "comparison"
 
-_FILE_STAGES = ("preflight", "train", "evaluate_files", "report", "record")
-_IGNORED = ("/.obverse/", "/.venv/", "__pycache__/")
+_USUAL_K = 16
+_STAGES = {"files": ("train", "evaluate_files"), "comparisons": ("compare", "evaluate_comparisons")}
+_IGNORED = ("/.obverse/", "/.venv/", "/dvc_plots/", "__pycache__/")
 
 
 def configure_dvc(folder: Path, cache: Path | None = None) -> None:
@@ -40,7 +46,24 @@ def locate_from(project: Path, file: str) -> str:
     return (path.relative_to(project) if path.is_relative_to(project) else path).as_posix()
 
 
-def create_project(folder: Path, study: FileStudy | None = None) -> None:
+def first_comparison(files: dict[str, Any], inputs: Inputs, methods: list[str]) -> ComparisonStudy:
+    """The study that `obverse init --compare` writes.
+
+    Args:
+        files: The settings that name the files, their columns and the encoder.
+        inputs: Those files, as they were read.
+        methods: What to compare besides `original`, `added` and `recommended`.
+    """
+    for name in methods:
+        parse_method(name)
+    if not (pairs := len(pool_of(inputs))):
+        raise ObverseError(f"{files['pairs']} has no usable pair, so there is nothing to compare.")
+    every = list(dict.fromkeys(["original", "added", "recommended", *methods]))
+    k = min(_USUAL_K, pairs)
+    return ComparisonStudy(**files, methods=every, k=[k], seeds=10, baseline="original")
+
+
+def create_project(folder: Path, study: FileStudy | ComparisonStudy | None = None) -> None:
     """Create a project. It refuses to overwrite an existing one.
 
     Args:
@@ -59,13 +82,17 @@ def create_project(folder: Path, study: FileStudy | None = None) -> None:
         _keep_only(folder, study)
 
 
-def _keep_only(folder: Path, study: FileStudy) -> None:
-    """Remove the stages, scripts and settings that a `files` study does not need."""
+def _keep_only(folder: Path, study: FileStudy | ComparisonStudy) -> None:
+    """Remove the stages, scripts and settings that the study does not need."""
+    if isinstance(study, FileStudy):
+        kind, own = "files", {FILE_STUDY: study.model_dump()}
+    else:
+        kind, own = "comparisons", {COMPARISON: study.model_dump(exclude={"suite", "score_on"})}
     yaml = YAML()
     yaml.width = 1000
     yaml.indent(mapping=2, sequence=4, offset=2)
     graph: Any = yaml.load(folder / "dvc.yaml")
-    for name in set(graph["stages"]) - set(_FILE_STAGES):
+    for name in set(graph["stages"]) - {"preflight", *_STAGES[kind], "report", "record"}:
         del graph["stages"][name]
     yaml.dump(graph, folder / "dvc.yaml")
     commands = str(graph)
@@ -75,11 +102,5 @@ def _keep_only(folder: Path, study: FileStudy) -> None:
 
     settings: Any = yaml.load(folder / "params.yaml")
     settings["corpora"] = {}
-    settings["studies"] = {
-        "offsets": {},
-        "comparisons": {},
-        "diffusion": {},
-        "editing": {},
-        "files": {FILE_STUDY: study.model_dump()},
-    }
+    settings["studies"] = {other: own if other == kind else {} for other in Studies.model_fields}
     yaml.dump(settings, folder / "params.yaml")

@@ -17,6 +17,14 @@ def project_root() -> Path:
     return Path(os.environ.get("OBVERSE_PROJECT", ".")).resolve()
 
 
+def project_home() -> Path:
+    """The folder that holds `.obverse/`, with MLflow's store, the downloads and the checkpoints.
+
+    That is `project_root`, except in the temporary copy that DVC makes for an experiment.
+    """
+    return Path(os.environ.get("OBVERSE_PROJECT") or os.environ.get("DVC_ROOT", ".")).resolve()
+
+
 @contextmanager
 def stage() -> Iterator[tuple[Settings, str]]:
     """Yield the settings, and the study or corpus that the command line names.

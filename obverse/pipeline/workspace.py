@@ -112,7 +112,7 @@ def resolve(
         tree = overlay(tree, _parse_edit(edit))
     origin = " or ".join([*origins, "--set"] if edits else origins)
     settings = validate(tree, origin)
-    check_names(settings, origin)
+    check_names(settings, origin, project)
     names = names or settings.studies.names
     if unknown := set(names) - set(settings.studies.names):
         raise ObverseError(

@@ -105,6 +105,15 @@ def _summary(audit: Audit) -> list[str]:
         lines = ["No phrase was found to be a shortcut."]
     else:
         lines = ["No phrase goes with a label more than chance would explain."]
+    lines += [
+        f"The field {one.field!r} alone predicts the label: {percent(one.accuracy)}% right, where "
+        f"chance is {percent(one.chance)}%. If the label should depend on both fields, that is a "
+        "shortcut. Write pairs that change the label by editing only the other field."
+        for one in audit.fields
+        if one.predicts
+    ]
+    if audit.fields and not any(one.predicts for one in audit.fields):
+        lines.append("Neither field alone predicts the label beyond chance.")
     if audit.sentiment and audit.words:
         lines.append(
             "Where the likely shortcut words share a subject, pairs cure it better than ignoring "
@@ -149,6 +158,7 @@ def audit_facts(audit: Audit, command: str | None) -> dict[str, Any]:
         "rows_read": audit.rows_read,
         "phrases": phrases,
         **as_facts(audit.scorer, audit.words, audit.columns),
+        "fields": [one._asdict() for one in audit.fields],
         "undescribed": audit.undescribed,
         "command": command,
     }

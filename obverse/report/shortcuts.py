@@ -9,11 +9,6 @@ from obverse.evaluation.scorer import Scorer
 from obverse.report.excerpts import excerpt
 from obverse.report.grid import Grid, percent
 
-BLIND = (
-    "The labels are not sentiments, so only the model and your pairs can tell a word that causes "
-    "the label from one that merely goes with it. A shortcut that the model learned may be missed."
-)
-
 
 def word_grid(suspects: Sequence[Suspect], models: Mapping[str, Scorer]) -> Grid:
     """A table of words that may be shortcuts.

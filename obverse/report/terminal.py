@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from obverse.fields import quoted_columns
 from obverse.io.examples import Examples
 from obverse.io.problems import Problem, counted
 from obverse.model.checks import Inputs
@@ -51,7 +52,7 @@ def describe_examples(examples: Examples) -> str:
     """
     return (
         f"Read {examples.name} ({examples.description}): {counted(len(examples.texts), 'row')}, "
-        f"text in {examples.text_column!r}, label in {examples.label_column!r}."
+        f"text in {quoted_columns(examples.text_column)}, label in {examples.label_column!r}."
     )
 
 

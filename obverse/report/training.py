@@ -63,7 +63,7 @@ def summarise_training(trainer: Session, trials: list[Trial], verdict: list[str]
     summary = (
         f"{counted(len(data.labels), 'row')} of {trainer.inputs.training.name} and "
         f"{counted(len(given), 'pair')}; method {chosen}; "
-        f"encoder {trainer.encoder.spec.name}, in the precision {trainer.encoder.precision}."
+        f"{trainer.features.description}."
     )
     scores = class_scores(data.labels, trainer.fit(chosen)[1].rows.argmax(axis=1), labels)
     shown = _hardest_first(trainer, trials)[:_PAIRS_SHOWN]

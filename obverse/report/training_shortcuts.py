@@ -12,7 +12,8 @@ from obverse.audit.meanings import Meanings
 from obverse.audit.phrases import audit_phrases
 from obverse.audit.sample import Sample
 from obverse.audit.words import suspects
-from obverse.editing.critic import ModelCritic
+from obverse.editing.critic import ModelCritic, is_sentiment
+from obverse.language.identification import mostly_english
 from obverse.model.trained import Model
 from obverse.report.audit import ShortcutSection, description_request, phrase_grid
 from obverse.report.shell import repeated, shell_command
@@ -57,11 +58,11 @@ def training_shortcuts(
         ]
     grids = [phrase_grid(shortcuts, saved.labels, pulls)] if shortcuts else []
 
-    if (critic := ModelCritic(saved)).sentiment:
+    if is_sentiment(saved) and mostly_english(sample.texts):
         rows = np.random.default_rng(0).permutation(len(texts))[:_ROWS_SEARCHED_FOR_WORDS]
         changing = [pair for pair in pairs if pair.label != pair.revised_label]
         some = [texts[row] for row in rows]
-        if words := suspects(some, labels[rows], critic, changing, count=_WORDS_SHOWN):
+        if words := suspects(some, labels[rows], ModelCritic(saved), changing, count=_WORDS_SHOWN):
             models = {"lean before": plain, "lean after": saved} if plain else {"lean": saved}
             grids.append(word_grid(words, models))
 

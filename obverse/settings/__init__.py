@@ -8,21 +8,23 @@ from pydantic import (
     AfterValidator,
     Field,
     NonNegativeInt,
+    PositiveFloat,
     PositiveInt,
     ValidationError,
     model_validator,
 )
 from ruamel.yaml import YAML, YAMLError
 
+from obverse.editing.options import LLM_TIMEOUT, DrafterName
 from obverse.errors import ObverseError
 from obverse.hardware import Device, Precision
-from obverse.model.options import ClassWeight, Method, Prior
+from obverse.model.options import DEFAULT_READER, ClassWeight, FeatureKind, Method, Prior
 from obverse.settings.comparisons import ComparisonStudy
 from obverse.settings.diffusion import DiffusionStudy as DiffusionStudy
 from obverse.settings.diffusion import GeneratorSettings as GeneratorSettings
 from obverse.settings.diffusion import PredictorSettings as PredictorSettings
 from obverse.settings.editing import EditingStudy
-from obverse.settings.sections import Grid, Name, PairCount, Section, Share, distinct
+from obverse.settings.sections import Grid, Name, PairCount, Section, Share, TwoColumns, distinct
 
 
 class CorpusSettings(Section):
@@ -135,7 +137,7 @@ class FileStudy(Section):
         data: The file of labelled texts.
         pairs: The file of pairs, if any.
         tests: The held-out files to score on.
-        text: The text column. None to detect it.
+        text: The text column, or a list of two. None to detect one.
         label: The label column. None to detect it.
         encoder: The name or folder of the sentence encoder.
         method: How to learn from the pairs.
@@ -154,12 +156,18 @@ class FileStudy(Section):
         prior: With `none`, the built-in sentiment pairs are never used.
         describe: What the labels mean.
         masked_model: The editor's masked language model, if not the default one.
+        features: The encoder, the reader, or both.
+        reader_model: The reader's NLI model.
+        drafter: Who writes the pairs of `auto_pairs`.
+        llm: A language model for that, as its server calls it.
+        llm_url: That server, which receives the texts.
+        llm_timeout: The seconds that one reply may take.
     """
 
     data: str
     pairs: str | None
     tests: list[str]
-    text: str | None
+    text: str | TwoColumns | None
     label: str | None
     encoder: str
     method: Method
@@ -179,6 +187,12 @@ class FileStudy(Section):
     prior: Prior = "auto"
     describe: dict[str, str] = Field(default={})
     masked_model: str | None = None
+    features: FeatureKind = "encoder"
+    reader_model: str = DEFAULT_READER
+    drafter: DrafterName = "auto"
+    llm: str | None = None
+    llm_url: str | None = None
+    llm_timeout: PositiveFloat = LLM_TIMEOUT
 
     @property
     def input_files(self) -> list[str]:

@@ -19,6 +19,7 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
 Share = Annotated[float, Field(ge=0, le=1)]
 Grid = Annotated[list[PositiveFloat], Field(min_length=1)]
 PairCount = Annotated[int, Field(ge=4, multiple_of=2)]
+TwoColumns = Annotated[list[str], Field(min_length=1, max_length=2)]
 
 
 class Section(BaseModel):

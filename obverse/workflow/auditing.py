@@ -9,20 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.audit.columns import column_shortcuts
+from obverse.audit.fields import fields_alone
 from obverse.audit.findings import Audit
 from obverse.audit.meanings import Meanings
 from obverse.audit.options import TOP
 from obverse.audit.phrases import audit_phrases
 from obverse.audit.sample import Sample
 from obverse.audit.words import Suspect, suspects, words_of_phrases
-from obverse.editing.critic import ModelCritic
+from obverse.editing.critic import is_sentiment
+from obverse.encoding.catalogue import ENGLISH_ONLY, MULTILINGUAL_ENCODER
 from obverse.encoding.featurizer import Featurizer
-from obverse.errors import ObverseError
+from obverse.errors import ObverseError, warn
 from obverse.evaluation.predictions import class_indices
 from obverse.evaluation.scorer import Scorer
+from obverse.fields import split_fields
 from obverse.hardware import Device
 from obverse.io.examples import Examples
 from obverse.io.labels import label_key
+from obverse.language.identification import mostly_english
 from obverse.model.options import DEFAULT_ENCODER
 from obverse.model.trained import Model, shared_encoder
 from obverse.task import Pair
@@ -77,7 +81,13 @@ def audit_examples(
     sample, descriptions = Sample(texts, labels, options.seed), task_of(scorer).descriptions | given
     meanings = Meanings(scorer.labels, descriptions, sample, partial(_encoder, scorer, options))
     phrases = audit_phrases(scorer, sample, meanings, pairs, options.terms, options.top)
-    sentiment = isinstance(scorer, Model) and ModelCritic(scorer).sentiment
+    english = mostly_english(sample.texts)
+    if not english and ENGLISH_ONLY.match(name := _encoder_name(scorer, options)):
+        warn(
+            f"most texts are not in English, and {name}, which compares phrases with the labels, "
+            f"reads English only. Add --encoder {MULTILINGUAL_ENCODER}."
+        )
+    sentiment = isinstance(scorer, Model) and english and is_sentiment(scorer)
     if isinstance(scorer, Model) and sentiment:
         words = _sentiment_words(scorer, texts, labels, pairs, options)
     else:
@@ -85,7 +95,15 @@ def audit_examples(
         words = words_of_phrases(sample.texts, sample.labels, unneeded, options.top)
     columns = column_shortcuts(scorer, texts, labels, examples.others)
     rows = len(texts), len(sample.texts)
-    return Audit(scorer, *rows, phrases, words, sentiment, columns)
+    fields = split_fields(examples.text_column)
+    alone = fields_alone(sample, fields, _encoder(scorer, options)) if len(fields) > 1 else []
+    return Audit(scorer, *rows, phrases, words, sentiment, columns, alone)
+
+
+def _encoder_name(scorer: Scorer, options: AuditOptions) -> str:
+    return options.encoder or (
+        scorer.encoder.name if isinstance(scorer, Model) else DEFAULT_ENCODER
+    )
 
 
 def _encoder(scorer: Scorer, options: AuditOptions) -> Featurizer:

@@ -8,10 +8,14 @@ from itertools import islice
 from pathlib import Path
 
 from obverse.audit.copies import Copier
+from obverse.editing.drafter import Drafter, flip_texts
+from obverse.io.columns import Places, each_place
 from obverse.io.examples import clean
 from obverse.io.labels import label_indices, label_key, usual_spellings
 from obverse.io.table import Row, Table
+from obverse.io.text_columns import read_text, text_cells
 from obverse.io.writing import write_table
+from obverse.language.segments import count_words
 from obverse.model.trained import Model
 from obverse.progress import progress
 from obverse.task import Pair
@@ -36,7 +40,7 @@ class LabelledTable:
     """
 
     table: Table
-    text_at: int
+    text_at: Places
     label_at: int
 
     @cached_property
@@ -48,26 +52,22 @@ class LabelledTable:
     def copy(self, row: Sequence[str], text: str, label: str) -> list[str]:
         """The cells of `row` with another `text` and `label`."""
         cells = list(row)
-        cells[self.text_at] = text
+        for at, cell in zip(each_place(self.text_at), text_cells(text, self.text_at), strict=True):
+            cells[at] = cell
         cells[self.label_at] = label
         return cells
 
 
-def drafted_flips(model: Model, folder: Path | None, classes: Sequence[str], origin: str) -> Flips:
-    """Flips by the editor of a trained model.
+def drafted_flips(model: Model, editor: Drafter, classes: Sequence[str], origin: str) -> Flips:
+    """Flips toward the labels of a trained model.
 
     Args:
         model: The model.
-        folder: Its folder, which may hold a tuned editor.
+        editor: What writes the drafts.
         classes: The file's labels. The model must know them all.
         origin: The file's name, for messages.
     """
     spelled = dict(zip(label_indices(classes, model.labels, origin), classes, strict=True))
-
-    from obverse.editing.drafter import flip_texts
-    from obverse.editing.masked.loading import make_editor
-
-    editor = make_editor(model, folder, allow_int8=True)
 
     def flips(texts: Sequence[str], labels: Sequence[str]) -> list[tuple[str, str]]:
         found = flip_texts(editor, texts, label_indices(labels, model.labels, origin), quiet=True)
@@ -130,7 +130,7 @@ def _augmented(
             drafts = _drafts(rows, chunk, flips) if flips else {}
             for number, row in chunk:
                 yield [*row, str(number), "original"]
-                text, label = clean(row[rows.text_at]), row[rows.label_at]
+                text, label = clean(read_text(row, rows.text_at)), row[rows.label_at]
                 if not text or not label.strip():
                     continue
                 copies = [(new, label, source) for new, source in copier.copies_of(text)]
@@ -153,7 +153,7 @@ def _drafts(rows: LabelledTable, chunk: list[Row], flips: Flips) -> dict[int, tu
     usable = {
         number: (text, row[rows.label_at])
         for number, row in chunk
-        if 0 < len((text := clean(row[rows.text_at])).split()) <= _MOST_WORDS_DRAFTED
+        if 0 < count_words(text := clean(read_text(row, rows.text_at))) <= _MOST_WORDS_DRAFTED
         and row[rows.label_at].strip()
     }
     found = flips([text for text, _ in usable.values()], [label for _, label in usable.values()])

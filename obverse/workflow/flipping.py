@@ -7,22 +7,29 @@ from itertools import islice
 from pathlib import Path
 
 from obverse.editing.drafter import Drafter, flip_texts
+from obverse.editing.options import Drafting
 from obverse.editing.pairs import suggest
 from obverse.errors import ObverseError
+from obverse.fields import quoted_columns
 from obverse.io import limits
-from obverse.io.columns import find_column, optional_label_column, text_column
+from obverse.io.columns import Places, each_place, find_column, optional_label_column
 from obverse.io.examples import clean
 from obverse.io.labels import label_indices
-from obverse.io.pairs import COLUMNS
+from obverse.io.pairs import pair_cells, pair_columns
 from obverse.io.problems import counted
 from obverse.io.table import Table
+from obverse.io.text_columns import read_text, text_columns
 from obverse.io.writing import Cell, write_table
+from obverse.language.segments import count_words
 from obverse.model.checks import unreadable_advice
 from obverse.model.trained import Model
 from obverse.progress import progress
+from obverse.workflow.drafters import choose_drafter
 
 _CHUNK_ROWS = 128
+_ROWS_FOR_DRAFTER, _ROWS_TO_LABEL = 20_000, 2000
 MOST_WORDS = 5000
+_NO_DRAFT = "no draft reached the new label with enough confidence"
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ class RowsToEdit:
 
     model: Model
     table: Table
-    text_at: int
+    text_at: Places
     label_at: int | None
 
     @classmethod
@@ -51,7 +58,7 @@ class RowsToEdit:
             text: The column that `--text` names, if any.
             label: The column that `--label` names, if any.
         """
-        text_at = text_column(table, text, model.text_column)
+        text_at = text_columns(table, text, model.text_column)
         try:
             label_at = optional_label_column(table, text_at, label, model.label_column)
             if label_at is not None:
@@ -71,8 +78,20 @@ class RowsToEdit:
         labels = "the model's" if self.label_at is None else f"in {columns[self.label_at]!r}"
         return (
             f"Read {self.table.name} ({self.table.description}): text in "
-            f"{columns[self.text_at]!r}, labels {labels}."
+            f"{quoted_columns(read_text(columns, self.text_at))}, labels {labels}."
         )
+
+    def drafter(self, drafting: Drafting, target: int | None = None) -> Drafter:
+        """The drafter that `drafting` asks for, toward the class `target` if there is one.
+
+        It is given rows from all over the table, to judge the drafts by and to offer as drafts.
+        """
+        most = _ROWS_FOR_DRAFTER if self.label_at is not None else _ROWS_TO_LABEL
+        some = [row for _, row in islice(self.table.rows(), 0, None, 1 + self.table.size // most)]
+        found = zip(some, self.labelled(some), strict=True)
+        known = [(read_text(row, self.text_at), y) for row, (_, y) in found if y is not None]
+        texts, labels = [text for text, _ in known], [y for _, y in known]
+        return choose_drafter(self.model, texts, labels, drafting, target=target)
 
     def labelled(self, rows: Sequence[list[str]]) -> list[tuple[str, int | None]]:
         """Each row's label as it is to be written, and its class. An empty text has no class.
@@ -81,7 +100,7 @@ class RowsToEdit:
             rows: Rows of the table.
         """
         cells = ["" if self.label_at is None else row[self.label_at] for row in rows]
-        texts = [row[self.text_at] for row in rows]
+        texts = [read_text(row, self.text_at) for row in rows]
         asked = [text for text, cell in zip(texts, cells, strict=True) if not cell.strip()]
         guesses = iter(self.model.probabilities(asked, quiet=True).argmax(axis=1).tolist())
         found: list[tuple[str, int | None]] = []
@@ -97,11 +116,11 @@ class RowsToEdit:
 
 def _faults(model: Model, texts: Sequence[str]) -> Iterator[str | None]:
     """Why each text cannot be edited, or None if it can."""
-    encoder, texts = model.load_encoder(), list(map(clean, texts))
+    encoder, texts = model.load_features(), list(map(clean, texts))
     for text, unreadable in zip(texts, encoder.unreadable(texts), strict=True):
         if not text:
             yield "empty text"
-        elif len(text.split()) > MOST_WORDS:
+        elif count_words(text) > MOST_WORDS:
             yield f"past the limit of {MOST_WORDS:,} words"
         else:
             yield f"a text {unreadable_advice(encoder)}" if unreadable else None
@@ -123,15 +142,20 @@ def write_flips(
         Warnings for the user.
     """
     table, counts, names = rows.table, Counter[str](), rows.model.labels
-    ours = [*COLUMNS, "confidence"]
-    others = [at for at in range(len(table.columns)) if at not in (rows.text_at, rows.label_at)]
+    column = rows.model.text_column
+    ours = [name.lower() for name in (*pair_columns(column), "drafter", "confidence")]
+    taken = *each_place(rows.text_at), rows.label_at
+    others = [at for at in range(len(table.columns)) if at not in taken]
     kept = [f"input_{n}" if n.lower() in ours else n for n in (table.columns[at] for at in others)]
 
     def flipped() -> Iterator[list[Cell]]:
         remaining = (row for _, row in table.rows())
         with progress("Editing", table.size, "rows") as counter:
             while chunk := list(islice(remaining, _CHUNK_ROWS)):
-                texts, labels = [row[rows.text_at] for row in chunk], rows.labelled(chunk)
+                texts, labels = (
+                    [read_text(row, rows.text_at) for row in chunk],
+                    rows.labelled(chunk),
+                )
                 faults = [
                     fault or ("it already has the label asked for" if y == target else None)
                     for fault, (_, y) in zip(_faults(rows.model, texts), labels, strict=True)
@@ -141,18 +165,18 @@ def write_flips(
                 flips = flip_texts(editor, [texts[i] for i in fit], sources, target, quiet=True)
                 done = dict(zip(fit, flips, strict=True))
                 for i, row in enumerate(chunk):
-                    given = [texts[i], labels[i][0]]
+                    given, rest = [texts[i], labels[i][0]], [row[at] for at in others]
                     if i in done and (flip := done[i]).revised:
-                        new = [flip.revised, str(names[flip.target])]
-                        yield [*given, *new, *(row[at] for at in others), round(flip.confidence, 4)]
+                        pair = pair_cells([*given, flip.revised, str(names[flip.target])], column)
+                        yield [*pair, *rest, editor.name, round(flip.confidence, 4)]
                     else:
-                        counts[
-                            faults[i] or "no draft reached the new label with enough confidence"
-                        ] += 1
-                        yield [*given, "", "", *(row[at] for at in others), None]
+                        counts[faults[i] or _NO_DRAFT] += 1
+                        yield [*pair_cells([*given, "", ""], column), *rest, "", None]
                 counter.update(len(chunk))
 
-    write_table([*COLUMNS, *kept, "confidence"], 1, flipped(), out, safe)
+    write_table([*pair_columns(column), *kept, "drafter", "confidence"], 1, flipped(), out, safe)
+    counts[_NO_DRAFT] -= editor.faults.total()
+    counts = +counts + editor.faults
     return [f"{counted(count, 'row')} not flipped: {cause}" for cause, count in counts.items()]
 
 
@@ -175,12 +199,12 @@ def write_suggestions(
     if table.size > limits.LABELLED_ROWS:
         raise ObverseError(f"{table.name} passes the limit of {limits.LABELLED_ROWS:,} rows.")
     every = [row for _, row in table.rows()]
-    faults = list(_faults(rows.model, [row[rows.text_at] for row in every]))
+    faults = list(_faults(rows.model, [read_text(row, rows.text_at) for row in every]))
     every = [row for row, fault in zip(every, faults, strict=True) if not fault]
     left_out = Counter(filter(None, faults))
     notes = [f"{counted(count, 'row')} left out: {cause}" for cause, count in left_out.items()]
     usable = [
-        (row[rows.text_at], cell, label)
+        (read_text(row, rows.text_at), cell, label)
         for row, (cell, label) in zip(every, rows.labelled(every), strict=True)
         if label is not None
     ]
@@ -188,8 +212,16 @@ def write_suggestions(
         raise ObverseError(". ".join([f"{table.name} has no text to revise", *notes]) + ".")
     texts, cells, labels = zip(*usable, strict=True)
     chosen = suggest(editor, texts, labels, k, seed)
-    drafts = [[texts[i], cells[i], flip.revised, str(names[flip.target])] for i, flip in chosen]
-    write_table(COLUMNS, 0, drafts, out, safe=True)
+    column = rows.model.text_column
+    drafts = [
+        [
+            *pair_cells([texts[i], cells[i], flip.revised, str(names[flip.target])], column),
+            editor.name if flip.revised else "",
+        ]
+        for i, flip in chosen
+    ]
+    write_table([*pair_columns(column), "drafter"], 0, drafts, out, safe=True)
+    notes += [f"{counted(count, 'draft')} failed: {why}" for why, count in editor.faults.items()]
     notes += [f"{table.name} has only {counted(len(chosen), 'distinct text')}"][: k - len(chosen)]
     empty = sum(not flip.revised for _, flip in chosen)
     return notes + [f"{counted(empty, 'row')} with no draft: write `revised` yourself"][:empty]

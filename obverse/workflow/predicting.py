@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from obverse.io.columns import Places
 from obverse.io.examples import clean
 from obverse.io.problems import counted
+from obverse.io.text_columns import read_text
 from obverse.io.writing import Cell, write_table
 from obverse.model.checks import unreadable_advice
 from obverse.model.trained import Model
@@ -32,7 +34,7 @@ def write_predictions(
     model: Model,
     columns: Sequence[str],
     rows: Iterable[list[str]],
-    text_at: int,
+    text_at: Places,
     size: int,
     out: Path | None,
     safe: bool,
@@ -51,7 +53,7 @@ def write_predictions(
     Returns:
         Warnings for the user.
     """
-    encoder, notes, counts = model.load_encoder(), [], Counter[str]()
+    encoder, notes, counts = model.load_features(), [], Counter[str]()
     cut = f"cut at the encoder's limit of {encoder.max_tokens} tokens"
     unreadable = unreadable_advice(encoder)
     columns = list(columns)
@@ -68,7 +70,9 @@ def write_predictions(
     def predicted() -> Iterator[list[Cell]]:
         with progress("Predicting", size, "rows") as counter:
             for chunk in _chunks(rows):
-                texts = [clean(row[text_at]) for row in chunk]
+                texts = [clean(read_text(row, text_at)) for row in chunk]
+                if not counts:
+                    encoder.announce_cost(texts, size)
                 for found in encoder.inspect(texts):
                     counts[cut] += found.cut
                     counts[unreadable] += found.unreadable

@@ -137,4 +137,4 @@ def renamed(scorer: Scorer, rename: Mapping[str, str]) -> Scorer:
         return [dict(zip(labels, row, strict=True)) for row in scorer.predict_proba(texts)]
 
     assert isinstance(scorer, FunctionScorer)
-    return FunctionScorer(classify, scorer.name, replace(scorer.calls, timeout=None))
+    return FunctionScorer(classify, scorer.name, replace(scorer.calls, timeout=None, fields=1))

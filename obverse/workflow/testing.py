@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 from obverse.audit.behaviour import Outcomes, built_in_tests, requested_tests, run_behaviour_tests
 from obverse.audit.options import MAX_FAILURES, TEST_ROWS
-from obverse.errors import ObverseError
+from obverse.errors import ObverseError, warn
 from obverse.evaluation.scorer import Scorer
-from obverse.io.columns import find_column, named_column, text_column
+from obverse.io.columns import each_place, find_column, named_column
 from obverse.io.examples import Examples, clean
 from obverse.io.labels import single_label
 from obverse.io.table import Table
+from obverse.io.text_columns import read_text, text_columns
+from obverse.language.identification import mostly_english
+from obverse.language.word_sets import BUILT_IN
 from obverse.task import Pair
 from obverse.workflow.scorers import task_of
 
@@ -53,6 +56,13 @@ def check_behaviour(
         raise ObverseError("There is no text to make test cases from.")
     task, choice = task_of(scorer), (expected.rows, expected.seed)
     ignore, swap = [*task.ignore, *expected.ignore], [*task.swap, *expected.swap]
+    if (english := [s for s in swap if s.strip().lower() in BUILT_IN]) and not mostly_english(
+        texts
+    ):
+        warn(
+            f"most texts are not in English, and --swap {english[0]} knows English only. Give your "
+            "own terms, joined by commas."
+        )
     tests = requested_tests(texts, ignore, swap, expected.pairs, *choice)
     if expected.strict or not gating_only:
         tests += built_in_tests(texts, expected.strict, *choice)
@@ -60,7 +70,7 @@ def check_behaviour(
 
 
 def read_texts(
-    table: Table, text: str | None, label: str | None, usual: tuple[str, str]
+    table: Table, text: str | None, label: str | None, usual: tuple[str | None, str]
 ) -> Examples:
     """A table's texts, which need no labels. `labels` holds each distinct one that it has.
 
@@ -70,15 +80,19 @@ def read_texts(
         label: The column that `--label` names, if any.
         usual: The text and label columns to take where none is named.
     """
-    text_at = text_column(table, text, usual[0])
+    text_at = text_columns(table, text, usual[0])
     label_at = named_column(table, label, "--label") if label else find_column(table, usual[1])
-    found = Examples(table.name, text_column=table.columns[text_at], label_column=label or usual[1])
+    found = Examples(
+        table.name, text_column=read_text(table.columns, text_at), label_column=label or usual[1]
+    )
     labels = set()
     for _, row in table.rows():
-        if cell := clean(row[text_at]):
+        if cell := clean(read_text(row, text_at)):
             found.texts.append(cell)
             labels.add(
-                "" if label_at in (None, text_at) else single_label(row[label_at or 0]).strip()
+                ""
+                if label_at in (None, *each_place(text_at))
+                else single_label(row[label_at or 0]).strip()
             )
     found.labels = sorted(labels - {""})
     return found

@@ -86,7 +86,7 @@ def test_flip_writes_one_row_for_each_and_changes_only_what_it_must(cli, model_f
     file = write_csv(tmp_path / "in.csv", [["text", "label", "confidence"], *rows])
     done = cli("flip", model_folder, file, "--out", tmp_path / "out.csv")
     out = read_csv(tmp_path / "out.csv")
-    assert list(out[0]) == [*COLUMNS, "input_confidence", "confidence"]
+    assert list(out[0]) == [*COLUMNS, "input_confidence", "drafter", "confidence"]
     assert [[r["text"], r["input_confidence"]] for r in out] == [row[::2] for row in rows]
     assert [r["revised_label"] for r in out] == ["negative", "positive", "", "", "positive"]
     assert (out[0]["label"], out[4]["label"]) == ("Positive", "negative")
@@ -209,6 +209,8 @@ def test_three_topics_are_edited_by_the_models_own_weights(cli, tmp_path):
         "train", write_csv(tmp_path / "in.csv", [["text", "label"], *rows]), "--out", tmp_path / "m"
     )
     text = b"text\nThey sell iron at the market.\n"
-    [row] = parse_csv(cli("flip", tmp_path / "m", "-", "--to", "fruit", stdin=text).out)
+    [row] = parse_csv(
+        cli("flip", tmp_path / "m", "-", "--to", "fruit", "--drafter", "masked", stdin=text).out
+    )
     assert (row["label"], row["revised_label"]) == ("metal", "fruit")
     assert "iron" not in row["revised"]

@@ -1,5 +1,6 @@
 """A masked (absorbing-state) diffusion model that edits a text toward another label."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -9,7 +10,7 @@ import numpy as np
 import torch
 
 from obverse.editing.critic import Critic
-from obverse.editing.drafter import Flip
+from obverse.editing.drafter import Flip, likeliest_others
 from obverse.editing.masked.adapter import Adapter
 from obverse.editing.masked.language_model import MaskedModel
 from obverse.editing.masked.masking import Masking
@@ -82,6 +83,8 @@ class MaskedEditor:
         effort: How long to search. By default, `Effort()`.
     """
 
+    name = "masked"
+
     def __init__(
         self,
         model: MaskedModel,
@@ -90,6 +93,7 @@ class MaskedEditor:
         effort: Effort | None = None,
     ) -> None:
         self.critic, self.effort = critic, effort or Effort()
+        self.faults = Counter[str]()
         self.usage = adapter.usage if adapter else {}
         self.unmask = Unmasker(
             model,
@@ -100,7 +104,8 @@ class MaskedEditor:
 
     def draft(self, examples: Sequence[Example], targets: Sequence[int]) -> list[Flip]:
         """Each example's best revision, if the critic gives it the target class."""
-        texts = [example.text for example in examples]
+        if not (texts := [example.text for example in examples]):
+            return []
         revised = self.edit(texts, [example.label for example in examples], targets)
         probabilities = softmax(self.critic.logits(revised))
         return [
@@ -110,12 +115,9 @@ class MaskedEditor:
 
     def likeliest_targets(self, examples: Sequence[Example]) -> list[int]:
         """For each example, the class other than its own that the critic finds likeliest."""
-        sources = [example.label for example in examples]
-        if len(self.critic.prompts) == 2:
-            return [1 - source for source in sources]
-        logits = self.critic.logits([example.text for example in examples])
-        logits[np.arange(len(examples)), sources] = -np.inf
-        return logits.argmax(axis=1).tolist()
+        if len(self.critic.prompts) == 2 or not examples:
+            return [1 - example.label for example in examples]
+        return likeliest_others(self.critic.logits([one.text for one in examples]), examples)
 
     def edit(
         self, texts: Sequence[str], sources: Sequence[int], targets: Sequence[int]

@@ -8,13 +8,14 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
+from obverse.fields import join_fields, quoted_columns, split_fields
 from obverse.model.folder import load_model
 
 _ADVICE = 'Send the texts as JSON, such as {"inputs": ["first text", "second text"]}.'
 
 
 class ServedModel(PythonModel):
-    """Takes a list of texts, or a table with a text column. Gives the columns of `predict`."""
+    """Takes a list of texts, or a table with the text columns. Gives the columns of `predict`."""
 
     def load_context(self, context: Any) -> None:
         self.model = load_model(Path(context.artifacts["model"]))
@@ -38,6 +39,13 @@ def _texts(request: Any, text_column: str) -> list[str]:
         raise _refusal("The request is neither a list of texts nor a table.") from error
     if table.shape == (0, 0):
         return []
+    if len(fields := split_fields(text_column)) > 1:
+        if set(fields) <= set(table.columns):
+            table = table[list(fields)]
+        elif list(table.columns) != [0, 1]:
+            raise _refusal(f"Each row needs the two fields {quoted_columns(text_column)}.")
+        both = (_texts(table[name].to_frame("text"), "text") for name in table.columns)
+        return [join_fields(row) for row in zip(*both, strict=True)]
     named = [name for name in (text_column, "text") if name in table.columns]
     if not named and len(table.columns) != 1:
         raise _refusal(f"The table has no column called {text_column!r}.")

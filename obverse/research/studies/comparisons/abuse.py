@@ -9,6 +9,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from obverse.research.corpora.public import Source
 from obverse.research.studies.comparisons.case import (
+    PAIRS_VARY,
     Case,
     Predict,
     Setup,
@@ -22,6 +23,7 @@ from obverse.research.studies.comparisons.case import (
 
 # Places among each class's tweets. Only 130 hateful ones are left for development.
 _TWEETS = {"train": (0, 1000), "test": (1000, 1300), "dev": (1300, 1600)}
+_MEANING = {"hateful": "This text is hateful toward a group of people."}
 _THIRDS = ("pairs", "dev", "test")
 
 
@@ -55,6 +57,7 @@ class Abuse:
         "through, and are all groups treated alike? `own` is other such tweets, and the rest is "
         "HateCheck. A smaller group gap is better."
     )
+    seeds_vary = PAIRS_VARY
     setups: ClassVar[tuple[str, ...]] = ("swap",)
 
     def __init__(self, source: Source, score_on: str) -> None:
@@ -87,7 +90,7 @@ class Abuse:
     def __call__(self, seed: int, k: int) -> Case:
         pairs = pairs_of(draw_pairs(self._pool, k, seed), self._training)
         setups = {
-            "": Setup(self._training, pairs),
+            "": Setup(self._training, pairs, describe=_MEANING),
             "swap": Setup(self._training, swap=("identity",)),
         }
         return Case(setups, self._measure)

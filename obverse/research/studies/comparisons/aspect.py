@@ -8,6 +8,7 @@ import polars as pl
 
 from obverse.research.corpora.public import Source
 from obverse.research.studies.comparisons.case import (
+    PAIRS_VARY,
     Case,
     Predict,
     Setup,
@@ -25,6 +26,7 @@ _COLUMNS = {
     "is_original": "is_original",
     "edited": "edit_type",
 }
+_MEANING = {"Positive": "The food was good."}
 _CLEAR = ["Positive", "Negative"]
 
 
@@ -48,6 +50,7 @@ class Aspect:
         "Was the food good? In the training reviews the service never disagrees. The groups are "
         "those of food and service, and the accuracy is their mean."
     )
+    seeds_vary = PAIRS_VARY
     setups: ClassVar[tuple[str, ...]] = ("same_label", "both_kinds")
 
     def __init__(self, source: Source, score_on: str) -> None:
@@ -73,7 +76,7 @@ class Aspect:
         food, service = (draw_pairs(pool, k, seed) for pool in (self._food, self._service))
         given = {"": food, "same_label": service, "both_kinds": food + service}
         setups = {
-            name: Setup(self._training, pairs_of(rows, self._training))
+            name: Setup(self._training, pairs_of(rows, self._training), describe=_MEANING)
             for name, rows in given.items()
         }
         return Case(setups, self._measure)

@@ -1,7 +1,7 @@
 """What one seed of a comparison trains on, and how it is scored."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -16,6 +16,8 @@ from obverse.research.corpora.public import Source
 Predict = Callable[[Sequence[str]], NDArray[Any]]
 """A trained model: gives each text its likeliest label."""
 
+PAIRS_VARY = "which pairs are drawn, the validation folds and each method's random choices"
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -26,12 +28,16 @@ class Setup:
         pairs: Pairs of either kind.
         ignore: Phrases that should not matter.
         swap: Sets of terms that should be interchangeable.
+        describe: What the labels mean.
+        auto_pairs: Whether a drafter writes the pairs.
     """
 
     training: Examples
     pairs: Pairs | None = None
     ignore: tuple[str, ...] = ()
     swap: tuple[str, ...] = ()
+    describe: Mapping[str, str] = field(default_factory=dict)
+    auto_pairs: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,10 +58,12 @@ class Builder(Protocol):
 
     Attributes:
         question: What the study asks, for the report.
+        seeds_vary: What differs from one seed to the next, for the note under the tests.
         setups: The names of the setups in each case, other than the usual one.
     """
 
     question: ClassVar[str]
+    seeds_vary: ClassVar[str]
     setups: ClassVar[tuple[str, ...]]
 
     def __init__(self, source: Source, score_on: str) -> None:

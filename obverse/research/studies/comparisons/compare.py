@@ -1,44 +1,86 @@
 """The `compare` stage: trains each method of a comparison for each seed, and scores it."""
 
+import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.atomic import atomic_folder
+from obverse.atomic import atomic, atomic_folder
 from obverse.encoding.catalogue import short_name
+from obverse.errors import ObverseError, warn
 from obverse.hardware import Device, Precision
 from obverse.model.checks import Inputs
 from obverse.model.session import Options, Session
 from obverse.model.trained import Model
 from obverse.progress import progress
 from obverse.research.corpora import sources
-from obverse.research.studies.checkpoints import finished_parts, joined
-from obverse.research.studies.comparisons.case import Case
-from obverse.research.studies.comparisons.suite import SUITE, parse_method
+from obverse.research.studies.comparisons.case import Builder, Case
+from obverse.research.studies.comparisons.files import Files
+from obverse.research.studies.comparisons.outside import MethodFailed, outside_model
+from obverse.research.studies.comparisons.suite import SUITE, Choice, parse_method
 from obverse.research.studies.runs import Arm, run_table
 from obverse.settings.comparisons import ComparisonStudy
+from obverse.workflow.training import Editing, with_drafted_pairs
+
+# These settings choose which runs there are, and change none of them.
+_CHOICE_OF_RUNS = {"methods", "k", "seeds", "baseline"}
+_TWO_CLASSES = ("mean_offset", "mean_offset_regression")
+
+
+@dataclass(frozen=True)
+class Kept:
+    """The scores of finished runs, so that only a new or edited method is trained again.
+
+    Attributes:
+        folder: Holds a small file for each run, named by a hash of all that decides its scores.
+        inputs: The fingerprints of the library's code and of the study's files.
+        methods: The fingerprint of each outside method's source, by `module:Class`.
+    """
+
+    folder: Path
+    inputs: str
+    methods: Mapping[str, str]
+
+    def scores(
+        self, name: str, settings: object, measure: Callable[[], dict[str, float]]
+    ) -> dict[str, float]:
+        """The scores of the method `name` under these `settings`. If new, `measure` gives them."""
+        key = repr((self.inputs, name, self.methods.get(name.partition("/")[0]), settings))
+        file = self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
+        with suppress(OSError, ValueError):
+            return json.loads(file.read_bytes())
+        scores = measure()
+        with atomic(file) as draft:
+            draft.write_text(json.dumps(scores))
+        return scores
 
 
 def compare(
     study: ComparisonStudy,
+    project: Path,
     downloads: Path,
-    checkpoints: Path,
+    kept: Kept,
     out: Path,
     device: Device,
     precision: Precision,
 ) -> None:
     """Write one run for each method, k and seed.
 
+    If an outside method fails, the others are finished and kept before the error is raised.
+
     Args:
         study: What to compare.
+        project: The folder that the study's files and outside methods are in.
         downloads: The folder that keeps downloaded files.
-        checkpoints: The folder that keeps finished seeds, so that a killed stage resumes.
+        kept: The runs that are already finished.
         out: The folder to write the runs to.
         device: Where the encoder runs.
         precision: The encoder's number format.
@@ -50,47 +92,96 @@ def compare(
         digests.append(digest)
         return sources.fetch(path, digest, downloads)
 
-    build = SUITE[study.suite](source, study.score_on)
-    with progress("Comparing", study.seeds, "seeds") as counter:
+    build = SUITE[study.suite](source, study.score_on) if study.suite else Files(study, project)
+    refuse_unfit_methods(study, build)
+    options = Options(study.encoder, device=device, precision=precision)
+    if isinstance(build, Files):
+        Session(build.inputs, options, warn)  # reports the files' problems, once
 
-        def run_seed(seed: int, folder: Path) -> None:
-            options = Options(study.encoder, seed=seed, device=device, precision=precision)
-            runs: dict[Arm, dict[str, float]] = {}
-            for k in study.k:
-                runs.update(_runs(study, build(seed, k), options, k))
-            records = [row for arm, scores in runs.items() for row in arm.records(seed, scores)]
-            run_table(records).write_parquet(folder / "runs.parquet")
+    shared = study.model_dump(exclude=_CHOICE_OF_RUNS), device, precision
+    runs: dict[tuple[Arm, int], dict[str, float]] = {}
+    failures: dict[str, MethodFailed] = {}
+    with progress("Comparing", study.seeds * len(study.k), "draws") as counter:
+        for seed, k in product(range(study.seeds), study.k):
+            draw = _Draw(build(seed, k), replace(options, seed=seed), study.reader_model, project)
+            for name in (name for name in study.methods if name not in failures):
+                choice = parse_method(name, study.suite)
+                used = k if draw.case.setups[choice.setup].pairs and choice.uses_pairs else 0
+                try:
+                    scores = kept.scores(name, (shared, seed, k), partial(draw.measure, choice))
+                    runs[Arm.named(short_name(study.encoder), name, used), seed] = scores
+                except MethodFailed as error:
+                    failures[name] = error
             counter.update()
+    if failures:
+        raise ObverseError("\n".join(map(str, failures.values())))
 
-        makers = {f"seed-{seed}": partial(run_seed, seed) for seed in range(study.seeds)}
-        parts = finished_parts(checkpoints, makers)
     about = {
         "design": "comparison",
         "question": build.question,
+        "seeds_vary": build.seeds_vary,
+        "baseline": study.baseline,
         "score_on": study.score_on,
         "sources_sha256": digests,
     }
+    records = [row for (arm, seed), scores in runs.items() for row in arm.records(seed, scores)]
     with atomic_folder(out) as folder:
-        joined(parts, "runs").write_parquet(folder / "runs.parquet")
+        run_table(records).write_parquet(folder / "runs.parquet")
         (folder / "about.json").write_text(json.dumps(about, indent=1))
 
 
-def _runs(
-    study: ComparisonStudy, case: Case, options: Options, k: int
-) -> Iterator[tuple[Arm, dict[str, float]]]:
-    """Each method's metrics. Methods with one setup share a session, and so share their fits."""
-    sessions: dict[str, Session] = {}
-    for name in study.methods:
-        choice = parse_method(name, study.suite)
-        setup = case.setups[choice.setup]
-        if choice.setup not in sessions:
+def refuse_unfit_methods(study: ComparisonStudy, build: Builder | Files) -> None:
+    """Before any encoding, refuse a method of `study` that a case from `build` cannot serve."""
+    choices = (parse_method(name, study.suite) for name in study.methods)
+    demanding = [one for one in choices if one.method not in ("original", "recommended")]
+    for seed, k in product(range(study.seeds), study.k) if demanding else ():
+        case = build(seed, k)
+        for choice in demanding:
+            setup = case.setups[choice.setup]
+            starts = {pair.label for pair in setup.pairs.usable} if setup.pairs else set()
+            if choice.method in _TWO_CLASSES and (classes := len(setup.training.counts)) > 2:
+                need = f"two classes, and the data has {classes}"
+            elif choice.method in _TWO_CLASSES and len(starts) < 2:
+                need = f"pairs that change each label, which seed {seed} lacks at k = {k}"
+            elif choice.method == "direction" and not starts:
+                need = f"a pair that changes the label, which seed {seed} lacks at k = {k}"
+            else:
+                continue
+            raise ObverseError(
+                f"The method {choice.method!r} needs {need}. Remove it from methods: "
+                "'recommended' has no such need."
+            )
+
+
+class _Draw:
+    """One seed's case. Methods with one setup share a session, and so share their fits."""
+
+    def __init__(self, case: Case, options: Options, reader: str, project: Path) -> None:
+        self.case, self._options, self._reader, self._project = case, options, reader, project
+        self._sessions: dict[tuple[str, str], Session] = {}
+
+    def measure(self, choice: Choice) -> dict[str, float]:
+        """Train the chosen method, and return its metrics."""
+        session = self._session(choice)
+        if choice.outside:
+            model = outside_model(choice.outside, self._project, session)
+        else:
+            model = session.model(choice.method, choice.strength)
+        return self.case.measure(partial(_predict, model))
+
+    def _session(self, choice: Choice) -> Session:
+        if (key := (choice.setup, choice.features)) not in self._sessions:
+            setup = self.case.setups[choice.setup]
             inputs = Inputs(setup.training, setup.pairs)
-            told = replace(options, ignore=setup.ignore, swap=setup.swap)
-            sessions[choice.setup] = Session(inputs, told, lambda _: None)
-        model = sessions[choice.setup].model(choice.method, choice.strength)
-        scores = case.measure(partial(_predict, model))
-        pairs = k if setup.pairs and choice.method != "original" else 0
-        yield Arm.named(short_name(study.encoder), name, pairs), scores
+            told = replace(
+                self._options, ignore=setup.ignore, swap=setup.swap, describe=setup.describe
+            )
+            if choice.features != "encoder":
+                told = replace(told, features=choice.features, reader_model=self._reader)
+            if setup.auto_pairs:
+                inputs, _ = with_drafted_pairs(inputs, told, Editing(True), lambda _: None)
+            self._sessions[key] = Session(inputs, told, lambda _: None)
+        return self._sessions[key]
 
 
 def _predict(model: Model, texts: Sequence[str]) -> NDArray[Any]:

@@ -6,6 +6,7 @@ import polars as pl
 
 from obverse.research.corpora.public import Source
 from obverse.research.studies.comparisons.case import (
+    PAIRS_VARY,
     Case,
     Predict,
     Setup,
@@ -32,6 +33,7 @@ class German:
         "Do a few adversarial pairs do harm? `own` is German texts like the training rows, and "
         "`revised` is contrastive revisions of such texts."
     )
+    seeds_vary = PAIRS_VARY
     setups: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, source: Source, score_on: str) -> None:

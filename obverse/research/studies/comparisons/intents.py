@@ -10,6 +10,7 @@ import polars as pl
 from obverse.language.phrases import add_phrase
 from obverse.research.corpora.public import Source
 from obverse.research.studies.comparisons.case import (
+    PAIRS_VARY,
     Case,
     Predict,
     Setup,
@@ -55,7 +56,15 @@ class Intents:
         "gives each test text a random signature, and `unsigned` none. `never_signed` is the "
         "ceiling, and `clean` shows what pairs cost where nothing is planted."
     )
-    setups: ClassVar[tuple[str, ...]] = ("same_label", "ignore", "clean", "never_signed")
+    seeds_vary = f"the classes and so the rows, the signatures, {PAIRS_VARY}"
+    setups: ClassVar[tuple[str, ...]] = (
+        "same_label",
+        "ignore",
+        "clean",
+        "never_signed",
+        "auto_pairs",
+        "clean_auto_pairs",
+    )
 
     def __init__(self, source: Source, score_on: str) -> None:
         self.score_on = score_on
@@ -121,5 +130,7 @@ class Intents:
             "ignore": Setup(training, ignore=tuple(phrases)),
             "clean": Setup(unsigned, pairs_of(clean, unsigned)),
             "never_signed": Setup(unsigned),
+            "auto_pairs": Setup(training, auto_pairs=True),
+            "clean_auto_pairs": Setup(unsigned, auto_pairs=True),
         }
         return Case(setups, measure)

@@ -4,10 +4,11 @@ import re
 from typing import NamedTuple, cast, get_args
 
 from obverse.errors import ObverseError
-from obverse.model.options import Method
+from obverse.model.options import FeatureKind, Method
 from obverse.research.studies.comparisons.abuse import Abuse
 from obverse.research.studies.comparisons.aspect import Aspect
 from obverse.research.studies.comparisons.case import Builder
+from obverse.research.studies.comparisons.claims import Claims
 from obverse.research.studies.comparisons.german import German
 from obverse.research.studies.comparisons.intents import Intents
 
@@ -16,6 +17,7 @@ SUITE: dict[str, type[Builder]] = {
     "abuse": Abuse,
     "aspect": Aspect,
     "german": German,
+    "claims": Claims,
 }
 
 
@@ -26,30 +28,51 @@ class Choice(NamedTuple):
         method: The method of `obverse train`.
         setup: The name of the setup to train on.
         strength: The setting of the dial, or None to let training choose it.
+        outside: The `module:Class` of a user's own method, which then stands in for `method`.
+        features: The encoder, the reader, or both.
     """
 
     method: Method
     setup: str = ""
     strength: float | None = None
+    outside: str = ""
+    features: FeatureKind = "encoder"
+
+    @property
+    def uses_pairs(self) -> bool:
+        """Whether the method is given the pairs."""
+        return bool(self.outside) or self.method != "original"
 
 
-def parse_method(name: str, suite: str) -> Choice:
-    """Read `METHOD`, `METHOD/VARIANT+VARIANT` or a setup's name, for the builder called `suite`."""
-    if suite not in SUITE:
+def parse_method(name: str, suite: str | None = None) -> Choice:
+    """Read `METHOD`, `METHOD/VARIANT+VARIANT` or a setup's name.
+
+    Args:
+        name: An entry of `methods`. `METHOD` may be a `module:Class`.
+        suite: The name of the study's builder, or None for a study of files.
+    """
+    if suite and suite not in SUITE:
         raise ObverseError(f"suite is {suite!r}, which is not one of {list(SUITE)}")
-    setups, (method, _, variants) = SUITE[suite].setups, name.partition("/")
+    setups, (method, _, variants) = SUITE[suite].setups if suite else (), name.partition("/")
     if name in setups:
         return Choice("original", name)
-    if method not in get_args(Method):
+    if re.fullmatch(r"\w+(\.\w+)*:\w+", method):
+        choice = Choice("original", outside=method)
+    elif method in get_args(Method):
+        choice = Choice(cast(Method, method))
+    else:
         known = [*get_args(Method), *setups]
-        raise ObverseError(f"methods has {name!r}, which is not one of {known}")
-    choice = Choice(cast(Method, method))
+        raise ObverseError(f"methods has {name!r}, which is not one of {known}, nor module:Class")
+    has_dial = choice.method == "recommended"
     for variant in filter(None, variants.split("+")):
+        dial = re.fullmatch(r"strength=(0(?:\.\d+)?|1(?:\.0+)?)", variant)
         if variant in setups:
             choice = choice._replace(setup=variant)
-        elif dial := re.fullmatch(r"strength=(0(?:\.\d+)?|1(?:\.0+)?)", variant):
+        elif variant in ("reader", "both"):
+            choice = choice._replace(features=cast(FeatureKind, variant))
+        elif dial and has_dial:
             choice = choice._replace(strength=float(dial[1]))
         else:
-            known = ["strength=0 to 1", *setups]
+            known = [*["strength=0 to 1"] * has_dial, "reader", "both", *setups]
             raise ObverseError(f"the variant {variant!r} of {name!r} is not one of {known}")
     return choice

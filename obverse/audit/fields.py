@@ -1,0 +1,57 @@
+"""Whether one of two text fields predicts the label by itself."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from obverse.audit.sample import Sample
+from obverse.encoding.featurizer import Featurizer
+from obverse.evaluation.intervals import accuracy_interval
+from obverse.fields import two_fields
+from obverse.model.heads import Encoded
+from obverse.model.validation import assign_folds, hold_out
+from obverse.offsets.shift import VectorPairs
+
+_ROWS = 2000
+_LEAST_GAIN = 0.03
+
+
+class FieldAlone(NamedTuple):
+    """How well a model of one field predicts the label.
+
+    Attributes:
+        field: The field's name.
+        accuracy: Its held-out accuracy, as the mean over the classes.
+        chance: What guessing scores.
+        predicts: Whether the accuracy is clearly above chance.
+    """
+
+    field: str
+    accuracy: float
+    chance: float
+    predicts: bool
+
+
+def fields_alone(sample: Sample, names: tuple[str, ...], encoder: Featurizer) -> list[FieldAlone]:
+    """Cross-validate a model of each field. Rows that share the field stay in one fold.
+
+    Args:
+        sample: Rows of two fields.
+        names: The two fields' names.
+        encoder: The sentence encoder.
+    """
+    present, labels = np.unique(sample.labels[:_ROWS], return_inverse=True)
+    found, classes = [], len(present)
+    columns = zip(*map(two_fields, sample.texts[:_ROWS]), strict=True)
+    for name, texts in zip(names, columns, strict=True):
+        vectors = encoder.encode(texts)
+        no_pairs = VectorPairs(vectors[:0], labels[:0], vectors[:0], labels[:0])
+        data = Encoded(vectors, labels, classes, no_pairs, np.zeros(0, bool), None)
+        held_out = hold_out("original", data, assign_folds(texts, labels, [], 0), "balanced", 0)
+        sizes, right = np.bincount(labels), held_out.rows.argmax(axis=1) == labels
+        accuracy = float((np.bincount(labels, right) / sizes).mean())
+        # A mean over uneven classes is as uncertain as a share of this many rows.
+        count = round(classes**2 / (1 / sizes).sum())
+        low = accuracy_interval(round(accuracy * count), count).low
+        found.append(FieldAlone(name, accuracy, 1 / classes, low > 1 / classes + _LEAST_GAIN))
+    return found

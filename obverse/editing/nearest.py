@@ -1,0 +1,95 @@
+"""The drafter that needs no language model: it offers a close real row of the target class."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from obverse.editing.drafter import Flip, likeliest_others
+from obverse.io.examples import clean
+from obverse.io.problems import text_key
+from obverse.language.phrases import Phrases
+from obverse.model.trained import Model
+from obverse.offsets.shift import Vectors
+from obverse.task import Example
+
+_ROWS_OF_A_CLASS = 300
+
+
+class _Pool:
+    """Rows of one class. Only those that the judge also gives that class are offered."""
+
+    def __init__(self, texts: list[str], label: int, judge: Model) -> None:
+        self._texts, self._label = texts, label
+        self._keys = np.array(list(map(text_key, texts)), object)
+        self._uses, self.agreed = np.zeros(len(texts), np.int64), np.zeros(len(texts), bool)
+        if texts:
+            self._vectors = judge.load_encoder().encode(texts, quiet=True)
+            self._probabilities = judge.predict_proba(texts)
+            self.agreed = self._probabilities.argmax(axis=1) == label
+
+    def take(self, text: str, vector: Vectors) -> Flip:
+        """The row nearest to a text, among those that were offered least often."""
+        if not len(rows := np.flatnonzero(self.agreed & (self._keys != text_key(text)))):
+            return Flip("", self._label, 0.0)
+        rows = rows[self._uses[rows] == self._uses[rows].min()]
+        row = rows[(self._vectors[rows] @ vector).argmax()]
+        self._uses[row] += 1
+        return Flip(self._texts[row], self._label, float(self._probabilities[row, self._label]))
+
+
+class NearestDrafter:
+    """Offers a real row of the target class, under the original's suspect phrases.
+
+    The pair then differs in what the texts say, and not in those phrases. No row is offered twice
+    until all of its class have been. It works in any language that the encoder reads.
+
+    Args:
+        rows: The rows to offer, in random order. The first 300 distinct ones of each class count.
+        judge: Scores texts by what the labels mean. Its encoder says how close two texts are.
+        suspects: Phrases that go with a label without causing it.
+    """
+
+    name = "nearest"
+
+    def __init__(self, rows: Sequence[Example], judge: Model, suspects: Sequence[str]) -> None:
+        self._rows, self._judge, self._suspects = rows, judge, Phrases(suspects)
+        self._pools: dict[int, _Pool] = {}
+        self.faults = Counter[str]()
+
+    def draft(self, examples: Sequence[Example], targets: Sequence[int]) -> list[Flip]:
+        """For each of the `examples`, a row of the class at its index in `targets`."""
+        texts, flips = list(map(self._bare, examples)), []
+        vectors = self._judge.load_encoder().encode(texts, quiet=True)
+        for example, text, vector, target in zip(examples, texts, vectors, targets, strict=True):
+            if (flip := self._pool(target).take(text, vector)).revised:
+                revised = self._suspects.carry_over(clean(example.text), flip.revised)
+                flip = flip._replace(revised=revised)
+            else:
+                self.faults["the file has no row that clearly has the new label"] += 1
+            flips.append(flip)
+        return flips
+
+    def likeliest_targets(self, examples: Sequence[Example]) -> list[int]:
+        """For each of the `examples`, the likeliest other class among those with rows to offer."""
+        if not examples:
+            return []
+        scores, empty = self._judge.predict_proba(list(map(self._bare, examples))), set[int]()
+        while True:
+            targets = likeliest_others(scores, examples)
+            if not (found := {y for y in set(targets) - empty if not self._pool(y).agreed.any()}):
+                return targets
+            empty |= found
+            scores[:, list(found)] = -1
+
+    def _bare(self, example: Example) -> str:
+        return self._suspects.remove_from(clean(example.text))
+
+    def _pool(self, label: int) -> _Pool:
+        if label not in self._pools:
+            texts: dict[str, None] = {}
+            for row in self._rows:
+                if row.label == label and len(texts) < _ROWS_OF_A_CLASS and (t := self._bare(row)):
+                    texts[t] = None
+            self._pools[label] = _Pool(list(texts), label, self._judge)
+        return self._pools[label]

@@ -1,0 +1,171 @@
+"""A model's features: the encoder's vector of a text, the reader's vectors, or both."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.encoding.encoder import Encoder, Inspection
+from obverse.encoding.reader import reading
+from obverse.fields import two_fields
+
+Vectors = NDArray[np.float32]
+
+_MOST_READER_WIDTH = 1536
+_LONG_RUN_TOKENS = 100_000
+_READINGS_TIMED, _READINGS_MEASURED = 24, 200
+
+
+class Features:
+    """Turns texts into unit vectors for a head. At least one of the two models must be given.
+
+    Of two fields with the vectors u and v, the encoder gives u, v, |u − v| and u·v, as in Conneau
+    et al. 2017. The reader reads the text against each hypothesis, and each of two fields against
+    the other. The two models' parts have equal length.
+
+    Args:
+        encoder: The sentence encoder.
+        reader: The NLI model, as an `Encoder` with a `ReaderSpec`.
+        hypotheses: The statements that the reader reads each text against.
+        fields: The number of text fields, 1 or 2.
+
+    Attributes:
+        spec: That of the encoder, or of the reader's model if it works alone.
+        precision: That model's precision.
+    """
+
+    def __init__(
+        self,
+        encoder: Encoder | None,
+        reader: Encoder | None = None,
+        hypotheses: Sequence[str] = (),
+        fields: int = 1,
+    ) -> None:
+        self.encoder, self.reader = encoder, reader
+        self._hypotheses, self._fields = hypotheses, fields
+        self._models = [model for model in (encoder, reader) if model]
+        self.spec, self.precision = self._models[0].spec, self._models[0].precision
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a text's features are just the encoder's vector of it."""
+        return self.reader is None and self._fields == 1
+
+    @property
+    def description(self) -> str:
+        """The models and their precisions, for messages."""
+        return ", and ".join(
+            f"{model.spec.role} {model.spec.name}, in the precision {model.precision}"
+            for model in self._models
+        )
+
+    @property
+    def max_tokens(self) -> int:
+        """The least of the models' token limits."""
+        return min(model.max_tokens for model in self._models)
+
+    def encode(self, texts: Sequence[str], quiet: bool = False) -> Vectors:
+        """One unit vector for each text. Each model's work is cached.
+
+        Args:
+            texts: The texts, which may repeat.
+            quiet: Whether to hide the progress bar, and the notice before a long run.
+        """
+        if not len(texts):
+            return np.empty((0, 0), np.float32)
+        if not quiet:
+            self.announce_cost(texts)
+        parts = [self._encoded(self.encoder, texts, quiet)] if self.encoder else []
+        parts += [self._read(self.reader, texts, quiet)] if self.reader else []
+        return _side_by_side(parts)
+
+    def announce_cost(self, texts: Sequence[str], total: int | None = None) -> None:
+        """Say on standard error how long the reader will take, if that is long.
+
+        Args:
+            texts: The texts that it is about to read.
+            total: The number of texts in the whole job, if those are only a part of it.
+        """
+        if not (reader := self.reader) or not (due := reader.uncached(self._readings(texts))):
+            return
+        count = round(len(due) * (total or len(texts)) / len(texts))
+        measured = due[:: 1 + len(due) // _READINGS_MEASURED]
+        tokens = count * np.mean(list(map(len, reader.tokenise(measured))))
+        if tokens < _LONG_RUN_TOKENS:
+            return
+        first, *timed = measured[: 1 + _READINGS_TIMED]
+        reader.encode([first], quiet=True)  # loads the weights
+        start = time.perf_counter()
+        reader.encode(timed, quiet=True)
+        seconds = tokens * (time.perf_counter() - start) / sum(map(len, reader.tokenise(timed)))
+        print(
+            f"The reader has {count:,} readings to make, {len(self._readings(['']))} for each "
+            f"text. That takes about {max(1, round(seconds / 60)):,} min here, once: readings are "
+            "cached, and a stopped run resumes. Each description adds one reading a text.",
+            file=sys.stderr,
+        )
+
+    def tokenise(self, texts: Sequence[str]) -> Iterator[list[int]]:
+        """All the token ids that the models see of each of the `texts`."""
+        for text in texts:
+            seen = [*self.encoder.tokenise(self._split([text]))] if self.encoder else []
+            seen += self.reader.tokenise(self._readings([text])) if self.reader else []
+            yield [token for tokens in seen for token in tokens]
+
+    def inspect(self, texts: Sequence[str]) -> Iterator[Inspection]:
+        """What a model would miss of each of the `texts`, in any of its fields."""
+        found = np.zeros((len(texts), 2), bool)
+        if self.encoder and len(texts):
+            each = list(self.encoder.inspect(self._split(texts)))
+            found |= np.reshape(each, (len(texts), -1, 2)).any(axis=1)
+        if self.reader and len(texts):
+            whole = list(map(self._premise, texts))
+            longest = max(self._hypotheses, key=len, default="")
+            found[:, 0] |= list(self.reader.is_cut([reading(text, longest) for text in whole]))
+            found[:, 1] |= list(self.reader.unreadable([reading(text, "") for text in whole]))
+        return (Inspection(*row) for row in found.tolist())
+
+    def unreadable(self, texts: Sequence[str]) -> Iterator[bool]:
+        """Whether most of each of the `texts` is outside a model's vocabulary."""
+        return (found.unreadable for found in self.inspect(texts))
+
+    def _split(self, texts: Sequence[str]) -> Sequence[str]:
+        return texts if self._fields == 1 else [one for text in texts for one in two_fields(text)]
+
+    def _premise(self, text: str) -> str:
+        return text if self._fields == 1 else " ".join(two_fields(text)).strip()
+
+    def _readings(self, texts: Sequence[str]) -> list[str]:
+        readings = []
+        for text in texts:
+            if self._fields == 2:
+                # Either field may be the evidence for the other.
+                first, second = two_fields(text)
+                readings += [reading(first, second), reading(second, first)]
+            readings += [reading(self._premise(text), one) for one in self._hypotheses]
+        return readings
+
+    def _encoded(self, encoder: Encoder, texts: Sequence[str], quiet: bool) -> Vectors:
+        vectors = encoder.encode(self._split(texts), quiet)
+        if self._fields == 1:
+            return vectors
+        u, v = vectors[::2], vectors[1::2]
+        return _unit(np.hstack([u, v, np.abs(u - v), u * v]))
+
+    def _read(self, reader: Encoder, texts: Sequence[str], quiet: bool) -> Vectors:
+        vectors = reader.encode(self._readings(texts), quiet)
+        vectors = vectors.reshape(len(texts), -1, vectors.shape[1])
+        # The time of a fit grows with the width. An NLI model's state varies in few directions,
+        # so with many readings, the first part of each says nearly as much as all of it.
+        kept = vectors[:, :, : _MOST_READER_WIDTH // vectors.shape[1]]
+        return _unit(kept.reshape(len(texts), -1))
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+
+
+def _side_by_side(parts: list[Vectors]) -> Vectors:
+    return parts[0] if len(parts) == 1 else _unit(np.hstack(parts))

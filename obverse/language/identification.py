@@ -1,0 +1,42 @@
+"""Whether texts are in English, for the parts of Obverse that know no other language."""
+
+from collections.abc import Sequence
+from functools import cache
+from statistics import median
+from typing import Any
+
+from obverse.language.english import FUNCTION_WORDS, mostly_latin, plain
+
+_TEXTS_READ, _CHARACTERS_READ = 200, 500
+# The probability of English, over that of the likeliest language. A few words fit many languages,
+# so one text is given more benefit of the doubt than a whole file.
+_LEAST_RATIO_OF_A_TEXT, _LEAST_RATIO_OF_A_FILE = 0.03, 0.1
+_PLAINLY_ENGLISH = 0.3  # the share of function words, which is about 0.45 in English prose
+
+
+def is_english(text: str) -> bool:
+    """Whether the `text` may be English. One that is too short to tell counts as English."""
+    return mostly_latin(text) and _english_ratio(text) >= _LEAST_RATIO_OF_A_TEXT
+
+
+def mostly_english(texts: Sequence[str]) -> bool:
+    """Whether most of the `texts` are English, judged by an even sample of them."""
+    some = [text[:_CHARACTERS_READ] for text in texts[:: 1 + len(texts) // _TEXTS_READ] if text]
+    words = [plain(word) for text in some for word in text.split()]
+    latin = 2 * sum(map(mostly_latin, some)) >= len(some)
+    # Most files are plainly English, and need not wait a second for the identifier to load.
+    if latin and sum(word in FUNCTION_WORDS for word in words) >= _PLAINLY_ENGLISH * len(words):
+        return True
+    return latin and median(map(_english_ratio, some)) >= _LEAST_RATIO_OF_A_FILE
+
+
+def _english_ratio(text: str) -> float:
+    ranked = _identifier().rank(text[:_CHARACTERS_READ])
+    return dict(ranked)["en"] / ranked[0][1]
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -1,0 +1,106 @@
+"""The cases of a comparison on a user's own files."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from obverse.errors import ObverseError
+from obverse.evaluation.scores import class_scores, group_scores
+from obverse.fields import join_columns
+from obverse.io.examples import read_examples
+from obverse.io.labels import label_indices
+from obverse.io.pairs import COLUMNS
+from obverse.io.reading import Reading
+from obverse.model.checks import Inputs, read_inputs, reading_for_tests
+from obverse.research.studies.comparisons.case import Case, Predict, Setup, draw_pairs, pairs_of
+from obverse.settings.comparisons import ComparisonStudy
+
+
+class Files:
+    """Builds each seed's case from files that are read as `obverse train` reads them.
+
+    Args:
+        study: Names the files.
+        project: The folder that their paths start from.
+
+    Attributes:
+        inputs: The training rows, the whole pool of pairs, and the test files.
+        question: What the study asks, for the report.
+        seeds_vary: What differs from one seed to the next.
+    """
+
+    def __init__(self, study: ComparisonStudy, project: Path) -> None:
+        assert study.data
+        self._study, reading = study, Reading(not study.no_header, study.encoding)
+        tests = [project / test for test in dict.fromkeys(study.tests)]
+        pairs = project / study.pairs if study.pairs else None
+        self.inputs = read_inputs(
+            project / study.data,
+            pairs,
+            tests,
+            join_columns(study.text),
+            study.label,
+            reading=reading,
+        )
+        training, self._tests = self.inputs.training, self.inputs.tests
+        if study.group:
+            usual = training.text_column, training.label_column
+            self._tests = [
+                read_examples(
+                    test, group=study.group, usual=usual, reading=reading_for_tests(reading)
+                )
+                for test in tests
+            ]
+        self._classes, self._prefixes = list(training.counts), _prefixes(tests)
+        self._pool = pool_of(self.inputs)
+        if study.pairs and max(study.k) > len(self._pool):
+            raise ObverseError(
+                f"k = {max(study.k)} needs as many pairs, and {study.pairs} has {len(self._pool)} "
+                "different ones. Lower k, or revise more rows."
+            )
+        self.question = f"Which way to train on {Path(study.data).name} does best?"
+        self.seeds_vary = "the validation folds and each method's random choices"
+        if study.pairs and len(self._pool) > min(study.k):
+            self.seeds_vary = f"which k of the {len(self._pool)} pairs are drawn, {self.seeds_vary}"
+        if study.pairs and len(self._pool) in study.k:
+            self.seeds_vary += f" (at k = {len(self._pool)}, every seed has the same pairs)"
+
+    def __call__(self, seed: int, k: int) -> Case:
+        study, training = self._study, self.inputs.training
+        pairs = pairs_of(draw_pairs(self._pool, k, seed), training) if study.pairs else None
+        setup = Setup(training, pairs, tuple(study.ignore), tuple(study.swap), study.describe)
+        return Case({"": setup}, self._measure)
+
+    def _measure(self, predict: Predict) -> dict[str, float]:
+        metrics = {}
+        for prefix, test in zip(self._prefixes, self._tests, strict=True):
+            truth, predicted = (
+                np.array(label_indices(labels, self._classes, test.name))
+                for labels in (test.labels, predict(test.texts).tolist())
+            )
+            groups = test.groups or [""] * len(truth)
+            scores = class_scores(truth, predicted, self._classes)
+            scores |= group_scores(truth, predicted, self._classes, groups)
+            for name in ("accuracy", "macro_f1", "worst_group"):
+                metrics[prefix + name] = 100 * scores[name]
+        return metrics
+
+
+def pool_of(inputs: Inputs) -> pl.DataFrame:
+    """The different pairs in `inputs`, of both kinds, in the columns of a pairs file."""
+    classes = list(inputs.training.counts)
+    rows = [
+        (pair.text, classes[pair.label], pair.revised, classes[pair.revised_label])
+        for pair in (inputs.pairs.both_kinds if inputs.pairs else ())
+    ]
+    return pl.DataFrame(list(dict.fromkeys(rows)), list(COLUMNS), orient="row")
+
+
+def _prefixes(tests: list[Path]) -> list[str]:
+    """What tells the test files' metrics apart: nothing for one file, and else their names."""
+    stems = [re.sub(r"\W", "_", test.stem) for test in tests]
+    if len(set(stems)) < len(stems):
+        stems = [f"test{number}_{stem}" for number, stem in enumerate(stems, 1)]
+    return [f"{stem}_" for stem in stems] if len(stems) > 1 else [""]

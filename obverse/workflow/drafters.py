@@ -1,0 +1,190 @@
+"""Choosing and building the drafter for a model and its rows."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from obverse.audit.meanings import Meanings
+from obverse.audit.phrases import audit_phrases
+from obverse.audit.sample import Sample, opening
+from obverse.editing.critic import ModelCritic, is_sentiment
+from obverse.editing.drafter import Drafter
+from obverse.editing.judge import FEWEST_ROWS, judge_of
+from obverse.editing.nearest import NearestDrafter
+from obverse.editing.options import Drafting
+from obverse.errors import ObverseError, warn
+from obverse.io.examples import clean
+from obverse.io.labels import label_indices
+from obverse.language.identification import mostly_english
+from obverse.language.label_names import name_in_words
+from obverse.language.phrases import Phrases
+from obverse.model.trained import Model
+from obverse.offsets.prior import templates
+from obverse.task import Example
+
+_ROWS_FOR_THE_JUDGE = 300
+_EXAMPLES_OF_A_LABEL = 3
+_LABELS_NAMED = 5
+
+
+def choose_drafter(
+    model: Model,
+    texts: Sequence[str],
+    labels: Sequence[int],
+    drafting: Drafting | None = None,
+    *,
+    suspects: Sequence[str] | None = None,
+    target: int | None = None,
+    note: Callable[[str], object] = warn,
+) -> Drafter:
+    """The drafter for a model. Its `name` says which one it is.
+
+    Args:
+        model: The trained classifier.
+        texts: The user's texts. They show the language, and are what `nearest` offers.
+        labels: The index of each text's class.
+        drafting: The choices. By default `auto`, with no language model.
+        suspects: The phrases that a draft keeps, beside those that the model ignores. By default
+            the texts are audited, and the shortcuts that are found are kept.
+        target: The class that every draft is to reach, if there is one.
+        note: Receives what the user should know about the drafts.
+    """
+    drafting = drafting or Drafting()
+    data = _Data(model, texts, labels, drafting, suspects)
+    name = _automatic(data, drafting, target) if drafting.drafter == "auto" else drafting.drafter
+    if name == "masked" and model.fields > 1:
+        raise ObverseError("The masked editor reads one text field. Use --drafter nearest or llm.")
+    if name == "masked" and not data.english:
+        raise ObverseError(
+            "The masked editor writes English only, and most of these texts are not English. "
+            "Use --drafter nearest, or name a language model with --llm and --llm-url."
+        )
+    if name == "masked" and drafting.llm:
+        note("the labels are English sentiments, so --llm is not used. Add --drafter llm to use it")
+    by_prior = name == "masked" and data.sentiment and not data.described
+    if not by_prior and (unknown := data.undescribed):
+        more = " and other labels" if len(unknown) > _LABELS_NAMED else ""
+        note(
+            f"no name or description gives the meaning of {', '.join(unknown[:_LABELS_NAMED])}"
+            f"{more}, so drafts are judged by the rows, whose shortcuts may mislead. "
+            "Add --describe LABEL=TEXT"
+        )
+    if name == "masked":
+        from obverse.editing.masked.loading import make_editor
+
+        return make_editor(
+            model if by_prior else data.judge,
+            drafting.folder,
+            drafting.masked_model,
+            prior_only=by_prior and not drafting.bulk,
+            allow_int8=drafting.bulk,
+        )
+    if name == "llm":
+        from obverse.editing.chat import Chat
+        from obverse.editing.llm import LlmDrafter
+
+        chat = Chat(str(drafting.llm), str(drafting.llm_url), drafting.llm_timeout)
+        explained = list(map(data.explained, range(len(model.labels))))
+        return LlmDrafter(chat, explained, data.judge, data.suspects)
+    rows = list(map(Example, data.sample.texts, data.sample.labels.tolist()))
+    return NearestDrafter(rows, data.judge, data.suspects)
+
+
+class _Data:
+    """What the drafters need to know of a model and its rows. Each part is found when asked for."""
+
+    def __init__(
+        self,
+        model: Model,
+        texts: Sequence[str],
+        labels: Sequence[int],
+        drafting: Drafting,
+        suspects: Sequence[str] | None,
+    ) -> None:
+        self.model, self._given_suspects = model, suspects
+        # With no text there is nothing to draft, but a drafter is still due.
+        rows = (list(map(clean, texts)), labels) if len(texts) else ([""], [0])
+        self.sample = Sample(rows[0], np.array(rows[1], np.int64), drafting.seed)
+        self.sizes = np.bincount(self.sample.labels, minlength=len(model.labels))
+        given = {**model.task.descriptions, **drafting.describe}
+        places = label_indices(list(given), model.labels, "--describe")
+        self.described = dict(zip(places, given.values(), strict=True))
+
+    @cached_property
+    def english(self) -> bool:
+        return mostly_english(self.sample.texts)
+
+    @cached_property
+    def sentiment(self) -> bool:
+        return is_sentiment(self.model)
+
+    @cached_property
+    def named_sentiment(self) -> bool:
+        """Whether a label is called positive or negative."""
+        return self.model.fields == 1 and any(
+            map(self._meanings.is_sentiment, range(len(self.sizes)))
+        )
+
+    @cached_property
+    def suspects(self) -> list[str]:
+        found = self._given_suspects
+        if found is None:
+            findings = audit_phrases(self.model, self.sample, self._meanings)
+            found = [one.phrase for one in findings if one.shortcut]
+        return [*self.model.ignore, *found]
+
+    @cached_property
+    def judge(self) -> Model:
+        classes, encoder = range(len(self.sizes)), self.model.load_encoder()
+        count = max(_ROWS_FOR_THE_JUDGE, FEWEST_ROWS * len(classes))
+        suspects = Phrases(self.suspects)
+        rows = [suspects.remove_from(text) for text in self.sample.texts[:count]]
+        known = list(filter(None, map(self._meanings.text, classes)))
+        vectors = encoder.encode([*known, *rows], quiet=True)
+        directions = list(map(self._meanings.direction, classes))
+        meanings, encoded = np.split(vectors, [len(known)])
+        return judge_of(self.model, directions, meanings, encoded, self.sample.labels[:count])
+
+    @property
+    def undescribed(self) -> list[str]:
+        return [repr(y) for at, y in enumerate(self.model.labels) if not self._meanings.knows(at)]
+
+    def explained(self, label: int) -> str:
+        """A class for a language model: its name, with its description or else a few texts."""
+        name = f'"{self.model.labels[label]}"'
+        if label in self._descriptions:
+            return f"{name} ({self._descriptions[label]})"
+        rows = np.flatnonzero(self.sample.labels == label)[:_EXAMPLES_OF_A_LABEL]
+        if self._meanings.text(label) or not len(rows):
+            return name
+        suspects = Phrases(self.suspects)
+        texts = (f'"{opening(suspects.remove_from(self.sample.texts[row]))}"' for row in rows)
+        return f"{name} (as in {', '.join(texts)})"
+
+    @cached_property
+    def _descriptions(self) -> dict[int, str]:
+        """The user's, and what is known without them."""
+        names = dict(enumerate(map(name_in_words, self.model.labels)))
+        if len(names) == 2 and not self.described and self.sentiment:
+            positive = int(ModelCritic(self.model, True).logits(templates()[1:2]).argmax())
+            return {positive: "positive", 1 - positive: "negative"}
+        # The audit trusts a name only if the rows bear it out, which takes some rows.
+        few = {at: name for at, name in names.items() if name and self.sizes[at] < FEWEST_ROWS}
+        return few | self.described
+
+    @cached_property
+    def _meanings(self) -> Meanings:
+        labels = self.model.labels
+        descriptions = {str(labels[at]): text for at, text in self._descriptions.items()}
+        return Meanings(labels, descriptions, self.sample, self.model.load_encoder)
+
+
+def _automatic(data: _Data, drafting: Drafting, target: int | None) -> str:
+    if data.english and (data.sentiment or (data.model.reader and data.named_sentiment)):
+        return "masked"
+    if drafting.llm:
+        return "llm"
+    has_rows_to_offer = np.count_nonzero(data.sizes) > 1 if target is None else data.sizes[target]
+    can_mask = data.english and data.model.fields == 1
+    return "nearest" if has_rows_to_offer or not can_mask else "masked"
