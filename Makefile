@@ -9,7 +9,7 @@ export OBVERSE_MIRROR ?= $(abspath ../shared/data)
 export NLTK_DATA ?= $(abspath ../shared/nltk_data)
 endif
 
-.PHONY: run demo bench fuzz test test-services test-wheel lint install
+.PHONY: run demo bench fuzz test test-services test-wheel test-lowest test-newest lint install
 
 run: install
 	$(BIN)/obverse run
@@ -55,10 +55,19 @@ test: install
 
 test-services: install
 	tools=$$(infra/find-tools) && PATH="$$PATH:$$tools" OMP_NUM_THREADS=1 \
-		$(BIN)/pytest -m services tests/services tests/release --junitxml build/services.xml
+		$(BIN)/pytest -m services -n 2 --dist loadfile --no-loadscope-reorder tests/services/test_workers.py tests --junitxml build/services.xml
 
 test-wheel: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m wheel tests/wheel
+
+# Each makes its own environment, with the lowest declared or the newest version of each dependency.
+test-lowest: RESOLUTION := lowest-direct
+test-newest: RESOLUTION := highest
+test-lowest test-newest:
+	$(PYTHON) -m venv build/$@
+	build/$@/bin/pip install --quiet uv
+	build/$@/bin/uv pip install --quiet --python build/$@ --resolution $(RESOLUTION) --editable '.[test]'
+	OMP_NUM_THREADS=1 build/$@/bin/pytest -n 2 --dist loadfile $(TESTS)
 
 lint: install
 	$(BIN)/ruff check .

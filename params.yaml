@@ -34,7 +34,7 @@ studies:
       both_grids: false
       geometry: false
 
-  comparisons:  # presets/suite.yaml has two more
+  comparisons:  # presets/suite.yaml has three more
     intents:
       suite: intents
       score_on: test

@@ -24,6 +24,11 @@ USER 1000
 WORKDIR /home/obverse
 
 FROM base AS cuda
+# Triton compiles some of torch's kernels at run time.
+USER root
+RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev \
+    && rm -rf /var/lib/apt/lists/*
+USER 1000
 COPY --from=cuda-packages /opt/obverse /opt/obverse
 CMD ["obverse", "worker", "gpu"]
 

@@ -1,9 +1,10 @@
 # docs/operations.md explains the variables. Add `--profile gpu` for the GPU worker.
 name: obverse
 
+# Only the service `bucket` builds this image: several builds of one tag can collide.
 x-image: &cpu
   image: obverse:0.1.0-cpu
-  build: {context: "${OBVERSE_SOURCE:-..}", dockerfile: infra/Dockerfile, target: cpu}
+  pull_policy: never
 
 x-database: &database
   PGHOST: postgres
@@ -65,6 +66,7 @@ services:
 
   bucket:
     <<: *cpu
+    build: {context: "${OBVERSE_SOURCE:-..}", dockerfile: infra/Dockerfile, target: cpu}
     command: serve bucket s3 8333
     environment: *storage
     depends_on:
@@ -91,6 +93,7 @@ services:
     environment:
       <<: [*database, *storage]
       MLFLOW_AUTH_ADMIN_PASSWORD: ${MLFLOW_TRACKING_PASSWORD:?}
+      MLFLOW_SERVER_ALLOWED_HOSTS: ${MLFLOW_SERVER_ALLOWED_HOSTS:-}
       MLFLOW_FLASK_SERVER_SECRET_KEY: ${MLFLOW_FLASK_SERVER_SECRET_KEY:?}
     ports: ["127.0.0.1:5000:5000"]
     depends_on:

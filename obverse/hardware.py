@@ -13,12 +13,20 @@ def choose_device(wanted: Device = "auto") -> str:
     """The device `wanted`, which must be available. `auto` takes CUDA, then MPS, then the CPU."""
     import torch
 
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    # Only the device in question is asked: with an old driver, even asking about CUDA warns.
+    present = {"cuda": torch.cuda.is_available, "mps": torch.mps.is_available, "cpu": lambda: True}
     if wanted == "auto":
-        return next(name for name, there in present.items() if there)
-    if not present.get(wanted):
+        return next(name for name, is_there in present.items() if is_there())
+    if wanted not in present or not present[wanted]():
         raise ObverseError(f"The device {wanted!r} is not available here. Use 'auto' or 'cpu'.")
     return wanted
+
+
+def cpu_has(*features: str) -> bool:
+    """Whether the processor has all these `features`, by the names that torch gives them."""
+    import torch
+
+    return all(map(torch.cpu.get_capabilities().get, features))
 
 
 def wants_fast_cuda() -> bool:
@@ -32,11 +40,9 @@ def has_bfloat16(device: str) -> bool:
 
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device == "cpu" and cpu_has("avx512_bf16")
 
 
 def has_matrix_units() -> bool:
     """Whether the CPU has Intel's AMX, which torch uses for bfloat16 and the C kernels do not."""
-    import torch
-
-    return has_bfloat16("cpu") and torch.cpu._is_amx_tile_supported()
+    return cpu_has("avx512_bf16", "amx_tile")

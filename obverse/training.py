@@ -29,7 +29,9 @@ def seeded(*seed: int) -> Iterator[np.random.Generator]:
     Dropout takes no generator, so torch's global state is seeded, and restored afterwards.
     """
     rng = np.random.default_rng(seed)
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+    # Forking a GPU's generator would start CUDA, which a run on the CPU must not.
+    in_use = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
+    with torch.random.fork_rng(in_use, device_type="cuda"):
         torch.manual_seed(int(rng.integers(2**63)))
         yield rng
 

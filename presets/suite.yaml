@@ -1,8 +1,28 @@
-# Shortcuts beyond film sentiment: the four comparisons of docs/results.md.
-run: [intents, abuse, aspect, german]
+# Shortcuts beyond film sentiment: the five comparisons of docs/results.md.
+run: [intents, abuse, aspect, german, claims]
 
 studies:
   comparisons:
+    intents:
+      methods:
+        - original
+        - never_signed
+        - recommended
+        - recommended/strength=0
+        - recommended/strength=1
+        - recommended/clean
+        - recommended/same_label
+        - recommended/ignore
+        - recommended/auto_pairs
+        - recommended/clean_auto_pairs
+    abuse:
+      methods:
+        - original
+        - recommended
+        - recommended/strength=0
+        - recommended/strength=1
+        - recommended/swap
+        - recommended/both
     aspect:
       like: abuse
       suite: aspect
@@ -13,8 +33,15 @@ studies:
         - recommended/strength=1
         - recommended/same_label
         - recommended/both_kinds
+        - original/reader
+        - recommended/reader
+        - recommended/both_kinds+reader
     german:
       like: abuse
       suite: german
       encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
       methods: [original, recommended, recommended/strength=0, recommended/strength=1]
+    claims:
+      like: abuse
+      suite: claims
+      methods: [original, original/reader]

@@ -2,7 +2,7 @@
 
 import json
 
-from obverse.pipeline.stage import DATA, project_home, project_root, stage
+from obverse.pipeline.stage import DATA, home_of, project_root, stage
 from obverse.research.studies.comparisons.compare import Kept, compare
 
 with stage() as (settings, name):
@@ -10,7 +10,7 @@ with stage() as (settings, name):
         (DATA / "fingerprints" / part).read_text(encoding="utf-8")
         for part in ("code/compare", f"files/{name}", f"methods/{name}")
     )
-    state = project_home() / ".obverse"
+    state = home_of(project_root()) / ".obverse"
     compare(
         settings.studies.comparisons[name],
         project_root(),

@@ -2,6 +2,9 @@
 
 import csv
 import io
+import threading
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +22,18 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 
 OPPOSITES = {"good": "bad", "lovely": "awful", "superb": "dire", "pleasant": "dreary"}
 LEXICON = {word: [other] for pair in OPPOSITES.items() for word, other in (pair, pair[::-1])}
+
+
+@contextmanager
+def serving(handler):
+    """Yields the address of an HTTP server on loopback, whose requests go to this class."""
+    handler.log_message = lambda *_: None
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def parse_csv(text):

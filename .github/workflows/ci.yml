@@ -23,3 +23,22 @@ jobs:
       - run: .ci/run
         env:
           PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+
+  elsewhere:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {system: macos-15, python: "3.11", target: test}
+          - {system: ubuntu-24.04, python: "3.14", target: test-newest}
+          - {system: ubuntu-24.04, python: "3.11", target: test-lowest}
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: make ${{ matrix.target }}
+        env:
+          UV_TORCH_BACKEND: cpu

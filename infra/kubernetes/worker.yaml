@@ -38,11 +38,15 @@ spec:
       containers:
         - name: worker
           image: obverse:0.1.0-cpu
-          command: [prefect, worker, start, --type, kubernetes, --pool, gpu, --with-healthcheck]
+          # --limit is the number of Jobs at once. Set it to the number of GPUs that they may take.
+          command: [prefect, worker, start, --type, kubernetes, --pool, gpu, --limit, "4", --with-healthcheck]
           env:
             - {name: PREFECT_INTEGRATIONS_KUBERNETES_OBSERVER_NAMESPACES, value: obverse}
             # Without this the worker reads kube-system to tell its cluster from others.
             - {name: PREFECT_KUBERNETES_CLUSTER_UID, value: obverse}
+            # Jobs then refer to the Secret. Without these, each holds Prefect's password in plain text.
+            - {name: PREFECT_INTEGRATIONS_KUBERNETES_WORKER_API_AUTH_STRING_SECRET_NAME, value: obverse}
+            - {name: PREFECT_INTEGRATIONS_KUBERNETES_WORKER_API_AUTH_STRING_SECRET_KEY, value: PREFECT_API_AUTH_STRING}
           envFrom:
             - secretRef: {name: obverse}
           livenessProbe:

@@ -18,6 +18,7 @@ from obverse.cli import (
 )
 from obverse.cli.options import Command
 from obverse.errors import ObverseError
+from obverse.network import keep_loopback_direct
 
 app = typer.Typer(
     help="Robust text classifiers from very few counterfactuals.",
@@ -38,10 +39,12 @@ for command in (
     drafting.flip,
     pipeline.init,
     pipeline.run,
+    pipeline.table,
     pipeline.ui,
     operations.deploy,
     operations.worker,
     operations.rollback,
+    operations.doctor,
 ):
     app.command(cls=Command)(command)
 
@@ -50,6 +53,7 @@ def main() -> None:
     """Run a command. A user's mistake, or a full disk, gives one message and the exit code 2."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    keep_loopback_direct()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     try:

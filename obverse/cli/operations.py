@@ -1,12 +1,13 @@
-"""The commands that work with a team's servers."""
+"""The commands that work with a team's servers and machines."""
 
 import os
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+from obverse.cli.options import AsJson, print_json
 from obverse.errors import ObverseError
 
 
@@ -15,12 +16,19 @@ def deploy(
         str | None,
         Option(metavar="URL", help="A shared folder or s3://… By default, the DVC remote."),
     ] = None,
-    cron: Annotated[str, Option(metavar="SCHEDULE", help="When to retrain.")] = "0 2 * * *",
+    cron: Annotated[
+        str,
+        Option(metavar="SCHEDULE", help="When to retrain. Left out, a deployed schedule stays."),
+    ] = "0 2 * * *",
     timezone: Annotated[str, Option(metavar="NAME", help="Of the schedule.")] = "UTC",
     gpu: Annotated[bool, Option(help="Send the stages that can use a GPU to a gpu pool.")] = True,
     patience: Annotated[
         float, Option(min=5, metavar="SECONDS", help="How long a stage may miss its heartbeat.")
     ] = 120,
+    notify: Annotated[
+        str | None, Option(metavar="URL", help="A webhook to call when a run fails, or none.")
+    ] = None,
+    context: Context = None,  # type: ignore[assignment]  # absent in a call from Python
 ) -> None:
     """Register the project in this folder with Prefect: a nightly run, and each preset."""
     from obverse.pipeline.tracking.environment import prepare_environment
@@ -31,8 +39,13 @@ def deploy(
 
     from obverse.pipeline.workers import deployments
 
+    def given(name: str, value: str) -> str | None:
+        source = context.get_parameter_source(name) if context else None
+        return None if source and source.name == "DEFAULT" else value
+
+    schedule = given("cron", cron), given("timezone", timezone)
     url = deployments.choose_remote(project, remote)
-    for name in deployments.deploy(project, url, cron, timezone, gpu, patience):
+    for name in deployments.deploy(project, url, *schedule, gpu, patience, notify):
         print(f"Deployed {name}")
     pools = " and ".join(f"`obverse worker {pool}`" for pool in deployments.POOLS[: 1 + gpu])
     print(f"The remote is {url}. Runs start once {pools} are at work.")
@@ -87,3 +100,15 @@ def rollback(
             print(f"Version {roll_back(tracker, name)} is the {ALIAS} of {name} again.")
     except TrackingUnavailable as error:
         raise ObverseError(str(error)) from error
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Print what a bug report needs: versions, hardware, caches and servers. It holds no secret."""
+    from obverse.pipeline.diagnosis import diagnose
+
+    facts = diagnose(Path.cwd())
+    if as_json:
+        print_json(facts)
+        return
+    for section, entries in facts.items():
+        print(section.capitalize(), *(f"  {k}: {value}" for k, value in entries.items()), sep="\n")

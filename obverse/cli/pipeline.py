@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -104,10 +104,13 @@ def run(
     ] = 3600,
 ) -> None:
     """Bring the project in this folder up to date, as a Prefect flow."""
+    import os
     import runpy
 
     from obverse.pipeline.graph import exclusive
+    from obverse.pipeline.project import do_without_git
     from obverse.pipeline.tracking.environment import prepare_environment
+    from obverse.pipeline.watchdog import watched
     from obverse.pipeline.workspace import edits_for, resolve, work_folder
 
     project, edits = Path.cwd(), edits or []
@@ -117,11 +120,24 @@ def run(
         settings, studies = resolve(project, preset, edits, study)
         studies = [name for name in studies if name in settings.studies.offsets] or studies
     prepare_environment(project)
+    do_without_git(project)
+    os.environ.update(watched())
     with exclusive(project, wait):
         folder = work_folder(project, settings, preset, edits)
         print("Starting the flow.", file=sys.stderr)
         pipeline = runpy.run_path(str(project / "flows" / "pipeline.py"))["pipeline"]
         print(f"Report: {pipeline(project, folder, studies)}")
+
+
+def table(
+    study: Annotated[str, Argument(metavar="STUDY", help="A study that has run in this project.")],
+    kind: Annotated[Literal["latex", "markdown"], Option("--format")] = "markdown",
+) -> None:
+    """Print the table of a study's latest run, with marks that follow the paired tests."""
+    from obverse.pipeline.latest import latest_study
+    from obverse.report.printed_tables import printed_tables
+
+    print(printed_tables(latest_study(Path.cwd(), study), kind), end="")
 
 
 def ui(

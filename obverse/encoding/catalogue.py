@@ -9,6 +9,7 @@ from typing import ClassVar, Literal, TypeVar
 
 from obverse.encoding.allow_list import read_json
 from obverse.errors import ObverseError
+from obverse.network import download_advice
 
 # The commits that the figures in results/ were measured with.
 REVISIONS = {
@@ -168,10 +169,10 @@ def _snapshot(spec: EncoderSpec) -> Path:
         folder = download(_FILES)
         if missing := _missing_weights(folder):
             folder = download([*_FILES, *missing])
-    except (OSError, ValueError) as error:
+    except Exception as error:  # the hub lets its HTTP client's errors through
         raise ObverseError(
             f"The {spec.role} {spec.name!r} is not a folder, and could not be downloaded from "
-            f"huggingface.co ({str(error).splitlines()[0]}). Check the name and the connection."
+            f"huggingface.co {download_advice(error)}"
         ) from error
     if spec.name in REVISIONS and not (folder / "modules.json").exists():
         raise ObverseError(f"The cached copy of {spec.name!r} is incomplete. Go online once.")

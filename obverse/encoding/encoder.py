@@ -54,6 +54,19 @@ class Inspection(NamedTuple):
     unreadable: bool
 
 
+def automatic_precision(device: str, has_kernels: bool, allow_int8: bool) -> str:
+    """What `precision="auto"` means.
+
+    Args:
+        device: Where the encoder runs.
+        has_kernels: Whether the C kernels can run it.
+        allow_int8: Whether its accuracy holds in int8.
+    """
+    if has_kernels and not has_matrix_units():
+        return "int8" if allow_int8 else "int16"
+    return "bfloat16" if has_bfloat16(device) else "float32"
+
+
 class Encoder:
     """A frozen sentence encoder.
 
@@ -159,9 +172,10 @@ class Encoder:
             raise ObverseError(f"The precision {wanted!r} {obstacle}. Use 'auto'.")
         if wanted != "auto":
             return wanted
-        if has_kernels and not has_matrix_units():
-            return "int8" if allow_int8 and self.spec.name in HOLD_IN_INT8 else "int16"
-        return "bfloat16" if has_bfloat16(self.device) else "float32"
+        if self.device == "cpu":
+            kernels.mention_absence()
+        holds_in_int8 = allow_int8 and self.spec.name in HOLD_IN_INT8
+        return automatic_precision(self.device, has_kernels, holds_in_int8)
 
     def _identity(self) -> str:
         """Everything besides the text that decides a vector, as the key of the cache."""

@@ -6,10 +6,14 @@ finds the C sources for its fingerprints through them.
 
 import ctypes
 import importlib.util
+from contextlib import suppress
 from functools import cache
 
-import torch
 from torch import Tensor
+
+from obverse.encoding.cache import cache_folder
+from obverse.errors import warn
+from obverse.hardware import cpu_has
 
 PANEL = 16  # the kernels read weights in panels of this many output columns
 
@@ -17,7 +21,9 @@ PANEL = 16  # the kernels read weights in panels of this many output columns
 @cache
 def _library() -> ctypes.CDLL | None:
     found = importlib.util.find_spec("obverse.encoding._kernels")
-    return ctypes.CDLL(found.origin) if found and torch.cpu._is_avx2_supported() else None
+    with suppress(OSError):  # such as a library that was built for another system
+        return ctypes.CDLL(found.origin) if found and cpu_has("avx2", "fma3") else None
+    return None
 
 
 def available() -> bool:
@@ -25,10 +31,24 @@ def available() -> bool:
     return _library() is not None
 
 
+def mention_absence() -> None:
+    """Warn that the kernels are missing, if they are, once for each cache folder."""
+    said = cache_folder() / "no-kernels"
+    if available() or said.exists():
+        return
+    warn(
+        "Obverse's C kernels are not in use, so encoding on the CPU is slower. They need an x86 "
+        "processor with AVX2, and a C compiler when Obverse is installed. This is said only once."
+    )
+    with suppress(OSError):
+        said.parent.mkdir(parents=True, exist_ok=True)
+        said.touch()
+
+
 @cache
 def instructions() -> str:
     """The widest instruction set that this processor has kernels for: `avx512` or `avx2`."""
-    wide = torch.cpu._is_avx512_supported() and torch.cpu._is_vnni_supported()
+    wide = cpu_has("avx512_f", "avx512_vl", "avx512_bw", "avx512_dq", "avx512_vnni")
     return "avx512" if wide else "avx2"
 
 

@@ -6,6 +6,7 @@ import torch
 
 from obverse.errors import ObverseError
 from obverse.hardware import has_bfloat16
+from obverse.network import download_advice
 
 
 def load_pretrained(kind: str, name: str, device: str, **options: Any) -> tuple[Any, Any]:
@@ -21,15 +22,23 @@ def load_pretrained(kind: str, name: str, device: str, **options: Any) -> tuple[
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        model = getattr(transformers, kind).from_pretrained(name, dtype=torch.float32, **options)
-    except (OSError, ValueError) as error:
-        raise ObverseError(
-            f"The model {name!r} cannot be loaded ({str(error).splitlines()[0]}). Check the name "
-            "and the connection."
-        ) from error
-    return tokenizer, model.to(device).eval()
+    # A cached model needs no request, so it also loads at once with no network.
+    for cached_only in (True, False):
+        given = {"local_files_only": cached_only}
+        try:
+            model = getattr(transformers, kind).from_pretrained(
+                name, dtype=torch.float32, **given, **options
+            )
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, **given)
+        except Exception as error:  # the hub lets its HTTP client's errors through
+            failure = error
+        else:
+            # With its files missing, a tokenizer is made that knows only the special tokens.
+            if not cached_only or len(tokenizer) > len(tokenizer.all_special_tokens):
+                return tokenizer, model.to(device).eval()
+    raise ObverseError(
+        f"The model {name!r} cannot be loaded {download_advice(failure)}"
+    ) from failure
 
 
 def mixed_precision(device: str) -> torch.autocast:

@@ -7,6 +7,7 @@ from typing import Any
 from obverse.errors import ObverseError
 from obverse.evaluation.function_scorer import Classify
 from obverse.hardware import Device, choose_device
+from obverse.network import download_advice
 
 _TOKENS_AT_ONCE = 4096
 _USUAL_LIMIT = 512
@@ -66,14 +67,14 @@ def _folder(name: str) -> Path:
             found = snapshot_download(
                 name, allow_patterns=files, ignore_patterns=["*/*"], local_files_only=offline
             )
-        except (OSError, ValueError) as error:
+        except Exception as error:  # the hub lets its HTTP client's errors through
             failure = error
             continue
         if not offline or any(Path(found).glob("*.safetensors")):
             return Path(found)
     raise ObverseError(
         f"{name} is not a model folder, and no model of that name could be downloaded from "
-        f"huggingface.co ({str(failure).splitlines()[0]}). Check the name and the connection."
+        f"huggingface.co {download_advice(failure)}"
     ) from failure
 
 

@@ -57,15 +57,16 @@ class SharedDesign:
         self._counts = [int((labels[shared] == c).sum()) for c in (0, 1)]
 
         # All in torch: after a matrix product, NumPy's idle threads would compete with torch's.
+        # The set-up is on the CPU, since Apple's MPS has neither float64 nor `eigh`.
         dtype = torch.float32 if vectors.dtype == np.float32 else torch.float64
-        all_rows = torch.tensor(vectors, dtype=dtype, device=device)
+        all_rows = torch.tensor(vectors, dtype=dtype)
         used = all_rows[uses > 0]
         centre = used.mean(dim=0)
         self._centre = centre.double()
         centred, used = all_rows.sub_(centre).float(), used.sub_(centre).float()
         variances, self._basis = torch.linalg.eigh(used.T @ used / len(used))
-        self.spread = functional.pad(variances.clamp_min(0), (0, 1), value=1)
-        features = functional.pad(centred @ self._basis, (0, 1), value=1)
+        self.spread = functional.pad(variances.clamp_min(0), (0, 1), value=1).to(device)
+        features = functional.pad(centred @ self._basis, (0, 1), value=1).to(device)
         self._shared = features[shared]
         self._to_slots, self._to_features = _product(self._shared), _product(self._shared.T)
 
@@ -127,13 +128,14 @@ class SharedDesign:
 
     def restore(self, coefficients: Tensor) -> tuple[Vectors, Vectors]:
         """Convert `coefficients` to weights and intercepts for the original, unrotated vectors."""
-        weights = coefficients[..., :-1].double() @ self._basis.double().T
-        return weights.cpu().numpy(), (coefficients[..., -1] - weights @ self._centre).cpu().numpy()
+        found = coefficients.cpu()
+        weights = found[..., :-1].double() @ self._basis.double().T
+        return weights.numpy(), (found[..., -1] - weights @ self._centre).numpy()
 
     def _stack(self, shifts: list[Shift]) -> tuple[Tensor, ...]:
         """One class's shifts in the rotated features, as (keep, offset, read, write) by set."""
-        keep, centre = np.array([shift.keep for shift in shifts]), self._centre.cpu().numpy()
-        basis = functional.pad(self._basis, (0, 1))
+        keep, centre = np.array([shift.keep for shift in shifts]), self._centre.numpy()
+        basis = functional.pad(self._basis, (0, 1)).to(self._device)
         offset = self._tensor(np.stack([shift(centre) - centre for shift in shifts])) @ basis
         # `keep` scales the constant feature too, so the offset brings it back to 1.
         offset[:, -1] = self._tensor(1 - keep)

@@ -14,11 +14,16 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from obverse.errors import ObverseError
+from obverse.network import redact
+from obverse.pipeline.dvc_commands import dvc
+from obverse.settings import read_yaml
 
 # DVC's status lines. They are hidden, because the flow reports the same facts.
 _DVC_NOISE = re.compile(
     r"$|> |Stage '|Data and pipelines|(Updating|Generating) lock|To (track|enable)|\t|Use `dvc push"
 )
+_DVC_FRAME = re.compile(r"Running stage|ERROR: failed to reproduce")
+_LONGEST_CAUSE = 1000
 
 
 def read_graph(folder: Path, studies: Sequence[str]) -> dict[str, list[str]]:
@@ -26,15 +31,16 @@ def read_graph(folder: Path, studies: Sequence[str]) -> dict[str, list[str]]:
 
     `folder` is the DVC project to read.
     """
-    from dvc.exceptions import DvcException
-    from dvc.repo import Repo
+    needs: dict[str, list[str]] = {}
+    declared = list(read_yaml(folder / "dvc.yaml").get("stages", ()))
+    lines = [re.findall(r'"([^"]+)"', line) for line in dvc(folder, "dag", "--dot").splitlines()]
 
-    try:
-        with Repo(str(folder)) as repository:
-            graph = repository.index.graph
-            needs = {stage.name: [s.name for s in graph.successors(stage)] for stage in graph}
-    except DvcException as error:
-        raise ObverseError(f"DVC cannot read the project in {folder}: {error}") from error
+    def place(name: str) -> tuple[int, str]:
+        kind = name.partition("@")[0]
+        return declared.index(kind) if kind in declared else len(declared), name
+
+    for name in sorted({name for names in lines for name in names}, key=place):
+        needs[name] = sorted((edge[0] for edge in lines if edge[1:] == [name]), key=place)
     ordered: dict[str, list[str]] = {}
 
     def visit(name: str) -> None:
@@ -130,8 +136,20 @@ def _run(
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
     if code:
-        raise ObverseError(f"The stage {name} failed; see above.")
+        raise ObverseError(f"The stage {name} failed: {_cause(lines, code)}")
     return lines
+
+
+def _cause(lines: list[str], code: int) -> str:
+    """A failed stage's own last words, for the state of its run."""
+    own = [line for line in lines if not _DVC_NOISE.match(line) and not _DVC_FRAME.match(line)]
+    errors = [at for at, line in enumerate(own) if line.startswith("Error: ")]
+    said = (
+        [own[errors[-1]].removeprefix("Error: "), *own[errors[-1] + 1 :][-1:]]
+        if errors
+        else own[-1:]
+    )
+    return redact(" ".join(said) or f"it ended with the status {code}.")[:_LONGEST_CAUSE]
 
 
 def _die_with_parent() -> None:
@@ -146,6 +164,5 @@ if __name__ == "__main__":
     if sys.argv[0].endswith(".py"):
         runpy.run_path(sys.argv[0], run_name="__main__")
     else:
-        from dvc.cli import main
-
-        sys.exit(main(sys.argv))
+        sys.argv.insert(0, "dvc")
+        runpy.run_module("dvc", run_name="__main__")

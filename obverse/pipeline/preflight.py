@@ -31,7 +31,7 @@ def _faults(settings: Settings, project: Path) -> Iterator[str]:
     for name, corpus in settings.corpora.items():
         if corpus.source not in CORPORA and not corpus.file:
             yield (
-                f"corpora.{name}: the source {corpus.source!r} is not a .parquet file, and not "
+                f"corpora.{name}: the source {corpus.source!r} is not a file's path, and not "
                 f"one of {list(CORPORA)}"
             )
     for name, comparison in settings.studies.comparisons.items():

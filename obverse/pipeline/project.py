@@ -1,6 +1,8 @@
 """New pipeline projects, for `obverse init`."""
 
 import os
+import shutil
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from ruamel.yaml import YAML
 from obverse.errors import ObverseError
 from obverse.io.table import split_sheet
 from obverse.model.checks import Inputs
+from obverse.pipeline.dvc_commands import dvc
 from obverse.pipeline.template import PARTS, copy_template, template_folder
 from obverse.research.studies.comparisons.files import pool_of
 from obverse.research.studies.comparisons.suite import parse_method
@@ -23,9 +26,15 @@ _STAGES = {"files": ("train", "evaluate_files"), "comparisons": ("compare", "eva
 _IGNORED = ("/.obverse/", "/.venv/", "/dvc_plots/", "__pycache__/")
 
 
-def configure_dvc(folder: Path, cache: Path | None = None) -> None:
-    """Make `folder` a DVC project that needs no git. With `cache`, it uses that DVC cache."""
-    lines = ["[core]", "no_scm = true", "analytics = false", "check_update = false"]
+def configure_dvc(folder: Path, cache: Path | None = None, git: bool = False) -> None:
+    """Make a folder a DVC project.
+
+    Args:
+        folder: The folder.
+        cache: Another project's DVC cache, to share.
+        git: Whether the project is in a git repository, which DVC's experiments need.
+    """
+    lines = ["[core]", *["no_scm = true"] * (not git), "analytics = false", "check_update = false"]
     lines += ["[cache]", f'dir = "{os.path.relpath(cache, folder / ".dvc")}"'] if cache else []
     (folder / ".dvc").mkdir(exist_ok=True)
     (folder / ".dvc" / "config").write_text("\n".join(lines) + "\n", encoding="utf-8")
@@ -74,12 +83,33 @@ def create_project(folder: Path, study: FileStudy | ComparisonStudy | None = Non
     if taken := [part for part in (*parts, ".dvc", ".dvcignore") if (folder / part).exists()]:
         raise ObverseError(f"{folder} already has {', '.join(taken)}. Choose another folder.")
     copy_template(template_folder(), folder, parts)
-    configure_dvc(folder)
-    outputs = ["/data/"] if not (folder / "data").exists() else []
+    configure_dvc(folder, git=_start_git(folder))
+    # DVC itself ignores its outputs in data/, where users may keep their own files too.
+    outputs = ["/data/figures/", "/data/fingerprints/"]
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
         ignored.write("\n".join(["", *_IGNORED, *outputs, ""]))
     if study is not None:
         _keep_only(folder, study)
+
+
+def _git(folder: Path, *arguments: str) -> bool:
+    return not subprocess.run(["git", *arguments], cwd=folder, capture_output=True).returncode
+
+
+def _start_git(folder: Path) -> bool:
+    """Give the folder a git repository, unless one already covers it. False if that fails."""
+    if not shutil.which("git"):
+        return False
+    covered = _git(folder, "rev-parse") and not _git(folder, "check-ignore", "dvc.yaml")
+    return covered or _git(folder, "init")
+
+
+def do_without_git(project: Path) -> None:
+    """Let DVC work in a `project` that was copied without its git repository."""
+    in_git = any((folder / ".git").exists() for folder in (project, *project.parents))
+    configs = project.glob(".dvc/config*")
+    if not in_git and not any("no_scm" in file.read_text(encoding="utf-8") for file in configs):
+        dvc(project, "config", "--local", "core.no_scm", "true")
 
 
 def _keep_only(folder: Path, study: FileStudy | ComparisonStudy) -> None:

@@ -5,6 +5,7 @@ It has no outputs for DVC, so it runs every time, and skips whatever is already 
 
 import hashlib
 import json
+import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,16 +17,20 @@ import polars as pl
 from obverse.errors import warn
 from obverse.pipeline.champion_scores import failed_tests, held_out_scores
 from obverse.pipeline.fingerprints import file_hash
-from obverse.pipeline.results import merge_results
+from obverse.pipeline.latest import keep_latest
+from obverse.pipeline.results import save_results
+from obverse.pipeline.stage import home_of
 from obverse.pipeline.tracking.champion import challenge
 from obverse.pipeline.tracking.registry import register_model
 from obverse.pipeline.tracking.runs import SeedRun, log_study
 from obverse.pipeline.tracking.store import TrackingUnavailable, connect
+from obverse.pipeline.tracking.summary import Summary, summary_metrics
+from obverse.report.tables import Study
 from obverse.research.studies.runs import ARM
 from obverse.settings import Settings
 
 # These settings choose which runs a study has. They do not describe how any one run was made.
-_NOT_PARAMETERS = ("encoders", "encoder", "methods", "method", "k", "seeds", "seed", "both_grids")
+_NOT_PARAMETERS = "encoders encoder methods method k seeds seed both_grids baseline".split()
 
 
 def record(
@@ -50,24 +55,33 @@ def record(
 
     Returns:
         The MLflow experiment, or None if MLflow could not be reached.
+
+    Raises:
+        TrackingRefused: If MLflow refuses, as it does with an old schema or a wrong password.
     """
+    home, summaries = home_of(project), {}
     for name in names:
-        tables, results = data / "tables" / name, project / "results"
-        table = pl.read_parquet(tables / "table.parquet")
-        merge_results(table, settings.preset, results / f"{name}.csv")
-        if (tables / "gains.parquet").exists() and len(
-            gains := pl.read_parquet(tables / "gains.parquet")
-        ):
-            rounded = gains.with_columns(
-                pl.col("gain", "low", "high").round(2), pl.col("^p(_seeds)?$").round_sig_figs(2)
-            )
-            merge_results(rounded, settings.preset, results / "gains" / f"{name}.csv")
+        study, hashes = (
+            Study.read(tables := data / "tables" / name),
+            _data_hashes(settings, data, name),
+        )
+        shared = _parameters(settings, name) | hashes
+        setting = hashlib.sha256(json.dumps(shared, sort_keys=True).encode()).hexdigest()[:12]
+        save_results(study, settings.preset, setting, project / "results")
+        paper = keep_latest(tables, home)
+        (data / "figures").mkdir(exist_ok=True)
+        for figure in paper.glob("figure.*"):
+            shutil.copyfile(figure, data / "figures" / f"{name}{figure.suffix}")
+        sets = _data_sets(settings, data, name, hashes["data_sha256"])
+        summaries[name] = (
+            shared,
+            Summary(_choices(settings, data, name), summary_metrics(study), sets, paper),
+        )
     try:
-        with connect(project) as client:
-            for name in names:
-                shared = _parameters(settings, name) | _data_hashes(settings, data, name)
+        with connect(home) as client:
+            for name, (shared, summary) in summaries.items():
                 runs = list(_seed_runs(data / "scores" / name, data / "judged" / name))
-                parent, count = log_study(client, shared, runs, _commit(project))
+                parent, count = log_study(client, shared, runs, _commit(home), summary)
                 if count:
                     say(f"Logged {count} runs of {name} to MLflow.")
                 if name in settings.studies.files:
@@ -75,8 +89,8 @@ def record(
                     digest = file_hash(folder / "model.json")
                     if version := register_model(client, parent, name, folder, digest):
                         say(f"Registered models:/{name}/{version}.")
-                    study = settings.studies.files[name], inputs or project
-                    measure, tests = partial(held_out_scores, *study), partial(failed_tests, *study)
+                    own = settings.studies.files[name], inputs or project
+                    measure, tests = partial(held_out_scores, *own), partial(failed_tests, *own)
                     if verdict := challenge(client, name, folder, measure, tests):
                         say(verdict)
             return client.experiment
@@ -101,11 +115,35 @@ def _parameters(settings: Settings, name: str) -> dict[str, str]:
     return general | dict(_flatten(own))
 
 
+def _choices(settings: Settings, data: Path, name: str) -> dict[str, str]:
+    """The settings that choose which runs the study has, and its outside methods' source."""
+    chosen = settings.studies[name].model_dump(include=set(_NOT_PARAMETERS))
+    methods = data / "fingerprints" / "methods" / name
+    sources = json.loads(methods.read_bytes()) if methods.exists() else {}
+    chosen |= {f"source.{one.replace(':', '.')}": digest[:12] for one, digest in sources.items()}
+    return {f"study.{key}": str(value) for key, value in chosen.items()}
+
+
+def _file_digests(settings: Settings, data: Path, name: str) -> list[list[str]]:
+    """The SHA-256 and the name of each of the user's files in the study, with its data first."""
+    study = settings.studies.files.get(name) or settings.studies.comparisons.get(name)
+    if not study or not study.data:
+        return []
+    lines = (data / "fingerprints" / "files" / name).read_text(encoding="utf-8").splitlines()
+    return [line.split(maxsplit=1) for line in lines]
+
+
+def _data_sets(settings: Settings, data: Path, name: str, digest: str) -> list[tuple[str, str]]:
+    """The name and the hash of each data set. `digest` is that of a corpus or a suite."""
+    if files := _file_digests(settings, data, name):
+        return list(dict.fromkeys((file, one) for one, file in files))
+    comparison = settings.studies.comparisons.get(name)
+    return [(str(comparison.suite if comparison else settings.studies.corpus_of(name)), digest)]
+
+
 def _data_hashes(settings: Settings, data: Path, name: str) -> dict[str, str]:
     """The SHA-256 of the study's data: its corpus and lexicon, pinned files or user's files."""
-    if name in settings.studies.files:
-        lines = (data / "fingerprints" / "files" / name).read_text(encoding="utf-8").splitlines()
-        digests = [line.split()[0] for line in lines]
+    if digests := [digest for digest, _ in _file_digests(settings, data, name)]:
         rest = hashlib.sha256("".join(digests[1:]).encode()).hexdigest()
         return {"data_sha256": digests[0], "pairs_and_tests_sha256": rest}
     if name in settings.studies.comparisons:

@@ -17,12 +17,13 @@ def project_root() -> Path:
     return Path(os.environ.get("OBVERSE_PROJECT", ".")).resolve()
 
 
-def project_home() -> Path:
+def home_of(project: Path) -> Path:
     """The folder that holds `.obverse/`, with MLflow's store, the downloads and the checkpoints.
 
-    That is `project_root`, except in the temporary copy that DVC makes for an experiment.
+    That is the `project`, unless it is the temporary copy that DVC makes for an experiment.
     """
-    return Path(os.environ.get("OBVERSE_PROJECT") or os.environ.get("DVC_ROOT", ".")).resolve()
+    root = Path(os.environ.get("DVC_ROOT") or project).resolve()
+    return root if project.resolve().is_relative_to(root / ".dvc") else project
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 
 from obverse.errors import ObverseError
+from obverse.pipeline.dvc_commands import dvc
 from obverse.pipeline.preflight import check_names
 from obverse.pipeline.project import configure_dvc
 from obverse.pipeline.template import copy_template
@@ -138,12 +139,9 @@ def work_folder(
     """
     if preset in (None, "default") and not edits:
         return project
-    from dvc.repo import Repo
-
     suffix = "-" + hashlib.sha256(repr(list(edits)).encode()).hexdigest()[:8] if edits else ""
     folder = project / ".obverse" / "work" / f"{preset or 'default'}{suffix}"
     copy_template(project, folder, ("dvc.yaml", "tasks"))
-    with Repo(str(project)) as repository:
-        configure_dvc(folder, Path(repository.cache.local_cache_dir))
+    configure_dvc(folder, Path(dvc(project, "cache", "dir").strip()))
     YAML().dump(settings.model_dump(exclude_unset=True), folder / "params.yaml")
     return folder

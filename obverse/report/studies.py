@@ -11,10 +11,12 @@ from obverse.atomic import atomic
 from obverse.report import dca, figures
 from obverse.report.grid import Grid
 from obverse.report.pages import render
+from obverse.report.printed_figure import figure_url
 from obverse.report.tables import (
     GEOMETRY,
     METRICS,
     Study,
+    contrast_grid,
     detail_names,
     gain_grid,
     headline_grids,
@@ -63,6 +65,8 @@ def _section(study: Study) -> dict[str, Any]:
         design
     )
     pictures = [(str(name), draw(rows)) for (name,), rows in encoders.items()] if draw else []
+    if design == "comparison":
+        pictures.append(("Means and deviations", figure_url(study)))
     if design == "dual":
         pictures += dca.pictures(study)
     if len(study.curves):
@@ -78,7 +82,8 @@ def _section(study: Study) -> dict[str, Any]:
             metric_grid(str(name), rows, METRICS | detail_names(study))
             for (name,), rows in encoders.items()
             if draw
-        ],
+        ]
+        + ([contrast_grid(study)] if len(study.tests) else []),
     }
 
 

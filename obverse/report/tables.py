@@ -20,6 +20,14 @@ METRICS = {
 }
 GEOMETRY = {"r2": "R²", "rmse": "RMSE", "diversity": "diversity"}
 
+HIGHER, LOWER = "↑", "↓"
+
+_LEVEL = 0.05
+_SEEDS_VARY = {
+    "benchmark": "which pairs are drawn, and the order of the training rows",
+    "shortcut": "which pairs are drawn, and the order of the training rows",
+    "dual": "the networks' first weights, their batches and the generated sentences",
+}
 _DIGITS = {
     "r2": 3,
     "rmse": 5,
@@ -43,10 +51,11 @@ class Study:
     Attributes:
         name: The study's name.
         about: Its design, and facts about its data and encoders.
-        table: The mean and standard deviation of each arm and metric.
-        gains: The paired tests.
+        table: The mean and standard deviation of each arm and metric, with its `mark`.
+        gains: The papers' own paired tests, which count the sampling of test rows too.
         curves: The training curves.
         words: The coefficients of neutral words, before and after DCA.
+        tests: Each arm against the baseline, paired by seed.
     """
 
     name: str
@@ -55,13 +64,34 @@ class Study:
     gains: pl.DataFrame
     curves: pl.DataFrame
     words: pl.DataFrame = field(default_factory=pl.DataFrame)
+    tests: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Read the study whose tables are in `folder`."""
-        files = (folder / f"{name}.parquet" for name in ("table", "gains", "curves", "words"))
-        tables = (pl.read_parquet(file) if file.exists() else pl.DataFrame() for file in files)
-        return cls(folder.name, json.loads((folder / "about.json").read_bytes()), *tables)
+        names = ("table", "gains", "curves", "words", "tests")
+        files = (folder / f"{name}.parquet" for name in names)
+        table, *others = (pl.read_parquet(f) if f.exists() else pl.DataFrame() for f in files)
+        if len(tests := others[-1]):
+            key, rose = ["encoder", "method", "variant", "k", "metric"], pl.col("gain") > 0
+            marks = tests.filter(pl.col("p_holm") < _LEVEL).select(
+                *key, mark=pl.when(rose).then(pl.lit(HIGHER)).otherwise(pl.lit(LOWER))
+            )
+            table = table.join(marks, on=key, how="left", maintain_order="left")
+        return cls(folder.name, json.loads((folder / "about.json").read_bytes()), table, *others)
+
+    @property
+    def test_note(self) -> str:
+        """What the marks mean, and what the seeds do and do not vary."""
+        if not len(self.tests) or not (count := self.tests["p"].count()):
+            return "No difference is tested, since none varies over the seeds."
+        baseline = min(self.tests["baseline_method"], key=len)
+        varied = self.about.get("seeds_vary") or _SEEDS_VARY.get(self.about["design"], "chance")
+        return (
+            f"{HIGHER} and {LOWER}: above or below {baseline} by a t-test paired by seed, at "
+            f"p < {_LEVEL} after Holm's correction for {count} tests. The seeds vary {varied}. "
+            "They do not resample the test data, so a mark holds for this test data."
+        )
 
 
 def _cell(row: dict[str, Any] | None) -> str:
@@ -70,7 +100,7 @@ def _cell(row: dict[str, Any] | None) -> str:
     digits = _DIGITS.get(row["metric"], 1)
     spread = f" ± {row['std']:.1f}" if row["seeds"] > 1 and digits == 1 else ""
     paper = f" ({row['paper']:.{digits}f})" if row.get("paper") is not None else ""
-    return f"{row['mean']:.{digits}f}{spread}{paper}"
+    return f"{row['mean']:.{digits}f}{spread}{row.get('mark') or ''}{paper}"
 
 
 def metric_grid(title: str, table: pl.DataFrame, names: dict[str, str], note: str = "") -> Grid:
@@ -98,9 +128,10 @@ def metric_grid(title: str, table: pl.DataFrame, names: dict[str, str], note: st
         for (method, variant, k), own in zip(arms, cells, strict=True)
     ]
     best = {
-        (max(range(len(cells)), key=lambda i: cells[i].get(metric, {}).get("mean", -1)), column)
+        (at, column)
+        for at, own in enumerate(cells)
         for column, metric in enumerate(metrics, 2)
-        if metric in METRICS and len(cells) > 1
+        if metric in METRICS and own.get(metric, {}).get("mark") == HIGHER
     }
     return Grid(title, ["method", "k", *(names[m] for m in metrics), "seeds"], rows, 1, note, best)
 
@@ -116,28 +147,24 @@ def headline_grids(study: Study, few: bool = False) -> Iterator[Grid]:
 
     Args:
         study: The results.
-        few: For a benchmark, show only the smallest k, and each method on its own list of C.
+        few: For a benchmark, show each method on its own list of C only.
     """
     design, table = study.about["design"], study.table
     names = METRICS | (detail_names(study) if design in ("files", "editing", "comparison") else {})
+    note = study.test_note if design not in ("files", "editing") else ""
     if few and design == "benchmark":
-        smallest_k = table.filter(pl.col("k") > 0)["k"].min() or 0
-        standard = ~pl.col("variant").str.contains("free|strong")
-        table = table.filter(
-            standard
-            & (pl.col("k") <= smallest_k).or_(pl.col("method").is_in(["all_pairs", "auto_pairs"]))
-        )
+        table = table.filter(~pl.col("variant").str.contains("free|strong"))
     if design == "dual":
         table = table.filter(variant="")
     for (encoder,), rows in table.partition_by("encoder", as_dict=True).items():
         if design != "shortcut":
-            yield metric_grid(f"{study.name}: {encoder}", rows, names)
+            yield metric_grid(f"{study.name}: {encoder}", rows, names, note)
             continue
         scenario = pl.col("variant").str.extract("(95:5|swapped)").fill_null("")
         rest = pl.col("variant").str.replace(r"\+?(95:5|swapped)", "").str.strip_chars("+")
         for key, words in _SCENARIOS.items():
             part = rows.filter(scenario == key).with_columns(rest)
-            yield metric_grid(f"{study.name}: {encoder}, {words}", part, names)
+            yield metric_grid(f"{study.name}: {encoder}, {words}", part, names, note)
 
 
 def p_value(p: float | None) -> str:
@@ -172,3 +199,22 @@ def gain_grid(study: Study) -> Grid:
         3,
         note,
     )
+
+
+def contrast_grid(study: Study) -> Grid:
+    """The table of a study's tests against its baseline."""
+    rows = [
+        [
+            row["encoder"],
+            f"{row['method']} ({row['variant']})" if row["variant"] else row["method"],
+            row["metric"],
+            str(row["k"] or ""),
+            f"{row['gain']:+.2f}"
+            + ("" if row["p"] is None else f" [{row['low']:+.2f}, {row['high']:+.2f}]"),
+            *map(p_value, (row["p"], row["p_holm"])),
+        ]
+        for row in study.tests.to_dicts()
+    ]
+    header = ["encoder", "method", "metric", "k", "gain", "p", "corrected p"]
+    note = "Paired by seed, with 95% intervals. The correction is Holm's, over this whole table."
+    return Grid("Each method against the baseline", header, rows, 3, note)

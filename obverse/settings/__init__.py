@@ -31,20 +31,20 @@ class CorpusSettings(Section):
     """One entry of `corpora`.
 
     Attributes:
-        source: The name of a public corpus, or the path of a Parquet file with the columns `split`,
-            `text` and `label`.
+        source: The name of a public corpus, or the path of a table with the columns `split`,
+            `text` and `label`, and perhaps `revised`.
         keep_markup: Whether to leave `<br />` tags in the texts.
         path: For the source `yelp5`, a file of rated reviews to use instead of the stand-in.
     """
 
     source: str
-    keep_markup: bool
+    keep_markup: bool = False
     path: str | None = None
 
     @property
     def file(self) -> str | None:
-        """The source's path if it is a Parquet file, or None for a public corpus."""
-        return self.source if self.source.endswith(".parquet") else None
+        """The source's path if it is a file, or None for a public corpus."""
+        return self.source if "." in self.source else None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -1,9 +1,10 @@
 """A mock of an OpenAI-compatible server, on loopback."""
 
 import json
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.samples import serving
 
 
 def completion(content, finish_reason="stop", **more):
@@ -28,10 +29,5 @@ def chat_server(answer):
             self.end_headers()
             self.wfile.write(content)
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/v1", requests
-        server.shutdown()
+    with serving(Handler) as url:
+        yield f"{url}/v1", requests

@@ -1,17 +1,19 @@
 """PostgreSQL, SeaweedFS, Prefect, MLflow and two workers, each a real process on loopback."""
 
+import json
 import os
 import secrets
 import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler
 
 import httpx
 import psutil
 
-from tests.samples import ROOT
+from tests.samples import ROOT, serving
 
 HOST = "127.0.0.1"
 SERVE = ["bash", str(ROOT / "infra" / "serve")]
@@ -37,10 +39,25 @@ def free_ports(names):
         return {name: one.getsockname()[1] for name, one in zip(names, sockets, strict=True)}
 
 
+@contextmanager
+def receiver():
+    """Yields the address of a webhook, and the list of the JSON that it has been sent."""
+    received = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(200)
+            self.end_headers()
+
+    with serving(Handler) as url:
+        yield url, received
+
+
 class Cluster:
     def __init__(self, folder):
         self.folder, self.processes = folder, {}
-        self.ports = free_ports(["postgres", "prefect", "mlflow", *WEED_PORTS])
+        self.ports = free_ports(["postgres", "prefect", "mlflow", "unused", *WEED_PORTS])
         self.ports["s3"] = self.ports["s3.port"]
         self.secrets = {name: secrets.token_hex(12) for name in ("pg", "prefect", "mlflow", "s3")}
         self.clients = {
@@ -122,7 +139,9 @@ class Cluster:
         self.await_health("mlflow", "/health")
 
     def start_worker(self, pool):
-        self.start(pool, [sys.executable, "-m", "obverse", "worker", pool], self.clients)
+        # A worker must take S3's address from the deployment. Nothing listens on this port.
+        wrong = {"AWS_ENDPOINT_URL": self.url("unused")}
+        self.start(pool, [sys.executable, "-m", "obverse", "worker", pool], self.clients | wrong)
 
     def kill(self, name):
         """As when its machine loses power: nothing of it gets to clean up."""

@@ -35,6 +35,8 @@ def test_compose_pins_images_checks_health_and_stays_on_loopback():
         "bucket"
     ]
     assert all(service["image"].partition(":")[2][:1].isdigit() for service in services.values())
+    built = [service["image"] for service in services.values() if "build" in service]
+    assert len(built) == len(set(built)) == 2
     assert services["gpu-worker"]["profiles"] == ["gpu"]
 
 
@@ -47,6 +49,10 @@ def test_compose_has_no_default_secret(missing):
 def test_the_kubernetes_worker_builds_and_its_jobs_ask_for_a_gpu():
     built = list(YAML().load_all(tool("kubectl", "kustomize", "infra/kubernetes").stdout))
     assert {one["kind"] for one in built} == {"ServiceAccount", "Role", "RoleBinding", "Deployment"}
+    [worker] = next(one for one in built if one["kind"] == "Deployment")["spec"]["template"][
+        "spec"
+    ]["containers"]
+    assert sum("AUTH_STRING_SECRET" in variable["name"] for variable in worker["env"]) == 2
     template = json.loads((ROOT / "infra" / "kubernetes" / "gpu-job-template.json").read_bytes())
     from prefect.client.schemas.actions import WorkPoolCreate
     from prefect.utilities.templating import find_placeholders

@@ -17,7 +17,7 @@ from obverse.pipeline.tracking.store import connect
 from obverse.settings import read_yaml
 from tests.pipeline.tiny import change, command, tiny_project
 from tests.samples import PAIRS, REVIEWS, SMALL_ENCODER, TEST
-from tests.services.cluster import Cluster, until
+from tests.services.cluster import Cluster, receiver, until
 
 pytestmark = pytest.mark.services
 
@@ -57,8 +57,15 @@ def bucket(cluster):
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
+def project(tmp_path_factory, cluster):
+    """DVC's configuration has the S3 server's address, and the workers have a wrong one."""
     folder = tiny_project(tmp_path_factory.mktemp("project"))
+    with (folder / ".dvc" / "config").open("a") as config:
+        config.write("['remote \"team\"']\nurl = s3://obverse/remote\n")
+        config.write(
+            f"endpointurl = {cluster.url('s3')}\nsecret_access_key = {cluster.secrets['s3']}\n"
+        )
+        config.write(f"access_key_id = {cluster.clients['AWS_ACCESS_KEY_ID']}\n")
     for file in (REVIEWS, PAIRS, TEST):
         shutil.copy(file, folder)
     change(folder, {"studies": {"files": {"model": MODEL}, "diffusion": {"sst2": SLOW}}})
@@ -136,9 +143,13 @@ def test_deploying_again_adds_nothing(cluster, project, first_night):
             one["name"]: (one["id"], len(one["schedules"]), one["job_variables"]) for one in found
         }
 
-    before = deployments()
-    command(project, "obverse", "deploy", *first_night[1], **cluster.clients)
-    assert deployments() == before
+    def schedule():
+        [one] = cluster.api.get("/deployments/name/obverse-workers/nightly").json()["schedules"]
+        return one["schedule"]["cron"]
+
+    before, (*flags, _, cron) = deployments(), first_night[1]
+    command(project, "obverse", "deploy", *flags, **cluster.clients)
+    assert (deployments(), schedule()) == (before, cron)
     assert {name: one[1] for name, one in before.items() if name != "nightly"} == dict.fromkeys(
         ("lax", "cpu", "gpu", "late"), 0
     )
@@ -219,6 +230,19 @@ def test_cancelling_leaves_no_process_lock_or_open_run(cluster, mlflow):
     assert cluster.api.get("/v2/concurrency_limits/obverse-record").json()["active_slots"] == 0
     assert not list((cluster.folder / "cpu").rglob("rwlock"))
     assert {one.info.status for one in logged(mlflow)} == {"FINISHED"}
+
+
+def test_a_failed_run_names_its_cause_and_calls_the_webhook(cluster, project, first_night, mlflow):
+    with receiver() as (url, received):
+        flags = *first_night[1][:-2], "--notify", f"{url}/made-up-token"
+        command(project, "obverse", "deploy", *flags, **cluster.clients)
+        run = cluster.submit(studies=["model"], edits=["studies.files.model.label=colour"])
+        state = cluster.outcome(run)
+        [notice] = until(lambda: received, "the webhook", 120)
+    assert (state["type"], notice["run"]) == ("FAILED", run)
+    for said in (state["message"], notice["text"]):
+        assert ("train@model" in said, "has no column 'colour'" in said) == (True, True)
+    assert "made-up-token" not in json.dumps(cluster.ask("/automations/filter"))
 
 
 def test_a_request_with_no_credentials_is_refused(cluster, mlflow):

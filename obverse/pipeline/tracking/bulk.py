@@ -1,27 +1,26 @@
-"""Many finished runs at once, written straight into the project's run_id MLflow database.
+"""Reading and writing many MLflow runs, through its public client.
 
-MLflow has no call for that, and takes three transactions for each run.
+MLflow has no call that creates several runs. The least that one costs is three calls: to create it
+with its tags, to log all its parameters and metrics, and to finish it.
 """
 
-import sqlite3
 import time
-import uuid
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-_SECONDS_TO_WAIT = 60
+from obverse.pipeline.tracking.environment import sqlite_uri
+from obverse.progress import progress
 
 
 class NewRun(NamedTuple):
-    """A finished run to add.
+    """A run to add.
 
     Attributes:
         name: The name that MLflow shows.
         tags: Its tags.
         parameters: Its parameters.
-        metrics: Each is (name, value, step). `insert_runs` takes only finite values.
+        metrics: Each is (name, value, step).
     """
 
     name: str
@@ -30,46 +29,59 @@ class NewRun(NamedTuple):
     metrics: list[tuple[str, float, int]]
 
 
+def every(search: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+    """The results of one of the client's `search` methods with these `arguments`, on all pages."""
+    token = None
+    while True:
+        page = search(*arguments, page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
+
+
+def start_run(client: Any, experiment: str, run: NewRun) -> str:
+    """Add a run, and leave it running.
+
+    Args:
+        client: The `MlflowClient`.
+        experiment: The experiment's id.
+        run: What to log.
+
+    Returns:
+        The run's id.
+    """
+    from mlflow.entities import Metric, Param
+
+    identifier: str = client.create_run(experiment, None, run.tags, run.name).info.run_id
+    now = int(time.time() * 1000)
+    metrics = [Metric(metric, value, now, step) for metric, value, step in run.metrics]
+    client.log_batch(identifier, metrics, [Param(*item) for item in run.parameters.items()])
+    return identifier
+
+
+def log_runs(client: Any, experiment: str, runs: Sequence[NewRun]) -> None:
+    """Add finished runs, and show the progress.
+
+    Args:
+        client: The `MlflowClient`.
+        experiment: The experiment's id.
+        runs: The runs to add.
+    """
+    with progress("Logging", len(runs), "runs") as counter:
+        for run in runs:
+            client.set_terminated(start_run(client, experiment, run))
+            counter.update()
+
+
 def insert_runs(database: Path, like: str, runs: Sequence[NewRun]) -> None:
-    """Add the runs in one transaction.
+    """Call `log_runs` on a local store.
 
     Args:
         database: MLflow's SQLite file.
-        like: The id of a finished run that MLflow itself made. The new runs copy its other fields,
-            such as the experiment and the status.
+        like: The id of a run in the experiment to add them to.
         runs: The runs to add.
     """
-    now = int(time.time() * 1000)
-    with closing(sqlite3.connect(database, _SECONDS_TO_WAIT)) as connection, connection:
-        connection.row_factory = sqlite3.Row
-        template_row = dict(
-            connection.execute("SELECT * FROM runs WHERE run_uuid = ?", [like]).fetchone()
-        )
+    from mlflow import MlflowClient
 
-        def insert(table: str, rows: list[dict[str, Any]]) -> None:
-            if rows:
-                columns, slots = ", ".join(rows[0]), ", ".join(f":{name}" for name in rows[0])
-                connection.executemany(f"INSERT INTO {table} ({columns}) VALUES ({slots})", rows)
-
-        for run in runs:
-            run_id = {"run_uuid": uuid.uuid4().hex}
-            artifacts = template_row["artifact_uri"].replace(like, run_id["run_uuid"])
-            facts = {
-                "name": run.name,
-                "artifact_uri": artifacts,
-                "start_time": now,
-                "end_time": now,
-            }
-            insert("runs", [template_row | run_id | facts])
-            tags = run.tags | {"mlflow.runName": run.name}
-            for table, values in (("tags", tags), ("params", run.parameters)):
-                insert(
-                    table, [run_id | {"key": key, "value": value} for key, value in values.items()]
-                )
-            metrics = [
-                run_id
-                | {"key": key, "value": value, "step": step, "timestamp": now, "is_nan": False}
-                for step, key, value in sorted({(s, k, v) for k, v, s in run.metrics})
-            ]
-            insert("metrics", metrics)
-            insert("latest_metrics", list({row["key"]: row for row in metrics}.values()))
+    client = MlflowClient(sqlite_uri(database))
+    log_runs(client, client.get_run(like).info.experiment_id, runs)

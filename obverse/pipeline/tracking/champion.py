@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from obverse.errors import ObverseError
+from obverse.pipeline.tracking.bulk import every
 from obverse.pipeline.tracking.store import Tracker
 
 ALIAS = "champion"
@@ -87,7 +88,7 @@ def _objections(name: str, holder: str, folder: Path, measure: Measure) -> list[
 
 def roll_back(tracker: Tracker, name: str) -> str:
     """Restore the previous champion of the model `name` in `tracker`, and return its version."""
-    known = [model.name for model in tracker.mlflow.search_registered_models()]
+    known = [model.name for model in every(tracker.mlflow.search_registered_models)]
     if name not in known:
         raise ObverseError(f"The registry has no model {name!r}. It has {known}.")
     holder = _champion(tracker, name)

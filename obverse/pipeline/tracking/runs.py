@@ -4,20 +4,15 @@ Each run is tagged with a hash of its contents, so that it is never logged twice
 """
 
 import hashlib
-import math
-import sqlite3
-import time
 from collections.abc import Iterator
-from itertools import compress
 from typing import Any, NamedTuple
 
-from obverse.pipeline.tracking.bulk import NewRun, insert_runs
-from obverse.pipeline.tracking.store import Tracker, TrackingUnavailable
+from obverse.pipeline.tracking.bulk import NewRun, every, log_runs, start_run
+from obverse.pipeline.tracking.store import Tracker
+from obverse.pipeline.tracking.summary import Summary, log_summary
 from obverse.progress import progress
 
 KEY = "obverse_key"
-
-_FEW = 8
 
 
 class SeedRun(NamedTuple):
@@ -37,26 +32,15 @@ def _key(*content: object) -> str:
 
 
 def _search(tracker: Tracker, condition: str) -> Iterator[Any]:
-    token = None
-    while True:
-        page = tracker.mlflow.search_runs([tracker.experiment], condition, page_token=token)
-        yield from page
-        if not (token := page.token):
-            return
-
-
-def _create(tracker: Tracker, name: str, tags: dict[str, str], run: SeedRun) -> str:
-    from mlflow.entities import Metric, Param
-
-    identifier: str = tracker.mlflow.create_run(tracker.experiment, None, tags, name).info.run_id
-    now = int(time.time() * 1000)
-    metrics = [Metric(metric, value, now, step) for metric, value, step in run.metrics]
-    tracker.mlflow.log_batch(identifier, metrics, [Param(*item) for item in run.parameters.items()])
-    return identifier
+    return every(tracker.mlflow.search_runs, [tracker.experiment], condition)
 
 
 def log_study(
-    tracker: Tracker, shared: dict[str, str], runs: list[SeedRun], commit: str
+    tracker: Tracker,
+    shared: dict[str, str],
+    runs: list[SeedRun],
+    commit: str,
+    summary: Summary | None = None,
 ) -> tuple[str, int]:
     """Log the runs that MLflow does not have yet.
 
@@ -67,12 +51,13 @@ def log_study(
         shared: The parameters of all the runs, including `study` and `preset`.
         runs: The study's runs.
         commit: The project's git commit, for a tag.
+        summary: What the parent run is to show of the whole study.
 
     Returns:
         The parent run's id, and the number of new runs.
     """
     try:
-        return _log_study(tracker, shared, runs, commit)
+        return _log_study(tracker, shared, runs, commit, summary)
     except BaseException as error:
         if not isinstance(error, Exception):  # we were interrupted, so MLflow still answers
             condition = (
@@ -84,7 +69,11 @@ def log_study(
 
 
 def _log_study(
-    tracker: Tracker, shared: dict[str, str], runs: list[SeedRun], commit: str
+    tracker: Tracker,
+    shared: dict[str, str],
+    runs: list[SeedRun],
+    commit: str,
+    summary: Summary | None,
 ) -> tuple[str, int]:
     keys = [_key(shared, run) for run in runs]
     study, study_key = shared["study"], _key(keys)
@@ -93,50 +82,36 @@ def _log_study(
         return parent.info.run_id, 0
 
     tags = {"mlflow.source.git.commit": commit, "commit": commit, "obverse_study": study}
-    title = f"{study} ({shared['preset']})"
+    title, member = f"{study} ({shared['preset']}) {study_key[:8]}", f"in_{study_key[:8]}"
     # Only seeds have the parameter `study`, so that a search for it finds no parent.
-    own = SeedRun({name: value for name, value in shared.items() if name != "study"}, [])
-    parent_id = (
-        parent.info.run_id if parent else _create(tracker, title, tags | {KEY: study_key}, own)
-    )
-    logged = set()
+    parameters = {name: value for name, value in shared.items() if name != "study"}
+    own = NewRun(title, tags | {KEY: study_key}, parameters, [])
+    parent_id = parent.info.run_id if parent else start_run(tracker.mlflow, tracker.experiment, own)
+    logged = {}
     for run in list(_search(tracker, f"tags.obverse_study = '{study}'")):
         if run.info.status == "FINISHED":
-            logged.add(run.data.tags[KEY])
+            logged[run.data.tags[KEY]] = run
         elif "mlflow.parentRunId" in run.data.tags:
             tracker.mlflow.delete_run(run.info.run_id)
 
     new = [
         NewRun(
             " ".join("{method} {variant} k={k} seed={seed}".format(**run.parameters).split()),
-            tags | {KEY: key, "mlflow.parentRunId": parent_id},
+            tags | {KEY: key, "mlflow.parentRunId": parent_id, member: "yes"},
             shared | run.parameters,
             run.metrics,
         )
         for key, run in zip(keys, runs, strict=True)
         if key not in logged
     ]
-    _log_children(tracker, new)
+    log_runs(tracker.mlflow, tracker.experiment, new)
+    # A run has one parent, so the seeds that earlier experiments logged are joined by a tag.
+    earlier = [logged[key] for key in keys if key in logged and member not in logged[key].data.tags]
+    with progress("Linking", len(earlier), "runs") as counter:
+        for run in earlier:
+            tracker.mlflow.set_tag(run.info.run_id, member, "yes")
+            counter.update()
+    if summary:
+        log_summary(tracker, parent_id, member, summary)
     tracker.mlflow.set_terminated(parent_id)
     return parent_id, len(new)
-
-
-def _log_children(tracker: Tracker, runs: list[NewRun]) -> None:
-    """Log runs through MLflow's API. A local database gets all but the first few in bulk."""
-    database = tracker.database
-    in_bulk = [
-        bool(database)
-        and index >= _FEW
-        and all(math.isfinite(value) for _, value, _ in run.metrics)
-        for index, run in enumerate(runs)
-    ]
-    with progress("Logging", len(runs) - sum(in_bulk), "runs") as counter:
-        for run in (run for run, later in zip(runs, in_bulk, strict=True) if not later):
-            last = _create(tracker, run.name, run.tags, SeedRun(run.parameters, run.metrics))
-            tracker.mlflow.set_terminated(last)
-            counter.update()
-    if database and any(in_bulk):
-        try:
-            insert_runs(database, last, list(compress(runs, in_bulk)))
-        except sqlite3.Error as error:
-            raise TrackingUnavailable(f"MLflow's database refused the runs ({error}).") from error

@@ -13,6 +13,7 @@ from pathlib import Path
 from obverse.errors import ObverseError
 from obverse.pipeline.tracking.environment import local_tracking_uri, prepare_environment
 from obverse.pipeline.tracking.store import connect
+from obverse.pipeline.watchdog import watched
 
 HOST = "127.0.0.1"
 
@@ -54,13 +55,17 @@ def serve_pages(
     else:
         with connect(project):
             commands["MLflow"] = mlflow_port, ["mlflow", "server", "--workers", "1"]
-    environment = os.environ | {
-        "PREFECT_API_URL": f"http://{HOST}:{prefect_port}/api",
-        # By default any web page could call Prefect's API.
-        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://localhost:{prefect_port}",
-        "MLFLOW_BACKEND_STORE_URI": store,
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-    }
+    environment = (
+        os.environ
+        | watched()
+        | {
+            "PREFECT_API_URL": f"http://{HOST}:{prefect_port}/api",
+            # By default any web page could call Prefect's API.
+            "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://localhost:{prefect_port}",
+            "MLFLOW_BACKEND_STORE_URI": store,
+            "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        }
+    )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         servers = {}

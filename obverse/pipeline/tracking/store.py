@@ -1,26 +1,24 @@
 """The connection to MLflow: a server if `MLFLOW_TRACKING_URI` names one, or else a local file."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
+from filelock import FileLock
+
+from obverse.network import redact
 from obverse.pipeline.tracking.environment import local_tracking_uri, set_defaults
+from obverse.pipeline.tracking.failures import TrackingRefused, TrackingUnavailable, telling_apart
+from obverse.pipeline.tracking.moving import follow_move
+
+__all__ = ["EXPERIMENT", "Tracker", "TrackingRefused", "TrackingUnavailable", "connect"]
 
 EXPERIMENT = "obverse"
 
-_LOCATIONS = {
-    "experiments": "artifact_location",
-    "runs": "artifact_uri",
-    "logged_models": "artifact_location",
-    "model_versions": "storage_location",
-}
-
-
-class TrackingUnavailable(Exception):
-    """MLflow could not be reached, or refused a request."""
+_KIND = "mlflow.experimentKind"
 
 
 class Tracker(NamedTuple):
@@ -37,7 +35,7 @@ class Tracker(NamedTuple):
     @property
     def database(self) -> Path | None:
         """The store's SQLite file, or None for any other kind of store."""
-        scheme, _, path = self.mlflow.tracking_uri.partition(":///")
+        scheme, _, path = unquote(self.mlflow.tracking_uri).partition(":///")
         return Path(path) if scheme == "sqlite" and Path(path).is_file() else None
 
 
@@ -45,34 +43,60 @@ class Tracker(NamedTuple):
 def connect(project: Path) -> Iterator[Tracker]:
     """Connect to the store of `project`, creating the database and experiment if they are missing.
 
-    An error of MLflow's in the block is raised as `TrackingUnavailable`.
+    An error of MLflow's in the block is raised as `TrackingUnavailable` if it is an outage, and
+    otherwise as `TrackingRefused`.
     """
     set_defaults(project)
     import mlflow
     from mlflow.exceptions import MlflowException
 
     remote = os.environ.get("MLFLOW_TRACKING_URI")
-    artifacts = None if remote else str(project / ".obverse" / "artifacts")
+    store, artifacts = remote or local_tracking_uri(project), project / ".obverse" / "artifacts"
     try:
-        mlflow.set_tracking_uri(remote or local_tracking_uri(project))
-        client = mlflow.MlflowClient()
-        found = client.get_experiment_by_name(EXPERIMENT)
-        if found and artifacts and found.artifact_location != artifacts:
-            _relocate(project / ".obverse" / "mlflow.db", found.artifact_location, artifacts)
-        identifier = (
-            found.experiment_id if found else client.create_experiment(EXPERIMENT, artifacts)
-        )
-        yield Tracker(client, identifier)
-    except MlflowException as error:
-        # The message itself may quote the address, and a password with it.
-        raise TrackingUnavailable(f"MLflow is not available ({error.error_code}).") from error
+        with telling_apart(store):
+            with FileLock(project / ".obverse" / "mlflow.lock"):
+                if not remote:
+                    _fetch_stray_store(project)
+                mlflow.set_tracking_uri(store)
+                client = mlflow.MlflowClient()
+                _refuse_deleted(client)
+                if not remote:
+                    follow_move(client, EXPERIMENT, artifacts.absolute())
+                if found := client.get_experiment_by_name(EXPERIMENT):
+                    experiment = found.experiment_id
+                else:
+                    location = None if remote else artifacts.absolute().as_uri()
+                    experiment = client.create_experiment(EXPERIMENT, location)
+                if not found or _KIND not in found.tags:  # or MLflow opens it as one of GenAI
+                    with suppress(MlflowException):  # a user who may only read
+                        client.set_experiment_tag(experiment, _KIND, "custom_model_development")
+            yield Tracker(client, experiment)
     finally:
         if not remote:
             os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 
-def _relocate(database: Path, old: str, new: str) -> None:
-    """MLflow stores absolute paths and has no call to change them when a project moves."""
-    with closing(sqlite3.connect(database)) as connection, connection:
-        for table, column in _LOCATIONS.items():
-            connection.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, new))
+def _refuse_deleted(client: Any) -> None:
+    import mlflow
+    from mlflow.exceptions import MlflowException
+
+    found = client.get_experiment_by_name(EXPERIMENT)
+    if found and found.lifecycle_stage == "deleted":
+        try:
+            mlflow.set_experiment(EXPERIMENT)  # which refuses in MLflow's own words
+        except MlflowException as error:
+            raise TrackingRefused(
+                f"MLflow refused: {error} To restore it, run `MLFLOW_TRACKING_URI="
+                f"'{redact(client.tracking_uri)}' mlflow experiments restore --experiment-id "
+                f"{found.experiment_id}`."
+            ) from error
+
+
+def _fetch_stray_store(project: Path) -> None:
+    """Version 0.1.0 kept the store of a project called `a%20b` in a folder called `a b`."""
+    own, stray = project / ".obverse", Path(unquote(str(project))) / ".obverse"
+    of_another_project = stray.with_name("params.yaml").exists()
+    if stray != own and not of_another_project and not (own / "mlflow.db").exists():
+        for name in ("artifacts", "mlflow.db"):
+            if (stray / name).exists():
+                (stray / name).rename(own / name)

@@ -1,23 +1,20 @@
 """The configuration that `obverse deploy` hands to each deployed run. None of it is secret."""
 
 import os
-import re
 import tempfile
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from obverse.errors import ObverseError
+from obverse.network import redact as redact  # the flows import it from here
+from obverse.network import without_password
 from obverse.pipeline.workers.remote import Remote
 
 VARIABLE = "OBVERSE_SITE"
 RECORDING = "obverse-record"
 """The concurrency limit that lets one run at a time log to MLflow."""
-
-_SECRET_NAMES = re.compile("SECRET|PASSWORD|TOKEN$|AUTH_STRING|API_KEY|ACCESS_KEY")
-_PASSWORD_IN_A_URL = re.compile(r"(?<=://)[^/@\s]+:[^/@\s]+@")
-_SHORTEST_SECRET = 6
 
 
 class DeploymentConfig(BaseModel):
@@ -29,6 +26,7 @@ class DeploymentConfig(BaseModel):
         home: The folder that the project was deployed from.
         gpu: Whether there is a `gpu` pool for the stages that can use one.
         patience: The seconds with no heartbeat after which a stage counts as dead.
+        options: The remote's other settings in DVC's configuration, without its secrets.
     """
 
     remote: str
@@ -36,6 +34,7 @@ class DeploymentConfig(BaseModel):
     home: Path
     gpu: bool
     patience: float
+    options: dict[str, str] = Field(default={})
 
     @classmethod
     def read(cls) -> Self:
@@ -47,7 +46,7 @@ class DeploymentConfig(BaseModel):
     @property
     def store(self) -> Remote:
         """The remote, opened as a store of files."""
-        return Remote(self.remote)
+        return Remote(self.remote, self.options)
 
     def tracking_home(self, folder: Path) -> Path:
         """The folder for `results/`: the run's own `folder` with an MLflow server, else `home`."""
@@ -64,19 +63,17 @@ class DeploymentConfig(BaseModel):
         """
         names = (os.environ.get(name, "") for name in ("MLFLOW_UI_URL", "MLFLOW_TRACKING_URI"))
         server = next((url for url in names if url.startswith("http")), "http://127.0.0.1:5000")
-        return f"{_PASSWORD_IN_A_URL.sub('', server).rstrip('/')}/#/experiments/{experiment}/runs"
+        return f"{without_password(server).rstrip('/')}/#/experiments/{experiment}/runs"
+
+
+def remote_options(remote: str) -> dict[str, str]:
+    """The settings of the `remote` at this address, if it is that of this process's deployment."""
+    config = DeploymentConfig.read() if VARIABLE in os.environ else None
+    return config.options if config and config.remote == remote else {}
 
 
 def fetch_flows(remote: str, archive: str) -> dict[str, str]:
     """Prefect's pull step: unpack the flows' `archive` from `remote` into a new folder."""
     folder = tempfile.mkdtemp(prefix="obverse-", dir=Path.cwd())
-    Remote(remote).unpack(archive, Path(folder))
+    Remote(remote, remote_options(remote)).unpack(archive, Path(folder))
     return {"directory": folder}
-
-
-def redact(text: str) -> str:
-    """Mask, in `text`, the secrets in this process's environment and any password in a URL."""
-    secrets = (value for name, value in os.environ.items() if _SECRET_NAMES.search(name))
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, "***") if len(secret) >= _SHORTEST_SECRET else text
-    return _PASSWORD_IN_A_URL.sub("***@", text)

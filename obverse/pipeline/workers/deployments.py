@@ -1,5 +1,6 @@
 """Registering a project with a Prefect server, for `obverse deploy`."""
 
+import re
 import runpy
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,18 +11,24 @@ import httpx
 from prefect import get_client
 from prefect.client.schemas.actions import DeploymentScheduleCreate, WorkPoolCreate
 from prefect.client.schemas.schedules import CronSchedule
-from prefect.exceptions import ObjectAlreadyExists
+from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound
 from prefect.workers.process import ProcessWorker
 from pydantic import ValidationError
 
 from obverse.errors import ObverseError, warn
+from obverse.network import without_password
+from obverse.pipeline.dvc_commands import dvc_settings
 from obverse.pipeline.workers.config import RECORDING, VARIABLE, DeploymentConfig, fetch_flows
-from obverse.pipeline.workers.exchange import input_files, project_files, travels
+from obverse.pipeline.workers.exchange import input_files, method_files, project_files, travels
+from obverse.pipeline.workers.notifications import notify_of_failures
 from obverse.pipeline.workers.remote import Remote
 from obverse.pipeline.workspace import resolve
 
 FLOWS = Path("flows", "workers.py")
 POOLS = ("cpu", "gpu")
+
+_USUAL_CRON = "0 2 * * *"
+_SECRET = re.compile(r"secret|password|passphrase|token|connection_string|_key$|access_key")
 
 
 def choose_remote(project: Path, given: str | None) -> str:
@@ -29,10 +36,8 @@ def choose_remote(project: Path, given: str | None) -> str:
 
     With neither, it is a folder inside the project, which serves workers on the same machine.
     """
-    from dvc.config import Config
-
-    config = Config(str(project / ".dvc"))
-    default = config["remote"].get(config["core"].get("remote"), {}).get("url")
+    settings = dvc_settings(project)
+    default = settings.get(f"remote.{settings.get('core.remote')}.url")
     url = given or default or str(project / ".obverse" / "remote")
     if urlsplit(url).password or urlsplit(url).query:
         raise ObverseError(
@@ -41,39 +46,73 @@ def choose_remote(project: Path, given: str | None) -> str:
     return url if "://" in url else str((project / url).resolve())
 
 
+def options_of(project: Path, remote: str) -> dict[str, str]:
+    """The other settings of the `remote` at this address, as DVC has them in `project`."""
+    settings = dvc_settings(project)
+    names = [key.removesuffix("url") for key, url in settings.items() if url == remote]
+    default = f"remote.{settings.get('core.remote')}."
+    prefix = default if default in names else next(iter(names), None)
+    own = {key: value for key, value in settings.items() if prefix and key.startswith(prefix)}
+    return {key.rpartition(".")[2]: value for key, value in own.items() if key != f"{prefix}url"}
+
+
+def without_secrets(options: dict[str, str]) -> dict[str, str]:
+    """The remote's `options` that a deployment may hold. The others are named in a warning."""
+    secret = [
+        k for k, value in options.items() if _SECRET.search(k) or without_password(value) != value
+    ]
+    if secret:
+        warn(
+            f"the remote's {', '.join(secret)} is not deployed. Give each worker its credentials "
+            "in the environment, as in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+        )
+    return {key: value for key, value in options.items() if key not in secret}
+
+
 def deploy(
-    project: Path, remote: str, cron: str, timezone: str, gpu: bool, patience: float
+    project: Path,
+    remote: str,
+    cron: str | None,
+    timezone: str | None,
+    gpu: bool,
+    patience: float,
+    notify: str | None = None,
 ) -> Iterator[str]:
     """Upload the project, create its work pools, and create or update its deployments.
 
     Args:
         project: The project's folder.
         remote: The remote's address, from `choose_remote`.
-        cron: The schedule of the `nightly` deployment.
-        timezone: The time zone of that schedule.
+        cron: The schedule of the `nightly` deployment. With None, it keeps the one that it has.
+        timezone: The time zone of that schedule, likewise.
         gpu: Whether to send the stages that can use a GPU to a `gpu` pool.
         patience: The seconds with no heartbeat after which a stage counts as dead.
+        notify: A webhook to call when a run fails or crashes. With None, any earlier one stays.
 
     Yields:
         Each deployment's name.
     """
     presets = sorted(path.stem for path in project.glob("presets/*.yaml"))
-    inputs = {path for name in (None, *presets) for path in input_files(resolve(project, name)[0])}
+    every = [resolve(project, name)[0] for name in (None, *presets)]
+    inputs = {path for one in every for path in (*input_files(one), *method_files(one, project))}
     if not (project / FLOWS).exists():
         raise ObverseError(
             f"This project has no {FLOWS}. Copy it from one that `obverse init` makes."
         )
-    try:
-        nightly = DeploymentScheduleCreate(schedule=CronSchedule(cron=cron, timezone=timezone))
-    except ValidationError as error:
-        raise ObverseError(f"Wrong --cron or --timezone: {error.errors()[0]['msg']}") from error
+    _schedule(cron or _USUAL_CRON, timezone)  # a mistake is reported before any upload
     for path in sorted(path for path in inputs if not travels(path)):
         warn(f"{path} is outside the project, so every worker needs it at that path.")
 
-    store = Remote(remote)
+    options = options_of(project, remote)
+    store = Remote(remote, options)
     archive = store.pack(project, project_files(project, list(inputs)))
     config = DeploymentConfig(
-        remote=remote, project=archive, home=project, gpu=gpu, patience=patience
+        remote=remote,
+        project=archive,
+        home=project,
+        gpu=gpu,
+        patience=patience,
+        options=without_secrets(options),
     )
     code = {"remote": remote, "archive": store.pack(project, project.glob("flows/*.py"))}
     shared: dict[str, Any] = {
@@ -83,7 +122,7 @@ def deploy(
     }
     pools = POOLS[: 1 + gpu]
     deployments: list[tuple[str, str, str, dict[str, Any]]] = [
-        ("pipeline", "nightly", "cpu", {"schedules": [nightly]}),
+        ("pipeline", "nightly", "cpu", {}),
         *(("pipeline", name, "cpu", {"parameters": {"preset": name}}) for name in presets),
         *(("stage", pool, pool, {}) for pool in pools),
         ("late_record", "late", "cpu", {}),
@@ -94,8 +133,11 @@ def deploy(
             for pool in pools:
                 _create_pool(client, pool)
             client.upsert_global_concurrency_limit_by_name(RECORDING, 1)
-            for function, name, pool, options in deployments:
+            for function, name, pool, own in deployments:
                 flow = flows[function]
+                schedules, paused = _kept(client, f"{flow.name}/{name}")
+                if name == "nightly":
+                    schedules = _nightly(schedules, cron, timezone)
                 client.create_deployment(
                     client.create_flow(flow),
                     name,
@@ -104,9 +146,13 @@ def deploy(
                     work_pool_name=pool,
                     parameter_openapi_schema=flow.parameters.model_dump_for_openapi(),
                     **shared,
-                    **options,
+                    schedules=schedules or [],
+                    paused=paused,
+                    **own,
                 )
                 yield f"{flow.name}/{name}"
+            if notify:
+                notify_of_failures(client, flows["pipeline"].name, notify)
     except httpx.HTTPStatusError as error:
         raise ObverseError(
             f"Prefect refused with the status {error.response.status_code}. If that is 401, set "
@@ -114,6 +160,39 @@ def deploy(
         ) from error
     except httpx.TransportError as error:
         raise ObverseError("Prefect cannot be reached. Check PREFECT_API_URL.") from error
+
+
+def _schedule(cron: str, timezone: str | None) -> DeploymentScheduleCreate:
+    try:
+        return DeploymentScheduleCreate(
+            schedule=CronSchedule(cron=cron, timezone=timezone or "UTC")
+        )
+    except ValidationError as error:
+        raise ObverseError(f"Wrong --cron or --timezone: {error.errors()[0]['msg']}") from error
+
+
+def _kept(client: Any, name: str) -> tuple[list[DeploymentScheduleCreate] | None, bool]:
+    """A deployment's schedules, or None if it is new, and whether it is paused."""
+    try:
+        found = client.read_deployment_by_name(name)
+    except ObjectNotFound:
+        return None, False
+    kept = {"schedule", "active", "parameters", "slug"}
+    schedules = [
+        DeploymentScheduleCreate(**one.model_dump(include=kept)) for one in found.schedules
+    ]
+    return schedules, found.paused
+
+
+def _nightly(
+    present: list[DeploymentScheduleCreate] | None, cron: str | None, timezone: str | None
+) -> list[DeploymentScheduleCreate]:
+    """The `present` schedules, unless a `cron` or a `timezone` is given. The other then stays."""
+    if present is not None and not (cron or timezone):
+        return present
+    old = present[0].schedule if present else None
+    cron = cron or getattr(old, "cron", None) or _USUAL_CRON
+    return [_schedule(cron, timezone or getattr(old, "timezone", None))]
 
 
 def _create_pool(client: Any, name: str) -> None:

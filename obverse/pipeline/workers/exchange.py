@@ -2,36 +2,49 @@
 
 import hashlib
 import json
+import re
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from dvc.exceptions import DvcException
 from dvc.repo import Repo
-from dvc.stage.cache import RunCacheNotFoundError
-from dvc.stage.serialize import to_single_stage_lockfile
 from ruamel.yaml import YAML
 
 from obverse.errors import ObverseError
 from obverse.io.table import split_sheet
-from obverse.pipeline.fingerprints import write_fingerprints
+from obverse.network import redact
+from obverse.pipeline.fingerprints import file_hash, write_fingerprints
+from obverse.pipeline.outside_code import own_files
 from obverse.pipeline.project import configure_dvc
+from obverse.pipeline.workers.config import remote_options
 from obverse.pipeline.workers.remote import Remote
 from obverse.settings import Settings, load_settings, read_yaml
 
 Lock = dict[str, Any]
 """Stages' entries in `dvc.lock`, by name."""
 
+_VARIABLE = re.compile(r"\$\{(.+?)\}")
+
 
 def input_files(settings: Settings) -> list[Path]:
     """The users' files that the settings name."""
     named = [one for corpus in settings.corpora.values() for one in (corpus.file, corpus.path)]
     named += [study.lexicon for study in settings.studies.diffusion.values()]
-    for study in settings.studies.files.values():
-        named += study.input_files
+    named += [file for one in settings.studies.files.values() for file in one.input_files]
+    named += [file for one in settings.studies.comparisons.values() for file in one.input_files]
     return [split_sheet(name)[0] for name in named if name and name != "wordnet"]
+
+
+def method_files(settings: Settings, project: Path) -> list[Path]:
+    """The modules of `project` that the outside methods in the `settings` need."""
+    studies = settings.studies.comparisons.values()
+    return [
+        file for one in studies for name in one.outside_methods for file in own_files(name, project)
+    ]
 
 
 def travels(path: Path) -> bool:
@@ -65,6 +78,8 @@ class Exchange:
 
     def __init__(self, folder: Path, remote: str) -> None:
         self.folder, self.remote, self._mutex = folder, remote, threading.Lock()
+        self._options = remote_options(remote)
+        self._store, self._finished = Remote(remote, self._options), set[str]()
         self.settings = load_settings(folder / "params.yaml")
         configure_dvc(folder)
         fingerprints = folder / "data" / "fingerprints"
@@ -72,39 +87,43 @@ class Exchange:
         files = sorted(file for file in fingerprints.rglob("*") if file.is_file())
         self.fingerprint = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
 
-    @contextmanager
-    def _repository(self) -> Iterator[Any]:
-        config = {
-            "core": {"remote": "store"},
-            "remote": {"store": {"url": self.remote, "verify": True}},
-        }
-        with self._mutex, Repo(str(self.folder), config=config) as repository:
-            yield repository
-
     def fetch_run_cache(self) -> None:
-        """Download DVC's run cache, which lists the stages that any machine has finished."""
-        with self._repository() as repository:
-            repository.stage_cache.pull(None)
+        """Learn which stages any machine has finished."""
+        self._finished = set(self._store.names("finished"))
 
     def restore(self, name: str) -> bool:
-        """Download the outputs of the stage `name` from the run cache. False if that fails."""
-        with self._repository() as repository, repository.lock, suppress(RunCacheNotFoundError):
-            stage = repository.stage.load_one(str(self.folder / "dvc.yaml"), name)
-            repository.stage_cache.restore(stage, pull=True)
-            stage.save()
-            stage.dump(update_pipeline=False)
-            return True
+        """Download the outputs of the stage `name`, if a machine has made them of these inputs."""
+        if (entry := f"{self.describe(name)[0]}.json") in self._finished:
+            with suppress(ObverseError, OSError, ValueError):  # what is damaged is made again
+                self._store.get(f"finished/{entry}", file := self.folder / ".obverse" / entry)
+                self.receive(json.loads(file.read_bytes()))
+                return True
         return False
 
     def describe(self, name: str) -> tuple[str, bool]:
         """A hash of everything that the stage `name` reads, and whether it can use a GPU."""
-        with self._repository() as repository, repository.lock:
-            stage = repository.stage.load_one(str(self.folder / "dvc.yaml"), name)
-            stage.save_deps()
-            entry = to_single_stage_lockfile(stage)
-        read = json.dumps([entry["cmd"], entry["deps"], entry.get("params")], sort_keys=True)
-        uses_device = "device" in entry.get("params", {}).get("params.yaml", {})
-        return hashlib.sha256(read.encode()).hexdigest()[:24], uses_device
+        kind, _, key = name.partition("@")
+        parameters = read_yaml(self.folder / "params.yaml")
+        declared = read_yaml(self.folder / "dvc.yaml")["stages"][kind]
+
+        def value(path: str) -> Any:
+            return reduce(getitem, path.split("."), parameters)
+
+        def filled(text: str) -> str:
+            return _VARIABLE.sub(lambda found: str(value(found[1])), text)
+
+        if key:
+            parameters |= {
+                "key": key,
+                "item": value(_VARIABLE.sub(r"\1", declared["foreach"]))[key],
+            }
+            declared = declared["do"]
+        paths = (self.folder / filled(path) for path in declared.get("deps", ()))
+        files = (file for path in paths for file in (path, *sorted(path.rglob("*"))))
+        hashes = {str(f.relative_to(self.folder)): file_hash(f) for f in files if f.is_file()}
+        values = {path: value(path) for path in map(filled, declared.get("params", ()))}
+        read = json.dumps([filled(declared["cmd"]), hashes, values], sort_keys=True)
+        return hashlib.sha256(read.encode()).hexdigest()[:24], "device" in values
 
     def entries(self, names: Sequence[str]) -> Lock:
         """The `dvc.lock` entries of the stages with these `names`."""
@@ -113,7 +132,9 @@ class Exchange:
 
     def receive(self, entries: Lock) -> None:
         """Download exactly the outputs that these `dvc.lock` `entries` record."""
-        with self._repository() as repository:
+        store = self._options | {"url": self.remote, "verify": True}
+        config = {"core": {"remote": "store"}, "remote": {"store": store}}
+        with self._mutex, Repo(str(self.folder), config=config) as repository:
             YAML().dump(
                 {"schema": "2.0", "stages": self._read_lock_file() | entries},
                 self.folder / "dvc.lock",
@@ -121,22 +142,31 @@ class Exchange:
             try:
                 for name in entries:
                     repository.pull([f"{self.folder / 'dvc.yaml'}:{name}"], force=True)
-            except DvcException as error:
-                raise ObverseError(f"The remote lacks an intact output: {error}") from error
+            except Exception as error:  # DVC's own exceptions are not public
+                raise ObverseError(
+                    f"The remote lacks an intact output: {redact(str(error))}"
+                ) from error
 
     def send(self, name: str) -> Lock:
-        """Upload the outputs of the stage `name`, then the run cache. Returns its lock entry."""
-        with self._repository() as repository:
-            stage = repository.stage.load_one(str(self.folder / "dvc.yaml"), name)
-            remote_cache, local_cache = repository.cloud.get_remote_odb(), repository.cache.local
-            # `dvc push` trusts any file of the right name, and would leave a damaged one there.
-            for found in stage.get_used_objs().values():
-                for digest in sorted(found, key=lambda one: one.isdir):
-                    file = Path(local_cache.oid_to_path(digest.value))
-                    Remote(self.remote).replace(file, remote_cache.oid_to_path(digest.value))
-            repository.stage_cache.push(None)
-        return self.entries([name])
+        """Upload the outputs of the stage `name`, and list it as finished. Returns its lock entry.
+
+        `dvc push` trusts any file of the right name, and would leave a damaged one there. So the
+        files are copied in the layout that DVC documents for its cache and its remotes.
+        """
+        entries, cache = self.entries([name]), self.folder / ".dvc" / "cache"
+        for output in entries[name].get("outs", ()):
+            listing = cache / _stored(output["md5"])
+            inside = json.loads(listing.read_bytes()) if listing.suffix == ".dir" else []
+            for path in (_stored(one["md5"]) for one in (*inside, output)):
+                self._store.replace(cache / path, f"{self._store.top}/{path}")
+        (file := self.folder / "finished.json").write_text(json.dumps(entries))
+        self._store.put(file, f"finished/{self.describe(name)[0]}.json")
+        return entries
 
     def _read_lock_file(self) -> Lock:
         file = self.folder / "dvc.lock"
         return read_yaml(file)["stages"] if file.exists() else {}
+
+
+def _stored(digest: str) -> str:
+    return f"files/md5/{digest[:2]}/{digest[2:]}"

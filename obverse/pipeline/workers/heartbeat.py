@@ -22,7 +22,7 @@ ATTEMPTS = 3
 
 _LABEL = "obverse.heartbeat"
 _BEATS_PER_TIMEOUT = 6
-_STARTUP_FACTOR = 10  # a container image may have to be pulled first
+_STARTUP_FACTOR = 10  # a run sends its first heartbeat only once its code is loaded
 _POLL_SECONDS = 1.0
 
 
@@ -125,7 +125,7 @@ class Dispatcher:
                 assert run.state
                 if run.state.is_final():
                     return run
-                if run.state.is_scheduled() or last_signal != (
+                if _is_queued(client, run) or last_signal != (
                     run.state.type,
                     run.labels.get(_LABEL),
                 ):
@@ -142,3 +142,12 @@ class Dispatcher:
                 ending: State[Any] = Cancelled() if state.is_scheduled() else Cancelling()
                 client.set_flow_run_state(identifier, ending, force=True)
             return client.read_flow_run(identifier)
+
+
+def _is_queued(client: Any, run: FlowRun) -> bool:
+    """Whether a run waits for a worker, or for a cluster's machine. That has no limit."""
+    assert run.state
+    if run.state.is_pending() and run.work_pool_name and _LABEL not in run.labels:
+        with suppress(httpx.HTTPError):
+            return bool(client.read_work_pool(run.work_pool_name).type != "process")
+    return bool(run.state.is_scheduled())

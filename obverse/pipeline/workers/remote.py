@@ -1,13 +1,15 @@
 """The DVC remote as a plain store of files: for projects, checkpoints and reports."""
 
 import hashlib
+import os
 import threading
 import uuid
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from fsspec.core import url_to_fs
 
@@ -18,16 +20,26 @@ _SECONDS_BETWEEN_COPIES = 1.0
 
 
 class Remote:
-    """The files under `obverse/` on the remote at `url`, beside DVC's. Uploads are atomic."""
+    """The files under `obverse/` on a remote, beside DVC's. Uploads are atomic.
 
-    def __init__(self, url: str) -> None:
+    Args:
+        url: The remote's address.
+        options: Its other settings in DVC's configuration, such as `endpointurl`.
+
+    Attributes:
+        top: The path of the remote's top folder.
+    """
+
+    def __init__(self, url: str, options: Mapping[str, str] | None = None) -> None:
+        given = _s3_options(options or {}) if url.startswith("s3://") else {}
         try:
-            self._files, root = url_to_fs(url, use_listings_cache=False)
+            self._files, root = url_to_fs(url, use_listings_cache=False, **given)
         except (ImportError, ValueError) as error:
             raise ObverseError(
                 f"Cannot open {url}: {error}. For S3, install obverse[s3]."
             ) from error
-        self._root, self._local = f"{root.rstrip('/')}/obverse", "file" in self._files.protocol
+        self.top = root.rstrip("/")
+        self._root, self._local = f"{self.top}/obverse", "file" in self._files.protocol
 
     def put(self, file: Path, name: str) -> None:
         """Upload `file` as `name`, a path below `obverse/`."""
@@ -112,6 +124,27 @@ class Remote:
             stop.set()
             thread.join()
         copy()
+
+
+def _s3_options(options: Mapping[str, str]) -> dict[str, Any]:
+    """DVC's settings of an S3 remote, as s3fs takes them."""
+    typed = {key: {"true": True, "false": False}.get(v.lower(), v) for key, v in options.items()}
+
+    def renamed(**names: str) -> dict[str, Any]:
+        return {new: typed[old] for old, new in names.items() if old in typed}
+
+    # As in DVC, which also passes these two through the environment.
+    os.environ.update(
+        renamed(configpath="AWS_CONFIG_FILE", credentialpath="AWS_SHARED_CREDENTIALS_FILE")
+    )
+    return {
+        **renamed(endpointurl="endpoint_url", profile="profile", use_ssl="use_ssl"),
+        **renamed(access_key_id="key", secret_access_key="secret", session_token="token"),
+        "client_kwargs": renamed(region="region_name", ssl_verify="verify"),
+        "s3_additional_kwargs": renamed(
+            sse="ServerSideEncryption", sse_kms_key_id="SSEKMSKeyId", acl="ACL"
+        ),
+    }
 
 
 def _digest(file: Path) -> str:

@@ -12,7 +12,13 @@ from ruamel.yaml import YAML
 from obverse.errors import ObverseError
 from obverse.pipeline.graph import run_part, run_stage
 from obverse.pipeline.workers.config import DeploymentConfig
-from obverse.pipeline.workers.exchange import Exchange, Lock, input_files, project_files
+from obverse.pipeline.workers.exchange import (
+    Exchange,
+    Lock,
+    input_files,
+    method_files,
+    project_files,
+)
 from obverse.pipeline.workspace import resolve
 from obverse.settings import Settings
 
@@ -64,7 +70,7 @@ def count_parts(settings: Settings, stage: str) -> int:
 def unpacked(site: DeploymentConfig, project: str) -> Iterator[Path]:
     """Unpack the archive `project` into a temporary folder, and yield that folder.
 
-    It is the current folder during the block, as DVC's run cache requires. `site` is the
+    It is the current folder during the block. `site` is the
     deployment's configuration, which names the remote.
     """
     with TemporaryDirectory(prefix="project-", dir=Path.cwd()) as folder, chdir(folder):
@@ -91,6 +97,7 @@ def pin_project(
     for name in set(site.store.names("inputs")) & {path.as_posix() for path in inputs}:
         site.store.get(f"inputs/{name}", folder / name)
     YAML().dump(settings.model_dump(exclude_unset=True), folder / "params.yaml")
+    inputs += method_files(settings, folder)
     return site.store.pack(folder, project_files(folder, inputs)), studies
 
 

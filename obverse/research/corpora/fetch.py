@@ -5,8 +5,12 @@ from pathlib import Path
 import polars as pl
 
 from obverse.atomic import atomic
-from obverse.errors import ObverseError
-from obverse.io.examples import read_examples
+from obverse.errors import ObverseError, warn
+from obverse.io.examples import clean, read_examples
+from obverse.io.labels import label_indices
+from obverse.io.names import fold
+from obverse.io.problems import reading_problems
+from obverse.model.checks import refuse_untrainable
 from obverse.research.corpora import public, sources
 from obverse.settings import CorpusSettings
 
@@ -21,13 +25,7 @@ def fetch_corpus(corpus: CorpusSettings, project: Path, out: Path) -> None:
     """
     downloads = project / ".obverse" / "downloads"
     if corpus.file:
-        rows = pl.read_parquet(project / corpus.file)
-        if missing := {"split", "text", "label"} - set(rows.columns):
-            raise ObverseError(f"{corpus.file} lacks the columns {sorted(missing)}.")
-        if not rows["label"].dtype.is_integer() or rows["label"].has_nulls():
-            raise ObverseError(f"The labels of {corpus.file} must be class indices: 0, 1, …")
-        if (rows["text"].fill_null("").str.strip_chars() == "").any():
-            raise ObverseError(f"{corpus.file} has an empty text.")
+        rows = _own_corpus(project / corpus.file)
     elif corpus.path:
         own = read_examples(project / corpus.path, usual=("text", "stars"))
         rows = public.star_ratings(own.texts, own.labels, corpus.path)
@@ -38,3 +36,26 @@ def fetch_corpus(corpus: CorpusSettings, project: Path, out: Path) -> None:
         rows = rows.with_columns(public.without_markup("^(text|revised)$"))
     with atomic(out) as draft:
         rows.write_parquet(draft)
+
+
+def _own_corpus(file: Path) -> pl.DataFrame:
+    """A user's table, read as `obverse train` reads it. The classes are numbered in their order."""
+    examples = read_examples(file, usual=("text", "label"), others=True)
+    refuse_untrainable(examples.problems)
+    for problem in reading_problems(examples):
+        warn(problem)
+    others = {fold(name): cells for name, cells in examples.others.items()}
+    if "split" not in others:
+        raise ObverseError(f"{file.name} needs a column `split`, with train, dev or test in it.")
+    classes = list(examples.counts)
+    classes.sort(key=lambda label: int(label) if label.isdecimal() else 0)
+    columns = {
+        "split": [cell.strip().lower() for cell in others["split"]],
+        "text": examples.texts,
+        "label": label_indices(examples.labels, classes, file.name),
+    }
+    if "revised" in others:
+        columns["revised"] = [clean(cell) or None for cell in others["revised"]]
+    return pl.DataFrame(
+        columns, schema_overrides={"revised": pl.String} if "revised" in others else None
+    )

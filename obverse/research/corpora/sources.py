@@ -7,6 +7,7 @@ from pathlib import Path
 import pooch
 
 from obverse.errors import ObverseError
+from obverse.network import redact
 
 HOST = "https://raw.githubusercontent.com"
 ATTEMPTS = 3
@@ -46,6 +47,7 @@ def fetch(path: str, digest: str | None, downloads: Path, host: str = HOST) -> P
         except (OSError, ValueError) as error:
             failure = error
     raise ObverseError(
-        f"Could not download {url} in {ATTEMPTS} attempts ({failure}). Check the connection, or "
+        f"Could not download {url} in {ATTEMPTS} attempts ({redact(str(failure))}). Check the "
+        "connection, and HTTPS_PROXY if you need a proxy. Or "
         f"save the file as FOLDER/{path} and set OBVERSE_MIRROR=FOLDER."
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from obverse.atomic import atomic, atomic_folder
+from obverse.research.studies.contrasts import contrasts
 from obverse.research.studies.gains import dual_gains, gains
 from obverse.research.studies.runs import ARM
 
@@ -56,7 +57,12 @@ def evaluate(
     """
     runs = pl.concat(pl.read_parquet(one / "runs.parquet") for one in (scores, judged) if one)
     table = summarise(runs)
-    headline = table.filter(pl.col("metric").is_in(_HEADLINE + _HEADLINE_OF_COMPARISONS))
+    about = json.loads((scores / "about.json").read_bytes())
+    # With several test files, a comparison's metrics start with the file's name.
+    of_a_file = pl.col("metric").str.ends_with("_accuracy") & (about["design"] == "comparison")
+    headline = table.filter(
+        pl.col("metric").is_in(_HEADLINE + _HEADLINE_OF_COMPARISONS) | of_a_file
+    )
     headline = headline.with_columns(series=_SERIES)
     plot = headline.select("series", panel=pl.col("metric") + " by k", x="k", value="mean")
     metrics: dict[str, dict[str, float]] = {}
@@ -65,6 +71,7 @@ def evaluate(
 
     with atomic_folder(out) as folder:
         table.write_parquet(folder / "table.parquet")
+        contrasts(runs, about.get("baseline")).write_parquet(folder / "tests.parquet")
         shutil.copyfile(scores / "about.json", folder / "about.json")
         if (scores / "answers.parquet").exists():
             answers = pl.read_parquet(scores / "answers.parquet")

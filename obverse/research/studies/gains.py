@@ -98,4 +98,7 @@ def _strata(differences: dict[str, NDArray[np.float64]]) -> list[tuple[float, ND
     The two are not independent, so counting both would make the interval too narrow.
     """
     original, revised, *others = differences.values()
-    return [(2 / 3, (original + revised) / 2), *((1 / 3 / len(others), rows) for rows in others)]
+    rest = [(1 / 3 / len(others), rows) for rows in others]
+    if len(original) != len(revised):  # only some rows have a revision
+        return [(1 / 3, original), (1 / 3, revised), *rest]
+    return [(2 / 3, (original + revised) / 2), *rest]

@@ -1,9 +1,10 @@
 import socket
+from unittest.mock import Mock
 
 import pytest
 
 from obverse.pipeline.record import record
-from obverse.pipeline.tracking import runs
+from obverse.pipeline.tracking import bulk, runs
 from obverse.pipeline.tracking.store import connect
 from obverse.research.studies.evaluate import evaluate
 from obverse.research.studies.runs import Arm, run_table
@@ -38,14 +39,14 @@ def test_what_an_outage_or_a_kill_left_out_is_logged_once_later(
     assert "secret" not in warning
     assert "default,e,m,,0,avg,1.0,0.82,3" in (tmp_path / "results" / "imdb.csv").read_text()
 
-    def killed(tracker, name, tags, run, create=runs._create):
-        identifier = create(tracker, name, tags, run)
-        if "seed=1" in name:
+    def killed(client, experiment, run, start=bulk.start_run):
+        identifier = start(client, experiment, run)
+        if "seed=1" in run.name:
             raise KeyboardInterrupt
         return identifier
 
     with monkeypatch.context() as patch:
-        patch.setattr(runs, "_create", killed)
+        patch.setattr(bulk, "start_run", killed)
         with pytest.raises(KeyboardInterrupt):
             record_study()
     record_study()
@@ -61,32 +62,23 @@ def test_what_an_outage_or_a_kill_left_out_is_logged_once_later(
     assert {run.info.status for run in found} == {"FINISHED"}
 
 
-def test_runs_written_at_once_read_as_those_that_mlflow_wrote(tmp_path, monkeypatch):
+def test_a_run_costs_three_calls_and_is_logged_once_with_its_curve(tmp_path):
     def seed_run(seed):
         parameters = {"method": "m", "variant": "it's", "k": "2", "seed": str(seed)}
-        last = float("nan") if seed == 20 else seed / 3
-        return runs.SeedRun(parameters, [("loss", last, 2), ("loss", 9.0, 1), ("avg", 0.5, 0)])
+        return runs.SeedRun(parameters, [("loss", 9.0, 1), ("loss", seed / 4, 2)])
 
-    def logged(project):
-        project.mkdir()
-        with connect(project) as tracker:
-            seeds, shared = list(map(seed_run, range(24))), {"study": "s", "preset": "p"}
-            parent, count = runs.log_study(tracker, shared, seeds, "commit")
-            assert (count, runs.log_study(tracker, shared, seeds[1:], "commit")[1]) == (24, 0)
-            found = {}
-            condition = f"tags.mlflow.parentRunId = '{parent}'"
-            for run in tracker.mlflow.search_runs([tracker.experiment], condition):
-                info, data = run.info, run.data
-                assert info.artifact_uri.endswith(f"{info.run_id}/artifacts")
-                curve = tracker.mlflow.get_metric_history(info.run_id, "loss")
-                del data.tags["mlflow.parentRunId"]
-                parts = data.tags, data.params, data.metrics, {m.step: m.value for m in curve}
-                found[info.run_name] = info.status, [repr(sorted(p.items())) for p in parts]
-            return found
+    shared = {"study": "s", "preset": "p"}
+    with connect(tmp_path) as tracker:
+        watched, calls = tracker._replace(mlflow=Mock(wraps=tracker.mlflow)), []
+        for seeds, new in ((range(2), 2), (range(7), 5), (range(7), 0)):
+            watched.mlflow.reset_mock()
+            assert runs.log_study(watched, shared, list(map(seed_run, seeds)), "commit")[1] == new
+            calls.append(len(watched.mlflow.method_calls))
+        assert calls[1] - calls[0] == 3 * (5 - 2)
+        [last] = tracker.mlflow.search_runs([tracker.experiment], "params.seed = '6'")
+        curve = tracker.mlflow.get_metric_history(last.info.run_id, "loss")
+        assert {point.step: point.value for point in curve} == {1: 9.0, 2: 1.5}
 
-    inserted, insert = [], runs.insert_runs
-    monkeypatch.setattr(runs, "insert_runs", lambda *a: (inserted.extend(a[2]), insert(*a)))
-    at_once = logged(tmp_path / "bulk")
-    assert (len(at_once), len(inserted)) == (24, 15)
-    monkeypatch.setattr(runs, "_FEW", 99)
-    assert at_once == logged(tmp_path / "one by one")
+        bulk.insert_runs(tracker.database, last.info.run_id, [bulk.NewRun("x", {}, {"a": "1"}, [])])
+        [added] = tracker.mlflow.search_runs([tracker.experiment], "params.a = '1'")
+        assert (added.info.run_name, added.info.status) == ("x", "FINISHED")

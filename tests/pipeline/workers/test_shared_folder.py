@@ -1,13 +1,16 @@
 """Both ends of a stage, with a shared folder as the remote and no server."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
+from prefect.states import Pending
 
 from obverse.errors import ObverseError
 from obverse.pipeline.workers.config import DeploymentConfig
-from obverse.pipeline.workers.deployments import choose_remote
+from obverse.pipeline.workers.deployments import choose_remote, options_of, without_secrets
 from obverse.pipeline.workers.exchange import Exchange, input_files, project_files
+from obverse.pipeline.workers.heartbeat import _is_queued
 from obverse.pipeline.workers.remote import Remote
 from obverse.pipeline.workers.stages import (
     Order,
@@ -83,3 +86,19 @@ def test_work_is_split_by_encoder_and_for_neural_training_by_seed():
     paper = resolve(ROOT, "paper")[0]
     stages = ("embed@imdb", "classifier@imdb", "diffusion@sst2", "classifier_dual@sst2")
     assert [count_parts(paper, stage) for stage in stages] == [6, 1, 3, 9]
+
+
+def test_the_remotes_settings_are_deployed_without_its_secrets(site, capsys):
+    with (site.home / ".dvc" / "config.local").open("a") as config:
+        config.write("['remote \"team\"']\nurl = s3://bucket/dvc\nprofile = lab\n")
+        config.write("endpointurl = http://127.0.0.1:9\nsecret_access_key = hunter2\n")
+    options = without_secrets(options_of(site.home, "s3://bucket/dvc"))
+    assert options == {"profile": "lab", "endpointurl": "http://127.0.0.1:9"}
+    assert "secret_access_key is not deployed" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("pool", "waits"), [("kubernetes", True), ("process", False)])
+def test_a_stage_may_wait_for_a_clusters_gpu_without_limit(pool, waits):
+    run = SimpleNamespace(state=Pending(), work_pool_name="gpu", labels={})
+    client = SimpleNamespace(read_work_pool=lambda _: SimpleNamespace(type=pool))
+    assert _is_queued(client, run) == waits

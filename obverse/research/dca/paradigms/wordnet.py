@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import nltk
@@ -39,12 +40,14 @@ def missing_packages() -> list[str]:
 def fetch_packages() -> None:
     """Download what is missing. NLTK checks each file against the hash in its index."""
     for attempt in range(ATTEMPTS):
-        if all(nltk.download(package, quiet=True) for package in missing_packages()):
-            return
+        with suppress(OSError, ValueError):  # as when NLTK refuses a proxy
+            if all(nltk.download(package, quiet=True) for package in missing_packages()):
+                return
         time.sleep(attempt)
     raise ObverseError(
         f"Could not download NLTK's {', '.join(missing_packages())} through "
-        f"{nltk.downloader.Downloader.DEFAULT_URL}. Check the connection, or run "
+        f"{nltk.downloader.Downloader.DEFAULT_URL}. Check the connection. NLTK uses a proxy only "
+        "if you set NLTK_ALLOW_PROXIED_URLOPEN=1. Or run "
         "`python -m nltk.downloader -d FOLDER NAME` elsewhere and set NLTK_DATA=FOLDER."
     )
 

@@ -57,7 +57,7 @@ class Abuse:
         "through, and are all groups treated alike? `own` is other such tweets, and the rest is "
         "HateCheck. A smaller group gap is better."
     )
-    seeds_vary = PAIRS_VARY
+    seeds_vary: ClassVar[str] = PAIRS_VARY
     setups: ClassVar[tuple[str, ...]] = ("swap",)
 
     def __init__(self, source: Source, score_on: str) -> None:

@@ -50,7 +50,7 @@ class Aspect:
         "Was the food good? In the training reviews the service never disagrees. The groups are "
         "those of food and service, and the accuracy is their mean."
     )
-    seeds_vary = PAIRS_VARY
+    seeds_vary: ClassVar[str] = PAIRS_VARY
     setups: ClassVar[tuple[str, ...]] = ("same_label", "both_kinds")
 
     def __init__(self, source: Source, score_on: str) -> None:

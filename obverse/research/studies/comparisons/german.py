@@ -33,7 +33,7 @@ class German:
         "Do a few adversarial pairs do harm? `own` is German texts like the training rows, and "
         "`revised` is contrastive revisions of such texts."
     )
-    seeds_vary = PAIRS_VARY
+    seeds_vary: ClassVar[str] = PAIRS_VARY
     setups: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, source: Source, score_on: str) -> None:

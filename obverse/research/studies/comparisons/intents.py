@@ -56,7 +56,7 @@ class Intents:
         "gives each test text a random signature, and `unsigned` none. `never_signed` is the "
         "ceiling, and `clean` shows what pairs cost where nothing is planted."
     )
-    seeds_vary = f"the classes and so the rows, the signatures, {PAIRS_VARY}"
+    seeds_vary: ClassVar[str] = f"the classes and so the rows, the signatures, {PAIRS_VARY}"
     setups: ClassVar[tuple[str, ...]] = (
         "same_label",
         "ignore",

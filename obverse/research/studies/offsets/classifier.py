@@ -124,9 +124,9 @@ def _metrics(accuracy: dict[str, float]) -> dict[str, float]:
     values = list(accuracy.values())
     if "id" not in accuracy:
         return {"accuracy": float(np.mean(values)), "worst_group": min(values)} | accuracy
-    original, revised, *others = values
-    if not others:
+    if "cad" not in accuracy or len(values) == 2:
         return accuracy
+    original, revised, *others = values
     ood = float(np.mean(others))
     return {
         "id": original,

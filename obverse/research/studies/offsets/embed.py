@@ -15,7 +15,7 @@ from obverse.encoding.encoder import Encoder
 from obverse.hardware import Device, Precision
 from obverse.offsets.prior import encode_prior
 from obverse.research.studies.checkpoints import finished_parts
-from obverse.research.studies.offsets.scenarios import select_rows
+from obverse.research.studies.offsets.scenarios import refuse_unfit, select_rows
 from obverse.settings import OffsetStudy
 
 
@@ -38,6 +38,7 @@ def embed(
         checkpoints: A folder that keeps each finished encoder's vectors, to resume from.
     """
     rows = select_rows(pl.read_parquet(corpus), study.data)
+    refuse_unfit(study, rows)
     if "auto_pairs" in study.data.extras:
         from obverse.research.studies.offsets.auto_pairs import automatic_rows
 
@@ -65,4 +66,4 @@ def embed(
         sizes = dict(rows.group_by("split", maintain_order=True).len().rows())
         about = {"encoders": encoders, "sizes": sizes, "stand_ins": sorted(set(stand_ins))}
         (folder / "about.json").write_text(json.dumps(about | study.data.model_dump(), indent=1))
-        rows.select("^(split|label|source)$").write_parquet(folder / "rows.parquet")
+        rows.select("^(split|label|source|original)$").write_parquet(folder / "rows.parquet")

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from obverse.errors import ObverseError
-from obverse.settings import DataSettings
+from obverse.settings import DataSettings, OffsetStudy
 
 RowIndices = NDArray[np.int64]
 
@@ -57,7 +57,8 @@ class Scenario:
 def select_rows(corpus: pl.DataFrame, data: DataSettings) -> pl.DataFrame:
     """The rows of `corpus` that a study with these `data` settings needs.
 
-    Each revision becomes a row of its own: those of the split S form the split `S_revised`.
+    Each revision becomes a row of its own: those of the split S form the split `S_revised`. Its
+    column `original` is the place of the row that it revises.
     """
     scored = data.score_on
     if data.design == "shortcut":
@@ -69,15 +70,35 @@ def select_rows(corpus: pl.DataFrame, data: DataSettings) -> pl.DataFrame:
     plain += [s for s in present if s.startswith("wang_culotta") and "wang_culotta" in data.extras]
     if missing := [split for split in paired + plain if split not in present]:
         raise ObverseError(f"The corpus {data.corpus!r} lacks the splits {missing}.")
-    if "revised" not in corpus.columns or set(corpus["label"]) != {0, 1}:
-        raise ObverseError(f"The corpus {data.corpus!r} needs `revised` and the labels 0 and 1.")
-    pool = _pool(len(corpus.filter(split="train")), data).tolist()
-    drawable = (pl.col("split") != "train") | pl.int_range(pl.len()).over("split").is_in(pool)
-    revisions = corpus.filter(pl.col("split").is_in(paired) & drawable).with_columns(
+    if (classes := corpus["label"].n_unique()) != 2:
+        raise ObverseError(
+            f"The corpus {data.corpus!r} has {classes} classes. An offsets study runs the papers' "
+            "two-class protocol, with methods such as mean_offset. A study under `comparisons` "
+            "takes any number of classes: `obverse init --compare` writes one."
+        )
+    originals = corpus.filter(pl.col("split").is_in(paired + plain))
+    in_train = pl.col("split") == "train"
+    has_revision = pl.col("revised").is_not_null() if "revised" in corpus.columns else pl.lit(False)
+    pairs = originals.with_row_index("original").filter(pl.col("split").is_in(paired), has_revision)
+    if not (count := len(pairs.filter(in_train))):
+        raise ObverseError(f"No training row of the corpus {data.corpus!r} has a `revised`.")
+    if data.design == "shortcut" and count < len(originals.filter(in_train)):
+        raise ObverseError("The shortcut design needs a `revised` for every training row.")
+    drawable = ~in_train | pl.int_range(pl.len()).over("split").is_in(_pool(count, data).tolist())
+    revisions = pairs.filter(drawable).with_columns(
         split=pl.col("split") + "_revised", text="revised", label=1 - pl.col("label")
     )
-    originals = corpus.filter(pl.col("split").is_in(paired + plain))
-    return pl.concat([originals, revisions]).drop("revised")
+    return pl.concat([originals, revisions], how="diagonal").drop("revised")
+
+
+def refuse_unfit(study: OffsetStudy, rows: pl.DataFrame) -> None:
+    """Before any encoding, refuse what a `study` asks that its `rows` have too few pairs for."""
+    scenarios = scenarios_of(rows, study.data)
+    for scenario in scenarios:
+        scenario.draw(max(study.k), 0)
+    tests = scenarios[0].tests
+    if study.geometry and len(tests.get("cad", ())) != len(tests["id"]):
+        raise ObverseError("geometry needs a `revised` for every row that is scored.")
 
 
 def read_scenarios(vectors: Path, data: DataSettings) -> list[Scenario]:
@@ -98,11 +119,14 @@ def scenarios_of(rows: pl.DataFrame, data: DataSettings) -> list[Scenario]:
     if data.design == "shortcut":
         return [_shortcut(variant, splits, labels, data.score_on) for variant in _SHORTCUTS]
     scored = data.score_on
-    tests = {"id": splits[scored], "cad": splits[f"{scored}_revised"]}
+    tests = {"id": splits[scored]}
+    if f"{scored}_revised" in splits:
+        tests["cad"] = splits[f"{scored}_revised"]
     tests |= {name: splits[f"{name}_{scored}"] for name in OOD[scored] if data.ood}
     train = splits["train"]
-    original = train[_pool(len(train), data)]
-    return [Scenario("", labels, train, original, splits["train_revised"], tests, splits)]
+    revised = splits["train_revised"]
+    original = rows["original"].gather(revised).to_numpy().astype(np.int64)
+    return [Scenario("", labels, train, original, revised, tests, splits)]
 
 
 def _pool(pairs: int, data: DataSettings) -> RowIndices:

@@ -1,0 +1,57 @@
+"""What the commands that use a network share: proxies, and messages that hold no secret."""
+
+import os
+import re
+from collections.abc import Iterator
+
+_SECRET_NAMES = re.compile("SECRET|PASSWORD|TOKEN$|AUTH_STRING|API_KEY|ACCESS_KEY")
+_PASSWORD_IN_A_URL = re.compile(r"(?<=://)[^/@\s]+:[^/\s]+@")
+_SHORTEST_SECRET = 6
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+def redact(text: str) -> str:
+    """Mask, in `text`, the secrets in this process's environment and any password in a URL."""
+    secrets = (value for name, value in os.environ.items() if _SECRET_NAMES.search(name))
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "***") if len(secret) >= _SHORTEST_SECRET else text
+    return _PASSWORD_IN_A_URL.sub("***@", text)
+
+
+def without_password(url: str) -> str:
+    """The `url` without its user and password."""
+    return _PASSWORD_IN_A_URL.sub("", url)
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """The `error`, then the one that led to it, and so on."""
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def download_advice(error: BaseException) -> str:
+    """What went wrong in a download from Hugging Face that raised `error`, and what to set."""
+    cause = redact(next(iter(str(error).splitlines()), type(error).__name__))
+    if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
+        check = "HF_HUB_OFFLINE is set, and the model is not cached. Unset it for one run"
+    elif proxies := _proxy_variables():
+        check = f"Check the name, and the proxy in {' and '.join(proxies)}"
+    else:
+        check = "Check the name and the connection; behind a proxy, set HTTPS_PROXY"
+    return f"({cause}). {check}. Offline, set HF_HOME to a cache that has it, or give its folder."
+
+
+def _proxy_variables() -> list[str]:
+    wanted = ("http_proxy", "https_proxy", "all_proxy")
+    return sorted(name for name, value in os.environ.items() if value and name.lower() in wanted)
+
+
+def keep_loopback_direct() -> None:
+    """If the environment names a proxy, add this machine to the hosts that do not go through it."""
+    if not _proxy_variables():
+        return
+    listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    if listed != "*":
+        hosts = dict.fromkeys([*filter(None, map(str.strip, listed.split(","))), *_LOOPBACK])
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(hosts)
