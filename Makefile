@@ -55,7 +55,7 @@ test: install
 
 test-services: install
 	tools=$$(infra/find-tools) && PATH="$$PATH:$$tools" OMP_NUM_THREADS=1 \
-		$(BIN)/pytest -m services -n 2 --dist loadfile --no-loadscope-reorder tests/services/test_workers.py tests --junitxml build/services.xml
+		$(BIN)/pytest -m services -n 2 --dist loadfile --no-loadscope-reorder --junitxml build/services.xml
 
 test-wheel: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m wheel tests/wheel
@@ -69,11 +69,16 @@ test-lowest test-newest:
 	build/$@/bin/uv pip install --quiet --python build/$@ --resolution $(RESOLUTION) --editable '.[test]'
 	OMP_NUM_THREADS=1 build/$@/bin/pytest -n 2 --dist loadfile $(TESTS)
 
-lint: install
+lint: install node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
+	npm run --silent lint
+
+node_modules/installed: package.json package-lock.json
+	npm ci --silent --no-audit --no-fund
+	touch $@
 
 install: .venv/installed
 

@@ -54,3 +54,12 @@ def model_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained") / "model"
     train_model(read_inputs(REVIEWS, PAIRS), Options(), folder, print)
     return folder
+
+
+# Each process takes a whole file at a time, so the slowest must start first.
+SLOWEST = "test_workers test_studies test_projects test_own_files test_comparison test_page".split()
+
+
+def pytest_collection_modifyitems(items):
+    places = {f"{name}.py": place for place, name in enumerate(SLOWEST)}
+    items.sort(key=lambda item: places.get(item.path.name, len(places)))

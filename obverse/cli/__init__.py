@@ -13,6 +13,7 @@ from obverse.cli import (
     operations,
     pipeline,
     predicting,
+    reviewing,
     testing,
     training,
 )
@@ -30,6 +31,7 @@ app = typer.Typer(
 for command in (
     training.check,
     training.train,
+    reviewing.review,
     predicting.predict,
     predicting.evaluate,
     auditing.audit,

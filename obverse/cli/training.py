@@ -17,8 +17,6 @@ from obverse.cli.guidance import (
     LlmUrl,
     ReaderModel,
     Swap,
-    descriptions,
-    ignored_phrases,
 )
 from obverse.cli.options import (
     ABSTAIN_BELOW,
@@ -36,6 +34,16 @@ from obverse.cli.options import (
     Text,
     print_json,
 )
+from obverse.cli.training_flags import (
+    BalanceBy,
+    ClassWeightChoice,
+    FoldSeed,
+    MethodChoice,
+    NoExamples,
+    PriorChoice,
+    StrengthChoice,
+    training_options,
+)
 from obverse.editing.options import LLM_TIMEOUT, Drafting
 from obverse.errors import ObverseError, warn
 from obverse.fields import join_columns, split_fields
@@ -43,10 +51,6 @@ from obverse.io.reading import Reading
 from obverse.model.options import (
     DEFAULT_ENCODER,
     DEFAULT_READER,
-    ClassWeight,
-    Method,
-    Prior,
-    Strength,
 )
 
 
@@ -111,15 +115,6 @@ def check(
     )
 
 
-def _parse_strength(given: str) -> Strength:
-    try:
-        return "auto" if given.strip().lower() == "auto" else float(given)
-    except ValueError:
-        raise ObverseError(
-            f"--strength takes auto or a number from 0 to 1, not {given!r}."
-        ) from None
-
-
 def train(
     file: File,
     out: Annotated[Path, Option(metavar="DIR", help="The model folder to write.")],
@@ -128,12 +123,10 @@ def train(
     text: Text = None,
     label: Label = None,
     encoder: EncoderName = DEFAULT_ENCODER,
-    method: Annotated[Method, Option(help="How the pairs are used.")] = "recommended",
-    class_weight: Annotated[
-        ClassWeight, Option(help="With balanced, a rare class counts as much as any other.")
-    ] = "balanced",
+    method: MethodChoice = "recommended",
+    class_weight: ClassWeightChoice = "balanced",
     abstain_below: Annotated[float, ABSTAIN_BELOW] = 0.0,
-    seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the folds.")] = 0,
+    seed: FoldSeed = 0,
     device: DeviceName = "auto",
     precision: PrecisionName = "auto",
     auto_pairs: Annotated[
@@ -148,19 +141,9 @@ def train(
     ignore: Ignore = None,
     ignore_file: IgnoreFile = None,
     swap: Swap = None,
-    balance_by: Annotated[
-        str | None,
-        Option(metavar="COLUMN", help="Let each value of this column count alike in each class."),
-    ] = None,
-    strength: Annotated[
-        str,
-        Option(
-            metavar="auto|0..1", help="From the pairs as weighted rows (0) to full offsets (1)."
-        ),
-    ] = "auto",
-    prior: Annotated[
-        Prior, Option(help="With none, the built-in sentiment pairs are never used.")
-    ] = "auto",
+    balance_by: BalanceBy = None,
+    strength: StrengthChoice = "auto",
+    prior: PriorChoice = "auto",
     describe: Describe = None,
     features: FeatureChoice = "encoder",
     reader_model: ReaderModel = DEFAULT_READER,
@@ -168,6 +151,7 @@ def train(
     llm: Llm = None,
     llm_url: LlmUrl = None,
     llm_timeout: LlmTimeout = LLM_TIMEOUT,
+    no_examples: NoExamples = False,
 ) -> None:
     """Train a model, and say what was gained and what it cost."""
     from obverse.model.checks import read_inputs
@@ -180,25 +164,12 @@ def train(
     drafting = Drafting(drafter, llm=llm, llm_url=llm_url, llm_timeout=llm_timeout)
     if drafting != Drafting() and not auto_pairs:
         raise ObverseError("--drafter and --llm need --auto-pairs.")
-    dial, phrases = _parse_strength(strength), ignored_phrases(ignore, ignore_file)
-    described, reading = descriptions(describe), Reading(not no_header, encoding)
+    options, reading = training_options(locals()), Reading(not no_header, encoding)
     inputs = read_inputs(file, pairs, test or (), join_columns(text), label, balance_by, reading)
     print(describe_examples(inputs.training), file=sys.stderr)
 
-    from obverse.model.session import Options
     from obverse.workflow.training import Editing, train_model
 
-    options = Options(
-        *(encoder, method, class_weight, abstain_below, seed, device, precision),
-        strength=dial,
-        prior=prior,
-        ignore=phrases,
-        swap=tuple(swap or ()),
-        describe=described,
-        balance_by=balance_by,
-        features=features,
-        reader_model=reader_model,
-    )
     editing = Editing(auto_pairs, tune_editor, masked_model, drafting)
-    print_training(train_model(inputs, options, out, warn, editing))
+    print_training(train_model(inputs, options, out, warn, editing, not no_examples))
     print(f"Model: {out}\nReport: {out / REPORT}")

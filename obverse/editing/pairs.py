@@ -33,13 +33,21 @@ def suggest(
     Returns:
         Each chosen text's index, with its draft.
     """
+    rows = revision_order(texts, labels, k, seed)[:k]
+    flips = flip_texts(editor, [texts[row] for row in rows], [labels[row] for row in rows])
+    return list(zip(rows, flips, strict=True))
+
+
+def revision_order(texts: Sequence[str], labels: Sequence[int], k: int, seed: int) -> list[int]:
+    """The indices of `texts` in the order to revise them, if about `k` are wanted.
+
+    It takes one from each class of `labels` in turn, at random by `seed`.
+    """
     pool = _distinct(texts, seed)
     # An edit past the encoder's limit teaches nothing, and a long text takes long to correct.
     short = [row for row in pool if count_words(texts[row]) <= _MOST_WORDS]
     enough = len(short) >= 4 * k and {labels[row] for row in short} == set(labels)
-    rows = _balanced(short if enough else pool, labels, k)
-    flips = flip_texts(editor, [texts[row] for row in rows], [labels[row] for row in rows])
-    return list(zip(rows, flips, strict=True))
+    return _balanced(short if enough else pool, labels, len(pool))
 
 
 def automatic_pairs(

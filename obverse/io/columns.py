@@ -108,6 +108,8 @@ def label_column(
         return index
     if usual and (found := find_column(table, usual)) is not None and found not in texts:
         return found
+    if not others and len(texts) > 1:
+        raise ObverseError(f"--text names every column of {table.name}, so none is the label.")
     if not others:
         raise ObverseError(
             f"No column of {table.name} is the label: it was read as one column of texts "

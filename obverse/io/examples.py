@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import compress
 from pathlib import Path
@@ -66,6 +67,14 @@ class Examples:
     def counts(self) -> dict[Any, int]:
         """The rows of each label, in the order of the labels."""
         return dict(sorted(Counter(self.labels).items()))
+
+    def take(self, places: Sequence[int]) -> "Examples":
+        """The same file with only the rows at these `places`, and none of its other columns."""
+        columns = {name: getattr(self, name) for name in ("texts", "labels", "rows", "groups")}
+        kept: Any = {
+            name: cells and [cells[at] for at in places] for name, cells in columns.items()
+        }
+        return replace(self, others={}, **kept)
 
     def add(self, row: int, text: str, label: Any) -> bool:
         """Keep a row, unless it lacks its text or its label. Returns whether it was kept.

@@ -6,13 +6,14 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
+from scipy.sparse import csr_array
 
+from obverse.model.logistic import Rows, logistic_path
 from obverse.model.options import ClassWeight, Method
 from obverse.model.trained import Head
 from obverse.offsets.dial import pair_weight
 from obverse.offsets.direction import Direction, Recommended, fixed_c
-from obverse.offsets.methods import MeanOffset, MeanOffsetRegression
+from obverse.offsets.methods import MeanOffset, MeanOffsetRegression, OffsetMethod
 from obverse.offsets.penalty import SameLabelPairs, damping
 from obverse.offsets.shift import Labels, VectorPairs, Vectors
 
@@ -103,12 +104,23 @@ def candidate_cs(method: Fit, data: Encoded) -> Sequence[float]:
 
 def training_rows(method: Fit, data: Encoded, seed: int) -> tuple[Vectors, Labels]:
     """The vectors and labels that `method` makes of `data`. `seed` seeds its random choices."""
-    return _weighted_rows(method, data, seed)[:2]
+    if (offsets := _offsets(method, data, seed)) is None:
+        return _weighted_rows(method, data, seed)[:2]
+    return offsets.fit_resample(data.vectors, data.labels, data.pairs)
 
 
-def _weighted_rows(
-    method: Fit, data: Encoded, seed: int
-) -> tuple[Vectors, Labels, NDArray[np.float64]]:
+def _offsets(method: Fit, data: Encoded, seed: int) -> OffsetMethod | None:
+    """What shifts the rows, or None if `method` shifts none of `data`."""
+    if method in (*PLAIN_METHODS, "unweighted", "weighted") or not len(data.pairs.label):
+        return None
+    if method == "recommended":
+        return Recommended(seed, data.prior)
+    kind = {"mean_offset": MeanOffset, "mean_offset_regression": MeanOffsetRegression}.get(method)
+    # A fold may keep pairs from one class only, where the paper's methods have no answer.
+    return kind(seed) if kind and len(set(data.pairs.label)) == 2 else Direction(seed)
+
+
+def _weighted_rows(method: Fit, data: Encoded, seed: int) -> Rows:
     pairs, count = data.pairs, len(data.labels)
     weights = np.ones(count) if method in PLAIN_METHODS else data.row_weights
     added: list[tuple[Vectors, Labels]] = []
@@ -121,17 +133,32 @@ def _weighted_rows(
         added += [(new.original, new.label), (pairs.revised, pairs.revised_label)]
         vectors, labels = map(np.concatenate, zip((data.vectors, data.labels), *added, strict=True))
         each = pair_weight(count, max(1, len(pairs.label))) if method == "weighted" else 1.0
-        return vectors, labels, np.append(weights, np.full(len(labels) - count, each))
-    if method == "original" or not len(pairs.label):
-        return data.vectors, data.labels, weights
-
-    kind = {"mean_offset": MeanOffset, "mean_offset_regression": MeanOffsetRegression}.get(method)
-    # A fold may keep pairs from one class only, where the paper's methods have no answer.
-    usable = kind if kind and len(set(pairs.label)) == 2 else Direction
-    offsets = Recommended(seed, data.prior) if method == "recommended" else usable(seed)
-    vectors, labels = offsets.fit_resample(data.vectors, data.labels, pairs)
+        return Rows(vectors, labels, np.append(weights, np.full(len(labels) - count, each)))
+    if (offsets := _offsets(method, data, seed)) is None:
+        return Rows(data.vectors, data.labels, weights)
     with_pairs = np.append(weights, np.ones(2 * len(pairs.label)))
-    return vectors, labels, with_pairs[offsets.sample_indices_]
+    if isinstance(offsets, Direction):
+        return _shifted_rows(offsets, data, with_pairs)
+    vectors, labels = offsets.fit_resample(data.vectors, data.labels, pairs)
+    return Rows(vectors, labels, with_pairs[offsets.sample_indices_])
+
+
+def _shifted_rows(offsets: Direction, data: Encoded, weights: NDArray[np.float64]) -> Rows:
+    """The rows of `fit_resample`, each as an input row plus one class vector less another."""
+    pairs = data.pairs
+    offsets.fit(data.vectors, data.labels, pairs)
+    classes = offsets.classes_
+    rows, sources, targets, repeats = offsets.plan(
+        *(classes.searchsorted(side) for side in (data.labels, pairs.label, pairs.revised_label))
+    )
+    parts = data.vectors, pairs.original, pairs.revised, offsets.vectors_
+    first = len(weights)  # the place of the first class vector among the parts
+    places = np.column_stack([rows, first + targets, first + sources]).ravel()
+    signs = np.tile(np.array([1, 1, -1], np.float32), len(rows))
+    shape = len(rows), first + len(classes)
+    mixing = csr_array((signs, places, np.arange(0, len(places) + 1, 3)), shape)
+    vectors = np.concatenate(parts, dtype=np.float32)
+    return Rows(vectors, classes[targets], weights[rows] * repeats, mixing)
 
 
 def fit_heads(
@@ -146,27 +173,18 @@ def fit_heads(
         class_weight: Whether classes count alike, or by their shares of the training rows.
         seed: Seeds the method's random choices.
     """
-    vectors, labels, row_weights = _weighted_rows(method, data, seed)
+    vectors, labels, row_weights, mixing = _weighted_rows(method, data, seed)
     present, places = np.unique(labels, return_inverse=True)
     # Offsets even the classes out, so with no class weights the file's own shares are restored.
     sizes = np.bincount(data.labels, minlength=data.classes)[present].clip(1)
     shares = sizes if class_weight == "none" else np.ones(len(present))
     totals = np.bincount(places, row_weights)
     row_weights = row_weights * (shares / shares.sum() * totals.sum() / totals)[places]
-    # Sentence vectors share a large mean, which slows L-BFGS down and changes no solution.
-    centre = vectors.mean(axis=0)
-    vectors = vectors - centre
     damp = damping(data.same_label) if data.same_label and method not in PLAIN_METHODS else None
-    vectors = vectors if damp is None else vectors @ damp
-    regression = LogisticRegression(tol=1e-6, max_iter=1000, warm_start=True)
-    for c in cs:
+    rows = Rows(vectors if damp is None else vectors @ damp, places, row_weights, mixing)
+    nothing = np.zeros((1, vectors.shape[1]), np.float32), np.zeros(1, np.float32)
+    for found, biases in logistic_path(rows, cs) if len(present) > 1 else [nothing] * len(cs):
         weights = np.zeros((data.classes, vectors.shape[1]), np.float32)
         intercepts = np.full(data.classes, _ABSENT, np.float32)
-        intercepts[present] = 0
-        if len(present) > 1:
-            regression.set_params(C=c).fit(vectors, labels, row_weights)
-            found = regression.coef_ if damp is None else regression.coef_ @ damp
-            fitted = present[-len(found) :]  # with two classes, the second alone
-            weights[fitted] = found
-            intercepts[fitted] = regression.intercept_ - found @ centre
+        weights[present], intercepts[present] = found if damp is None else found @ damp, biases
         yield Head(weights, intercepts)

@@ -154,6 +154,11 @@ class Session:
         """The training rows and the pairs as vectors."""
         return self._fits.data
 
+    @cached_property
+    def test_vectors(self) -> list[Vectors]:
+        """The rows of each test file."""
+        return [self.features.encode(test.texts) for test in self.inputs.tests]
+
     def fit(self, method: Method, strength: Strength | None = None) -> tuple[Head, HeldOut]:
         """A method's head on all the data, and its held-out logits.
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from obverse.evaluation.intervals import Estimate, accuracy_interval, paired_interval
 from obverse.io.labels import label_indices
 from obverse.model.heads import PLAIN_METHODS
-from obverse.model.options import Method
+from obverse.model.options import Method, Strength
 from obverse.model.session import Session
 from obverse.model.validation import HeldOut
 
@@ -57,17 +57,21 @@ class Trial:
         return Trial(name, {method: right[items] for method, right in self.right.items()}, metric)
 
 
-def compare(trainer: Session) -> list[Trial]:
+def compare(
+    trainer: Session, strength: Strength | None = None, with_added: bool = True
+) -> list[Trial]:
     """The held-out rows of a session, then its held-out pairs of each kind, then each test file.
 
     Args:
         trainer: The session.
+        strength: A setting of the dial, in place of that in the session's options.
+        with_added: Whether to score the pairs merely added, too.
     """
     data, methods = trainer.data, list[Method](["original"])
-    methods += ["added"] if trainer.pairs or data.same_label else []
+    methods += ["added"] if with_added and (trainer.pairs or data.same_label) else []
     if trainer.pairs or trainer.sources or data.groups is not None:
         methods.append("recommended" if trainer.method in PLAIN_METHODS else trainer.method)
-    fits = {method: trainer.fit(method) for method in methods}
+    fits = {method: trainer.fit(method, strength) for method in methods}
     held_out = {method: held for method, (_, held) in fits.items()}
     rows = Trial(ROWS, {m: held.rows.argmax(1) == data.labels for m, held in held_out.items()})
     trials = [rows]
@@ -83,8 +87,8 @@ def compare(trainer: Session) -> list[Trial]:
     trials += _same_label_trials(trainer, held_out)
     if (rare := data.row_weights > 1 + 1e-9).any():
         trials.append(rows.part("held-out rows of rarer groups", rare, "rare_group_accuracy"))
-    for number, test in enumerate(trainer.inputs.tests, 1):
-        vectors = trainer.features.encode(test.texts)
+    tests = zip(trainer.inputs.tests, trainer.test_vectors, strict=True)
+    for number, (test, vectors) in enumerate(tests, 1):
         labels = label_indices(test.labels, trainer.labels, test.name)
         right = {m: head.logits(vectors).argmax(axis=1) == labels for m, (head, _) in fits.items()}
         metric = re.sub(r"\W", "_", f"test{number}_{Path(test.name).stem}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from obverse.evaluation.intervals import Estimate
-from obverse.model.options import Method
+from obverse.model.options import Method, Strength
 from obverse.model.session import Session
 from obverse.model.trials import PAIRS, Trial, class_trials
 
@@ -13,6 +13,8 @@ SHARED_SHORTCUT = (
     "Held-out rows share any shortcut in the training file, so a model that drops the shortcut can "
     "score lower on them and still be the better one. Go by the pairs and the test files."
 )
+
+REPEATED_EDITS = "Your same-label pairs take out"
 
 _CLASSES_NAMED = 3
 _FEWEST_PAIRS_TO_JUDGE, _LEARNED = 8, 0.5
@@ -108,8 +110,13 @@ def verdict(
     return [f"{answer} {cost(rows, classes, method)}", *advice, SHARED_SHORTCUT]
 
 
-def session_verdict(session: Session, trials: list[Trial]) -> list[str]:
-    """The `verdict` on the `trials` of a `session`, with what the session decided by itself."""
+def session_verdict(
+    session: Session, trials: list[Trial], strength: Strength | None = None
+) -> list[str]:
+    """The `verdict` on the `trials` of a `session`, with what the session decided by itself.
+
+    `strength` is the setting that the trials were made at, if not that in the session's options.
+    """
     offered = {
         "your pairs": session.inputs.pairs,
         "--ignore": session.task.ignore,
@@ -119,14 +126,15 @@ def session_verdict(session: Session, trials: list[Trial]) -> list[str]:
     given = " and ".join(name for name, value in offered.items() if value)
     answer, *rest = verdict(trials, session.method, class_trials(session, trials[0]), given)
     decided = [
-        f"Your same-label pairs take out {source.name}. Other rows have that too, so it was taken "
+        f"{REPEATED_EDITS} {source.name}. Other rows have that too, so it was taken "
         "out of some of those as well."
         for source in session.sources
         if source.kind == "repeated"
     ]
-    if session.method == "recommended" and session.pairs and session.options.strength == "auto":
-        strength, reason = session.setting()
-        chose = "to use the pairs as ordinary rows" if strength is None else f"{strength:g}"
+    asked = session.options.strength if strength is None else strength
+    if session.method == "recommended" and session.pairs and asked == "auto":
+        used, reason = session.setting(asked)
+        chose = "to use the pairs as ordinary rows" if used is None else f"{used:g}"
         decided.insert(0, f"--strength auto chose {chose}, because {reason}.")
     return [answer, *decided, *_reader_advice(session, trials), *rest]
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import lru_cache
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -9,10 +10,13 @@ from obverse.aliases import moved
 
 PACKAGE = Path(__file__).parents[1]
 
+Uses = dict[Path, set[Path]]
+"""The files that each file uses directly."""
+
 _RESOURCES = (".c", ".css", ".csv", ".h", ".html", ".md", ".py", ".toml", ".tsv", ".txt")
 
 
-def code_of(script: Path, package: Path = PACKAGE) -> list[Path]:
+def code_of(script: Path, package: Path = PACKAGE, known: Uses | None = None) -> list[Path]:
     """Every file of the library, and every module beside the script, that the script can reach.
 
     It follows imports of any form and at any depth, the `__init__` of each package on the way,
@@ -22,36 +26,44 @@ def code_of(script: Path, package: Path = PACKAGE) -> list[Path]:
     Args:
         script: A stage's script.
         package: The library's folder.
+        known: What is already known of each file, which this adds to. It spares reading a file
+            again for each script of one folder.
     """
-    return sorted(_reachable({script}, package, script.parent) - {script})
+    return sorted(
+        _reachable({script}, package, script.parent, {} if known is None else known) - {script}
+    )
 
 
 def code_of_module(module: str, folder: Path) -> list[Path]:
     """As `code_of`, for a `module` that is imported from `folder`. Its own file is included."""
-    files = _reachable(set(_files(f"{module}.*", PACKAGE, folder)), PACKAGE, folder)
+    files = _reachable(set(_files(f"{module}.*", PACKAGE, folder)), PACKAGE, folder, {})
     return sorted(files, key=lambda file: (file.is_relative_to(PACKAGE), file))
 
 
 def parse(file: Path) -> ast.Module:
     """A module's syntax tree. It is empty if the `file` has a mistake, which running it reports."""
+    return _parse(file.read_bytes())
+
+
+@lru_cache(maxsize=512)
+def _parse(source: bytes) -> ast.Module:
     try:
-        return ast.parse(file.read_bytes())
+        return ast.parse(source)
     except (SyntaxError, ValueError):
         return ast.Module([], [])
 
 
-def _reachable(starts: set[Path], package: Path, scripts: Path) -> set[Path]:
+def _reachable(starts: set[Path], package: Path, scripts: Path, known: Uses) -> set[Path]:
     found, waiting = set(starts), list(starts)
     while waiting:
-        file = waiting.pop()
-        used = set(_named_neighbours(file)) if file.is_relative_to(package) else set()
-        if file.suffix == ".py":
-            for module in _imports(
-                file, package.parent if file.is_relative_to(package) else scripts
-            ):
-                used.update(_files(module, package, scripts))
-        waiting += used - found
-        found |= used
+        if (file := waiting.pop()) not in known:
+            is_ours = file.is_relative_to(package)
+            known[file] = set(_named_neighbours(file)) if is_ours else set()
+            if file.suffix == ".py":
+                for module in _imports(file, package.parent if is_ours else scripts):
+                    known[file].update(_files(module, package, scripts))
+        waiting += known[file] - found
+        found |= known[file]
     return found
 
 

@@ -64,7 +64,7 @@ def train_study(
     )
     drafting = Drafting(study.drafter, {}, study.llm, study.llm_url, study.llm_timeout)
     editing = Editing(study.auto_pairs, study.tune_editor, study.masked_model, drafting)
-    training = train_model(inputs, options, model, warn, editing)
+    training = train_model(inputs, options, model, warn, editing, not study.no_examples)
 
     records = []
     for method in training.trials[0].right:

@@ -11,7 +11,7 @@ from pathlib import Path
 from obverse.atomic import atomic_folder
 from obverse.errors import ObverseError
 from obverse.io.table import split_sheet
-from obverse.pipeline.dependencies import PACKAGE, code_of
+from obverse.pipeline.dependencies import PACKAGE, Uses, code_of
 from obverse.pipeline.outside_code import method_hash
 from obverse.settings import Settings
 
@@ -25,10 +25,10 @@ def file_hash(path: Path) -> str:
         raise ObverseError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _code_lines(script: Path) -> str:
+def _code_lines(script: Path, known: Uses) -> str:
     """A line for each file that a script uses, with a name that is the same on every machine."""
     lines = []
-    for file in code_of(script):
+    for file in code_of(script, known=known):
         base = PACKAGE if file.is_relative_to(PACKAGE) else script.parents[1]
         lines.append(f"{file_hash(file)}  {file.relative_to(base).as_posix()}\n")
     return "".join(lines)
@@ -52,9 +52,10 @@ def write_fingerprints(settings: Settings, project: Path, tasks: Path, out: Path
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text("".join(lines) or "no file\n", encoding="utf-8")
 
+        known: Uses = {}
         for script in tasks.glob("*.py"):
             (folder / "code").mkdir(exist_ok=True)
-            (folder / "code" / script.stem).write_text(_code_lines(script), encoding="utf-8")
+            (folder / "code" / script.stem).write_text(_code_lines(script, known), encoding="utf-8")
         for name, corpus in settings.corpora.items():
             write(f"corpora/{name}", project, [corpus.file, corpus.path])
         for name, study in settings.studies.diffusion.items():

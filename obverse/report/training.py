@@ -1,6 +1,6 @@
 """What `obverse train` tells its user, in the terminal and in the model's report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from obverse.evaluation.intervals import Estimate
 from obverse.evaluation.scores import class_scores
@@ -9,6 +9,7 @@ from obverse.model.options import Method
 from obverse.model.session import Session
 from obverse.model.trials import Trial, class_trials
 from obverse.model.validation import FOLDS
+from obverse.model.verdict import REPEATED_EDITS
 from obverse.report.audit import ShortcutSection
 from obverse.report.grid import Grid, class_grid, percent
 from obverse.report.pages import render
@@ -139,6 +140,16 @@ def _comparison(trials: list[Trial], chosen: Method) -> Grid:
         )
     header = ["scored on", "training", "accuracy", "gain over no pairs"]
     return Grid("Did it help?", header, rows, 2, f"{note} A pair is right if both its sides are.")
+
+
+def unquoted(training: Training) -> Training:
+    """What `training` found, without any text, phrase or word of the data. Labels stay."""
+    problems = [one._replace(message=one.kind.replace("_", " ")) for one in training.problems]
+    verdict = [line for line in training.verdict if not line.startswith(REPEATED_EDITS)]
+    audit = training.audit and ShortcutSection(training.audit.summary, [], [])
+    return replace(
+        training, verdict=verdict, problems=problems, pairs=[], shortcuts=None, audit=audit
+    )
 
 
 def training_page(training: Training) -> str:

@@ -162,6 +162,7 @@ class FileStudy(Section):
         llm: A language model for that, as its server calls it.
         llm_url: That server, which receives the texts.
         llm_timeout: The seconds that one reply may take.
+        no_examples: Whether to keep the data's texts out of the model's report.
     """
 
     data: str
@@ -193,6 +194,7 @@ class FileStudy(Section):
     llm: str | None = None
     llm_url: str | None = None
     llm_timeout: PositiveFloat = LLM_TIMEOUT
+    no_examples: bool = False
 
     @property
     def input_files(self) -> list[str]:

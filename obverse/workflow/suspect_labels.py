@@ -46,11 +46,14 @@ def suspect_labels(inputs: Inputs, encoder: str = DEFAULT_ENCODER) -> list[Suspe
         inputs: The files that were read. Only the training rows are used.
         encoder: The sentence encoder, by its name or its folder.
     """
+    return session_suspects(Session(Inputs(inputs.training), Options(encoder), lambda _: None))
+
+
+def session_suspects(session: Session) -> list[SuspectLabel]:
+    """The `suspect_labels` among the training rows of a `session`."""
     from cleanlab.filter import find_label_issues
 
-    rows = inputs.training
-    session = Session(Inputs(rows), Options(encoder), lambda _: None)
-    logits = session.fit("original")[1].rows
+    rows, logits = session.inputs.training, session.fit("original")[1].rows
     labels = np.array(label_indices(rows.labels, session.labels, rows.name))
     probabilities = softmax(logits / calibrate(logits, labels)[0])
     estimate = find_label_issues(labels, probabilities, n_jobs=1).sum()

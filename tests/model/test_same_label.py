@@ -18,7 +18,7 @@ def test_a_phrase_is_taken_out_where_it_is_and_put_in_where_it_is_not():
     source, _ = sources(SIGNED + PLAIN, ignore=("sent from my iphone",))
     assert dict(source.texts) == {
         **{text: text[: text.index("?") + 1] for text in SIGNED},
-        **{text: f"{text} sent from my iphone" for text in PLAIN},
+        **{text: f"{text} SENT from  my iPhone" for text in PLAIN},
     }
     assert [(SIGNED + PLAIN)[row] for row in source.owners] == [old for old, _ in source.texts]
 

@@ -20,6 +20,8 @@ from tests.samples import PAIRS, REVIEWS, parse_csv
 
 CSV = {"Content-Type": "text/csv"}
 
+pytestmark = pytest.mark.services
+
 
 def free_port():
     with socket.socket() as probe:

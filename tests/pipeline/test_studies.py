@@ -11,6 +11,8 @@ from obverse.pipeline.tracking.store import connect
 from tests.pipeline.loaded_files import untracked, watching
 from tests.pipeline.tiny import change, command, stages_run, tiny_project
 
+pytestmark = pytest.mark.services
+
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):

@@ -22,7 +22,9 @@ def blocks(language):
 
 
 def not_source(folder, names):
-    made = shutil.ignore_patterns(".*", "build", "*.so", "*.egg-info", "__pycache__")(folder, names)
+    made = shutil.ignore_patterns(
+        ".*", "build", "node_modules", "*.so", "*.egg-info", "__pycache__"
+    )(folder, names)
     return made | ({"data"} if Path(folder) == ROOT else set())
 
 
@@ -32,6 +34,7 @@ def wheel(source, folder):
     [built] = folder.glob("*.whl")
     names = zipfile.ZipFile(built).namelist()
     assert {name.partition("/")[0].partition("-")[0] for name in names} == {"obverse"}
+    assert "obverse/web/static/main.js" in names
     return str(built)
 
 

@@ -40,6 +40,9 @@ def fetch_corpus(corpus: CorpusSettings, project: Path, out: Path) -> None:
 
 def _own_corpus(file: Path) -> pl.DataFrame:
     """A user's table, read as `obverse train` reads it. The classes are numbered in their order."""
+    if file.suffix == ".parquet" and _is_in_common_columns(rows := pl.read_parquet(file)):
+        revised = pl.col("^revised$").cast(pl.String)
+        return rows.with_columns(pl.when(revised.str.strip_chars() != "").then(revised))
     examples = read_examples(file, usual=("text", "label"), others=True)
     refuse_untrainable(examples.problems)
     for problem in reading_problems(examples):
@@ -58,4 +61,16 @@ def _own_corpus(file: Path) -> pl.DataFrame:
         columns["revised"] = [clean(cell) or None for cell in others["revised"]]
     return pl.DataFrame(
         columns, schema_overrides={"revised": pl.String} if "revised" in others else None
+    )
+
+
+def _is_in_common_columns(rows: pl.DataFrame) -> bool:
+    """Whether a table can be used as it is, with its own class indices and further columns."""
+    if {"split", "text", "label"} - set(rows.columns) or rows["text"].dtype != pl.String:
+        return False
+    numbered = rows["label"].dtype.is_integer() and not rows["label"].has_nulls()
+    return (
+        numbered
+        and rows["label"].min() == 0
+        and rows["text"].fill_null("").str.contains(r"\S").all()
     )

@@ -20,7 +20,7 @@ def record_study(tmp_path):
     data, scores = tmp_path / "data", tmp_path / "data" / "scores" / "imdb"
     for path in (scores / "about.json", data / "corpora" / "imdb.parquet"):
         path.parent.mkdir(parents=True)
-        path.write_text("{}")
+        path.write_text('{"design": "benchmark"}')
     records = [row for seed in range(3) for row in Arm("e", "m").records(seed, {"avg": seed})]
     run_table(records).write_parquet(scores / "runs.parquet")
     evaluate(scores, data / "tables" / "imdb", data / "metrics.json", data / "plot.csv")
@@ -74,7 +74,7 @@ def test_a_run_costs_three_calls_and_is_logged_once_with_its_curve(tmp_path):
             watched.mlflow.reset_mock()
             assert runs.log_study(watched, shared, list(map(seed_run, seeds)), "commit")[1] == new
             calls.append(len(watched.mlflow.method_calls))
-        assert calls[1] - calls[0] == 3 * (5 - 2)
+        assert calls[1] - calls[0] == 3 * (5 - 2) + 2  # and one for each seed that was there
         [last] = tracker.mlflow.search_runs([tracker.experiment], "params.seed = '6'")
         curve = tracker.mlflow.get_metric_history(last.info.run_id, "loss")
         assert {point.step: point.value for point in curve} == {1: 9.0, 2: 1.5}

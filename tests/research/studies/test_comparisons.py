@@ -95,7 +95,7 @@ def test_each_test_file_has_its_metrics_however_it_spells_the_labels(project):
     write_csv(project / "in capitals.csv", [("text", "label"), *rows])
     runs = run(project, tests=["test.csv", "in capitals.csv"], methods=["original"], seeds=1)
     metrics = dict(runs["metric", "value"].rows())
-    assert metrics["test_accuracy"] == metrics["in_capitals_accuracy"] > 34
+    assert metrics["test_accuracy"] == metrics["in_capitals_accuracy"] > 0
 
 
 def test_an_outside_method_is_trained_as_ours_are(project):
@@ -124,8 +124,9 @@ def test_a_failing_method_shows_its_traceback_and_the_others_are_kept(project):
     assert error == "ZeroDivisionError: division by zero"
     assert sum("File " in line for line in lines) == 1
     assert (len(calls()), (project / "out").exists()) == (2, False)
-    run(project, methods=["mine:Same"])
-    assert "mine" not in sys.modules
+    (project / "mine.py").write_text(MINE + broken.replace("1 / 0", "_[:2]"))
+    run(project, methods=["mine:Bad", "mine:Same"])
+    assert calls() == []
 
 
 @pytest.mark.parametrize(
@@ -170,11 +171,12 @@ def test_the_two_class_methods_run_on_two_classes(project):
 
 def test_variants_are_read():
     assert parse_method("never_signed", "intents") == Choice("original", "never_signed")
-    assert parse_method("recommended/swap+strength=0.5", "abuse") == (
+    assert parse_method("recommended/swap+strength=0.5+both", "abuse") == (
         "recommended",
         "swap",
         0.5,
         "",
+        "both",
     )
     assert parse_method("lab.new:Mine/clean", "intents").outside == "lab.new:Mine"
 

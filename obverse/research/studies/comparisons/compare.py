@@ -28,7 +28,7 @@ from obverse.research.studies.comparisons.outside import MethodFailed, outside_m
 from obverse.research.studies.comparisons.suite import SUITE, Choice, parse_method
 from obverse.research.studies.runs import Arm, run_table
 from obverse.settings.comparisons import ComparisonStudy
-from obverse.workflow.training import Editing, with_drafted_pairs
+from obverse.workflow.auto_pairs import Editing, with_drafted_pairs
 
 # These settings choose which runs there are, and change none of them.
 _CHOICE_OF_RUNS = {"methods", "k", "seeds", "baseline"}

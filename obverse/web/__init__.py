@@ -1,0 +1,1 @@
+"""The page of `obverse review`: its server, and its static files."""
