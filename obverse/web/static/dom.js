@@ -39,8 +39,15 @@ export function fill(id, ...children) {
 /** @param {string} text */
 export const empty = (text) => make("p", { className: "empty" }, text);
 
-/** A user's text, which may run from right to left. @param {unknown} text */
-export const isolated = (text) => make("bdi", {}, String(text));
+/** A user's text, which may run from right to left, and may wrap after `_`. @param {unknown} text */
+export const isolated = (text) =>
+  make(
+    "bdi",
+    {},
+    ...String(text)
+      .split(/(?<=_)/)
+      .flatMap((part) => [part, make("wbr")]),
+  );
 
 /** @param {number} share */
 export const percent = (share) => (100 * share).toFixed(1);
