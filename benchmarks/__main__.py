@@ -9,7 +9,7 @@ import time
 
 from benchmarks.data import ROOT, WORK
 
-_USUAL = ("solver", "embed", "study", "sampler", "flip", "startup", "kernels")
+_USUAL = ("solver", "embed", "study", "sampler", "flip", "startup", "train", "kernels")
 _ON_REQUEST = (
     "alternatives",
     "audit",

@@ -21,9 +21,11 @@ print((head["weights"] @ vector + head["intercepts"]).argmax())
 
 
 def run() -> Records:
-    """Each round has a new text, and the script loads the encoder from its folder."""
-    model, texts = Classifier().fit(*data.sst2("train").sample(200)), data.sst2("test").texts
-    spec, encoder = locate(model.model_.encoder)
+    """Each round has a new text. The script loads the encoder from its folder.
+
+    Training has packed the encoder's weights into the cache, as it has for any user who predicts.
+    """
+    texts = data.sst2("test").texts
 
     def output(*arguments: str | Path) -> str:
         return subprocess.run(
@@ -31,6 +33,8 @@ def run() -> Records:
         ).stdout.splitlines()[-1]
 
     with TemporaryDirectory() as folder, cold_cache():
+        model = Classifier().fit(*data.sst2("train").sample(200))
+        spec, encoder = locate(model.model_.encoder)
         model.save(folder)
         ours = ("-m", "obverse", "predict", folder, "--input")
         peer = ("-c", _SCRIPT, encoder, spec.prompt or "", Path(folder, "head.safetensors"))
@@ -39,7 +43,7 @@ def run() -> Records:
                 "ours": lambda turn: output(*ours, texts[turn]).split(",")[-3],
                 "peer": lambda turn: output(*peer, texts[turn]),
             },
-            rounds=3,
+            rounds=5,
         )
     same = runs["ours"].results == runs["peer"].results
     return {"startup": compared(runs["ours"], runs["peer"], {"same_predictions": same}, same)}

@@ -1,6 +1,7 @@
 """Which device and which number format to compute in."""
 
 import os
+import sys
 from typing import Literal
 
 from obverse.errors import ObverseError
@@ -11,6 +12,8 @@ Precision = Literal["auto", "float32", "bfloat16", "int16", "int8"]
 
 def choose_device(wanted: Device = "auto") -> str:
     """The device `wanted`, which must be available. `auto` takes CUDA, then MPS, then the CPU."""
+    if wanted == "cpu" or (wanted == "auto" and not _may_have_gpu()):
+        return "cpu"
     import torch
 
     # Only the device in question is asked: with an old driver, even asking about CUDA warns.
@@ -20,6 +23,12 @@ def choose_device(wanted: Device = "auto") -> str:
     if wanted not in present or not present[wanted]():
         raise ObverseError(f"The device {wanted!r} is not available here. Use 'auto' or 'cpu'.")
     return wanted
+
+
+def _may_have_gpu() -> bool:
+    """False only if there is surely none, which spares importing torch to ask."""
+    drivers = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/nvmap")  # NVIDIA, AMD, WSL, Jetson
+    return sys.platform != "linux" or "torch" in sys.modules or any(map(os.path.exists, drivers))
 
 
 def cpu_has(*features: str) -> bool:

@@ -34,6 +34,7 @@ for command in (
     reviewing.review,
     predicting.predict,
     predicting.evaluate,
+    predicting.export,
     auditing.audit,
     testing.test,
     augmenting.augment,

@@ -1,6 +1,7 @@
-"""The commands `predict` and `evaluate`."""
+"""The commands `predict`, `evaluate` and `export`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -132,3 +133,19 @@ def evaluate(
     for problem in problems:
         warn(problem)
     (print_json if as_json else print_scores)(scores)
+
+
+def export(
+    folder: Folder,
+    out: Annotated[Path, Option(metavar="FOLDER", help="Gets model.onnx and tokenizer.json.")],
+) -> None:
+    """Write the model as ONNX, to run with onnxruntime and tokenizers alone."""
+    from obverse.model.folder import load_model
+
+    model = load_model(folder)
+    refuse_destroying(out, [folder, *model.model_names])
+
+    from obverse.model.export import README, export_model
+
+    export_model(model, out)
+    print(f"Exported. {out / README} shows how to run it.")

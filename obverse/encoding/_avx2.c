@@ -11,3 +11,5 @@
 #include "_attention.h"
 #include "_linear.h"
 #include "_logistic.h"
+#include "_normalise.h"
+#include "_processor.h"

@@ -11,3 +11,4 @@
 #include "_attention.h"
 #include "_linear.h"
 #include "_logistic.h"
+#include "_normalise.h"

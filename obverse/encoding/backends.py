@@ -10,7 +10,6 @@ from tokenizers import Tokenizer
 
 from obverse.encoding import packed
 from obverse.encoding.catalogue import EncoderSpec, ReaderSpec
-from obverse.encoding.reader import ReaderBackend
 from obverse.hardware import has_bfloat16, wants_fast_cuda
 
 
@@ -46,6 +45,8 @@ def load_backend(spec: EncoderSpec, folder: Path, precision: str, device: str) -
         device: Where it runs.
     """
     if isinstance(spec, ReaderSpec):
+        from obverse.encoding.reader import ReaderBackend
+
         return ReaderBackend(spec, folder, precision, device)
     # On a GPU, attention without padding needs bfloat16 in hardware.
     device_fits = device == "cpu" or (

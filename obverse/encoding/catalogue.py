@@ -145,7 +145,21 @@ def _missing_weights(folder: Path) -> list[str]:
     ]
 
 
+def _is_complete(spec: EncoderSpec, folder: Path) -> bool:
+    """Another program may have left a snapshot without its pooling settings or its weights."""
+    return not _missing_weights(folder) and bool(spec.pooling or (folder / "modules.json").exists())
+
+
 def _snapshot(spec: EncoderSpec) -> Path:
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    # The cache's layout is documented, and the hub's client takes long to import.
+    kept = Path(
+        HF_HUB_CACHE, f"models--{spec.name.replace('/', '--')}", "snapshots", str(spec.revision)
+    )
+    with suppress(OSError, ValueError):
+        if (kept / "tokenizer.json").exists() and _is_complete(spec, kept):
+            return kept
     from huggingface_hub import snapshot_download
 
     def download(files: list[str], offline: bool = False) -> Path:
@@ -159,11 +173,9 @@ def _snapshot(spec: EncoderSpec) -> Path:
             )
         )
 
-    # A complete snapshot needs no request, so a cached encoder works offline. Another program may
-    # have left one without its pooling settings or its weights, and then the rest is downloaded.
+    # A complete snapshot needs no request, so a cached encoder works offline.
     with suppress(OSError, ValueError):
-        folder = download(_FILES, offline=True)
-        if not _missing_weights(folder) and (spec.pooling or (folder / "modules.json").exists()):
+        if _is_complete(spec, folder := download(_FILES, offline=True)):
             return folder
     try:
         folder = download(_FILES)

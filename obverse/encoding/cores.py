@@ -1,14 +1,26 @@
 """Sharing batches of work among the CPU's cores."""
 
+import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-import torch
-
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 _LEAST_BUDGET = 48
+
+
+def core_count() -> int:
+    """torch's number of threads. If torch is not loaded, the number that it would choose."""
+    if from_torch := getattr(sys.modules.get("torch"), "get_num_threads", None):
+        return int(from_torch())
+    if (wanted := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(wanted):
+        return int(wanted)
+    import psutil
+
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else sys.maxsize
+    return min(allowed, psutil.cpu_count(logical=False) or 1)
 
 
 def on_each_core(
@@ -19,15 +31,16 @@ def on_each_core(
     Args:
         work: The function to apply. torch uses one thread within it.
         batches: Its inputs. The results come in the same order.
-        threads: How many batches run at once. By default, torch's number of threads.
+        threads: How many batches run at once. By default, `core_count()`.
     """
-    cores = torch.get_num_threads()
-    pool = ThreadPoolExecutor(threads or cores, initializer=torch.set_num_threads, initargs=(1,))
+    cores = core_count()
+    set_threads = getattr(sys.modules.get("torch"), "set_num_threads", lambda _: None)
+    pool = ThreadPoolExecutor(threads or cores, initializer=set_threads, initargs=(1,))
     try:
         yield from pool.map(work, batches)
     finally:
         pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(cores)
+        set_threads(cores)
 
 
 def shared_budget(lengths: Sequence[int], budget: int) -> int:
@@ -37,4 +50,4 @@ def shared_budget(lengths: Sequence[int], budget: int) -> int:
         lengths: The number of tokens in each text.
         budget: The usual number of tokens in a batch.
     """
-    return min(budget, max(_LEAST_BUDGET, sum(lengths) // (2 * torch.get_num_threads())))
+    return min(budget, max(_LEAST_BUDGET, sum(lengths) // (2 * core_count())))

@@ -62,7 +62,7 @@ def automatic_precision(device: str, has_kernels: bool, allow_int8: bool) -> str
         has_kernels: Whether the C kernels can run it.
         allow_int8: Whether its accuracy holds in int8.
     """
-    if has_kernels and not has_matrix_units():
+    if has_kernels and not (kernels.has_amx() and has_matrix_units()):
         return "int8" if allow_int8 else "int16"
     return "bfloat16" if has_bfloat16(device) else "float32"
 

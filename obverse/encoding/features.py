@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.encoding.encoder import Encoder, Inspection
-from obverse.encoding.reader import reading
+from obverse.encoding.readings import reading
 from obverse.fields import two_fields
 
 Vectors = NDArray[np.float32]

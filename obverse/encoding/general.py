@@ -27,24 +27,28 @@ class GeneralBackend:
         folder: Its files.
         precision: `float32` or `bfloat16`.
         device: Where it runs.
+
+    Attributes:
+        network: The `SentenceTransformer`.
+        prompt: What is put before every text, if anything.
     """
 
     def __init__(self, spec: EncoderSpec, folder: Path, precision: str, device: str) -> None:
         model = _load(spec, folder, device)
-        self._model = model.to(getattr(torch, precision))
-        self._prompt = spec.prompt
+        self.network = model.to(getattr(torch, precision))
+        self.prompt = spec.prompt
         if spec.prompt is None and model.default_prompt_name:
-            self._prompt = model.prompts[model.default_prompt_name]
+            self.prompt = model.prompts[model.default_prompt_name]
         self.max_tokens = _apply_limit(model, spec.max_tokens)
         self.budget = 1024 if device == "cpu" else 32768
 
     @property
     def tokenizer(self) -> Tokenizer | None:
-        own = self._model.tokenizer
+        own = self.network.tokenizer
         return own if isinstance(own, Tokenizer) else getattr(own, "backend_tokenizer", None)
 
     def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
-        prompted, own = [(self._prompt or "") + text for text in texts], self._model.tokenizer
+        prompted, own = [(self.prompt or "") + text for text in texts], self.network.tokenizer
         if isinstance(own, Tokenizer):  # static embeddings
             return [text.ids for text in own.encode_batch(prompted, add_special_tokens=False)]
         if not callable(own):  # word embeddings, such as GloVe
@@ -53,9 +57,9 @@ class GeneralBackend:
 
     def run(self, batches: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float32]]:
         for texts in batches:
-            vectors = self._model.encode(
+            vectors = self.network.encode(
                 list(texts),
-                prompt=self._prompt,
+                prompt=self.prompt,
                 batch_size=len(texts),
                 convert_to_tensor=True,
                 show_progress_bar=False,

@@ -8,12 +8,10 @@ import ctypes
 import importlib.util
 from contextlib import suppress
 from functools import cache
-
-from torch import Tensor
+from typing import Any
 
 from obverse.encoding.cache import cache_folder
 from obverse.errors import warn
-from obverse.hardware import cpu_has
 
 PANEL = 16  # the kernels read weights in panels of this many output columns
 
@@ -21,8 +19,9 @@ PANEL = 16  # the kernels read weights in panels of this many output columns
 @cache
 def _library() -> ctypes.CDLL | None:
     found = importlib.util.find_spec("obverse.encoding._kernels")
-    with suppress(OSError):  # such as a library that was built for another system
-        return ctypes.CDLL(found.origin) if found and cpu_has("avx2", "fma3") else None
+    with suppress(OSError, AttributeError):  # it was built for another system or version
+        if found and (library := ctypes.CDLL(found.origin)).has_avx2():
+            return library
     return None
 
 
@@ -48,18 +47,28 @@ def mention_absence() -> None:
 @cache
 def instructions() -> str:
     """The widest instruction set that this processor has kernels for: `avx512` or `avx2`."""
-    wide = cpu_has("avx512_f", "avx512_vl", "avx512_bw", "avx512_dq", "avx512_vnni")
-    return "avx512" if wide else "avx2"
+    return "avx512" if (library := _library()) and library.has_avx512() else "avx2"
 
 
-def call(name: str, arrays: tuple[Tensor | None, ...], *numbers: int) -> None:
+def has_amx() -> bool:
+    """Whether the processor says that it has Intel's AMX. False without the kernels."""
+    return bool((library := _library()) and library.has_amx())
+
+
+def call(name: str, arrays: tuple[Any, ...], *numbers: int) -> None:
     """Run a kernel in this thread, with the GIL released.
 
     Args:
         name: The C function, without the suffix of its instruction set.
-        arrays: Its pointer arguments, as contiguous tensors. None is a null pointer.
+        arrays: Its pointer arguments, as contiguous tensors or NumPy arrays. None is null.
         numbers: Its integer arguments.
     """
-    pointers = (ctypes.c_void_p(None if array is None else array.data_ptr()) for array in arrays)
+    pointers = (ctypes.c_void_p(_address(array)) for array in arrays)
     if getattr(_library(), f"{name}_{instructions()}")(*pointers, *map(ctypes.c_int64, numbers)):
         raise MemoryError
+
+
+def _address(array: Any) -> int | None:
+    if array is None:
+        return None
+    return array.data_ptr() if hasattr(array, "data_ptr") else array.ctypes.data

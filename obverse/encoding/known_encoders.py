@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from obverse.encoding.allow_list import AllowList, Declined, any_value, read_json, read_known
+from obverse.encoding.architectures import can_pack, first_position
 from obverse.encoding.catalogue import EncoderSpec
 from obverse.encoding.known_tokenizers import tokenizer_limit
-from obverse.encoding.padding_free import can_pack, first_position
 
 _REQUIRED_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 # Other files that sentence-transformers or transformers would take settings from.

@@ -4,25 +4,25 @@ It gives the vectors of sentence-transformers without importing that library, wh
 seconds.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError
-from safetensors.torch import load_file
 from tokenizers import Tokenizer
-from torch.nn import functional
 
-from obverse.encoding import known_readers
+from obverse.encoding import known_readers, lean
 from obverse.encoding.allow_list import Declined
+from obverse.encoding.architectures import Tokens
 from obverse.encoding.catalogue import EncoderSpec, ReaderSpec
 from obverse.encoding.cores import on_each_core
 from obverse.encoding.known_encoders import read_known_encoder
-from obverse.encoding.padding_free import PackedTransformer, Tokens
 from obverse.errors import ObverseError
+
+Network = Callable[[Sequence[Tokens]], NDArray[np.float32]]
+"""Gives each text of a batch its pooled vector."""
 
 _GPU_BUDGET = 65536
 
@@ -58,6 +58,7 @@ class PackedBackend:
     def __init__(
         self, spec: EncoderSpec, folder: Path, precision: str, device: str = "cpu"
     ) -> None:
+        self._spec = spec
         self._folder, self._precision, self._device = folder, precision, device
         if device != "cpu":
             self.budget = _GPU_BUDGET
@@ -84,19 +85,42 @@ class PackedBackend:
         return on_each_core(partial(self._forward, self._network), batches, threads)
 
     @cached_property
-    def _network(self) -> PackedTransformer:
-        path = self._folder / "model.safetensors"
+    def _network(self) -> Network:
+        path, config = self._folder / "model.safetensors", self._config
         try:
-            return PackedTransformer(self._config, load_file(path), self._precision, self._device)
+            if not lean.fits(config, self._precision, self._device):
+                return self._in_torch(path)
+            arrays = lean.packed_weights(self._spec, path, config, self._precision)
+            return partial(self._pool, lean.LeanTransformer(config, arrays))
         except (SafetensorError, KeyError) as error:
             raise ObverseError(
                 f"The encoder's weights in {path} are damaged or incomplete ({error!r})."
             ) from error
 
-    def _forward(self, network: PackedTransformer, tokens: Sequence[Tokens]) -> NDArray[np.float32]:
-        lengths = torch.tensor([len(ids) for ids in tokens], device=self._device)
+    def _pool(self, network: lean.LeanTransformer, tokens: Sequence[Tokens]) -> NDArray[np.float32]:
+        lengths = np.array([len(ids) for ids in tokens])
+        starts = lengths.cumsum() - lengths
         if self._pooling == "cls":
-            pooled = network(tokens, lengths.cumsum(0) - lengths)
-        else:
+            return network(tokens, starts)
+        return np.stack([part.mean(axis=0) for part in np.split(network(tokens), starts[1:])])
+
+    def _in_torch(self, path: Path) -> Network:
+        import torch
+        from safetensors.torch import load_file
+
+        from obverse.encoding.padding_free import PackedTransformer
+
+        network = PackedTransformer(self._config, load_file(path), self._precision, self._device)
+
+        def pool(tokens: Sequence[Tokens]) -> NDArray[np.float32]:
+            lengths = torch.tensor([len(ids) for ids in tokens], device=self._device)
+            if self._pooling == "cls":
+                return network(tokens, lengths.cumsum(0) - lengths).cpu().numpy()
             pooled = torch.segment_reduce(network(tokens), "mean", lengths=lengths, unsafe=True)
-        return functional.normalize(pooled).cpu().numpy()
+            return pooled.cpu().numpy()
+
+        return pool
+
+    def _forward(self, network: Network, tokens: Sequence[Tokens]) -> NDArray[np.float32]:
+        pooled = network(tokens)
+        return pooled / np.linalg.norm(pooled, axis=1, keepdims=True).clip(1e-12)

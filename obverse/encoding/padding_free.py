@@ -6,33 +6,16 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from obverse.encoding.architectures import Tokens as Tokens
+from obverse.encoding.architectures import can_pack as can_pack
+from obverse.encoding.architectures import first_position, positions
 from obverse.encoding.attention import attention
-from obverse.encoding.kernels import PANEL
 from obverse.encoding.linear import Linear, frozen_linear
 
 Layer = Callable[[Tensor], Tensor]
-Tokens = Sequence[int] | NDArray[np.int32]
-
-
-def can_pack(config: dict[str, Any]) -> bool:
-    """Whether `config`, the content of a `config.json`, describes a plain BERT or RoBERTa."""
-    return bool(
-        config.get("model_type") in ("bert", "roberta")
-        and config.get("hidden_act") == "gelu"
-        and config.get("position_embedding_type", "absolute") == "absolute"
-        and not config.get("is_decoder")
-        and config.get("is_causal") is not True
-        and config["hidden_size"] % PANEL == config["intermediate_size"] % PANEL == 0
-    )
-
-
-def first_position(config: dict[str, Any]) -> int:
-    """The first token's position id under this `config`. RoBERTa's is just past its padding id."""
-    return config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
 
 
 @dataclass(frozen=True)
@@ -122,7 +105,6 @@ class PackedTransformer:
         take, norm, block = weights.take, weights.norm, weights.block
         self._words = take("embeddings.word_embeddings.weight")
         self._first_position = first_position(config)
-        self._uncounted_id = self._first_position - 1  # RoBERTa's padding id; for BERT, no token
         places = take("embeddings.position_embeddings.weight")
         self._places = places + take("embeddings.token_type_embeddings.weight")[0]
         self._first_norm = norm("embeddings")
@@ -138,17 +120,12 @@ class PackedTransformer:
         """
         lengths = np.array([len(ids) for ids in tokens])
         every_id = np.concatenate(tokens)
-        indices = torch.from_numpy(np.stack([every_id, self._positions(every_id, lengths)]))
+        indices = torch.from_numpy(
+            np.stack([every_id, positions(every_id, lengths, self._first_position)])
+        )
         words, places = indices.to(self._words.device)
         states = self._first_norm(self._words[words] + self._places[places])
         attend = attention(torch.from_numpy(lengths), self._heads, states)
         for block in self._blocks:
             states = block(states, attend, wanted if block is self._blocks[-1] else None)
         return states.float()
-
-    def _positions(self, ids: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:
-        """Each token's position id. RoBERTa does not count a "<pad>" that is written in a text."""
-        counted = ids != self._uncounted_id
-        before = counted.cumsum() - counted
-        within_text = before - np.repeat(before[lengths.cumsum() - lengths], lengths)
-        return self._first_position + np.where(counted, within_text, -1)

@@ -26,15 +26,10 @@ from obverse.encoding.deberta import PackedDeberta
 from obverse.encoding.known_readers import why_unsupported
 from obverse.encoding.padding_free import PackedTransformer
 from obverse.encoding.pretrained import load_pretrained
+from obverse.encoding.readings import BETWEEN
 from obverse.errors import ObverseError
 
 _MOST_TOKENS = 512
-_BETWEEN = "\0"
-
-
-def reading(premise: str, hypothesis: str) -> str:
-    """A `premise` and a `hypothesis` as the one string that the reader's `Encoder` takes."""
-    return premise.replace(_BETWEEN, "") + _BETWEEN + hypothesis
 
 
 class ReaderBackend:
@@ -87,7 +82,7 @@ class ReaderBackend:
         return (functional.normalize(one.float()).cpu().numpy() for one in states)
 
     def _encodings(self, texts: Sequence[str]) -> list[Encoding]:
-        pairs = [text.partition(_BETWEEN)[::2] for text in texts]
+        pairs = [text.partition(BETWEEN)[::2] for text in texts]
         return list(self._tokenizer.encode_batch_fast(pairs))
 
     @cached_property

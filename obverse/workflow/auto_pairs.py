@@ -6,8 +6,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from obverse.editing.masked.editor import MaskedEditor
-from obverse.editing.masked.loading import tuned_adapter
 from obverse.editing.options import Drafting
 from obverse.editing.pairs import automatic_pairs
 from obverse.errors import ObverseError
@@ -70,6 +68,9 @@ def with_drafted_pairs(
     )
     files: dict[str, str | bytes] = {}
     if editing.tune:
+        from obverse.editing.masked.editor import MaskedEditor
+        from obverse.editing.masked.loading import tuned_adapter
+
         if not isinstance(editor, MaskedEditor):
             raise ObverseError(f"--tune-editor is for the masked editor, not for {editor.name}.")
         files[ADAPTER] = tuned_adapter(editor, examples.texts, labels, options.seed)

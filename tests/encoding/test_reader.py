@@ -9,7 +9,7 @@ from obverse.encoding.catalogue import ReaderSpec
 from obverse.encoding.encoder import Encoder
 from obverse.encoding.features import Features
 from obverse.encoding.known_readers import why_unsupported
-from obverse.encoding.reader import reading
+from obverse.encoding.readings import reading
 from obverse.errors import ObverseError
 from obverse.fields import join_fields
 from tests.encoding.tiny_encoders import change, make_tokenizer

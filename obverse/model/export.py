@@ -1,0 +1,180 @@
+"""A model as one ONNX file and its tokenizer, which run with neither torch nor Obverse."""
+
+import json
+import logging
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import Regex, Tokenizer, normalizers, processors
+from torch import Tensor, nn
+
+from obverse.atomic import atomic_folder
+from obverse.encoding.catalogue import locate
+from obverse.encoding.general import GeneralBackend
+from obverse.errors import ObverseError
+from obverse.model.trained import Model
+
+NETWORK, TOKENIZER, README = FILES = "model.onnx", "tokenizer.json", "README.md"
+
+_INPUTS, _OUTPUT = ["input_ids", "attention_mask"], "probabilities"
+_TOLERANCE = 1e-3
+_MOST_BYTES = 2**31 - 2**24  # of one protobuf file
+_PROBES = ["No.", " A Café,\r\nand\xa0more 🙂 ", "A long text that goes on and on. " * 100]
+
+_README = """\
+# A text classifier, exported by Obverse
+
+It needs only `pip install onnxruntime tokenizers`. In this folder:
+
+```python
+import onnxruntime
+from tokenizers import Tokenizer
+
+LABELS = {labels}
+tokenizer = Tokenizer.from_file("tokenizer.json")
+session = onnxruntime.InferenceSession("model.onnx")
+
+
+def predict_proba(texts):
+    batch = tokenizer.encode_batch(texts)
+    inputs = {{
+        "input_ids": [text.ids for text in batch],
+        "attention_mask": [text.attention_mask for text in batch],
+    }}
+    return session.run(["probabilities"], inputs)[0]
+
+
+print(LABELS[predict_proba(["Any text."])[0].argmax()])
+```
+
+The probabilities are calibrated, and in the order of `LABELS`. The tokenizer adds the encoder's
+prompt, pads a batch, and cuts a text at {limit} tokens.{abstaining}
+"""
+
+
+class _Whole(nn.Module):
+    """The encoder, the head and the temperature."""
+
+    def __init__(self, encoder: nn.Module, model: Model) -> None:
+        super().__init__()
+        self.encoder, self.head = encoder, nn.Linear(*model.head.weights.shape[::-1])
+        weight, bias = (torch.tensor(part / model.temperature) for part in model.head)
+        self.head.load_state_dict({"weight": weight, "bias": bias})
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+        found = self.encoder({"input_ids": input_ids, "attention_mask": attention_mask})
+        return self.head(nn.functional.normalize(found["sentence_embedding"])).softmax(dim=1)
+
+
+def export_model(model: Model, out: Path) -> None:
+    """Write `FILES`, but only if they give the model's own probabilities on a few texts.
+
+    Args:
+        model: The model.
+        out: A new folder, an empty one, or one that holds only an earlier export.
+    """
+    if not model.is_plain:
+        reason = "uses the reader" if model.reader else "reads two text fields"
+        raise _refusal(f"it {reason}, and an export is one pass of the encoder over one text")
+    held = (
+        {path.name for path in out.iterdir()}
+        if out.is_dir()
+        else {out.name}
+        if out.exists()
+        else set()
+    )
+    if held and held != set(FILES):
+        raise ObverseError(f"{out} exists, and holds more than an export. Choose a new folder.")
+    if Path.cwd().is_relative_to(out.resolve()):
+        raise ObverseError(f"{out} is replaced as a whole, so it cannot be the current folder.")
+    backend = GeneralBackend(*locate(model.encoder), "float32", "cpu")
+    if backend.tokenizer is None or backend.network.transformers_model is None:
+        raise _refusal("its encoder is not a transformer with a tokenizer.json")
+    whole, tokenizer = _Whole(backend.network, model).eval(), _tokenizer(backend)
+    if sum(one.nbytes for one in whole.parameters()) > _MOST_BYTES:
+        raise _refusal("its encoder passes the limit of 2 GB for one ONNX file")
+    with atomic_folder(out) as folder:
+        tokenizer.save(str(folder / TOKENIZER))
+        _save_network(whole, _batch(tokenizer, _PROBES[:2]), folder / NETWORK)
+        _check(replace(model, device="cpu", precision="float32"), folder)
+        below = model.abstain_below
+        abstaining = f" Obverse gave no label below a probability of {below:g}." if below else ""
+        labels = json.dumps(list(map(str, model.labels))).replace("`", "\\u0060")
+        text = _README.format(labels=labels, limit=backend.max_tokens, abstaining=abstaining)
+        (folder / README).write_text(text, encoding="utf-8")
+
+
+def _refusal(reason: str) -> ObverseError:
+    return ObverseError(f"This model cannot be exported: {reason}.")
+
+
+def _tokenizer(backend: GeneralBackend) -> Tokenizer:
+    """The encoder's tokenizer, which also does what Obverse does to a text before it."""
+    assert backend.tokenizer
+    tokenizer, own = Tokenizer.from_str(backend.tokenizer.to_str()), backend.network.tokenizer
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    if backend.prompt:
+        # The prompt's tokens join the markers that the tokenizer puts before every text.
+        *before, last = tokenizer.encode(backend.prompt.strip()).ids
+        markers = [
+            {"id": name, "ids": ids, "tokens": list(map(tokenizer.id_to_token, ids))}
+            for name, ids in (("start", before), ("end", [last]))
+        ]
+        tokenizer.post_processor = processors.TemplateProcessing("start $A end", None, markers)
+    cleaning: list[Any] = [
+        normalizers.Replace(Regex(r"\r\n?"), "\n"),
+        normalizers.Replace("\xa0", " "),
+        normalizers.Replace(Regex(r"[\x00\x{feff}]"), ""),
+        normalizers.Strip(),
+        normalizers.NFC(),
+    ]
+    tokenizer.normalizer = normalizers.Sequence(
+        cleaning + [tokenizer.normalizer] * bool(tokenizer.normalizer)
+    )
+    tokenizer.enable_truncation(backend.max_tokens)
+    tokenizer.enable_padding(pad_id=own.pad_token_id or 0, pad_token=own.pad_token or "")
+    return tokenizer
+
+
+def _batch(tokenizer: Tokenizer, texts: list[str]) -> dict[str, Any]:
+    batch = tokenizer.encode_batch(texts)
+    columns = [one.ids for one in batch], [one.attention_mask for one in batch]
+    return {name: np.array(rows, np.int64) for name, rows in zip(_INPUTS, columns, strict=True)}
+
+
+def _save_network(whole: _Whole, example: dict[str, Any], file: Path) -> None:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they are about torch's own internals
+            program = torch.onnx.export(
+                whole,
+                tuple(map(torch.from_numpy, example.values())),
+                input_names=_INPUTS,
+                output_names=[_OUTPUT],
+                dynamic_shapes=[{0: "texts", 1: "tokens"}] * len(_INPUTS),
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        raise _refusal(
+            f"torch cannot trace its encoder ({error.__cause__ or error!s:.300})"
+        ) from error
+    assert program
+    for node in program.model.graph:
+        node.metadata_props.clear()  # stack traces, with this machine's paths
+    program.save(file, external_data=False)
+
+
+def _check(model: Model, folder: Path) -> None:
+    import onnxruntime
+
+    session = onnxruntime.InferenceSession(folder / NETWORK)
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+    for texts in (_PROBES, _PROBES[:1]):
+        [found] = session.run([_OUTPUT], _batch(tokenizer, texts))
+        if not (error := np.abs(found - model.predict_proba(texts)).max()) <= _TOLERANCE:
+            raise _refusal(f"in ONNX, its encoder's settings change a probability by {error:.3f}")
