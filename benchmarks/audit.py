@@ -56,7 +56,7 @@ def plant(
     ]
 
 
-def _augmented(texts: list[str], labels: list[str], phrases: list[str]) -> list[list[str]]:
+def augmented(texts: list[str], labels: list[str], phrases: list[str]) -> list[list[str]]:
     """The texts and the labels of the file that `obverse augment` writes."""
     with TemporaryDirectory() as folder:
         source, out = Path(folder, "in.csv"), Path(folder, "out.csv")
@@ -97,7 +97,7 @@ def _figures(sample: Sample, seed: int) -> Iterator[tuple[str, float]]:
         "tfidf": [tfidf(texts, labels) for texts in (clean, signed)],
     }
     models["obverse"].append(Classifier(ignore=phrases).fit(signed, labels))
-    models["tfidf"].append(tfidf(*_augmented(signed, labels, phrases)))
+    models["tfidf"].append(tfidf(*augmented(signed, labels, phrases)))
     for name, (never_signed, misled, cured) in models.items():
         top = audit_model(misled, signed, labels).phrases[:_TOP_PHRASES]
         hits = sum(one.shortcut and one.phrase in phrases for one in top)

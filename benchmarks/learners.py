@@ -1,114 +1,108 @@
-"""The alternatives to Obverse. Each takes (text, label) rows, the pairs as rows, and texts."""
+"""The alternatives to Obverse. Each takes training texts, their labels, a seed and texts to label.
+
+None is stopped early: each follows its own documentation's recipe to the end.
+"""
 
 import time
 from collections.abc import Callable
-from itertools import count
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Rows = list[tuple[str, int]]
-
-_TUNING_TOKENS, _BATCH_SIZE = 128, 8
-_SETFIT_ROWS = 256
+_SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_SETFIT_SHOTS, _SETFIT_ITERATIONS = 16, 20
 
 
 class Outcome(NamedTuple):
-    predictions: NDArray[np.int64]
+    predictions: list[str]
     training_seconds: float
     predicting_seconds: float
-    note: str
 
 
-def outcome(start: float, predict: Callable[..., Any], texts: list[str], note: str = "") -> Outcome:
+def outcome(start: float, predict: Callable[[list[str]], Any], new: list[str]) -> Outcome:
     """For a model whose training began at `start` and has just ended."""
     trained = time.perf_counter()
-    predictions = np.asarray(predict(texts), np.int64)
-    return Outcome(predictions, trained - start, time.perf_counter() - trained, note)
+    predictions = list(map(str, predict(new)))
+    return Outcome(predictions, trained - start, time.perf_counter() - trained)
 
 
-def _columns(rows: Rows) -> tuple[list[str], list[int]]:
-    distinct = dict(rows)
-    return list(distinct), list(distinct.values())
-
-
-def tfidf(rows: Rows, sides: Rows, texts: list[str]) -> Outcome:
+def tfidf(texts: list[str], labels: list[str], seed: int, new: list[str]) -> Outcome:
+    """A logistic regression on words, pairs of words and runs of letters."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
+    from sklearn.pipeline import make_pipeline, make_union
 
-    start, words = (
-        time.perf_counter(),
-        TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True),
+    start = time.perf_counter()
+    features = make_union(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
     )
-    model = make_pipeline(words, LogisticRegression(C=10)).fit(*_columns(rows + sides))
-    return outcome(start, model.predict, texts)
+    model = make_pipeline(features, LogisticRegression(C=10, max_iter=500, random_state=seed))
+    return outcome(start, model.fit(texts, labels).predict, new)
 
 
-def setfit(rows: Rows, sides: Rows, texts: list[str], encoder: str, seconds: float) -> Outcome:
-    """The body is tuned on the pairs for `seconds`. The head gets those and some rows."""
+def model2vec(texts: list[str], labels: list[str], seed: int, new: list[str]) -> Outcome:
+    """Its own classifier, with its defaults, on static vectors. Distilling them is not timed."""
+    from model2vec import StaticModel
+    from model2vec.distill import distill
+    from model2vec.train import StaticModelForClassification
+
+    from benchmarks.data import WORK
+
+    if not (folder := WORK / "model2vec").exists():
+        distill(_SMALL_ENCODER).save_pretrained(folder)
+    start, static = time.perf_counter(), StaticModel.from_pretrained(folder)
+    model = StaticModelForClassification.from_static_model(model=static).fit(texts, labels)
+    return outcome(start, model.to_pipeline().predict, new)
+
+
+def setfit(texts: list[str], labels: list[str], seed: int, new: list[str]) -> Outcome:
+    """The body is tuned on a few rows of each class, as SetFit intends. The head gets all."""
     from setfit import SetFitModel, Trainer, TrainingArguments
-    from transformers import TrainerCallback
 
-    class Cap(TrainerCallback):
-        def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-            control.should_training_stop |= time.perf_counter() - start > seconds
-
-    def prompted(texts: list[str]) -> list[str]:
-        return [f"query: {text}" for text in texts]
-
-    start, model = time.perf_counter(), SetFitModel.from_pretrained(encoder)
-    paired, paired_labels = _columns(sides)
+    start, model = time.perf_counter(), SetFitModel.from_pretrained(_SMALL_ENCODER)
+    order = np.random.RandomState(seed).permutation(len(texts))
+    classes = [[row for row in order if labels[row] == label] for label in sorted(set(labels))]
+    shots = {texts[row]: index for index, own in enumerate(classes) for row in own[:_SETFIT_SHOTS]}
     with TemporaryDirectory() as folder:
         settings = TrainingArguments(
             folder,
-            _BATCH_SIZE // 2,
-            max_length=_TUNING_TOKENS,
+            num_iterations=_SETFIT_ITERATIONS,
+            seed=seed,
             save_strategy="no",
             report_to="none",
         )
-        trainer = Trainer(model, settings, callbacks=[Cap()])
-        trainer.train_embeddings(prompted(paired), paired_labels)
-    model.model_body.max_seq_length = 512
-    sample = [rows[row] for row in np.random.RandomState(0).permutation(len(rows))[:_SETFIT_ROWS]]
-    known, labels = _columns(sample + sides)
-    model.fit(prompted(known), labels, num_epochs=1)
-    note = f"{trainer.st_trainer.state.global_step} steps; a head on {len(known)} rows"
-    return outcome(start, lambda new: model.predict(prompted(new), batch_size=4), texts, note)
+        Trainer(model, settings).train_embeddings(list(shots), list(shots.values()))
+    model.fit(texts, labels, num_epochs=1)
+    return outcome(start, lambda some: model.predict(some, as_numpy=True), new)
 
 
-def distilbert(rows: Rows, sides: Rows, texts: list[str], seconds: float) -> Outcome:
-    """Every weight is tuned for `seconds`, with one side of a pair in each batch."""
+def distilbert(texts: list[str], labels: list[str], seed: int, new: list[str]) -> Outcome:
+    """Every weight is tuned, at `Trainer`'s rate. One epoch shows each source row 11 times."""
     import torch
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+    from transformers import (
+        AutoModelForSequenceClassification,
+        AutoTokenizer,
+        Trainer,
+        TrainingArguments,
+        pipeline,
+    )
 
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     start, name = time.perf_counter(), "distilbert/distilbert-base-uncased"
-    tokenizer = AutoTokenizer.from_pretrained(name)
-    model = AutoModelForSequenceClassification.from_pretrained(name).train()
-    optimiser = torch.optim.AdamW(model.parameters(), fused=True)
-    order = np.random.RandomState(0).permutation(len(rows))
-    for step in count():
-        if (done := (time.perf_counter() - start) / seconds) >= 1:
-            break
-        places = order.take(
-            range(step * (_BATCH_SIZE - 1), (step + 1) * (_BATCH_SIZE - 1)), mode="wrap"
-        )
-        batch, labels = _columns([*(rows[row] for row in places), sides[step * 17 % len(sides)]])
-        tokens = tokenizer(
-            batch, padding=True, truncation=True, max_length=_TUNING_TOKENS, return_tensors="pt"
-        )
-        model(**tokens, labels=torch.tensor(labels)).loss.backward()
-        optimiser.param_groups[0]["lr"] = 1e-4 * min(done / 0.1, (1 - done) / 0.9)
-        optimiser.step()
-        optimiser.zero_grad()
-
-    @torch.inference_mode()
-    def predict(new: list[str]) -> list[int]:
-        model.eval()
-        read = (tokenizer(text, truncation=True, return_tensors="pt") for text in new)
-        return [int(model(**tokens).logits.argmax()) for tokens in read]
-
-    return outcome(start, predict, texts, f"{step * _BATCH_SIZE} rows seen")
+    tokenizer, names = AutoTokenizer.from_pretrained(name), sorted(set(labels))
+    model = AutoModelForSequenceClassification.from_pretrained(
+        name, id2label=dict(enumerate(names))
+    )
+    rows = [
+        {**tokenizer(text, truncation=True), "label": names.index(label)}
+        for text, label in zip(texts, labels, strict=True)
+    ]
+    with TemporaryDirectory() as folder:
+        recipe: dict[str, Any] = {"per_device_train_batch_size": 32, "num_train_epochs": 1}
+        recipe |= {"group_by_length": True, "save_strategy": "no", "report_to": "none"}
+        settings = TrainingArguments(folder, seed=seed, **recipe)
+        Trainer(model, settings, train_dataset=rows, processing_class=tokenizer).train()
+    classify = pipeline("text-classification", model.eval(), tokenizer=tokenizer, batch_size=8)
+    return outcome(start, lambda some: [one["label"] for one in classify(some)], new)

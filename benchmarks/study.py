@@ -8,9 +8,10 @@ import sys
 from pathlib import Path
 
 from benchmarks import data
-from benchmarks.timing import Records, cold_cache, compared, interleave
+from benchmarks.timing import Records, Runs, cold_cache, compared, interleave
 
 _ENCODER = "sentence-transformers/all-distilroberta-v1"
+_PRECISION = "int16"  # which counts as equal to the peer's float32 only if the tables agree
 _MOST_POINTS = 0.5
 # Single runs on files of their own, which would double the text to encode.
 _LEFT_OUT = ("wang_culotta", "original/24k")
@@ -30,6 +31,7 @@ def _project() -> tuple[Path, list[str]]:
     tenth.write_parquet(project / "tenth.parquet")
     methods = read_yaml(project / "presets" / "paper.yaml")["studies"]["offsets"]["imdb"]["methods"]
     changes = {
+        "precision": _PRECISION,
         "corpora.imdb.source": "tenth.parquet",
         "studies.offsets.imdb.encoders": [_ENCODER],
         "studies.offsets.imdb.data.extras": ["reviews"],
@@ -39,7 +41,11 @@ def _project() -> tuple[Path, list[str]]:
 
 
 def run() -> Records:
-    """One run each, from a cold process with no vector, stage or database made."""
+    """One run each, from a cold process with no vector, stage or database made.
+
+    The peer logs nothing. So the stage that logs to MLflow is timed again by itself, with a new
+    store, and that time is taken from ours.
+    """
     import polars as pl
 
     from obverse.encoding.catalogue import describe, locate
@@ -49,24 +55,27 @@ def run() -> Records:
     locate(describe(_ENCODER))
     own = ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "PREFECT_HOME", "OBVERSE_DASK")
 
-    def python(*arguments: str) -> None:
+    def python(*arguments: str, folder: Path = project) -> None:
         variables = {name: value for name, value in os.environ.items() if name not in own}
         variables["PYTHONPATH"] = str(data.ROOT)
-        with (project / f"{arguments[0]}.log").open("w") as log:
-            command = [sys.executable, "-m", *arguments]
-            subprocess.run(command, cwd=project, env=variables, stdout=log, check=True)
+        with (project / "output.log").open("a") as log:
+            command = [sys.executable, *arguments]
+            subprocess.run(command, cwd=folder, env=variables, stdout=log, check=True)
 
     flags = ["--preset=paper", "--study=imdb", *(f"--set={edit}" for edit in edits)]
     with cold_cache():
         runs = interleave(
             {
-                "ours": lambda _: python("obverse", "run", *flags),
-                "peer": lambda _: python("benchmarks.plain_study", "paper", *edits),
+                "ours": lambda _: python("-m", "obverse", "run", *flags),
+                "peer": lambda _: python("-m", "benchmarks.plain_study", "paper", *edits),
             },
             rounds=1,
         )
     key = [*ARM, "metric"]
     [table] = project.glob(".obverse/work/*/data/tables/imdb/table.parquet")
+    # Outside `obverse run`, the work folder is its own project, and has no store yet.
+    record = {"": lambda _: python("tasks/record.py", folder=table.parents[3])}
+    whole, logging = runs["ours"].median, interleave(record, rounds=1)[""].median
     plain = pl.read_parquet(project / "plain.parquet").group_by(key).agg(pl.col("value").mean())
     both = plain.join(pl.read_parquet(table), key)
     gaps = (both["value"] - both["mean"]).abs().to_numpy()
@@ -76,4 +85,5 @@ def run() -> Records:
         "greatest_gap": float(gaps.max()),
     }
     same = len(both) == len(plain) and gaps.max() <= _MOST_POINTS
-    return {"study": compared(runs["ours"], runs["peer"], quality, same)}
+    details = {"logging_seconds": logging, "ratio_with_logging": runs["peer"].median / whole}
+    return {"study": compared(Runs([whole - logging]), runs["peer"], quality, same, **details)}
