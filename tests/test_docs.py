@@ -108,7 +108,8 @@ def test_each_flag_and_link_in_a_page_exists(page):
         flags = {flag for one in COMMANDS[name].params for flag in one.opts + one.secondary_opts}
         assert set(re.findall(r"--[a-z-]+", rest)) <= flags, name
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-        assert (target := page.parent / file if file else page).exists()
+        target = page.parent / file if file else page
+        assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
