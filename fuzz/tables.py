@@ -19,9 +19,9 @@ with atheris.instrument_imports(include=["obverse"]):
     from obverse.errors import ObverseError
     from obverse.io.columns import text_column
     from obverse.io.examples import read_examples
+    from obverse.io.options import Reading
     from obverse.io.pairs import read_pairs
     from obverse.io.problems import class_problems, pair_problems, row_problems
-    from obverse.io.reading import Reading
     from obverse.io.table import open_table
 
 # An input's first byte chooses the file's name and the flags.

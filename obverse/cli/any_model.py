@@ -9,8 +9,8 @@ from typer import Argument, Option
 from obverse.errors import ObverseError, warn
 from obverse.fields import split_fields
 from obverse.hardware import Device, Precision
+from obverse.io.options import Reading
 from obverse.io.paths import is_part_of, refuse_destroying
-from obverse.io.reading import Reading
 from obverse.task import Pair
 
 if TYPE_CHECKING:

@@ -36,7 +36,7 @@ from obverse.cli.options import (
 from obverse.errors import warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.fields import join_columns, split_fields
-from obverse.io.reading import Reading
+from obverse.io.options import Reading
 
 if TYPE_CHECKING:
     from obverse.audit.findings import Audit

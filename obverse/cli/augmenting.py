@@ -36,8 +36,8 @@ from obverse.cli.options import (
 from obverse.editing.options import LLM_TIMEOUT, Drafting
 from obverse.errors import ObverseError, warn
 from obverse.fields import join_columns, quoted_columns
+from obverse.io.options import Reading
 from obverse.io.paths import refuse_destroying
-from obverse.io.reading import Reading
 
 _TEXTS_SAMPLED = 2000
 

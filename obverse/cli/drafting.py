@@ -26,8 +26,8 @@ from obverse.editing.options import LLM_TIMEOUT, Drafting
 from obverse.errors import warn
 from obverse.fields import join_columns
 from obverse.io import limits
+from obverse.io.options import Reading
 from obverse.io.paths import refuse_destroying
-from obverse.io.reading import Reading
 
 if TYPE_CHECKING:
     from obverse.model.trained import Model

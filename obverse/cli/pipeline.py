@@ -9,7 +9,7 @@ from typer import Argument, Option
 from obverse.cli.options import EncoderName, Encoding, Label, NoHeader, PairsFile, Tests, Text
 from obverse.errors import ObverseError, warn
 from obverse.fields import join_columns
-from obverse.io.reading import Reading
+from obverse.io.options import Reading
 from obverse.model.options import DEFAULT_ENCODER
 
 
@@ -135,9 +135,9 @@ def table(
 ) -> None:
     """Print the table of a study's latest run, with marks that follow the paired tests."""
     from obverse.pipeline.latest import latest_study
-    from obverse.report.printed_tables import printed_tables
+    from obverse.report.paper_tables import paper_tables
 
-    print(printed_tables(latest_study(Path.cwd(), study), kind), end="")
+    print(paper_tables(latest_study(Path.cwd(), study), kind), end="")
 
 
 def ui(

@@ -27,8 +27,8 @@ from obverse.errors import ObverseError
 from obverse.errors import warn as warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.fields import join_columns, quoted_columns, split_fields
+from obverse.io.options import Reading
 from obverse.io.paths import refuse_destroying
-from obverse.io.reading import Reading
 
 
 def predict(

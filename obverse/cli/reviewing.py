@@ -46,8 +46,8 @@ from obverse.cli.training_flags import (
 from obverse.editing.options import LLM_TIMEOUT, Drafting
 from obverse.errors import ObverseError
 from obverse.fields import join_columns
+from obverse.io.options import Reading
 from obverse.io.paths import STANDARD_INPUT, refuse_destroying
-from obverse.io.reading import Reading
 from obverse.model.options import (
     DEFAULT_ENCODER,
     DEFAULT_READER,

@@ -37,7 +37,7 @@ from obverse.errors import ObverseError, warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.fields import join_columns, quoted_columns, split_fields
 from obverse.io.limits import LABELLED_ROWS
-from obverse.io.reading import Reading
+from obverse.io.options import Reading
 
 
 def test(

@@ -47,7 +47,7 @@ from obverse.cli.training_flags import (
 from obverse.editing.options import LLM_TIMEOUT, Drafting
 from obverse.errors import ObverseError, warn
 from obverse.fields import join_columns, split_fields
-from obverse.io.reading import Reading
+from obverse.io.options import Reading
 from obverse.model.options import (
     DEFAULT_ENCODER,
     DEFAULT_READER,

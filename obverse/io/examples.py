@@ -14,7 +14,7 @@ from obverse.io import limits
 from obverse.io.columns import each_place, header_hint, label_column, named_column
 from obverse.io.labels import multiple_labels, single_label, usual_spellings
 from obverse.io.messages import Problem, counted
-from obverse.io.reading import Reading
+from obverse.io.options import Reading
 from obverse.io.table import open_table
 from obverse.io.text_columns import read_text, text_columns
 

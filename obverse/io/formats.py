@@ -9,7 +9,7 @@ from obverse.io import decoding, limits, lines, names
 from obverse.io.delimited import ONE_COLUMN, SEPARATORS, choose_reading
 from obverse.io.folders import class_folder
 from obverse.io.header import first_rows, plainly_has_header
-from obverse.io.reading import Reading
+from obverse.io.options import Reading
 from obverse.io.records import json_records
 from obverse.io.source import Source, as_text
 from obverse.io.unpacking import ZIP_MARK

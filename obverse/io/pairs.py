@@ -13,7 +13,7 @@ from obverse.io.columns import Places, each_place, find_column, label_column, te
 from obverse.io.examples import clean
 from obverse.io.labels import label_indices, single_label
 from obverse.io.messages import Problem
-from obverse.io.reading import Reading
+from obverse.io.options import Reading
 from obverse.io.table import Table, open_table
 from obverse.io.writing import as_written
 from obverse.task import Pair

@@ -14,9 +14,9 @@ from obverse.io.delimited import seems_joined
 from obverse.io.formats import open_source
 from obverse.io.header import find_header, find_misplaced_header, first_rows, no_header_hint
 from obverse.io.messages import Problem, counted, joined_rows
+from obverse.io.options import Reading
 from obverse.io.paths import STANDARD_INPUT
 from obverse.io.paths import split_sheet as split_sheet
-from obverse.io.reading import Reading
 from obverse.io.source import Source
 from obverse.io.unpacking import plain_file
 

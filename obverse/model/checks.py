@@ -10,6 +10,7 @@ from obverse.encoding.catalogue import MULTILINGUAL_ENCODER
 from obverse.errors import ObverseError
 from obverse.io.examples import Examples, read_examples
 from obverse.io.labels import label_indices
+from obverse.io.options import Reading
 from obverse.io.pairs import Pairs, read_pairs
 from obverse.io.problems import (
     Problem,
@@ -19,7 +20,6 @@ from obverse.io.problems import (
     pair_problems,
     row_problems,
 )
-from obverse.io.reading import Reading
 
 if TYPE_CHECKING:
     from obverse.encoding.encoder import Encoder

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from obverse.fields import join_columns
 from obverse.io.examples import read_examples
-from obverse.io.reading import Reading
+from obverse.io.options import Reading
 from obverse.model.checks import reading_for_tests
 from obverse.model.folder import load_model
 from obverse.settings import FileStudy

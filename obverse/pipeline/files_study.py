@@ -10,8 +10,8 @@ from obverse.errors import warn
 from obverse.fields import join_columns
 from obverse.hardware import Device, Precision
 from obverse.io.examples import read_examples
+from obverse.io.options import Reading
 from obverse.io.phrases import read_phrases
-from obverse.io.reading import Reading
 from obverse.model.checks import read_inputs, reading_for_tests
 from obverse.model.session import Options
 from obverse.research.studies.runs import Arm, run_table

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from obverse.atomic import atomic_folder
 from obverse.errors import ObverseError
-from obverse.report.printed_tables import printed_tables
+from obverse.report.paper_tables import paper_tables
 from obverse.report.tables import Study
 
 
@@ -21,16 +21,16 @@ def keep_latest(tables: Path, home: Path) -> Path:
         for file in tables.iterdir()
     )
     if not all(same):
-        from obverse.report.printed_figure import printed_figure
+        from obverse.report.paper_figure import paper_figure
 
         study = Study.read(tables)
         with atomic_folder(kept) as folder:
             shutil.copytree(tables, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
             (paper := folder / "paper").mkdir()
-            (paper / "table.tex").write_text(printed_tables(study, "latex"), encoding="utf-8")
-            (paper / "table.md").write_text(printed_tables(study, "markdown"), encoding="utf-8")
-            (paper / "figure.pdf").write_bytes(printed_figure(study, "pdf"))
-            (paper / "figure.svg").write_bytes(printed_figure(study, "svg"))
+            (paper / "table.tex").write_text(paper_tables(study, "latex"), encoding="utf-8")
+            (paper / "table.md").write_text(paper_tables(study, "markdown"), encoding="utf-8")
+            (paper / "figure.pdf").write_bytes(paper_figure(study, "pdf"))
+            (paper / "figure.svg").write_bytes(paper_figure(study, "svg"))
     return kept / "paper"
 
 

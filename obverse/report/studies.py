@@ -11,7 +11,7 @@ from obverse.atomic import atomic
 from obverse.report import dca, figures
 from obverse.report.grid import Grid
 from obverse.report.pages import render
-from obverse.report.printed_figure import figure_url
+from obverse.report.paper_figure import figure_url
 from obverse.report.tables import (
     GEOMETRY,
     METRICS,

@@ -12,7 +12,7 @@ import pyarrow
 import pyarrow.parquet
 import xlsxwriter
 
-from obverse.io.reading import Reading
+from obverse.io.options import Reading
 
 
 def delimited(rows, separator=",", **dialect):

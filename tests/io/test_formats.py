@@ -9,9 +9,9 @@ import pytest
 from obverse.errors import ObverseError
 from obverse.io import limits
 from obverse.io.examples import read_examples
+from obverse.io.options import Reading
 from obverse.io.pairs import read_pairs
 from obverse.io.problems import class_problems, row_problems
-from obverse.io.reading import Reading
 from obverse.io.table import open_table
 from obverse.model.checks import data_problems, read_inputs, refuse_untrainable
 from tests.io.saving import NO_HEADER, delimited, headed, json_lines, records, save, task, zipped

@@ -143,8 +143,12 @@ def test_a_narrow_window_needs_no_sideways_scrolling_and_controls_have_names(pag
     page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
     page.view(view)
     assert page.driver.execute_script("return document.documentElement.scrollWidth") <= 400
-    controls = page.driver.find_elements("css selector", "button, input, select, textarea")
-    assert all(one.accessible_name for one in controls if one.is_displayed())
+
+    def names():  # asked again if new figures redraw the view meanwhile
+        controls = page.driver.find_elements("css selector", "button, input, select, textarea")
+        return [one.accessible_name for one in controls if one.is_displayed()]
+
+    page.until(lambda: (found := names()) and all(found))
 
 
 def test_a_reload_loses_nothing(page):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_rel
 
 from obverse.pipeline.results import save_results
-from obverse.report.printed_figure import printed_figure
-from obverse.report.printed_tables import printed_tables
+from obverse.report.paper_figure import paper_figure
+from obverse.report.paper_tables import paper_tables
 from obverse.report.tables import Study
 from obverse.research.studies.contrasts import contrasts, holm
 from obverse.research.studies.evaluate import evaluate
@@ -77,13 +77,13 @@ def test_holm_steps_down():
 
 def test_marks_follow_the_tests_and_names_stay_text(tmp_path):
     study = study_of(tmp_path)
-    markdown, latex = (printed_tables(study, kind) for kind in ("markdown", "latex"))
+    markdown, latex = (paper_tables(study, kind) for kind in ("markdown", "latex"))
     rows = markdown.splitlines()[2:6]
     assert [("↑" in row, "↓" in row) for row in rows] == [(0, 0), (0, 0), (1, 0), (0, 1)]
     assert rows[2].startswith(r"| a_b:C\&D\|\<i\>\$5% | 8 |")
     assert r"a\_b:C\&D\textbar{}\textless{}i\textgreater{}\$5\% & 16 &" in latex
     assert (latex.isascii(), "The seeds vary the pairs" in latex) == (True, True)
-    assert printed_figure(study, "pdf").startswith(b"%PDF")
+    assert paper_figure(study, "pdf").startswith(b"%PDF")
 
 
 def test_results_never_mix_two_settings(tmp_path):

@@ -11,8 +11,8 @@ from obverse.evaluation.scores import class_scores, group_scores
 from obverse.fields import join_columns
 from obverse.io.examples import read_examples
 from obverse.io.labels import label_indices
+from obverse.io.options import Reading
 from obverse.io.pairs import COLUMNS
-from obverse.io.reading import Reading
 from obverse.model.checks import Inputs, read_inputs, reading_for_tests
 from obverse.research.studies.comparisons.case import Case, Predict, Setup, draw_pairs, pairs_of
 from obverse.settings.comparisons import ComparisonStudy

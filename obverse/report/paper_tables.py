@@ -25,7 +25,7 @@ _LATEX = {
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&$~#]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def printed_tables(study: Study, kind: Format) -> str:
+def paper_tables(study: Study, kind: Format) -> str:
     """The means and deviations of a `study` at every k, in the format `kind`."""
     write = _latex if kind == "latex" else _markdown
     return "\n\n".join(map(write, headline_grids(study))) + "\n"

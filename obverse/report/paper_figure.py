@@ -25,7 +25,7 @@ _MARKERS, _DASHES, _GREYS = "os^Dv<P", ("-", "--", ":", "-."), ("0", "0.45", "0.
 
 
 @matplotlib.rc_context(_STYLE)
-def printed_figure(study: Study, kind: Literal["pdf", "svg"]) -> bytes:
+def paper_figure(study: Study, kind: Literal["pdf", "svg"]) -> bytes:
     """The means and deviations of a `study`'s main metrics, as a file of this `kind`.
 
     With several values of k, each method is a line against k. Otherwise it is a row.
@@ -54,8 +54,8 @@ def printed_figure(study: Study, kind: Literal["pdf", "svg"]) -> bytes:
 
 
 def figure_url(study: Study) -> str:
-    """The `printed_figure` of a `study`, to embed in a page."""
-    return "data:image/svg+xml;base64," + base64.b64encode(printed_figure(study, "svg")).decode()
+    """The `paper_figure` of a `study`, to embed in a page."""
+    return "data:image/svg+xml;base64," + base64.b64encode(paper_figure(study, "svg")).decode()
 
 
 def _rows(axes: Axes, rows: pl.DataFrame, title: str) -> None:
