@@ -117,7 +117,7 @@ def suggest(
     llm_url: LlmUrl = None,
     llm_timeout: LlmTimeout = LLM_TIMEOUT,
 ) -> None:
-    """Pick the rows most worth revising, with drafts to correct, as a pairs file."""
+    """Pick random rows of each class, with drafts to correct, as a pairs file."""
     from obverse.model.folder import load_model
 
     choices = drafter, descriptions(describe), llm, llm_url, llm_timeout, masked_model, folder

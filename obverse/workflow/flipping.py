@@ -183,7 +183,7 @@ def write_flips(
 def write_suggestions(
     rows: RowsToEdit, editor: Drafter, k: int, seed: int, out: Path | None
 ) -> list[str]:
-    """Write the k rows most worth revising, safe for a spreadsheet.
+    """Write k rows to revise, with their drafts, safe for a spreadsheet.
 
     Args:
         rows: The rows to choose from.

@@ -263,7 +263,9 @@ def test_reading_stops_as_soon_as_a_limit_is_passed(file, monkeypatch, cause):
         read_examples(file(PAST_A_LIMIT[cause]))
 
 
-@pytest.mark.parametrize("content", [gzip.compress(CLEAN.encode())[:-9], zipped(a=CLEAN)[:-9]])
+@pytest.mark.parametrize(
+    "content", [gzip.compress(CLEAN.encode())[:-9], zipped(a=CLEAN)[:-9]], ids=["gzip", "zip"]
+)
 def test_an_archive_that_is_cut_short_is_refused(file, content):
     with pytest.raises(ObverseError, match="archive that opens"):
         read_examples(file(content))
