@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import ftfy
-
 from obverse.errors import ObverseError
 from obverse.io import limits
 from obverse.io.messages import Problem
@@ -43,6 +41,8 @@ def choose_encoding(path: Path, given: str | None) -> tuple[str, bool]:
     if not (fault := _first_fault(path, encoding)):
         return encoding, False
     if not marked and not given:
+        import ftfy  # slow to import, and seldom needed
+
         return ftfy.guess_bytes(fault)[1], True
     if not marked and given and not _first_fault(path, encoding := given):
         return given, False

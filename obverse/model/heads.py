@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from obverse.model.logistic import Rows, logistic_path
+from obverse.model.logistic import TOLERANCE, Rows, logistic_path
 from obverse.model.options import ClassWeight, Method
 from obverse.model.trained import Head
 from obverse.offsets.dial import pair_weight
@@ -162,7 +162,12 @@ def _shifted_rows(offsets: Direction, data: Encoded, weights: NDArray[np.float64
 
 
 def fit_heads(
-    method: Fit, data: Encoded, cs: Sequence[float], class_weight: ClassWeight, seed: int
+    method: Fit,
+    data: Encoded,
+    cs: Sequence[float],
+    class_weight: ClassWeight,
+    seed: int,
+    tolerance: float = TOLERANCE,
 ) -> Iterator[Head]:
     """Yield a logistic regression's head for each C.
 
@@ -172,6 +177,7 @@ def fit_heads(
         cs: The values of C, the inverse strength of the L2 penalty.
         class_weight: Whether classes count alike, or by their shares of the training rows.
         seed: Seeds the method's random choices.
+        tolerance: How near the optimum each fit must come.
     """
     vectors, labels, row_weights, mixing = _weighted_rows(method, data, seed)
     present, places = np.unique(labels, return_inverse=True)
@@ -183,7 +189,9 @@ def fit_heads(
     damp = damping(data.same_label) if data.same_label and method not in PLAIN_METHODS else None
     rows = Rows(vectors if damp is None else vectors @ damp, places, row_weights, mixing)
     nothing = np.zeros((1, vectors.shape[1]), np.float32), np.zeros(1, np.float32)
-    for found, biases in logistic_path(rows, cs) if len(present) > 1 else [nothing] * len(cs):
+    for found, biases in (
+        logistic_path(rows, cs, tolerance) if len(present) > 1 else [nothing] * len(cs)
+    ):
         weights = np.zeros((data.classes, vectors.shape[1]), np.float32)
         intercepts = np.full(data.classes, _ABSENT, np.float32)
         weights[present], intercepts[present] = found if damp is None else found @ damp, biases

@@ -15,7 +15,9 @@ from scipy.sparse import csr_array
 from obverse.offsets.shift import Labels, Vectors
 
 _MEMORY, _MOST_STEPS, _MOST_HALVINGS = 10, 1000, 20
-_TOLERANCE = 3e-8  # of the loss for each row, as the quadratic model predicts its further fall
+# Of the loss for each row, as the quadratic model predicts its further fall. The rough one leaves
+# probabilities within about 0.001, which is enough for a fold that is only scored.
+TOLERANCE, ROUGH_TOLERANCE = 3e-8, 2e-6
 _DIRECTIONS = 32  # the principal directions whose curvature the preconditioner knows
 
 History = deque[tuple[Vectors, Vectors, float]]
@@ -38,7 +40,9 @@ class Rows(NamedTuple):
     mixing: csr_array | None = None
 
 
-def logistic_path(rows: Rows, cs: Sequence[float]) -> Iterator[tuple[Vectors, Vectors]]:
+def logistic_path(
+    rows: Rows, cs: Sequence[float], tolerance: float = TOLERANCE
+) -> Iterator[tuple[Vectors, Vectors]]:
     """Yield the weights and intercepts at each C, each search starting from the one before.
 
     With two classes, the first has weights and an intercept of 0, as in scikit-learn.
@@ -46,12 +50,13 @@ def logistic_path(rows: Rows, cs: Sequence[float]) -> Iterator[tuple[Vectors, Ve
     Args:
         rows: The training set. Each of its two or more classes must have a row.
         cs: The values of C, the inverse strength of the L2 penalty.
+        tolerance: How near the optimum each search must come.
     """
     problem = _Problem(rows)
     found = np.zeros((problem.classes, rows.vectors.shape[1] + 1), np.float32)
     for c in cs:
         # Two opposite rows of weights have half the squared norm of their difference.
-        found = _minimise(problem, found, (2 if problem.classes == 2 else 1) / c)
+        found = _minimise(problem, found, (2 if problem.classes == 2 else 1) / c, tolerance)
         head = found - found[0] if problem.classes == 2 else found
         yield head[:, :-1], head[:, -1] - head[:, :-1] @ problem.centre
 
@@ -96,8 +101,9 @@ class _Problem:
         return step - step.mean(axis=0)
 
     def _forward(self, coefficients: Vectors) -> Vectors:
-        logits = self._features @ coefficients.T
-        return np.ascontiguousarray((logits if self._mixing is None else self._mixing @ logits).T)
+        if self._mixing is None:
+            return coefficients @ self._features.T
+        return np.ascontiguousarray((self._mixing @ (self._features @ coefficients.T)).T)
 
     def _unmixed(self, by_row: Vectors) -> Vectors:
         return by_row if self._mixing is None else by_row @ self._mixing
@@ -116,7 +122,7 @@ class _Problem:
         return basis @ turn, np.append(spreads, spreads[0] / 2)
 
 
-def _minimise(problem: _Problem, start: Vectors, penalty: float) -> Vectors:
+def _minimise(problem: _Problem, start: Vectors, penalty: float, tolerance: float) -> Vectors:
     """L-BFGS with a backtracking line search (Nocedal and Wright, algorithms 7.4 and 7.5)."""
     point, history = start, History(maxlen=_MEMORY)
     loss, gradient, curvature = problem.loss(point, penalty)
@@ -131,7 +137,7 @@ def _minimise(problem: _Problem, start: Vectors, penalty: float) -> Vectors:
             direction /= rho * np.vdot(change, problem.precondition(change, curvature, penalty))
         for step, change, rho in history:
             direction += (alphas.pop() - rho * np.vdot(change, direction)) * step
-        if -np.vdot(gradient, direction) < _TOLERANCE * problem.total:
+        if -np.vdot(gradient, direction) < tolerance * problem.total:
             break
         for _ in range(_MOST_HALVINGS):
             new_loss, new_gradient, curvature = problem.loss(point + direction, penalty)

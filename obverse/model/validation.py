@@ -1,6 +1,7 @@
 """Held-out folds, which choose C, calibrate the probabilities and compare the methods."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,16 +9,20 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.special import log_softmax
+from threadpoolctl import ThreadpoolController
 
+from obverse.encoding.cores import core_count, on_each_core
 from obverse.io.problems import text_key
 from obverse.model.heads import Encoded, Fit, candidate_cs, fit_heads
+from obverse.model.logistic import ROUGH_TOLERANCE
 from obverse.model.options import ClassWeight
 from obverse.offsets.shift import Labels
 from obverse.progress import progress
 from obverse.task import Pair
 
 FOLDS = 5
+
+_MOST_BYTES_SHARED = 50_000_000  # of vectors. Each fold at work holds two copies of them.
 
 
 class Folds(NamedTuple):
@@ -83,6 +88,11 @@ def assign_folds(texts: Sequence[str], labels: Labels, pairs: Sequence[Pair], se
     return Folds(fold[row_groups], fold[pair_groups])
 
 
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
 def hold_out(
     method: Fit,
     data: Encoded,
@@ -106,15 +116,24 @@ def hold_out(
     parts = data.vectors, data.pairs.original, data.pairs.revised, *same_sides
     fold_of = folds.rows, folds.pairs, folds.pairs, folds.same_label, folds.same_label
     logits = [np.zeros((len(cs), len(part), data.classes)) for part in parts]
-    with progress(f"Cross-validating ({method})", FOLDS * len(cs), "fits") as counter:
-        for fold in range(FOLDS):
-            if (folds.rows == fold).all():
-                continue
-            training = data.take(folds.rows != fold, folds.pairs != fold, folds.same_label != fold)
-            for index, head in enumerate(fit_heads(method, training, cs, class_weight, seed)):
-                for scores, part, where in zip(logits, parts, fold_of, strict=True):
-                    scores[index, where == fold] = head.logits(part[where == fold])
-                counter.update()
+
+    def score(fold: int) -> None:
+        if (folds.rows == fold).all():
+            return
+        training = data.take(folds.rows != fold, folds.pairs != fold, folds.same_label != fold)
+        heads = fit_heads(method, training, cs, class_weight, seed, ROUGH_TOLERANCE)
+        for index, head in enumerate(heads):
+            for scores, part, where in zip(logits, parts, fold_of, strict=True):
+                scores[index, where == fold] = head.logits(part[where == fold])
+
+    # Whole folds keep the cores busier than shares of each matrix product do.
+    at_once = min(FOLDS, core_count()) if data.vectors.nbytes < _MOST_BYTES_SHARED else 1
+    with (
+        progress(f"Cross-validating ({method})", FOLDS, "folds") as counter,
+        _blas().limit(limits=core_count() // at_once),
+    ):
+        for _ in on_each_core(score, range(FOLDS), at_once):
+            counter.update()
     losses = [calibrate(scores, data.labels)[1] for scores in logits[0]] if len(cs) > 1 else [0]
     best = int(np.argmin(losses))
     return HeldOut(cs[best], *(scores[best].copy() for scores in logits))
@@ -132,12 +151,14 @@ def calibrate(logits: NDArray[np.float64], labels: Labels) -> tuple[float, float
     if not len(labels):
         return 1.0, 0.0
     doubt = 2 / (len(labels) + 2)
+    below_top = logits - logits.max(axis=1, keepdims=True)
+    wanted = (1 - doubt) * below_top[
+        np.arange(len(labels)), labels
+    ].mean() + doubt * below_top.mean()
 
     def loss(log_temperature: float) -> float:
-        logs = log_softmax(logits / np.exp(log_temperature), axis=1)
-        return float(
-            -(1 - doubt) * logs[np.arange(len(labels)), labels].mean() - doubt * logs.mean()
-        )
+        scale = np.exp(-log_temperature)
+        return float(np.log(np.exp(scale * below_top).sum(axis=1)).mean() - scale * wanted)
 
     best = minimize_scalar(loss, bounds=(-7, 5), method="bounded")
     return float(np.exp(best.x)), float(best.fun)
