@@ -53,7 +53,7 @@ class PackedBackend:
         device: Where it runs.
     """
 
-    budget = 512
+    budget = 1024
 
     def __init__(
         self, spec: EncoderSpec, folder: Path, precision: str, device: str = "cpu"

@@ -18,7 +18,8 @@ _MEMORY, _MOST_STEPS, _MOST_HALVINGS = 10, 1000, 20
 # Of the loss for each row, as the quadratic model predicts its further fall. The rough one leaves
 # probabilities within about 0.001, which is enough for a fold that is only scored.
 TOLERANCE, ROUGH_TOLERANCE = 3e-8, 2e-6
-_DIRECTIONS = 32  # the principal directions whose curvature the preconditioner knows
+# The preconditioner knows the curvature along one principal direction a class, and this many more.
+_DIRECTIONS = 24
 
 History = deque[tuple[Vectors, Vectors, float]]
 
@@ -111,7 +112,7 @@ class _Problem:
     def _principal_directions(self) -> tuple[Vectors, Vectors]:
         """By subspace iteration. The rows' variance along each is followed by that of the rest."""
         size = len(self.centre)
-        basis = np.zeros((size + 1, min(_DIRECTIONS, size)), np.float32)
+        basis = np.zeros((size + 1, min(self.classes + _DIRECTIONS, size)), np.float32)
         image = np.random.default_rng(0).standard_normal(basis.shape, np.float32)
         for _ in range(2):
             basis[:-1] = np.linalg.qr(image[:-1])[0]
