@@ -113,7 +113,7 @@ class _Problem:
         """By subspace iteration. The rows' variance along each is followed by that of the rest."""
         size = len(self.centre)
         basis = np.zeros((size + 1, min(self.classes + _DIRECTIONS, size)), np.float32)
-        image = np.random.default_rng(0).standard_normal(basis.shape, np.float32)
+        image: Vectors = np.random.default_rng(0).standard_normal(basis.shape, np.float32)
         for _ in range(2):
             basis[:-1] = np.linalg.qr(image[:-1])[0]
             weighted = self._forward(basis.T) * (self._weights / self.total)

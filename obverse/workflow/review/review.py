@@ -165,14 +165,13 @@ class Review:
 
     def results(self) -> dict[str, Any] | None:
         """The figures at the present setting of the dial, or None before the first fit."""
-        return self.session and results(self.session, self.strength, self._groups)
+        return results(self.session, self.strength, self._groups) if self.session else None
 
     def models(self) -> tuple[Model, Model] | None:
         """The model of the rows alone and the present one, or None before the first fit."""
-        return self.session and (
-            self.session.model("original"),
-            self.session.model(None, self.strength),
-        )
+        if not (session := self.session):
+            return None
+        return session.model("original"), session.model(None, self.strength)
 
     def pulls(self) -> list[float]:
         """The pull that each of the `findings` has on the present model."""
