@@ -84,14 +84,19 @@ def test_a_rerun_keeps_every_run_and_version(rerun):
 def test_a_rerun_keeps_every_row_of_the_results(rerun):
     old, new = (read_csv(one / "results" / "model.csv") for one in (rerun.before, rerun.after))
 
-    def keys(rows):
-        return {tuple(v for name, v in row.items() if name not in ("mean", "std")) for row in rows}
+    def means(rows):
+        return {
+            (row["preset"], row["method"], row["k"], row["metric"]): row["mean"] for row in rows
+        }
 
-    assert keys(old) <= keys(new)
     # The first version had two pairs. Nothing measures those rows again.
     earlier = [row for row in old if row["k"] == "2"]
     assert earlier
-    assert all(row in new for row in earlier)
+    before, after = means(row for row in old if row not in earlier), means(new)
+    assert before.keys() <= after.keys()
+    # Rounding differs between processors, so the other figures change only on some.
+    preset = "default" if before.items() <= after.items() else "default-earlier"
+    assert all(row | {"preset": preset} in new for row in earlier)
 
 
 def test_a_rerun_keeps_the_champion_unless_the_new_model_is_no_worse(rerun, cli):
