@@ -145,7 +145,7 @@ def test_a_narrow_window_needs_no_sideways_scrolling_and_controls_have_names(pag
     assert page.driver.execute_script("return document.documentElement.scrollWidth") <= 400
 
     def names():  # asked again if new figures redraw the view meanwhile
-        controls = page.driver.find_elements("css selector", "button, input, select, textarea")
+        controls = page.driver.find_elements("css selector", "a, button, input, select, textarea")
         return [one.accessible_name for one in controls if one.is_displayed()]
 
     page.until(lambda: (found := names()) and all(found))
