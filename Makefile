@@ -67,7 +67,8 @@ test-lowest test-newest:
 	$(PYTHON) -m venv build/$@
 	build/$@/bin/pip install --quiet uv
 	build/$@/bin/uv pip install --quiet --python build/$@ --resolution $(RESOLUTION) --editable '.[test]'
-	OMP_NUM_THREADS=1 build/$@/bin/pytest -n 2 --dist loadfile $(TESTS)
+	OMP_NUM_THREADS=1 build/$@/bin/pytest -n 2 --dist loadfile \
+		--ignore tests/services --ignore tests/web/test_page.py $(TESTS)
 
 lint: install node_modules/installed
 	$(BIN)/ruff check .
