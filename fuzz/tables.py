@@ -48,11 +48,12 @@ def read(path: Path, reading: Reading) -> None:
             assert len(row) == len(table.columns)
             "".join(row).encode()  # so that it can be written out again
         text_column(table, usual="text")
-    # The same hint, so that both take the same row for the header.
-    examples = read_examples(path, usual=("text", None), others=True, reading=reading)
+    examples = read_examples(path, others=True, reading=reading)
     problems = [*row_problems(examples), *class_problems(examples)]
     left_out = sum(len(p.rows) for p in problems if p.kind in ("empty", "multi_label"))
-    assert reading.lines or len(examples.texts) + left_out == table.size
+    # Opened again, since without the hint "text" another row may be the header.
+    with open_table(path, reading=reading) as table:
+        assert reading.lines or len(examples.texts) + left_out == table.size
     if len(examples.counts) > 1:
         list(pair_problems(read_pairs(path, list(examples.counts), reading=reading), examples))
 

@@ -84,15 +84,14 @@ def test_a_rerun_keeps_every_run_and_version(rerun):
 def test_a_rerun_keeps_every_row_of_the_results(rerun):
     old, new = (read_csv(one / "results" / "model.csv") for one in (rerun.before, rerun.after))
 
-    def means(rows):
-        return {
-            (row["preset"], row["method"], row["k"], row["metric"]): row["mean"] for row in rows
-        }
+    def key(row):
+        return tuple(value for name, value in row.items() if name not in ("mean", "std"))
 
     # The first version had two pairs. Nothing measures those rows again.
     earlier = [row for row in old if row["k"] == "2"]
     assert earlier
-    before, after = means(row for row in old if row not in earlier), means(new)
+    before = {key(row): row["mean"] for row in old if row not in earlier}
+    after = {key(row): row["mean"] for row in new}
     assert before.keys() <= after.keys()
     # Rounding differs between processors, so the other figures change only on some.
     preset = "default" if before.items() <= after.items() else "default-earlier"
