@@ -20,6 +20,7 @@ from pydantic import Field
 
 from obverse.hardware import Device
 from obverse.pipeline.graph import read_graph, run_stage
+from obverse.pipeline.parts import count_parts
 from obverse.pipeline.record import record
 from obverse.pipeline.tracking.environment import prepare_environment
 from obverse.pipeline.workers.config import RECORDING, DeploymentConfig, redact
@@ -29,7 +30,6 @@ from obverse.pipeline.workers.stages import (
     Order,
     carry_out,
     collect,
-    count_parts,
     pin_project,
     unpacked,
 )

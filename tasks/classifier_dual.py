@@ -1,7 +1,7 @@
 """Train and score the predictors of one study."""
 
 from obverse.hardware import choose_device
-from obverse.pipeline.side_by_side import run_parts
+from obverse.pipeline.parts import count_parts, run_parts
 from obverse.pipeline.stage import DATA, project_root, stage
 from obverse.research.studies.checkpoints import checkpoint_folder
 from obverse.research.studies.dca.classifier import train_dual
@@ -13,5 +13,5 @@ with stage() as (settings, name):
     inputs.append(DATA / "fingerprints" / "code" / "classifier_dual")
     read = study.model_dump(exclude={"seeds_at_once", "judge"})
     with checkpoint_folder(project_root(), inputs, read) as checkpoints:
-        run_parts(study.seeds * len(study.encoders), study.seeds_at_once)
+        run_parts(count_parts(settings, f"classifier_dual@{name}"), study.seeds_at_once)
         train_dual(study, generated, checkpoints, DATA / "scores" / name, device, augmented)

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 from obverse.errors import ObverseError
 from obverse.pipeline.graph import run_part, run_stage
+from obverse.pipeline.parts import count_parts as count_parts
 from obverse.pipeline.workers.config import DeploymentConfig
 from obverse.pipeline.workers.exchange import (
     Exchange,
@@ -20,7 +21,6 @@ from obverse.pipeline.workers.exchange import (
     project_files,
 )
 from obverse.pipeline.workspace import resolve
-from obverse.settings import Settings
 
 
 class Order(BaseModel):
@@ -48,22 +48,6 @@ class Order(BaseModel):
     def answer(self) -> str:
         """Where the worker leaves the stage's entry for `dvc.lock`."""
         return f"runs/{self.parent}/stages/{self.key}.json"
-
-
-def count_parts(settings: Settings, stage: str) -> int:
-    """Into how many parts workers can split the DVC `stage`, in a run with these `settings`.
-
-    Encoding is split by encoder, and neural training by encoder and seed.
-    """
-    kind, _, name = stage.partition("@")
-    if kind == "embed":
-        offsets = settings.studies.offsets[name]
-        # Each part would write the automatic pairs again, and machines might write different ones.
-        return 1 if "auto_pairs" in offsets.data.extras else len(offsets.encoders)
-    if kind not in ("diffusion", "classifier_dual"):
-        return 1
-    study = settings.studies.diffusion[name]
-    return study.seeds * (1 if kind == "diffusion" else len(study.encoders))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from obverse.pipeline.workers.stages import count_parts
+from obverse.pipeline.parts import count_parts
 from obverse.pipeline.workspace import overlay, resolve
 from obverse.report.studies import write_report
 from obverse.research.studies.dca.diffusion import generate

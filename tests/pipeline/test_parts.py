@@ -4,7 +4,7 @@ import sys
 
 SCRIPT = """
 import os, pathlib, sys, time
-from obverse.pipeline.side_by_side import run_parts
+from obverse.pipeline.parts import run_parts
 
 run_parts(2, int(sys.argv[1]))
 if part := os.environ.get("OBVERSE_PART"):
