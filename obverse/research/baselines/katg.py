@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from obverse.research.dca.bidirectional import read_both_ways
 from obverse.research.dca.predictors.predictor import Labelled, Objective, Predictor
 from obverse.research.dca.vocabulary import Sentence
 from obverse.training import Adam, seeded
@@ -77,10 +78,11 @@ class _Reader(nn.Module):
     def __init__(self, width: int, size: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
-        self.lstm = nn.LSTM(width, size, batch_first=True, bidirectional=True)
+        self.ahead = nn.LSTM(width, size, batch_first=True)
+        self.back = nn.LSTM(width, size, batch_first=True)
 
     def forward(self, embedded: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
-        states = self.lstm(self.norm(embedded) * real[..., None])[0] * real[..., None]
+        states = read_both_ways(self.ahead, self.back, self.norm(embedded), real) * real[..., None]
         return states, states.sum(dim=1) / real.sum(dim=1, keepdim=True)
 
 

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from obverse.encoding.batches import token_batches
+from obverse.research.dca.bidirectional import read_both_ways
 from obverse.research.dca.paradigms.candidates import candidate_table, filled
 from obverse.research.dca.paradigms.lexicon import Lexicon
 from obverse.research.dca.vocabulary import PADDING, Sentence, Vocabulary
@@ -34,18 +35,13 @@ class WordContexts(nn.Module):
         super().__init__()
         self.embedding = nn.Embedding(words, size, sparse=True)
         self.dropout = nn.Dropout(0.3)
-        # Packed sequences would do this too, at several times the cost on a CPU.
         self.ahead = nn.LSTM(size, size, batch_first=True)
         self.back = nn.LSTM(size, size, batch_first=True)
 
     def forward(self, source: Tensor) -> Tensor:
         """The states (batch, words, 2 × size) of the word indices in `source`."""
         embedded = self.dropout(self.embedding(source))
-        places = torch.arange(source.shape[1], device=source.device)
-        mirror = ((source != PADDING).sum(dim=1, keepdim=True) - 1 - places) % source.shape[1]
-        mirror = mirror[..., None].expand_as(embedded)
-        back = self.back(embedded.gather(1, mirror))[0].gather(1, mirror)
-        return torch.cat([self.ahead(embedded)[0], back], dim=-1)
+        return read_both_ways(self.ahead, self.back, embedded, source != PADDING)
 
 
 class SubstitutionNetwork(nn.Module):
