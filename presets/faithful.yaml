@@ -21,10 +21,10 @@ studies:
         heads: 4
         layers: 4
         feedforward: 1024
-        epochs: 20
+        epochs: 40
         learning_rate: 0.001
         snap_to: candidates
-      joint: {epochs: 4, share: 0.25, batch_size: 16, learning_rate: 0.0002, samples: 32}
+      joint: {epochs: 4, share: 0.5, batch_size: 16, learning_rate: 0.0002, samples: 32}
       sampling_steps: 10
       copies: 4
       thresholds: [0.5, 0.6, 0.7, 0.8, 0.9, 1.0]

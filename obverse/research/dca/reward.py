@@ -47,12 +47,17 @@ class Discriminator:
     @torch.no_grad()
     def rewards(self, samples: Tensor, labels: Tensor, alpha: float) -> Tensor:
         """The `reward` at `alpha` of `samples` (batch, M, words) whose originals have `labels`."""
-        flat = samples.flatten(0, 1)
-        # A classifier whose weight in the reward is 0 is not run.
-        networks = [self.original] * (alpha < 1) + [self.antonymous.eval()] * (alpha > 0)
-        opinions = [network(flat).softmax(dim=-1) for network in networks]
+        # A trained generator often repeats a sample, which need be read only once.
+        distinct, places = samples.flatten(0, 1).unique(dim=0, return_inverse=True)
+
+        def opinion(network: LstmNetwork, weight: float) -> Tensor:
+            if not weight:
+                return torch.zeros(len(places), network.classes, device=places.device)
+            return network.eval()(distinct).softmax(dim=-1)[places]
+
+        opinions = opinion(self.original, 1 - alpha), opinion(self.antonymous, alpha)
         repeated = labels.repeat_interleave(samples.shape[1])
-        return reward(opinions[0], opinions[-1], repeated, alpha).view(samples.shape[:2])
+        return reward(*opinions, repeated, alpha).view(samples.shape[:2])
 
     def teach(self, generated: Tensor, labels: Tensor) -> None:
         """Train C_a for one step, to give `generated` the opposites of the original `labels`."""

@@ -159,3 +159,14 @@ def test_joint_training_flips_more_with_the_reward_than_without(discriminator, d
         train_jointly(model, discriminator(device), draw, TRAIN, settings)
         rates[weight] = flipped(model.generate(DEV[0], 5))
     assert rates[100.0] > rates[0.0] + 0.15
+
+
+@pytest.mark.parametrize("alpha", [0, 0.3, 1])
+def test_repeated_samples_are_each_rewarded_by_their_own_row_s_label(discriminator, alpha):
+    judges, labels = discriminator(), torch.tensor([0, 1])
+    samples = VOCABULARY.encode(DEV[0][:3])[torch.tensor([[2, 0, 2, 1], [0, 2, 1, 1]])]
+    networks = judges.original, judges.antonymous.eval()
+    with torch.no_grad():
+        opinions = [network(samples.flatten(0, 1)).softmax(dim=-1) for network in networks]
+    expected = reward(*opinions, labels.repeat_interleave(4), alpha).view(2, 4)
+    torch.testing.assert_close(judges.rewards(samples, labels, alpha), expected)

@@ -27,6 +27,7 @@ class LstmNetwork(nn.Module):
 
     def __init__(self, words: int, classes: int, size: int, rcda_embeddings: bool = False) -> None:
         super().__init__()
+        self.classes = classes
         self.embedding = nn.Embedding(words, size, sparse=not rcda_embeddings)
         if not rcda_embeddings:
             nn.init.uniform_(self.embedding.weight, -0.05, 0.05)

@@ -102,8 +102,9 @@ class Predictors:
             watched=test,
         )
         test_labels = labels_of(rows.filter(split="test"))
-        self.selected[method] = selected_on_test(predictor.records.stack(), test_labels)
-        return Outcome(predictor.predict_proba(dev), predictor.predict_proba(test), curve)
+        records = predictor.records.stack()
+        self.selected[method] = selected_on_test(records, test_labels)
+        return Outcome(predictor.predict_proba(dev), records[-1], curve)
 
     def _predictor(self, vocabulary: Vocabulary, seed: int) -> Predictor:
         if self.encoder == "lstm":
