@@ -23,6 +23,8 @@ from obverse.report.tables import (
     metric_grid,
 )
 
+# Other presets give the same names to methods with other data and grids, so they do not compare.
+_LIKE_DE_RAEDT = ("paper", "paper_lower")
 _GEOMETRY_NOTE = (
     "Shifted test originals against their real revisions, as in the paper's Table 4. `unshifted` "
     "is the originals themselves; the paper prints its mean squared error, and this is the root."
@@ -47,7 +49,7 @@ def write_report(preset: str, folders: Sequence[Path], out: Path) -> None:
 def _beside_the_paper(study: Study, preset: str) -> Study:
     if study.about["design"] == "dual":
         return dca.beside_the_paper(study)
-    if preset not in ("paper", "paper_lower"):
+    if preset not in _LIKE_DE_RAEDT:
         return study
     published = pl.read_csv(Path(__file__).with_name("published.csv"), comment_prefix="#")
     key = ["encoder", "method", "variant", "k"]

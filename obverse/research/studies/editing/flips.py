@@ -156,25 +156,26 @@ def flip_study(settings: Settings, name: str, data: Path, out: Path) -> None:
         judges["second_"] = Judge(study.second_judge, writers.device)
     language_model = LanguageModel(study.language_model, writers.device)
     original_perplexity = np.median(language_model.perplexity(texts[: study.language_model_rows]))
+    right = {prefix: judge.positive(texts) == labels for prefix, judge in judges.items()}
+    errors = {f"{prefix}flip_rate": 100 * float((~mask).mean()) for prefix, mask in right.items()}
+
+    def judged(revised: list[str], changed: Mask) -> dict[str, float]:
+        measures = {}
+        for prefix, judge in judges.items():
+            rates = flip_rates(right[prefix], judge.positive(revised) == labels, changed)
+            measures |= {prefix + metric: rate for metric, rate in rates.items()}
+        return measures
 
     records: list[tuple[Any, ...]] = []
     for method, drafts in ({"original": texts} | written).items():
         revised = [draft or text for draft, text in zip(drafts, texts, strict=True)]
-        changed = np.not_equal(revised, texts) | (method == "original")
+        changed = np.not_equal(revised, texts)
         distances = [
             edit_distance(a.split(), b.split()) for a, b in zip(texts, revised, strict=True)
         ]
         perplexity = np.median(language_model.perplexity(revised[: study.language_model_rows]))
-        measures: dict[str, float] = {}
-        for prefix, judge in judges.items():
-            before, after = (judge.positive(some) == labels for some in (texts, revised))
-            rates = (
-                {"flip_rate": 100 * (~before).mean()}
-                if method == "original"
-                else flip_rates(before, after, changed)
-            )
-            measures |= {prefix + name: rate for name, rate in rates.items()}
-        measures |= {
+        measures = judged(revised, changed) if method in written else errors
+        measures = measures | {
             "edit_distance": float(np.mean(distances, where=changed)) if changed.any() else 0.0,
             "perplexity": perplexity,
             "perplexity_ratio": perplexity / original_perplexity,
