@@ -160,7 +160,7 @@ def flip_study(settings: Settings, name: str, data: Path, out: Path) -> None:
     errors = {f"{prefix}flip_rate": 100 * float((~mask).mean()) for prefix, mask in right.items()}
 
     def judged(revised: list[str], changed: Mask) -> dict[str, float]:
-        measures = {}
+        measures: dict[str, float] = {}
         for prefix, judge in judges.items():
             rates = flip_rates(right[prefix], judge.positive(revised) == labels, changed)
             measures |= {prefix + metric: rate for metric, rate in rates.items()}
