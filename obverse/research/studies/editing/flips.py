@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -155,32 +154,31 @@ def flip_study(settings: Settings, name: str, data: Path, out: Path) -> None:
     if study.second_judge:
         judges["second_"] = Judge(study.second_judge, writers.device)
     language_model = LanguageModel(study.language_model, writers.device)
-    original_perplexity = np.median(language_model.perplexity(texts[: study.language_model_rows]))
-    right = {prefix: judge.positive(texts) == labels for prefix, judge in judges.items()}
-    errors = {f"{prefix}flip_rate": 100 * float((~mask).mean()) for prefix, mask in right.items()}
+    encoder = short_name(study.editor.encoder)
 
-    def judged(revised: list[str], changed: Mask) -> dict[str, float]:
-        measures: dict[str, float] = {}
+    right = {prefix: judge.positive(texts) == labels for prefix, judge in judges.items()}
+    baseline = np.median(language_model.perplexity(texts[: study.language_model_rows]))
+    measures = {f"{prefix}flip_rate": 100 * float((~mask).mean()) for prefix, mask in right.items()}
+    measures |= {"edit_distance": 0.0, "perplexity": baseline, "perplexity_ratio": 1.0}
+    records = Arm.named(encoder, "original", 0).records(0, measures)
+
+    for method, drafts in written.items():
+        revised = [draft or text for draft, text in zip(drafts, texts, strict=True)]
+        changed = np.not_equal(revised, texts)
+        measures = {}
         for prefix, judge in judges.items():
             rates = flip_rates(right[prefix], judge.positive(revised) == labels, changed)
             measures |= {prefix + metric: rate for metric, rate in rates.items()}
-        return measures
-
-    records: list[tuple[Any, ...]] = []
-    for method, drafts in ({"original": texts} | written).items():
-        revised = [draft or text for draft, text in zip(drafts, texts, strict=True)]
-        changed = np.not_equal(revised, texts)
         distances = [
             edit_distance(a.split(), b.split()) for a, b in zip(texts, revised, strict=True)
         ]
         perplexity = np.median(language_model.perplexity(revised[: study.language_model_rows]))
-        measures = judged(revised, changed) if method in written else errors
-        measures = measures | {
+        measures |= {
             "edit_distance": float(np.mean(distances, where=changed)) if changed.any() else 0.0,
             "perplexity": perplexity,
-            "perplexity_ratio": perplexity / original_perplexity,
+            "perplexity_ratio": perplexity / baseline,
         }
-        records += Arm.named(short_name(study.editor.encoder), method, 0).records(0, measures)
+        records += Arm.named(encoder, method, 0).records(0, measures)
 
     table = rows.select("text", "label").hstack(pl.DataFrame(written))
     samples = [
