@@ -68,7 +68,7 @@ test-lowest test-newest:
 	build/$@/bin/pip install --quiet uv
 	build/$@/bin/uv pip install --quiet --python build/$@ --resolution $(RESOLUTION) --editable '.[test]'
 	OMP_NUM_THREADS=1 build/$@/bin/pytest -n 2 --dist loadfile \
-		--ignore tests/services --ignore tests/web/test_page.py $(TESTS)
+		--ignore tests/services --ignore tests/review/test_page.py $(TESTS)
 
 lint: install node_modules/installed
 	$(BIN)/ruff check .
@@ -84,7 +84,7 @@ node_modules/installed: package.json package-lock.json
 install: .venv/installed
 
 # torch goes first and alone, so that pip takes a local CPU wheel where one is on offer.
-.venv/installed: pyproject.toml setup.py constraints.txt $(wildcard obverse/encoding/*.[ch])
+.venv/installed: pyproject.toml setup.py constraints.txt $(wildcard obverse/encoding/fast/*.[ch])
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt torch
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'

@@ -24,9 +24,9 @@ setup(
     # Without a compiler, or on another processor, encoders run in float32.
     ext_modules=[
         Extension(
-            "obverse.encoding._kernels",
-            ["obverse/encoding/_avx2.c", "obverse/encoding/_avx512.c"],
-            depends=[str(header) for header in Path("obverse/encoding").glob("*.h")],
+            "obverse.encoding.fast._kernels",
+            ["obverse/encoding/fast/_avx2.c", "obverse/encoding/fast/_avx512.c"],
+            depends=[str(header) for header in Path("obverse/encoding/fast").glob("*.h")],
             extra_compile_args=["-O3"],
             libraries=["m"],
             optional=True,

@@ -23,8 +23,8 @@ from obverse import Classifier, audit_model, load_scorer
 from obverse.cli.augmenting import augment
 from obverse.evaluation.function_scorer import Classify
 from obverse.io.examples import Examples
+from obverse.io.inputs import Inputs
 from obverse.language.phrases import add_phrase
-from obverse.model.checks import Inputs
 from obverse.research.studies.comparisons.intents import Intents, Sample
 from obverse.workflow.suspect_labels import suspect_labels
 from obverse.workflow.testing import Expectations, check_behaviour

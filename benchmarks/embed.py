@@ -14,9 +14,9 @@ from benchmarks import data, runtimes
 from benchmarks.peers import peer_process
 from benchmarks.timing import Record, Records, cold_cache, compared, interleave
 from obverse.atomic import atomic_folder
-from obverse.encoding import kernels
 from obverse.encoding.catalogue import describe, locate
 from obverse.encoding.encoder import Encoder
+from obverse.encoding.fast import kernels
 from obverse.hardware import Precision
 from obverse.model.options import DEFAULT_ENCODER
 from obverse.offsets.shift import Labels, Vectors

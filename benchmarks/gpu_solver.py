@@ -9,7 +9,7 @@ from torch.nn import functional
 from benchmarks import data, logistic, solver
 from benchmarks.timing import Records, compared, interleave
 from obverse.offsets.shift import Labels, TrainingSet, Vectors
-from obverse.offsets.solver import solve, stratified_folds
+from obverse.research.solver.batched import solve, stratified_folds
 
 
 def _lbfgs(rows: Tensor, labels: Tensor, masks: Tensor, c: float, start: Tensor) -> Tensor:

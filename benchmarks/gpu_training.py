@@ -12,6 +12,7 @@ from torch.nn import functional
 from benchmarks import data
 from benchmarks.gpu_embed import SHAPES, random_encoder
 from benchmarks.timing import Record, Records, compared, interleave
+from obverse.pipeline.settings import read_yaml
 from obverse.research.dca.diffusion.generator import Generator
 from obverse.research.dca.diffusion.loss import diffusion_loss
 from obverse.research.dca.diffusion.schedule import add_noise
@@ -20,9 +21,8 @@ from obverse.research.dca.predictors.bert import BertPredictor
 from obverse.research.dca.predictors.lstm import LstmPredictor
 from obverse.research.dca.predictors.predictor import Predictor
 from obverse.research.dca.vocabulary import PADDING, Vocabulary
-from obverse.settings import GeneratorSettings, PredictorSettings, read_yaml
-from obverse.settings.diffusion import BertSettings
-from obverse.training import seeded, shuffled_batches, warm_then_cool
+from obverse.research.settings.diffusion import BertSettings, GeneratorSettings, PredictorSettings
+from obverse.torch_training import seeded, shuffled_batches, warm_then_cool
 
 _EPOCHS, _WORDS, _PREDICTOR_ROWS = 5, 50, 1280
 

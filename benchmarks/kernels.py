@@ -8,10 +8,10 @@ from typing import Any
 import torch
 
 from benchmarks.timing import Records, interleave
-from obverse.encoding import kernels
-from obverse.encoding.attention import attention
 from obverse.encoding.cores import on_each_core
-from obverse.encoding.linear import frozen_linear
+from obverse.encoding.fast import kernels
+from obverse.encoding.fast.attention import attention
+from obverse.encoding.fast.linear import frozen_linear
 
 _SIDE, _TOKENS, _WIDTH, _HEADS, _CALLS = 1536, 512, 384, 12, 24
 

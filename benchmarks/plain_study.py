@@ -17,10 +17,10 @@ from obverse.encoding.catalogue import describe, locate, short_name
 from obverse.offsets.prior import encode_prior
 from obverse.offsets.shift import VectorPairs, Vectors
 from obverse.pipeline.workspace import resolve
+from obverse.research.settings.offsets import SolverSettings
 from obverse.research.studies.offsets.methods import METHODS, Trial, trials
 from obverse.research.studies.offsets.scenarios import scenarios_of, select_rows
 from obverse.research.studies.runs import Arm, run_table
-from obverse.settings import SolverSettings
 
 _BATCH_SIZE = 4
 _TOLERANCE = 1e-6

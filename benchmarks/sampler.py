@@ -5,13 +5,14 @@ import numpy as np
 from benchmarks import data
 from benchmarks.timing import Record, Records, compared, interleave
 from obverse.encoding.batches import token_batches
+from obverse.pipeline.settings import read_yaml
 from obverse.research.dca.diffusion.generator import Generator
 from obverse.research.dca.diffusion.sampler import word_radii
 from obverse.research.dca.quality import paradigm_fidelity
 from obverse.research.dca.vocabulary import Vocabulary
 from obverse.research.judges import Judge
-from obverse.settings import GeneratorSettings, read_yaml
-from obverse.training import seeded
+from obverse.research.settings.diffusion import GeneratorSettings
+from obverse.torch_training import seeded
 
 _ROUNDS, _SENTENCES = 3, 12
 _WORDS_IN_A_BATCH = 512

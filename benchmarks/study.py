@@ -22,8 +22,8 @@ def _project() -> tuple[Path, list[str]]:
     import polars as pl
 
     from obverse.pipeline.project import create_project
+    from obverse.pipeline.settings import read_yaml
     from obverse.research.corpora.public import imdb
-    from obverse.settings import read_yaml
 
     shutil.rmtree(project := data.WORK / "study", ignore_errors=True)
     create_project(project)

@@ -19,43 +19,43 @@ with atheris.instrument_imports(include=["obverse"]):
     from obverse.errors import ObverseError
     from obverse.io.columns import text_column
     from obverse.io.examples import read_examples
-    from obverse.io.options import Reading
+    from obverse.io.options import TableOptions
     from obverse.io.pairs import read_pairs
     from obverse.io.problems import class_problems, pair_problems, row_problems
     from obverse.io.table import open_table
 
 # An input's first byte chooses the file's name and the flags.
 SETUPS = [
-    ("file.csv", Reading()),
-    ("file.txt", Reading(lines=True)),
-    ("file.json", Reading()),
-    ("file.csv", Reading(header=False)),
-    ("file.txt", Reading(header=False, lines=True)),
-    ("file.csv", Reading(header=None)),
-    ("file.csv", Reading(encoding="shift_jis")),
-    ("file.csv", Reading(encoding="utf-16-le")),
+    ("file.csv", TableOptions()),
+    ("file.txt", TableOptions(lines=True)),
+    ("file.json", TableOptions()),
+    ("file.csv", TableOptions(header=False)),
+    ("file.txt", TableOptions(header=False, lines=True)),
+    ("file.csv", TableOptions(header=None)),
+    ("file.csv", TableOptions(encoding="shift_jis")),
+    ("file.csv", TableOptions(encoding="utf-16-le")),
 ]
 # Parquet and the old Excel format go to native libraries at once.
 NOT_OURS = (b"PAR1", b"\xd0\xcf\x11\xe0")
 
 
-def read(path: Path, reading: Reading) -> None:
+def read(path: Path, saved_as: TableOptions) -> None:
     """Read a file as `predict` does, then as a labelled file, then as a pairs file."""
-    with open_table(path, "text", reading=reading) as table:
+    with open_table(path, "text", saved_as=saved_as) as table:
         rows = [row for _, row in table.rows()]
         assert len(rows) == table.size
         for row in (table.columns, *rows):
             assert len(row) == len(table.columns)
             "".join(row).encode()  # so that it can be written out again
         text_column(table, usual="text")
-    examples = read_examples(path, others=True, reading=reading)
+    examples = read_examples(path, others=True, saved_as=saved_as)
     problems = [*row_problems(examples), *class_problems(examples)]
     left_out = sum(len(p.rows) for p in problems if p.kind in ("empty", "multi_label"))
     # Opened again, since without the hint "text" another row may be the header.
-    with open_table(path, reading=reading) as table:
-        assert reading.lines or len(examples.texts) + left_out == table.size
+    with open_table(path, saved_as=saved_as) as table:
+        assert saved_as.lines or len(examples.texts) + left_out == table.size
     if len(examples.counts) > 1:
-        list(pair_problems(read_pairs(path, list(examples.counts), reading=reading), examples))
+        list(pair_problems(read_pairs(path, list(examples.counts), saved_as=saved_as), examples))
 
 
 def seeds() -> list[bytes]:
@@ -90,10 +90,10 @@ def main() -> None:
 
         def try_one(data: bytes) -> None:
             if data and not data[1:].startswith(NOT_OURS):
-                name, reading = SETUPS[data[0] % len(SETUPS)]
+                name, saved_as = SETUPS[data[0] % len(SETUPS)]
                 Path(folder, name).write_bytes(data[1:])
                 with suppress(ObverseError):
-                    read(Path(folder, name), reading)
+                    read(Path(folder, name), saved_as)
 
         atheris.Setup(sys.argv, try_one)
         atheris.Fuzz()

@@ -1,9 +1,7 @@
 """Obverse: robust text classifiers from very few counterfactuals."""
 
-import sys
 from typing import TYPE_CHECKING, Any
 
-from obverse.aliases import ReleasedPaths
 from obverse.errors import ObverseError, ObverseWarning
 
 if TYPE_CHECKING:
@@ -20,8 +18,6 @@ __all__ = [
     "load_scorer",
     "run_tests",
 ]
-
-sys.meta_path.insert(0, ReleasedPaths())
 
 
 def __getattr__(name: str) -> Any:

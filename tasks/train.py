@@ -1,6 +1,6 @@
 """Train a model on the files of one study."""
 
-from obverse.pipeline.files_study import train_study
+from obverse.pipeline.files.training import train_study
 from obverse.pipeline.stage import DATA, project_root, stage
 
 with stage() as (settings, name):

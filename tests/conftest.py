@@ -46,7 +46,7 @@ def cli(monkeypatch, capsys):
 @pytest.fixture(scope="session")
 def model_folder(tmp_path_factory):
     """The examples, trained with their pairs."""
-    from obverse.model.checks import read_inputs
+    from obverse.io.inputs import read_inputs
     from obverse.model.session import Options
     from obverse.workflow.training import train_model
     from tests.samples import PAIRS, REVIEWS

@@ -6,7 +6,7 @@ from benchmarks import solver
 from benchmarks.timing import Runs, cold_cache, compared, interleave
 from obverse.encoding.cache import cache_folder
 from obverse.offsets.shift import Shift, TrainingSet
-from obverse.offsets.solver import solve
+from obverse.research.solver.batched import solve
 from tests.samples import shortcut_vectors
 
 

@@ -9,14 +9,15 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map
 
 from obverse import Classifier
-from obverse.encoding import kernels
 from obverse.encoding.encoder import Encoder
+from obverse.encoding.fast import kernels
 from obverse.offsets.shift import Shift, TrainingSet
-from obverse.offsets.solver import solve
+from obverse.pipeline.settings import read_yaml
 from obverse.research.dca.diffusion.generator import Generator
 from obverse.research.dca.predictors.lstm import LstmPredictor
 from obverse.research.dca.vocabulary import Vocabulary
-from obverse.settings import GeneratorSettings, PredictorSettings, read_yaml
+from obverse.research.settings.diffusion import GeneratorSettings, PredictorSettings
+from obverse.research.solver.batched import solve
 from tests.pipeline.tiny import GENERATOR
 from tests.samples import LEXICON, ROOT, SMALL_ENCODER, sentences
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from obverse.settings.comparisons import ComparisonStudy
+from obverse.research.settings.comparisons import ComparisonStudy
 from tests.samples import SMALL_ENCODER, write_csv
 
 WORDS = {

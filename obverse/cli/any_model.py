@@ -9,7 +9,7 @@ from typer import Argument, Option
 from obverse.errors import ObverseError, warn
 from obverse.fields import split_fields
 from obverse.hardware import Device, Precision
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 from obverse.io.paths import is_part_of, refuse_destroying
 from obverse.task import Pair
 
@@ -100,7 +100,7 @@ def _old_and_new(given: str) -> tuple[str, str]:
 
 
 def given_pairs(
-    file: str | None, classes: Sequence[Any], columns: tuple[str, str], reading: Reading
+    file: str | None, classes: Sequence[Any], columns: tuple[str, str], saved_as: TableOptions
 ) -> list[Pair]:
     """The pairs of either kind that `--pairs` names. Warns of every row that is left out.
 
@@ -108,7 +108,7 @@ def given_pairs(
         file: The pairs file, if any.
         classes: The labels, in the order of their indices.
         columns: The text and label columns of the command's other file.
-        reading: How the file was saved.
+        saved_as: How the file was saved.
     """
     if not file:
         return []
@@ -116,7 +116,7 @@ def given_pairs(
     from obverse.io.pairs import read_pairs
     from obverse.io.problems import reading_problems
 
-    pairs = read_pairs(file, classes, columns, reading)
+    pairs = read_pairs(file, classes, columns, saved_as)
     for problem in reading_problems(Examples(pairs.name), pairs):
         warn(problem)
     if pairs.assumed:

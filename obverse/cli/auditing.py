@@ -36,7 +36,7 @@ from obverse.cli.options import (
 from obverse.errors import warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.fields import join_columns, split_fields
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 
 if TYPE_CHECKING:
     from obverse.audit.findings import Audit
@@ -79,8 +79,8 @@ def audit(
     """List the phrases, words and columns that predict the label without causing it."""
     from obverse.evaluation.predictions import classes_in_file
     from obverse.io.examples import read_examples
+    from obverse.io.inputs import refuse_untrainable
     from obverse.io.problems import reading_problems
-    from obverse.model.checks import refuse_untrainable
     from obverse.report.audit import (
         audit_facts,
         audit_page,
@@ -92,18 +92,24 @@ def audit(
     from obverse.report.terminal import describe_examples, print_grid
     from obverse.workflow.auditing import AuditOptions, audit_examples
 
-    name, meanings, reading = str(folder), descriptions(describe), Reading(not no_header, encoding)
+    name, meanings, saved_as = (
+        str(folder),
+        descriptions(describe),
+        TableOptions(not no_header, encoding),
+    )
     guard_report(report, "--report", name, [file, pairs, encoder, masked_model])
     column = join_columns(text)
     model = GivenModel(name, rename, batch_size, timeout, device, precision, column)
-    examples = read_examples(file, column, label, usual=model.columns, others=True, reading=reading)
+    examples = read_examples(
+        file, column, label, usual=model.columns, others=True, saved_as=saved_as
+    )
     print(describe_examples(examples), file=sys.stderr)
     refuse_untrainable(examples.problems)
     for problem in reading_problems(examples):
         warn(problem)
     scorer = model.scorer(examples.counts)
     classes = classes_in_file(scorer, examples.counts, examples.name)
-    given = given_pairs(pairs, classes, (examples.text_column, examples.label_column), reading)
+    given = given_pairs(pairs, classes, (examples.text_column, examples.label_column), saved_as)
     own_folder = Path(name) if Path(name).is_dir() else None
     options = AuditOptions(
         meanings, terms or (), top, encoder, device, own_folder, masked_model, seed

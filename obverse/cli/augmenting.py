@@ -36,7 +36,7 @@ from obverse.cli.options import (
 from obverse.editing.options import LLM_TIMEOUT, Drafting
 from obverse.errors import ObverseError, warn
 from obverse.fields import join_columns, quoted_columns
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 from obverse.io.paths import refuse_destroying
 
 _TEXTS_SAMPLED = 2000
@@ -92,9 +92,9 @@ def augment(
     model = load_model(folder, device, precision) if folder else None
     if out:
         refuse_destroying(out, [pairs, ignore_file, *(model.model_names if model else ())])
-    phrases, reading = ignored_phrases(ignore, ignore_file), Reading(not no_header, encoding)
+    phrases, saved_as = ignored_phrases(ignore, ignore_file), TableOptions(not no_header, encoding)
     usual = model.task.columns if model else (None, None)
-    with open_table(file, column or usual[0], label or usual[1], reading=reading) as table:
+    with open_table(file, column or usual[0], label or usual[1], saved_as=saved_as) as table:
         text_at = text_columns(table, column, usual[0])
         rows = LabelledTable(table, text_at, label_column(table, text_at, label, usual[1]))
         columns = read_text(table.columns, text_at), table.columns[rows.label_at]
@@ -109,7 +109,7 @@ def augment(
         copier = Copier(
             [read_text(row, text_at) for _, row in some], phrases, swap or (), copies, seed
         )
-        given = given_pairs(pairs, rows.classes, columns, reading)
+        given = given_pairs(pairs, rows.classes, columns, saved_as)
         flips = editor = None
         if model:
             from obverse.workflow.flipping import RowsToEdit

@@ -26,7 +26,7 @@ from obverse.editing.options import LLM_TIMEOUT, Drafting
 from obverse.errors import warn
 from obverse.fields import join_columns
 from obverse.io import limits
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 from obverse.io.paths import refuse_destroying
 
 if TYPE_CHECKING:
@@ -40,14 +40,14 @@ def _rows(
     file: str,
     text: str | None,
     label: str | None,
-    reading: Reading,
+    saved_as: TableOptions,
     most_rows: int | None = None,
 ) -> Iterator["RowsToEdit"]:
     """The file's rows. An unreadable file is refused before torch is imported."""
     from obverse.io.table import open_table
 
     given = text or model.text_column, label or model.label_column
-    with open_table(file, *given, most_rows=most_rows, reading=reading) as table:
+    with open_table(file, *given, most_rows=most_rows, saved_as=saved_as) as table:
         from obverse.workflow.flipping import RowsToEdit
 
         rows = RowsToEdit.of(model, table, text, label)
@@ -85,12 +85,12 @@ def flip(
     choices = drafter, descriptions(describe), llm, llm_url, llm_timeout, masked_model, folder
     drafting = Drafting(*choices, bulk=True)
     refuse_overwriting(file, out, folder)
-    reading = Reading(not no_header, encoding, lines=True)
+    saved_as = TableOptions(not no_header, encoding, lines=True)
     model = load_model(folder, device, precision)
     if out:
         refuse_destroying(out, [*model.model_names, masked_model])
     target = None if to is None else label_indices([to], model.labels, "--to")[0]
-    with _rows(model, file, join_columns(text), label, reading) as rows:
+    with _rows(model, file, join_columns(text), label, saved_as) as rows:
         from obverse.workflow.flipping import write_flips
 
         editor = rows.drafter(drafting, target)
@@ -123,11 +123,11 @@ def suggest(
     choices = drafter, descriptions(describe), llm, llm_url, llm_timeout, masked_model, folder
     drafting = Drafting(*choices, seed=seed)
     refuse_overwriting(file, out, folder)
-    reading = Reading(not no_header, encoding, lines=True)
+    saved_as = TableOptions(not no_header, encoding, lines=True)
     model = load_model(folder, device, precision)
     if out:
         refuse_destroying(out, [*model.model_names, masked_model])
-    with _rows(model, file, join_columns(text), label, reading, limits.LABELLED_ROWS) as rows:
+    with _rows(model, file, join_columns(text), label, saved_as, limits.LABELLED_ROWS) as rows:
         from obverse.workflow.flipping import write_suggestions
 
         editor = rows.drafter(drafting)

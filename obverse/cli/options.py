@@ -8,7 +8,6 @@ from typer import Argument, Option
 from typer.core import TyperCommand
 
 from obverse.errors import ObverseError
-from obverse.errors import warn as warn
 from obverse.hardware import Device, Precision
 from obverse.io.paths import refuse_destroying
 

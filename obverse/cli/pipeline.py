@@ -9,7 +9,7 @@ from typer import Argument, Option
 from obverse.cli.options import EncoderName, Encoding, Label, NoHeader, PairsFile, Tests, Text
 from obverse.errors import ObverseError, warn
 from obverse.fields import join_columns
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 from obverse.model.options import DEFAULT_ENCODER
 
 
@@ -39,9 +39,10 @@ def init(
     ] = None,
 ) -> None:
     """Make a pipeline project: the default studies, or with --data one on your files."""
-    from obverse.model.checks import data_problems, read_inputs, refuse_untrainable
+    from obverse.io.inputs import data_problems, read_inputs, refuse_untrainable
+    from obverse.pipeline.files.settings import FileStudy
     from obverse.pipeline.project import create_project, first_comparison, locate_from
-    from obverse.settings import ComparisonStudy, FileStudy
+    from obverse.research.settings.comparisons import ComparisonStudy
 
     if methods and not compare:
         raise ObverseError("--method needs --compare.")
@@ -56,8 +57,8 @@ def init(
                 f"{folders[0]} is a folder, and a project can track only tables that are one file. "
                 "Save its texts as a table, or use `obverse train`, which reads folders."
             )
-        reading = Reading(not no_header, encoding)
-        inputs = read_inputs(data, pairs, test or (), join_columns(text), label, reading=reading)
+        saved_as = TableOptions(not no_header, encoding)
+        inputs = read_inputs(data, pairs, test or (), join_columns(text), label, saved_as=saved_as)
         problems = list(data_problems(inputs))
         refuse_untrainable(problems)
         for problem in problems:
@@ -135,7 +136,7 @@ def table(
 ) -> None:
     """Print the table of a study's latest run, with marks that follow the paired tests."""
     from obverse.pipeline.latest import latest_study
-    from obverse.report.paper_tables import paper_tables
+    from obverse.research.report.paper_tables import paper_tables
 
     print(paper_tables(latest_study(Path.cwd(), study), kind), end="")
 

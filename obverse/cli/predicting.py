@@ -23,11 +23,10 @@ from obverse.cli.options import (
     print_json,
     refuse_overwriting,
 )
-from obverse.errors import ObverseError
-from obverse.errors import warn as warn
+from obverse.errors import ObverseError, warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.fields import join_columns, quoted_columns, split_fields
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 from obverse.io.paths import refuse_destroying
 
 
@@ -64,7 +63,7 @@ def predict(
         raise ObverseError("Give one of FILE, standard input and --input TEXT.")
     refuse_overwriting(None if texts else file or "-", out, folder)
     model = load_model(folder, device, precision)
-    reading = Reading(not no_header, encoding, lines=model.fields == 1)
+    saved_as = TableOptions(not no_header, encoding, lines=model.fields == 1)
     if out:
         refuse_destroying(out, model.model_names)
     model.abstain_below = model.abstain_below if abstain_below is None else abstain_below
@@ -80,7 +79,9 @@ def predict(
         )
         notes = write_predictions(model, names, given, at, len(given), out, spreadsheet_safe)
     else:
-        with open_table(file or "-", column or model.text_column, label, reading=reading) as table:
+        with open_table(
+            file or "-", column or model.text_column, label, saved_as=saved_as
+        ) as table:
             at = text_columns(table, column, model.text_column)
             found = quoted_columns(read_text(table.columns, at))
             print(f"Read {table.name} ({table.description}): text in {found}.", file=sys.stderr)
@@ -114,16 +115,17 @@ def evaluate(
 ) -> None:
     """Score a model on a labelled file."""
     from obverse.io.examples import read_examples
+    from obverse.io.inputs import Inputs, refuse_untrainable
     from obverse.io.problems import row_problems
-    from obverse.model.checks import Inputs, cut_problems, refuse_untrainable
+    from obverse.model.encoder_problems import cut_problems
     from obverse.model.scoring import score
     from obverse.model.trained import Model
     from obverse.report.terminal import describe_examples, print_scores
 
     column = join_columns(text)
     given = GivenModel(str(folder), rename, batch_size, timeout, device, precision, column)
-    reading = Reading(not no_header, encoding)
-    examples = read_examples(file, column, label, group, given.columns, reading=reading)
+    saved_as = TableOptions(not no_header, encoding)
+    examples = read_examples(file, column, label, group, given.columns, saved_as=saved_as)
     print(describe_examples(examples), file=sys.stderr)
     refuse_untrainable(examples.problems)
     model, problems = given.scorer(examples.counts), list(row_problems(examples))

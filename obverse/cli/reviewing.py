@@ -46,7 +46,7 @@ from obverse.cli.training_flags import (
 from obverse.editing.options import LLM_TIMEOUT, Drafting
 from obverse.errors import ObverseError
 from obverse.fields import join_columns
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 from obverse.io.paths import STANDARD_INPUT, refuse_destroying
 from obverse.model.options import (
     DEFAULT_ENCODER,
@@ -54,7 +54,7 @@ from obverse.model.options import (
 )
 
 if TYPE_CHECKING:
-    from obverse.model.checks import Inputs
+    from obverse.io.inputs import Inputs
 
 # These are the page's own, or they reach `train` through the files that the page keeps.
 _NOT_PASSED_ON = """
@@ -116,13 +116,13 @@ def review(
 
     from filelock import FileLock, Timeout
 
-    from obverse.model.checks import Inputs, data_problems, read_inputs, refuse_untrainable
+    from obverse.io.inputs import Inputs, data_problems, read_inputs, refuse_untrainable
     from obverse.model.folder import check_destination
-    from obverse.web.server import serve
-    from obverse.workflow.review.decisions import IGNORE, NOTES, PAIRS
-    from obverse.workflow.review.review import Job, Review
+    from obverse.review.decisions import IGNORE, NOTES, PAIRS
+    from obverse.review.server import serve
+    from obverse.review.state import Review, ReviewJob
 
-    options, reading = training_options(locals()), Reading(not no_header, encoding)
+    options, saved_as = training_options(locals()), TableOptions(not no_header, encoding)
     if "-" in (file, *(test or ())):
         raise ObverseError(f"review needs files that `train` can read again, not {STANDARD_INPUT}.")
     folder = folder or Path(f"{Path(file).stem}-review")
@@ -130,12 +130,12 @@ def review(
     for name in (PAIRS, IGNORE, NOTES):
         refuse_destroying(folder / name, [file, *(test or ())])
     check_destination(out, [file, pairs, *(test or ()), encoder, ignore_file, reader_model])
-    inputs = read_inputs(file, pairs, test or (), join_columns(text), label, balance_by, reading)
+    inputs = read_inputs(file, pairs, test or (), join_columns(text), label, balance_by, saved_as)
     refuse_untrainable(list(data_problems(inputs)))
     drafting = Drafting(drafter, {}, llm, llm_url, llm_timeout, masked_model, seed=seed)
     command = ["obverse", "train", f"./{file}" if file.startswith("-") else file, *_flags(context)]
-    groups = _groups(inputs, [file, *(test or ())], group or balance_by, reading)
-    job = Job(
+    groups = _groups(inputs, [file, *(test or ())], group or balance_by, saved_as)
+    job = ReviewJob(
         Inputs(inputs.training, None, inputs.tests),
         options,
         folder,
@@ -177,17 +177,17 @@ def _flags(context: Context) -> list[str]:
 
 
 def _groups(
-    inputs: "Inputs", files: list[str], column: str | None, reading: Reading
+    inputs: "Inputs", files: list[str], column: str | None, saved_as: TableOptions
 ) -> dict[str, list[str]]:
     """The cells of `column`, by the name of each of the `files` that has it."""
     from obverse.io.examples import read_examples
-    from obverse.model.checks import reading_for_tests
+    from obverse.io.inputs import options_for_tests
 
     usual, found = (inputs.training.text_column, inputs.training.label_column), {}
     for file in files if column else ():
         with suppress(ObverseError):
             rows = read_examples(
-                file, group=column, usual=usual, reading=reading_for_tests(reading)
+                file, group=column, usual=usual, saved_as=options_for_tests(saved_as)
             )
             found[rows.name] = rows.groups
     if column and not found:

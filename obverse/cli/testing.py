@@ -37,7 +37,7 @@ from obverse.errors import ObverseError, warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.fields import join_columns, quoted_columns, split_fields
 from obverse.io.limits import LABELLED_ROWS
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 
 
 def test(
@@ -85,8 +85,8 @@ def test(
     given = GivenModel(model, rename, batch_size, timeout, device, precision, column)
     usual = given.columns[0] or (None if column else "text"), given.columns[1] or "label"
     wanted = column or usual[0] or "text"
-    reading = Reading(not no_header, encoding, lines=len(split_fields(wanted)) == 1)
-    with open_table(file, wanted, label, most_rows=LABELLED_ROWS, reading=reading) as table:
+    saved_as = TableOptions(not no_header, encoding, lines=len(split_fields(wanted)) == 1)
+    with open_table(file, wanted, label, most_rows=LABELLED_ROWS, saved_as=saved_as) as table:
         found = read_texts(table, column, label, usual)
         print(
             f"Read {table.name} ({table.description}): {counted(len(found.texts), 'text')} in "
@@ -100,7 +100,7 @@ def test(
     class_indices(scorer, found.labels, found.name)
     classes = classes_in_file(scorer, found.labels, found.name)
     columns = found.text_column, found.label_column
-    read = given_pairs(pairs, classes, columns, Reading(encoding=encoding))
+    read = given_pairs(pairs, classes, columns, TableOptions(encoding=encoding))
     if pairs and not read:
         raise ObverseError(f"{pairs} has no usable pair to test.")
     expected = Expectations(phrases, swap or (), read, max_failures, strict, rows, seed)

@@ -47,7 +47,7 @@ from obverse.cli.training_flags import (
 from obverse.editing.options import LLM_TIMEOUT, Drafting
 from obverse.errors import ObverseError, warn
 from obverse.fields import join_columns, split_fields
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 from obverse.model.options import (
     DEFAULT_ENCODER,
     DEFAULT_READER,
@@ -69,14 +69,20 @@ def check(
     ] = False,
 ) -> None:
     """Show how a file was read, and what is wrong with its data."""
-    from obverse.model.checks import cut_problems, data_problems, read_inputs
+    from obverse.io.inputs import data_problems, read_inputs
+    from obverse.model.encoder_problems import cut_problems
     from obverse.model.language_problems import language_problems
     from obverse.model.trained import load_features, shared_encoder
     from obverse.report.suspect_labels import suspect_grid
     from obverse.report.terminal import print_check, print_grid
 
     inputs = read_inputs(
-        file, pairs, test or (), join_columns(text), label, reading=Reading(not no_header, encoding)
+        file,
+        pairs,
+        test or (),
+        join_columns(text),
+        label,
+        saved_as=TableOptions(not no_header, encoding),
     )
     problems = list(data_problems(inputs))
     try:
@@ -154,7 +160,7 @@ def train(
     no_examples: NoExamples = False,
 ) -> None:
     """Train a model, and say what was gained and what it cost."""
-    from obverse.model.checks import read_inputs
+    from obverse.io.inputs import read_inputs
     from obverse.model.folder import REPORT, check_destination
     from obverse.report.terminal import describe_examples, print_training
 
@@ -164,8 +170,8 @@ def train(
     drafting = Drafting(drafter, llm=llm, llm_url=llm_url, llm_timeout=llm_timeout)
     if drafting != Drafting() and not auto_pairs:
         raise ObverseError("--drafter and --llm need --auto-pairs.")
-    options, reading = training_options(locals()), Reading(not no_header, encoding)
-    inputs = read_inputs(file, pairs, test or (), join_columns(text), label, balance_by, reading)
+    options, saved_as = training_options(locals()), TableOptions(not no_header, encoding)
+    inputs = read_inputs(file, pairs, test or (), join_columns(text), label, balance_by, saved_as)
     print(describe_examples(inputs.training), file=sys.stderr)
 
     from obverse.workflow.training import Editing, train_model

@@ -6,7 +6,6 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.aliases import renamed_arguments
 from obverse.encoding.featurizer import Featurizer
 from obverse.io.examples import clean
 from obverse.model.trained import Head, Model
@@ -59,7 +58,6 @@ class ModelCritic:
         prior_only: Whether the prior judges whole texts without the model, where it judges them.
     """
 
-    @renamed_arguments(wary="prior_only")
     def __init__(self, model: Model, prior_only: bool = False) -> None:
         self._encoder: Featurizer = model.load_encoder()
         classes = len(model.labels)

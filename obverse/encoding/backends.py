@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from obverse.encoding import packed
 from obverse.encoding.catalogue import EncoderSpec, ReaderSpec
+from obverse.encoding.fast import packed
 from obverse.hardware import has_bfloat16, wants_fast_cuda
 
 

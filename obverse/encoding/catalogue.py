@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import ClassVar, Literal, TypeVar
 
-from obverse.encoding.allow_list import read_json
+from obverse.encoding.fast.allow_list import read_json
 from obverse.errors import ObverseError
 from obverse.network import download_advice
 

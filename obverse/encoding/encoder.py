@@ -9,8 +9,6 @@ from typing import NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.aliases import renamed_arguments
-from obverse.encoding import kernels, packed
 from obverse.encoding.backends import Backend, load_backend
 from obverse.encoding.batches import token_batches
 from obverse.encoding.cache import VectorCache
@@ -24,7 +22,8 @@ from obverse.encoding.catalogue import (
 )
 from obverse.encoding.cluster import run_on_cluster
 from obverse.encoding.cores import shared_budget
-from obverse.encoding.known_encoders import is_bert_or_roberta
+from obverse.encoding.fast import kernels, packed
+from obverse.encoding.fast.known_encoders import is_bert_or_roberta
 from obverse.encoding.readability import Readability
 from obverse.errors import ObverseError
 from obverse.hardware import (
@@ -83,7 +82,6 @@ class Encoder:
         precision: The precision in use, never `auto`.
     """
 
-    @renamed_arguments(rough="allow_int8")
     def __init__(
         self,
         model: str | EncoderSpec,

@@ -19,12 +19,12 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from obverse.encoding.allow_list import read_json
 from obverse.encoding.catalogue import ReaderSpec
 from obverse.encoding.cores import on_each_core
-from obverse.encoding.deberta import PackedDeberta
-from obverse.encoding.known_readers import why_unsupported
-from obverse.encoding.padding_free import PackedTransformer
+from obverse.encoding.fast.allow_list import read_json
+from obverse.encoding.fast.deberta import PackedDeberta
+from obverse.encoding.fast.known_readers import why_unsupported
+from obverse.encoding.fast.padding_free import PackedTransformer
 from obverse.encoding.pretrained import load_pretrained
 from obverse.encoding.readings import BETWEEN
 from obverse.errors import ObverseError

@@ -72,17 +72,17 @@ class Delimited:
         return first_rows(readable())
 
 
-def _fitness(reading: Delimited, given: Collection[str], header: bool) -> tuple[float, ...]:
+def _fitness(saved_as: Delimited, given: Collection[str], header: bool) -> tuple[float, ...]:
     """A good reading has a header with known names, and rows that are all as wide as it is."""
     scores: list[tuple[float, ...]] = [(0, 0)]
-    quoted, plain = reading.sample(), replace(reading, quoted=False).sample()
+    quoted, plain = saved_as.sample(), replace(saved_as, quoted=False).sample()
     for rows in filter(None, [quoted] if quoted == plain else [quoted, plain]):
         if max(map(len, rows)) > limits.COLUMNS:
             scores.append((0, 0.02))
         elif header:
-            scores.append(_fitness_of_header(rows, reading.separator, given))
+            scores.append(_fitness_of_header(rows, saved_as.separator, given))
         else:
-            scores.append(_fitness_without_header(rows, reading.separator))
+            scores.append(_fitness_without_header(rows, saved_as.separator))
     return max(scores)
 
 
@@ -144,7 +144,7 @@ def choose_reading(
         most_rows: The caller's limit on rows. Quotes far beyond it are not checked.
     """
     readings = [Delimited(path, encoding, separator) for separator in (*SEPARATORS, ONE_COLUMN)]
-    quoted = max(readings, key=lambda reading: _fitness(reading, given, header))
+    quoted = max(readings, key=lambda saved_as: _fitness(saved_as, given, header))
     plain = replace(quoted, quoted=False)
     if not (sample := plain.sample()):
         return quoted

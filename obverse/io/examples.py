@@ -14,7 +14,7 @@ from obverse.io import limits
 from obverse.io.columns import each_place, header_hint, label_column, named_column
 from obverse.io.labels import multiple_labels, single_label, usual_spellings
 from obverse.io.messages import Problem, counted
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 from obverse.io.table import open_table
 from obverse.io.text_columns import read_text, text_columns
 
@@ -102,7 +102,7 @@ def read_examples(
     usual: tuple[str | None, str | None] = (None, None),
     others: bool = False,
     group_flag: str = "--group",
-    reading: Reading | None = None,
+    saved_as: TableOptions | None = None,
 ) -> Examples:
     """Read a labelled file. Each of its rows is used, skipped or named in a problem.
 
@@ -115,10 +115,10 @@ def read_examples(
         usual: The text and label columns to look for first, where none is given.
         others: Whether to keep the remaining columns, as `others`.
         group_flag: The flag that named `group`, for the error if there is no such column.
-        reading: How the file was saved.
+        saved_as: How the file was saved.
     """
     given = text or usual[0], label or usual[1]
-    with open_table(file, *given, most_rows=limits.LABELLED_ROWS, reading=reading) as table:
+    with open_table(file, *given, most_rows=limits.LABELLED_ROWS, saved_as=saved_as) as table:
         if not table.size:
             raise ObverseError(
                 f"{table.name} has a header, {table.columns}, and no rows.{header_hint(table)}"

@@ -6,12 +6,12 @@ from obverse.errors import ObverseError
 from obverse.io import limits
 from obverse.io.decoding import choose_encoding, guessed_encoding, read_lines, read_start
 from obverse.io.messages import Problem
-from obverse.io.source import Source, as_text
+from obverse.io.raw_rows import RawRows, as_text
 
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".gz", ".zip")
 
 
-def class_folder(folder: Path, encoding: str | None) -> Source:
+def class_folder(folder: Path, encoding: str | None) -> RawRows:
     """The columns `text`, `label` and `file`, in the order of the paths.
 
     Args:
@@ -52,7 +52,7 @@ def class_folder(folder: Path, encoding: str | None) -> Source:
         more = f" and {len(skipped) - 10:,} more" * (len(skipped) > 10)
         problems.append(Problem("skipped_files", "", message + more))
     columns = ["text", "label", "file"]
-    return Source("a folder of classes", lambda: iter(rows), columns, problems=problems)
+    return RawRows("a folder of classes", lambda: iter(rows), columns, problems=problems)
 
 
 def _visible(path: Path) -> list[Path]:

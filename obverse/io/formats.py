@@ -9,9 +9,9 @@ from obverse.io import decoding, limits, lines, names
 from obverse.io.delimited import ONE_COLUMN, SEPARATORS, choose_reading
 from obverse.io.folders import class_folder
 from obverse.io.header import first_rows, plainly_has_header
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
+from obverse.io.raw_rows import RawRows, as_text
 from obverse.io.records import json_records
-from obverse.io.source import Source, as_text
 from obverse.io.unpacking import ZIP_MARK
 
 _BLOCK = 1024**2
@@ -22,8 +22,8 @@ def open_source(
     sheet: str | None,
     given: Collection[str],
     most_rows: int | None = None,
-    reading: Reading | None = None,
-) -> Source:
+    saved_as: TableOptions | None = None,
+) -> RawRows:
     """A file's rows. Its first bytes tell its format, since names mislead and pipes have none.
 
     Args:
@@ -31,21 +31,21 @@ def open_source(
         sheet: The sheet of a workbook, or the list of a JSON object, if the user named one.
         given: Names that the header is expected to have, the text column's first.
         most_rows: The caller's limit on rows, beyond which nothing needs to be checked.
-        reading: How the file was saved.
+        saved_as: How the file was saved.
     """
-    reading = reading or Reading()
+    saved_as = saved_as or TableOptions()
     if path.is_dir():
-        return class_folder(path, reading.encoding)
+        return class_folder(path, saved_as.encoding)
     limits.check_size(path.stat().st_size, limits.FILE_BYTES, "a file")
     with path.open("rb") as file:
         mark = file.read(262)
     if mark.startswith(b"PAR1"):
         return _parquet(path)
     if mark.startswith((ZIP_MARK, b"\xd0\xcf\x11\xe0")):
-        return _workbook(path, sheet, given, reading.header)
+        return _workbook(path, sheet, given, saved_as.header)
     if mark[257:] == b"ustar" and b"\0" in mark:
         raise ObverseError("it is a tar archive. Unpack it first.")
-    encoding, guessed = decoding.choose_encoding(path, reading.encoding)
+    encoding, guessed = decoding.choose_encoding(path, saved_as.encoding)
     if (start := decoding.read_start(path, encoding)) is None:
         raise ObverseError(
             "it is not a CSV, TSV, Excel, JSON or Parquet file, nor plain text. If it is UTF-16 "
@@ -58,7 +58,7 @@ def open_source(
     elif lines.is_fasttext(first_lines):
         source = lines.fasttext(path, encoding)
     else:
-        source = _text(path, encoding, first_lines[0], given, most_rows, reading)
+        source = _text(path, encoding, first_lines[0], given, most_rows, saved_as)
     if guessed:
         source = source._replace(problems=[decoding.guessed_encoding(path, encoding)])
     elif encoding != decoding.UTF_8:
@@ -73,22 +73,22 @@ def _text(
     first_line: str,
     given: Collection[str],
     most_rows: int | None,
-    reading: Reading,
-) -> Source:
+    saved_as: TableOptions,
+) -> RawRows:
     """A table with separators, or one text a line where that is allowed and there is no header."""
-    header, suffix = reading.header, path.suffix.lower()
+    header, suffix = saved_as.header, path.suffix.lower()
     if header is None:
         header = plainly_has_header(choose_reading(path, encoding, given, True, 0).sample(), given)
-    if reading.lines and header and suffix == ".txt":
+    if saved_as.lines and header and suffix == ".txt":
         if not lines.names_text_column(first_line, next(iter(given), None)):
             return lines.plain_lines(path, encoding)
-    elif reading.lines and not header and suffix not in (".csv", ".tsv"):
+    elif saved_as.lines and not header and suffix not in (".csv", ".tsv"):
         table = choose_reading(path, encoding, given, False, 0)
         if table.separator == ONE_COLUMN or (table.spaced and table.separator in ",;"):
             return lines.plain_lines(path, encoding)
     table = choose_reading(path, encoding, given, header, most_rows)
     layout = SEPARATORS.get(table.separator, "one column") + ", no quoting" * (not table.quoted)
-    return Source(
+    return RawRows(
         f"text, {encoding.removeprefix('sloppy-')}, {layout}",
         table.rows,
         header=header,
@@ -96,7 +96,7 @@ def _text(
     )
 
 
-def _parquet(path: Path) -> Source:
+def _parquet(path: Path) -> RawRows:
     import pyarrow
     from pyarrow.parquet import ParquetFile
 
@@ -110,10 +110,12 @@ def _parquet(path: Path) -> Source:
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             raise ObverseError(f"it is a damaged Parquet file ({error}).") from error
 
-    return Source("Parquet", lambda: islice(rows(), 1, None), next(rows()))
+    return RawRows("Parquet", lambda: islice(rows(), 1, None), next(rows()))
 
 
-def _workbook(path: Path, sheet: str | None, given: Collection[str], header: bool | None) -> Source:
+def _workbook(
+    path: Path, sheet: str | None, given: Collection[str], header: bool | None
+) -> RawRows:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     limits.check_size(path.stat().st_size, limits.WHOLE_FILE_BYTES, "a workbook")
@@ -143,4 +145,4 @@ def _workbook(path: Path, sheet: str | None, given: Collection[str], header: boo
         raise ObverseError("it has no visible sheet. Name one, as FILE::SHEET.")
     if header is None:
         header = plainly_has_header(first_rows(rows(likely[0])), given)
-    return Source(f"workbook, sheet {likely[0]!r}", lambda: rows(likely[0]), header=header)
+    return RawRows(f"workbook, sheet {likely[0]!r}", lambda: rows(likely[0]), header=header)

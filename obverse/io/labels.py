@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from obverse.errors import ObverseError
-from obverse.io.source import as_text
+from obverse.io.raw_rows import as_text
 
 # `01` and `1.10` are codes more often than they are 1 and 1.1, and `1,000` is no 1.
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:,00?|\.0+)?")

@@ -8,7 +8,7 @@ from pathlib import Path
 from obverse.io import names
 from obverse.io.decoding import read_lines
 from obverse.io.delimited import SEPARATORS
-from obverse.io.source import Source, as_text
+from obverse.io.raw_rows import RawRows, as_text
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)\s?,?")
 _BETWEEN_CELLS = re.compile(f"[{''.join(SEPARATORS)}]\\S")
@@ -37,7 +37,7 @@ def names_text_column(line: str, given: str | None) -> bool:
     return False
 
 
-def plain_lines(path: Path, encoding: str) -> Source:
+def plain_lines(path: Path, encoding: str) -> RawRows:
     """Each line that is not blank as one text, whatever quotes and commas it holds.
 
     Args:
@@ -50,7 +50,7 @@ def plain_lines(path: Path, encoding: str) -> Source:
             [line.rstrip("\r\n")] if line.strip() else [] for line in read_lines(path, encoding)
         )
 
-    return Source("one text a line", rows, ["text"], lines=True)
+    return RawRows("one text a line", rows, ["text"], lines=True)
 
 
 def is_fasttext(lines: list[str]) -> bool:
@@ -65,7 +65,7 @@ def is_fasttext(lines: list[str]) -> bool:
     return labelled[0] or (prose and sum(labelled) > len(lines) / 2)
 
 
-def fasttext(path: Path, encoding: str) -> Source:
+def fasttext(path: Path, encoding: str) -> RawRows:
     """The text and the label of each line. Several labels are given as a list.
 
     Args:
@@ -79,4 +79,4 @@ def fasttext(path: Path, encoding: str) -> Source:
             label = as_text(labels) if len(labels) > 1 else "".join(labels)
             yield [text, label] if line.strip() else []
 
-    return Source("fastText", rows, ["text", "label"])
+    return RawRows("fastText", rows, ["text", "label"])

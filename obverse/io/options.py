@@ -7,7 +7,7 @@ from obverse.errors import ObverseError
 
 
 @dataclass(frozen=True)
-class Reading:
+class TableOptions:
     """How to read a table, as `--no-header` and `--encoding` say.
 
     Attributes:

@@ -13,7 +13,7 @@ from obverse.io.columns import Places, each_place, find_column, label_column, te
 from obverse.io.examples import clean
 from obverse.io.labels import label_indices, single_label
 from obverse.io.messages import Problem
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 from obverse.io.table import Table, open_table
 from obverse.io.writing import as_written
 from obverse.task import Pair
@@ -112,7 +112,7 @@ def read_pairs(
     file: str | Path,
     classes: Sequence[Any],
     usual: tuple[str, str] = ("text", "label"),
-    reading: Reading | None = None,
+    saved_as: TableOptions | None = None,
 ) -> Pairs:
     """Read a pairs file. It always has a header, with the names that `pair_columns` gives.
 
@@ -120,11 +120,11 @@ def read_pairs(
         file: The file, in any format that `open_table` reads.
         classes: The labels of the training data.
         usual: The training file's text and label columns, which may stand for `text` and `label`.
-        reading: How the command's files were saved. Only its encoding applies here.
+        saved_as: How the command's files were saved. Only its encoding applies here.
     """
-    reading = replace(reading or Reading(), header=True, lines=False)
+    saved_as = replace(saved_as or TableOptions(), header=True, lines=False)
     names = pair_columns(usual[0])
-    with open_table(file, *names, most_rows=limits.LABELLED_ROWS, reading=reading) as table:
+    with open_table(file, *names, most_rows=limits.LABELLED_ROWS, saved_as=saved_as) as table:
         label, target = find_column(table, "label"), find_column(table, "revised_label")
         text, revised = _text_places(table, usual[0])
         label = label_column(table, text, usual=usual[1]) if label is None else label

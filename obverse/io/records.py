@@ -11,14 +11,14 @@ from typing import Any
 from obverse.errors import ObverseError
 from obverse.io import limits, names
 from obverse.io.decoding import read_lines
-from obverse.io.source import Source, as_text
+from obverse.io.raw_rows import RawRows, as_text
 
 Record = dict[str, Any]
 
 _DOCUMENT_START = 1024**2
 
 
-def json_records(path: Path, encoding: str, name: str | None, given: Collection[str]) -> Source:
+def json_records(path: Path, encoding: str, name: str | None, given: Collection[str]) -> RawRows:
     """The records of a JSON or JSON Lines file, with one column for each key.
 
     Args:
@@ -126,7 +126,7 @@ def _label_studio(tasks: list[Record]) -> list[Record]:
     return records
 
 
-def _source(description: str, records: Callable[[], Iterable[Record | None]]) -> Source:
+def _source(description: str, records: Callable[[], Iterable[Record | None]]) -> RawRows:
     """The columns are gathered as the records go by, so no pass over the file is spent on them."""
     columns: list[str] = []
     places: dict[str, int] = {}
@@ -158,4 +158,4 @@ def _source(description: str, records: Callable[[], Iterable[Record | None]]) ->
                 "with the text directly in it."
             )
 
-    return Source(description, rows, columns)
+    return RawRows(description, rows, columns)

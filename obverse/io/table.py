@@ -14,10 +14,9 @@ from obverse.io.delimited import seems_joined
 from obverse.io.formats import open_source
 from obverse.io.header import find_header, find_misplaced_header, first_rows, no_header_hint
 from obverse.io.messages import Problem, counted, joined_rows
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 from obverse.io.paths import STANDARD_INPUT
-from obverse.io.paths import split_sheet as split_sheet
-from obverse.io.source import Source
+from obverse.io.raw_rows import RawRows
 from obverse.io.unpacking import plain_file
 
 Row = tuple[int, list[str]]
@@ -49,7 +48,7 @@ class Table:
     """
 
     def __init__(
-        self, name: str, source: Source, given: Sequence[str] = (), most_rows: int | None = None
+        self, name: str, source: RawRows, given: Sequence[str] = (), most_rows: int | None = None
     ) -> None:
         self.name, self._source = name, source
         self.description, self.lines = source.description, source.lines
@@ -184,7 +183,7 @@ def open_table(
     file: str | Path,
     *given: str | None,
     most_rows: int | None = None,
-    reading: Reading | None = None,
+    saved_as: TableOptions | None = None,
 ) -> Iterator[Table]:
     """Open a table in any of the formats of docs/files.md, or raise `ObverseError`.
 
@@ -192,7 +191,7 @@ def open_table(
         file: A path, `FILE::SHEET`, or `-` for standard input.
         given: Names that the header is expected to have, the text column's first.
         most_rows: The limit on rows, if there is one.
-        reading: How the file was saved.
+        saved_as: How the file was saved.
     """
     name = STANDARD_INPUT if str(file) == "-" else str(file)
     # The number of a column says nothing about which row is the header.
@@ -200,7 +199,7 @@ def open_table(
     with ExitStack() as stack:
         try:
             path, sheet = stack.enter_context(plain_file(file))
-            source = open_source(path, sheet, hints, most_rows, reading)
+            source = open_source(path, sheet, hints, most_rows, saved_as)
             table = Table(name, source, hints, most_rows)
         except ObverseError as error:
             raise ObverseError(f"Cannot read {name}: {error}") from error

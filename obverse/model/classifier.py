@@ -15,8 +15,9 @@ from sklearn.utils.validation import check_is_fitted
 from obverse.errors import ObverseError, ObverseWarning
 from obverse.fields import split_fields
 from obverse.hardware import Device, Precision
+from obverse.io.inputs import Inputs
+from obverse.io.messages import Problem
 from obverse.io.phrases import read_phrases
-from obverse.io.problems import Problem
 from obverse.model.arguments import (
     as_column,
     as_examples,
@@ -25,7 +26,6 @@ from obverse.model.arguments import (
     refuse_recoded_labels,
 )
 from obverse.model.card import model_card
-from obverse.model.checks import Inputs
 from obverse.model.folder import CARD, load_model, save_model
 from obverse.model.options import (
     DEFAULT_ENCODER,

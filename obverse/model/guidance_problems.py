@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from obverse.errors import ObverseError
 from obverse.io.examples import Examples
-from obverse.io.problems import Problem
+from obverse.io.messages import Problem
 from obverse.model.same_label import Source
 
 _FEWEST_IN_A_GROUP = 5

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from obverse.cures.penalty import SameLabelPairs, damping
 from obverse.model.logistic import TOLERANCE, Rows, logistic_path
 from obverse.model.options import ClassWeight, Method
 from obverse.model.trained import Head
 from obverse.offsets.dial import pair_weight
 from obverse.offsets.direction import Direction, Recommended, fixed_c
 from obverse.offsets.methods import MeanOffset, MeanOffsetRegression, OffsetMethod
-from obverse.offsets.penalty import SameLabelPairs, damping
 from obverse.offsets.shift import Labels, VectorPairs, Vectors
 
 Fit = Method | Literal["unweighted", "weighted"]

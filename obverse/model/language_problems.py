@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from obverse.encoding.catalogue import ENGLISH_ONLY, MULTILINGUAL_ENCODER, READER_REVISIONS
 from obverse.io.examples import Examples
-from obverse.io.problems import Problem
+from obverse.io.messages import Problem
 from obverse.language.identification import mostly_english
 from obverse.language.word_sets import BUILT_IN
 

@@ -9,16 +9,20 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from obverse.cures.penalty import SameLabelPairs, pair_weights
 from obverse.errors import ObverseError
 from obverse.hardware import Device, Precision
+from obverse.io.inputs import Inputs, data_problems, refuse_untrainable
 from obverse.io.labels import label_indices
-from obverse.io.problems import Problem, text_key
+from obverse.io.messages import Problem
+from obverse.io.problems import text_key
 from obverse.language.phrases import Phrases
 from obverse.language.word_sets import word_set
-from obverse.model.checks import Inputs, cut_problems, data_problems, refuse_untrainable
+from obverse.model.encoder_problems import cut_problems
 from obverse.model.fits import Fits
 from obverse.model.guidance_problems import group_problems, source_problems
 from obverse.model.heads import PLAIN_METHODS, Encoded
+from obverse.model.hypotheses import reader_for
 from obverse.model.language_problems import language_problems
 from obverse.model.options import (
     DEFAULT_ENCODER,
@@ -29,12 +33,10 @@ from obverse.model.options import (
     Prior,
     Strength,
 )
-from obverse.model.reading import reader_for
 from obverse.model.same_label import Source, same_label_sources
 from obverse.model.trained import Head, Model, load_features, shared_encoder
 from obverse.model.validation import Folds, HeldOut, assign_folds, calibrate
 from obverse.offsets.dial import Setting
-from obverse.offsets.penalty import SameLabelPairs, pair_weights
 from obverse.offsets.prior import encode_prior
 from obverse.offsets.shift import VectorPairs, Vectors
 from obverse.task import Task

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.aliases import renamed_arguments
 from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import EncoderSpec, ReaderSpec
 from obverse.fields import split_fields
@@ -45,7 +44,6 @@ def softmax(logits: NDArray[np.float64]) -> NDArray[np.float64]:
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
-@renamed_arguments(rough="allow_int8")
 def shared_encoder(
     model: str | EncoderSpec, device: Device, precision: Precision, allow_int8: bool = False
 ) -> "Encoder":

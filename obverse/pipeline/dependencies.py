@@ -6,8 +6,6 @@ from functools import lru_cache
 from importlib.util import resolve_name
 from pathlib import Path
 
-from obverse.aliases import moved
-
 PACKAGE = Path(__file__).parents[1]
 
 Uses = dict[Path, set[Path]]
@@ -20,8 +18,7 @@ def code_of(script: Path, package: Path = PACKAGE, known: Uses | None = None) ->
     """Every file of the library, and every module beside the script, that the script can reach.
 
     It follows imports of any form and at any depth, the `__init__` of each package on the way,
-    released paths that are now aliases, and the neighbouring files that a file names: data,
-    templates and C sources.
+    and the neighbouring files that a file names: data, templates and C sources.
 
     Args:
         script: A stage's script.
@@ -107,12 +104,7 @@ def _files(name: str, package: Path, scripts: Path) -> Iterator[Path]:
     """The files that run when `MODULE.NAME` is imported. `*` stands for any name."""
     parts = name.split(".")
     folder, last = package.parent if parts[0] == package.name else scripts, None
-    for depth, part in enumerate(parts, 1):
-        if entry := moved(".".join(parts[:depth])):
-            for module in entry.modules:
-                yield from _files(f"{module}.*", package, scripts)
-            last = None
-            continue
+    for part in parts:
         folder = folder / part
         file = next(filter(Path.is_file, (folder / "__init__.py", Path(f"{folder}.py"))), None)
         if file:

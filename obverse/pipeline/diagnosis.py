@@ -11,10 +11,10 @@ import httpx
 import torch
 from huggingface_hub import constants, try_to_load_from_cache
 
-from obverse.encoding import kernels
 from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import REVISIONS
 from obverse.encoding.encoder import automatic_precision
+from obverse.encoding.fast import kernels
 from obverse.hardware import choose_device
 from obverse.model.options import DEFAULT_ENCODER
 from obverse.network import redact

@@ -13,7 +13,7 @@ from obverse.errors import ObverseError
 from obverse.io.table import split_sheet
 from obverse.pipeline.dependencies import PACKAGE, Uses, code_of
 from obverse.pipeline.outside_code import method_hash
-from obverse.settings import Settings
+from obverse.pipeline.settings import Settings
 
 
 def file_hash(path: Path) -> str:

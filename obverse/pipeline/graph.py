@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from obverse.errors import ObverseError
 from obverse.network import redact
 from obverse.pipeline.dvc_commands import dvc
-from obverse.settings import read_yaml
+from obverse.pipeline.settings import read_yaml
 
 # DVC's status lines. They are hidden, because the flow reports the same facts.
 _DVC_NOISE = re.compile(

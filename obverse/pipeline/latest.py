@@ -5,8 +5,8 @@ from pathlib import Path
 
 from obverse.atomic import atomic_folder
 from obverse.errors import ObverseError
-from obverse.report.paper_tables import paper_tables
-from obverse.report.tables import Study
+from obverse.research.report.paper_tables import paper_tables
+from obverse.research.report.tables import Study
 
 
 def keep_latest(tables: Path, home: Path) -> Path:
@@ -21,7 +21,7 @@ def keep_latest(tables: Path, home: Path) -> Path:
         for file in tables.iterdir()
     )
     if not all(same):
-        from obverse.report.paper_figure import paper_figure
+        from obverse.research.report.paper_figure import paper_figure
 
         study = Study.read(tables)
         with atomic_folder(kept) as folder:

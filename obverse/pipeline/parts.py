@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from obverse.encoding.cores import core_count
-from obverse.settings import Settings
+from obverse.pipeline.settings import Settings
 
 
 def count_parts(settings: Settings, stage: str) -> int:

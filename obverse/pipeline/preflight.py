@@ -6,10 +6,10 @@ from pathlib import Path
 from obverse.errors import ObverseError
 from obverse.pipeline.fingerprints import write_fingerprints
 from obverse.pipeline.outside_code import module_file
+from obverse.pipeline.settings import Settings, wrong_settings
 from obverse.research.corpora.public import CORPORA
 from obverse.research.studies.comparisons.suite import parse_method
 from obverse.research.studies.offsets.methods import METHODS
-from obverse.settings import Settings, wrong_settings
 
 
 def check_names(settings: Settings, origin: str, project: Path = Path()) -> None:

@@ -9,14 +9,15 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from obverse.errors import ObverseError
+from obverse.io.inputs import Inputs
 from obverse.io.table import split_sheet
-from obverse.model.checks import Inputs
 from obverse.pipeline.dvc_commands import dvc
+from obverse.pipeline.files.settings import FileStudy
+from obverse.pipeline.settings import Studies
 from obverse.pipeline.template import PARTS, copy_template, template_folder
+from obverse.research.settings.comparisons import ComparisonStudy
 from obverse.research.studies.comparisons.files import pool_of
 from obverse.research.studies.comparisons.suite import parse_method
-from obverse.settings import FileStudy, Studies
-from obverse.settings.comparisons import ComparisonStudy
 
 FILE_STUDY = "model"
 COMPARISON = "comparison"

@@ -15,19 +15,19 @@ from typing import Any
 import polars as pl
 
 from obverse.errors import warn
-from obverse.pipeline.champion_scores import failed_tests, held_out_scores
+from obverse.pipeline.files.champion_scores import failed_tests, held_out_scores
 from obverse.pipeline.fingerprints import file_hash
 from obverse.pipeline.latest import keep_latest
 from obverse.pipeline.results import save_results
+from obverse.pipeline.settings import Settings
 from obverse.pipeline.stage import home_of
 from obverse.pipeline.tracking.champion import challenge
 from obverse.pipeline.tracking.registry import register_model
 from obverse.pipeline.tracking.runs import SeedRun, log_study
 from obverse.pipeline.tracking.store import TrackingUnavailable, connect
 from obverse.pipeline.tracking.summary import Summary, summary_metrics
-from obverse.report.tables import Study
+from obverse.research.report.tables import Study
 from obverse.research.studies.runs import ARM
-from obverse.settings import Settings
 
 # These settings choose which runs a study has. They do not describe how any one run was made.
 _NOT_PARAMETERS = (

@@ -8,7 +8,7 @@ import polars as pl
 
 from obverse.atomic import atomic
 from obverse.errors import ObverseError
-from obverse.report.tables import Study
+from obverse.research.report.tables import Study
 from obverse.research.studies.runs import BIASED
 
 _MEASURES = ("mean", "std", "seeds", "gain", "low", "high", "p", "p_seeds", "p_holm")

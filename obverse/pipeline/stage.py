@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from obverse.errors import ObverseError
-from obverse.settings import Settings, load_settings
+from obverse.pipeline.settings import Settings, load_settings
 
 DATA = Path("data")
 

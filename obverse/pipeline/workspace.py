@@ -17,8 +17,8 @@ from obverse.errors import ObverseError
 from obverse.pipeline.dvc_commands import dvc
 from obverse.pipeline.preflight import check_names
 from obverse.pipeline.project import configure_dvc
+from obverse.pipeline.settings import Settings, read_yaml, validate
 from obverse.pipeline.template import copy_template
-from obverse.settings import Settings, read_yaml, validate
 
 
 def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from obverse.language.edits import mark_edits
 
 # Every page extends base.html, which includes style.css.
 _ENVIRONMENT = Environment(
-    loader=PackageLoader("obverse.report", "."),
+    loader=ChoiceLoader([PackageLoader("obverse.report", "."), PackageLoader("obverse", ".")]),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -17,5 +17,5 @@ _ENVIRONMENT = Environment(
 
 
 def render(template: str, **values: Any) -> str:
-    """Fill the HTML file named `template`, from this package, with `values`."""
+    """Fill a `template` with `values`. Its path starts at this package, or at `obverse`."""
     return _ENVIRONMENT.get_template(template).render(mark_edits=mark_edits, **values)

@@ -11,8 +11,8 @@ from rich.text import Text
 
 from obverse.fields import quoted_columns
 from obverse.io.examples import Examples
-from obverse.io.problems import Problem, counted
-from obverse.model.checks import Inputs
+from obverse.io.inputs import Inputs
+from obverse.io.messages import Problem, counted
 from obverse.report.grid import Grid, class_grid, percent
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ def print_study(folder: Path) -> list[dict[str, str]]:
     Args:
         folder: The folder of the study's scores.
     """
-    from obverse.report.tables import Study, headline_grids
+    from obverse.research.report.tables import Study, headline_grids
 
     study, rows = Study.read(folder), []
     for grid in headline_grids(study):

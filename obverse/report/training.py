@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from obverse.evaluation.intervals import Estimate
 from obverse.evaluation.scores import class_scores
-from obverse.io.problems import Problem, counted
+from obverse.io.messages import Problem, counted
 from obverse.model.options import Method
 from obverse.model.session import Session
 from obverse.model.trials import Trial, class_trials

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from obverse.editing.options import Drafting
 from obverse.editing.pairs import automatic_pairs
 from obverse.errors import ObverseError
+from obverse.io.inputs import Inputs
+from obverse.io.messages import Problem
 from obverse.io.pairs import Pairs, pair_cells, pair_columns
-from obverse.io.problems import Problem
 from obverse.io.writing import write_table
-from obverse.model.checks import Inputs
 from obverse.model.folder import (
     ADAPTER,
     WRITTEN_PAIRS,

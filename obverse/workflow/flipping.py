@@ -15,13 +15,13 @@ from obverse.io import limits
 from obverse.io.columns import Places, each_place, find_column, optional_label_column
 from obverse.io.examples import clean
 from obverse.io.labels import label_indices
+from obverse.io.messages import counted
 from obverse.io.pairs import pair_cells, pair_columns
-from obverse.io.problems import counted
 from obverse.io.table import Table
 from obverse.io.text_columns import read_text, text_columns
 from obverse.io.writing import Cell, write_table
 from obverse.language.segments import count_words
-from obverse.model.checks import unreadable_advice
+from obverse.model.encoder_problems import unreadable_advice
 from obverse.model.trained import Model
 from obverse.progress import progress
 from obverse.workflow.drafters import choose_drafter

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from obverse.io.columns import Places
 from obverse.io.examples import clean
-from obverse.io.problems import counted
+from obverse.io.messages import counted
 from obverse.io.text_columns import read_text
 from obverse.io.writing import Cell, write_table
-from obverse.model.checks import unreadable_advice
+from obverse.model.encoder_problems import unreadable_advice
 from obverse.model.trained import Model
 from obverse.progress import progress
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from obverse.io.inputs import Inputs
 from obverse.io.labels import label_indices
 from obverse.io.messages import Problem, counted
-from obverse.model.checks import Inputs
 from obverse.model.options import DEFAULT_ENCODER
 from obverse.model.session import Options, Session
 from obverse.model.trained import softmax

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from obverse.io.problems import Problem
+from obverse.io.inputs import Inputs
+from obverse.io.messages import Problem
 from obverse.model.card import model_card
-from obverse.model.checks import Inputs
 from obverse.model.folder import (
     CARD,
     REPORT,
@@ -17,8 +17,7 @@ from obverse.model.session import Options, Session
 from obverse.model.trials import compare
 from obverse.model.verdict import session_verdict
 from obverse.report.training import Training, summarise_training, training_page, unquoted
-from obverse.workflow.auto_pairs import Editing as Editing
-from obverse.workflow.auto_pairs import with_drafted_pairs
+from obverse.workflow.auto_pairs import Editing, with_drafted_pairs
 
 _OWN_PAIRS = (
     "The editor wrote pairs, which are in {}. It kept the drafts that a model found easy, "

@@ -6,10 +6,10 @@ import pytest
 
 from obverse import ObverseError, run_tests
 from obverse.model.folder import load_model
-from obverse.pipeline.champion_scores import failed_tests
+from obverse.pipeline.files.champion_scores import failed_tests
+from obverse.pipeline.files.settings import FileStudy
 from obverse.pipeline.tracking.champion import challenge
 from obverse.pipeline.tracking.store import connect
-from obverse.settings import FileStudy
 from tests.audit import made_up
 from tests.audit.made_up import SIGNATURE, messages, messages_file
 from tests.samples import REVIEWS, write_csv
@@ -112,7 +112,8 @@ def test_a_models_own_task_gates_it(model_folder, monkeypatch):
     assert failed_tests(study, REVIEWS.parent, model_folder) == []
     phrase = "Absolutely wonderful, superb and delightful!"
     monkeypatch.setattr(
-        "obverse.pipeline.champion_scores.load_model", lambda _: replace(model, ignore=(phrase,))
+        "obverse.pipeline.files.champion_scores.load_model",
+        lambda _: replace(model, ignore=(phrase,)),
     )
     [failure] = failed_tests(study, REVIEWS.parent, model_folder)
     assert phrase in failure

@@ -6,7 +6,7 @@ import pytest
 
 from obverse.encoding.catalogue import MULTILINGUAL_ENCODER
 from obverse.model.folder import load_model
-from obverse.settings import load_settings
+from obverse.pipeline.settings import load_settings
 from tests.samples import REVIEWS, TINY_BERT, parse_csv, read_csv, write_csv
 
 ROWS = [list(row.values()) for row in read_csv(REVIEWS)]

@@ -6,7 +6,7 @@ import pytest
 
 from obverse.encoding.catalogue import describe
 from obverse.encoding.encoder import Encoder
-from obverse.encoding.packed import PackedBackend
+from obverse.encoding.fast.packed import PackedBackend
 from tests.encoding.tiny_encoders import change, save_encoder
 from tests.samples import needs_cuda
 

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from obverse.encoding import encoder as encoder_module
-from obverse.encoding import kernels, linear
 from obverse.encoding.batches import token_batches
 from obverse.encoding.catalogue import EncoderSpec, describe, locate
 from obverse.encoding.encoder import Encoder
-from obverse.encoding.packed import PackedBackend
+from obverse.encoding.fast import kernels, linear
+from obverse.encoding.fast.packed import PackedBackend
 from obverse.errors import ObverseError
 from obverse.model.options import DEFAULT_ENCODER
 from tests.samples import SMALL_ENCODER, needs_cuda

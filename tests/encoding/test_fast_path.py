@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from safetensors.torch import load_file, save_file
 
-from obverse.encoding import packed
 from obverse.encoding.cache import VectorCache
 from obverse.encoding.catalogue import (
     MULTILINGUAL_ENCODER,
@@ -16,6 +15,7 @@ from obverse.encoding.catalogue import (
     locate,
 )
 from obverse.encoding.encoder import Encoder
+from obverse.encoding.fast import packed
 from obverse.errors import ObverseError
 from tests.encoding.tiny_encoders import DELETE, LIMIT, WIDTH, change, save_encoder
 from tests.samples import SMALL_ENCODER

@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional
 
-from obverse.encoding import kernels
-from obverse.encoding.attention import attention
 from obverse.encoding.encoder import Encoder
-from obverse.encoding.linear import Float32Linear, Int8Linear, Int16Linear, frozen_linear
+from obverse.encoding.fast import kernels
+from obverse.encoding.fast.attention import attention
+from obverse.encoding.fast.linear import Float32Linear, Int8Linear, Int16Linear, frozen_linear
 from obverse.model.options import DEFAULT_ENCODER
-from obverse.offsets.loss import FusedLogisticLoss, LogisticLoss
+from obverse.research.solver.loss import FusedLogisticLoss, LogisticLoss
 from tests.samples import SMALL_ENCODER
 
 pytestmark = pytest.mark.skipif(not kernels.available(), reason="needs AVX2 and the kernels")

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from obverse.encoding import kernels
 from obverse.encoding.encoder import Encoder
+from obverse.encoding.fast import kernels
 from tests.encoding.tiny_encoders import change, save_encoder
 
 pytestmark = pytest.mark.skipif(not kernels.available(), reason="needs the C kernels")

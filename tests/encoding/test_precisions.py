@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from obverse.encoding import kernels
 from obverse.encoding.encoder import Encoder
+from obverse.encoding.fast import kernels
 from obverse.model.options import DEFAULT_ENCODER
 
 REVIEW = (

@@ -5,7 +5,7 @@ from tokenizers import Tokenizer
 
 from obverse.encoding.catalogue import MULTILINGUAL_ENCODER, REVISIONS
 from obverse.encoding.encoder import Encoder
-from obverse.encoding.packed import PackedBackend
+from obverse.encoding.fast.packed import PackedBackend
 from obverse.encoding.readability import Readability
 from obverse.model.options import DEFAULT_ENCODER
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from obverse.encoding import kernels
 from obverse.encoding.catalogue import ReaderSpec
 from obverse.encoding.encoder import Encoder
+from obverse.encoding.fast import kernels
+from obverse.encoding.fast.known_readers import why_unsupported
 from obverse.encoding.features import Features
-from obverse.encoding.known_readers import why_unsupported
 from obverse.encoding.readings import reading
 from obverse.errors import ObverseError
 from obverse.fields import join_fields

@@ -12,7 +12,7 @@ import pyarrow
 import pyarrow.parquet
 import xlsxwriter
 
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 
 
 def delimited(rows, separator=",", **dialect):
@@ -60,7 +60,7 @@ def headed(rows, header=("text", "label")):
     return [header, *rows]
 
 
-NO_HEADER = Reading(header=False)
+NO_HEADER = TableOptions(header=False)
 WAYS = {
     "commas": lambda rows: delimited(headed(rows)),
     "semicolons": lambda rows: delimited(headed(rows), ";"),
@@ -81,11 +81,11 @@ WAYS = {
     "utf-32": lambda rows: delimited(headed(rows)).encode("utf-32"),
     "unmarked utf-16": lambda rows: (
         delimited(headed(rows)).encode("utf-16-be"),
-        Reading(encoding="utf-16-be"),
+        TableOptions(encoding="utf-16-be"),
     ),
     "gb18030": lambda rows: (
         delimited(headed(rows)).encode("gb18030"),
-        Reading(encoding="gb18030"),
+        TableOptions(encoding="gb18030"),
     ),
     "gzip": lambda rows: gzip.compress(delimited(headed(rows)).encode()),
     "bzip2": lambda rows: bz2.compress(delimited(headed(rows), "\t").encode()),
@@ -109,7 +109,7 @@ WAYS = {
 
 
 def save(path, saved):
-    """Write what a function of `WAYS` gave, and return the `Reading` that it needs."""
-    content, reading = saved if isinstance(saved, tuple) else (saved, None)
+    """Write what a function of `WAYS` gave, and return the `TableOptions` that it needs."""
+    content, saved_as = saved if isinstance(saved, tuple) else (saved, None)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return reading
+    return saved_as

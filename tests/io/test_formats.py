@@ -9,11 +9,11 @@ import pytest
 from obverse.errors import ObverseError
 from obverse.io import limits
 from obverse.io.examples import read_examples
-from obverse.io.options import Reading
+from obverse.io.inputs import data_problems, read_inputs, refuse_untrainable
+from obverse.io.options import TableOptions
 from obverse.io.pairs import read_pairs
 from obverse.io.problems import class_problems, row_problems
 from obverse.io.table import open_table
-from obverse.model.checks import data_problems, read_inputs, refuse_untrainable
 from tests.io.saving import NO_HEADER, delimited, headed, json_lines, records, save, task, zipped
 
 ROWS = [
@@ -54,13 +54,13 @@ def kinds(examples):
     ],
 )
 def test_a_txt_file_is_a_table_only_if_its_first_line_names_the_text(file, content, texts):
-    with open_table(file(content, "in.txt"), "satz", reading=Reading(lines=True)) as table:
+    with open_table(file(content, "in.txt"), "satz", saved_as=TableOptions(lines=True)) as table:
         assert [row[-1] for _, row in table.rows()] == texts
 
 
 def test_no_header_keeps_lines_of_prose_whole(file):
     lines = ["Good, very good", '"Bad, sadly', "Fine, I think, for now"]
-    with open_table(file("\n".join(lines)), reading=Reading(False, lines=True)) as table:
+    with open_table(file("\n".join(lines)), saved_as=TableOptions(False, lines=True)) as table:
         assert table.sample == [[line] for line in lines]
 
 
@@ -76,11 +76,11 @@ def test_a_file_with_no_header_is_refused_by_the_flag_that_reads_it(file, conten
     for flags in ({}, {"text": "3"}):
         with pytest.raises(ObverseError, match="add --no-header"):
             read_examples(file(content), **flags)
-    assert read_examples(file(content), reading=NO_HEADER).texts == TEXTS
+    assert read_examples(file(content), saved_as=NO_HEADER).texts == TEXTS
 
 
 def test_a_models_column_numbers_are_not_forced_on_another_layout(file):
-    assert read_examples(file(delimited(ROWS)), usual=("2", "1"), reading=NO_HEADER).texts == TEXTS
+    assert read_examples(file(delimited(ROWS)), usual=("2", "1"), saved_as=NO_HEADER).texts == TEXTS
     assert read_examples(file(CLEAN), usual=("2", "1")).texts == TEXTS
 
 
@@ -132,7 +132,7 @@ def test_an_encoding_is_guessed_aloud_and_can_be_named(file, text, encoding):
     path = file((CLEAN + f"{text},good\n").encode(encoding))
     [problem] = read_examples(path).problems
     assert re.search("windows-1252, as in line 10: '.*,good'.*--encoding", problem.message)
-    examples = read_examples(path, reading=Reading(encoding=encoding))
+    examples = read_examples(path, saved_as=TableOptions(encoding=encoding))
     assert (examples.texts[-1], examples.problems) == (text, [])
     assert f"{encoding}, as in line 10: '{text},good'" in examples.description
 
@@ -143,7 +143,9 @@ def test_windows_1252_with_old_damage_is_read(file):
 
 def test_a_wrong_encoding_is_refused_by_its_line(file):
     with pytest.raises(ObverseError, match="not all utf-8, as in line 10: 'caf"):
-        read_examples(file(CLEAN.encode() + b"caf\xe9,bad\n"), reading=Reading(encoding="utf-8"))
+        read_examples(
+            file(CLEAN.encode() + b"caf\xe9,bad\n"), saved_as=TableOptions(encoding="utf-8")
+        )
 
 
 @pytest.mark.parametrize("headerless", ["train", "test"])
@@ -154,7 +156,7 @@ def test_the_flags_apply_to_the_files_that_need_them(file, headerless):
         for name in ("train", "test")
     )
     pairs = file("text,label,revised\n良い,good,悪い\n", "pairs")
-    inputs = read_inputs(train, pairs, [test], reading=Reading(False, "shift_jis"))
+    inputs = read_inputs(train, pairs, [test], saved_as=TableOptions(False, "shift_jis"))
     assert inputs.training.texts == inputs.tests[0].texts == [text for text, _ in rows]
     assert inputs.pairs.usable[0].revised == "悪い"
 

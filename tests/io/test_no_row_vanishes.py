@@ -37,7 +37,7 @@ def spaced(rows):
 def test_every_row_is_read_or_counted_as_empty(tmp_path, way):
     for seed in SEEDS:
         rows = table(seed)
-        examples = read_examples(tmp_path / "f", reading=save(tmp_path / "f", WAYS[way](rows)))
+        examples = read_examples(tmp_path / "f", saved_as=save(tmp_path / "f", WAYS[way](rows)))
         whole = [row for row in rows if all(row)]
         assert spaced(zip(examples.texts, examples.labels, strict=True)) == spaced(whole), seed
         empty = [row for p in reading_problems(examples) if p.kind == "empty" for row in p.rows]

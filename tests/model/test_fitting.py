@@ -9,7 +9,7 @@ from obverse.model.trials import Trial
 from obverse.model.validation import Folds, assign_folds, calibrate, hold_out
 from obverse.model.verdict import verdict
 from obverse.offsets.direction import Recommended
-from obverse.offsets.solver import solve
+from obverse.research.solver.batched import solve
 from obverse.research.studies.offsets import methods
 from obverse.research.studies.offsets.scenarios import Scenario
 from obverse.task import Pair

@@ -12,9 +12,9 @@ import psutil
 import pytest
 import requests
 
+from obverse.pipeline.settings import read_yaml
 from obverse.pipeline.tracking.environment import local_tracking_uri
 from obverse.pipeline.tracking.store import connect
-from obverse.settings import read_yaml
 from tests.pipeline.tiny import command, stages_run
 from tests.samples import PAIRS, REVIEWS, parse_csv
 

@@ -10,8 +10,8 @@ import polars as pl
 from ruamel.yaml import YAML
 
 from obverse.pipeline.project import create_project
+from obverse.pipeline.settings import read_yaml
 from obverse.pipeline.workspace import overlay
-from obverse.settings import read_yaml
 from tests.samples import LEXICON, SMALL_ENCODER, sentences
 
 PRODUCTS = ("kettle", "charger", "blender", "cable")

@@ -13,8 +13,8 @@ import pytest
 import s3fs
 from ruamel.yaml import YAML
 
+from obverse.pipeline.settings import read_yaml
 from obverse.pipeline.tracking.store import connect
-from obverse.settings import read_yaml
 from tests.pipeline.tiny import change, command, tiny_project
 from tests.samples import PAIRS, REVIEWS, SMALL_ENCODER, TEST
 from tests.services.cluster import Cluster, receiver, until

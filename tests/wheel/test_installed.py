@@ -34,7 +34,7 @@ def wheel(source, folder):
     [built] = folder.glob("*.whl")
     names = zipfile.ZipFile(built).namelist()
     assert {name.partition("/")[0].partition("-")[0] for name in names} == {"obverse"}
-    assert "obverse/web/static/main.js" in names
+    assert "obverse/review/static/main.js" in names
     return str(built)
 
 

@@ -6,12 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from obverse.aliases import renamed_arguments
-from obverse.encoding import kernels
 from obverse.encoding.batches import token_batches
 from obverse.encoding.cores import on_each_core, shared_budget
-from obverse.encoding.linear import Linear, linear_of_any_width
-from obverse.encoding.padding_free import Layer, PackedTransformer, can_pack
+from obverse.encoding.fast import kernels
+from obverse.encoding.fast.linear import Linear, linear_of_any_width
+from obverse.encoding.fast.padding_free import Layer, PackedTransformer, can_pack
 from obverse.encoding.pretrained import load_pretrained, mixed_precision
 from obverse.errors import ObverseError
 
@@ -35,7 +34,6 @@ class MaskedModel:
         words: The words that it can write: lower case, alphabetic, and one token long.
     """
 
-    @renamed_arguments(rough="allow_int8")
     def __init__(self, name: str, device: str = "cpu", allow_int8: bool = False) -> None:
         self.name, self.device = name, device
         tokenizer, model = load_pretrained("AutoModelForMaskedLM", name, device)

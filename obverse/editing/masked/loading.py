@@ -7,7 +7,6 @@ from pathlib import Path
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from obverse.aliases import renamed_arguments
 from obverse.editing.critic import ModelCritic
 from obverse.editing.masked.adapter import Adapter
 from obverse.editing.masked.editor import Effort, MaskedEditor
@@ -22,7 +21,6 @@ from obverse.model.trained import Model
 _TUNING_SENTENCES = 4000
 
 
-@renamed_arguments(wary="prior_only", rough="allow_int8")
 def make_editor(
     model: Model,
     folder: Path | None = None,

@@ -14,7 +14,7 @@ from obverse.language.english import plain
 from obverse.language.sentences import split_sentences
 from obverse.language.words import Draft
 from obverse.progress import progress
-from obverse.training import Adam, seeded, share_done, train, warm_then_cool
+from obverse.torch_training import Adam, seeded, share_done, train, warm_then_cool
 
 _EPOCHS = 4
 _BATCH_SIZE = 128

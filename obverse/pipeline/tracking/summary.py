@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from obverse.pipeline.tracking.store import Tracker
-from obverse.report.tables import Study
+from obverse.research.report.tables import Study
 
 
 class Summary(NamedTuple):

@@ -8,8 +8,9 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from obverse.errors import ObverseError
-from obverse.network import redact as redact  # the flows import it from here
-from obverse.network import without_password
+from obverse.network import (
+    without_password,
+)
 from obverse.pipeline.workers.remote import Remote
 
 VARIABLE = "OBVERSE_SITE"

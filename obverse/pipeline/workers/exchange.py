@@ -20,9 +20,9 @@ from obverse.network import redact
 from obverse.pipeline.fingerprints import file_hash, write_fingerprints
 from obverse.pipeline.outside_code import own_files
 from obverse.pipeline.project import configure_dvc
+from obverse.pipeline.settings import Settings, load_settings, read_yaml
 from obverse.pipeline.workers.config import remote_options
 from obverse.pipeline.workers.remote import Remote
-from obverse.settings import Settings, load_settings, read_yaml
 
 Lock = dict[str, Any]
 """Stages' entries in `dvc.lock`, by name."""

@@ -11,7 +11,6 @@ from ruamel.yaml import YAML
 
 from obverse.errors import ObverseError
 from obverse.pipeline.graph import run_part, run_stage
-from obverse.pipeline.parts import count_parts as count_parts
 from obverse.pipeline.workers.config import DeploymentConfig
 from obverse.pipeline.workers.exchange import (
     Exchange,

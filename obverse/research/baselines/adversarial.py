@@ -11,11 +11,11 @@ from obverse.research.dca.paradigms.lexicon import Lexicon
 from obverse.research.dca.paradigms.substitution import WordContexts
 from obverse.research.dca.predictors.predictor import Objective, Predictor
 from obverse.research.dca.vocabulary import PADDING, Sentence, Vocabulary
-from obverse.settings.dca_methods import RELATIONS
-from obverse.training import Adam, seeded
+from obverse.research.settings.dca_methods import RELATIONS
+from obverse.torch_training import Adam, seeded
 
 if TYPE_CHECKING:
-    from obverse.settings.diffusion import LexicalSettings
+    from obverse.research.settings.diffusion import LexicalSettings
 
 _PROBE_NORM = 0.1
 _BASELINE_DECAY = 0.9

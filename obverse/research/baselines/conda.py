@@ -9,7 +9,7 @@ from obverse.encoding.batches import token_batches
 from obverse.encoding.pretrained import load_pretrained
 from obverse.progress import progress
 from obverse.research.dca.vocabulary import Sentence
-from obverse.training import seeded
+from obverse.torch_training import seeded
 
 _RESAMPLED_SHARE = 0.25
 _WORDS_IN_A_BATCH = 768

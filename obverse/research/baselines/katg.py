@@ -16,10 +16,10 @@ from torch.nn import functional
 from obverse.research.dca.bidirectional import read_both_ways
 from obverse.research.dca.predictors.predictor import Labelled, Objective, Predictor
 from obverse.research.dca.vocabulary import Sentence
-from obverse.training import Adam, seeded
+from obverse.torch_training import Adam, seeded
 
 if TYPE_CHECKING:
-    from obverse.settings.diffusion import KatgSettings
+    from obverse.research.settings.diffusion import KatgSettings
 
 _SMOOTHING = 5.0  # imagined sentences with each word, so that a rare word is not called biased
 _COUPLINGS = 2

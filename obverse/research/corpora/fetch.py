@@ -7,12 +7,12 @@ import polars as pl
 from obverse.atomic import atomic
 from obverse.errors import ObverseError, warn
 from obverse.io.examples import clean, read_examples
+from obverse.io.inputs import refuse_untrainable
 from obverse.io.labels import label_indices
 from obverse.io.names import fold
 from obverse.io.problems import reading_problems
-from obverse.model.checks import refuse_untrainable
 from obverse.research.corpora import public, sources
-from obverse.settings import CorpusSettings
+from obverse.research.settings.corpora import CorpusSettings
 
 
 def fetch_corpus(corpus: CorpusSettings, project: Path, out: Path) -> None:

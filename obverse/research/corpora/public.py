@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from obverse.errors import ObverseError, warn
-from obverse.language.treebank import treebank_words
+from obverse.research.corpora.treebank import treebank_words
 
 Source = Callable[[str], Path]
 """Takes the end of a pinned file's path, and returns a local copy of that file."""

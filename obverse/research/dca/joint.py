@@ -16,10 +16,10 @@ from obverse.research.dca.predictors.lstm import LstmNetwork
 from obverse.research.dca.predictors.predictor import Labelled
 from obverse.research.dca.reward import Discriminator, advantages
 from obverse.research.dca.vocabulary import PADDING
-from obverse.training import Adam, Curve, share_done, shuffled_batches, train, warm_then_cool
+from obverse.torch_training import Adam, Curve, share_done, shuffled_batches, train, warm_then_cool
 
 if TYPE_CHECKING:
-    from obverse.settings.diffusion import JointSettings
+    from obverse.research.settings.diffusion import JointSettings
 
 
 def policy_loss(generator: Generator, source: Tensor, samples: Tensor, advantage: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch import nn
 from obverse.research.dca.paradigms.substitution import Substituter
 from obverse.research.dca.predictors.predictor import Labelled
 from obverse.research.dca.reward import Discriminator, advantages
-from obverse.training import Adam, Curve, shuffled_batches, train
+from obverse.torch_training import Adam, Curve, shuffled_batches, train
 
 
 def reinforce(

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from obverse.research.dca.predictors.lstm import LstmNetwork
-from obverse.training import Adam
+from obverse.torch_training import Adam
 
 
 def reward(on_original: Tensor, on_antonymous: Tensor, labels: Tensor, alpha: float) -> Tensor:

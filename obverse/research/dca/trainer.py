@@ -19,11 +19,11 @@ from obverse.research.dca.predictors.predictor import Labelled
 from obverse.research.dca.rcda import reinforce
 from obverse.research.dca.reward import Discriminator
 from obverse.research.dca.vocabulary import Sentence, Vocabulary
-from obverse.settings.dca_methods import Ablation
-from obverse.training import Curve
+from obverse.research.settings.dca_methods import Ablation
+from obverse.torch_training import Curve
 
 if TYPE_CHECKING:
-    from obverse.settings.diffusion import DiffusionStudy
+    from obverse.research.settings.diffusion import DiffusionStudy
 
 Draw = Callable[[Tensor], Tensor]
 

@@ -4,7 +4,7 @@ import polars as pl
 
 from obverse.hardware import Device, Precision
 from obverse.io.examples import Examples
-from obverse.model.checks import Inputs
+from obverse.io.inputs import Inputs
 from obverse.model.session import Options, Session
 from obverse.model.trained import Model
 

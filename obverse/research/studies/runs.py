@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from obverse.encoding.catalogue import short_name
-from obverse.settings import DiffusionStudy
+from obverse.research.settings.diffusion import DiffusionStudy
 
 
 class Arm(NamedTuple):

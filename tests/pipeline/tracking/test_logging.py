@@ -4,11 +4,11 @@ from unittest.mock import Mock
 import pytest
 
 from obverse.pipeline.record import record
+from obverse.pipeline.settings import load_settings
 from obverse.pipeline.tracking import bulk, runs
 from obverse.pipeline.tracking.store import connect
 from obverse.research.studies.evaluate import evaluate
 from obverse.research.studies.runs import Arm, run_table
-from obverse.settings import load_settings
 from tests.samples import ROOT
 
 SETTINGS = load_settings(ROOT / "params.yaml")

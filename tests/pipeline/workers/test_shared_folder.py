@@ -7,6 +7,7 @@ import pytest
 from prefect.states import Pending
 
 from obverse.errors import ObverseError
+from obverse.pipeline.settings import load_settings
 from obverse.pipeline.workers.config import DeploymentConfig
 from obverse.pipeline.workers.deployments import choose_remote, options_of, without_secrets
 from obverse.pipeline.workers.exchange import Exchange, input_files, project_files
@@ -21,7 +22,6 @@ from obverse.pipeline.workers.stages import (
     unpacked,
 )
 from obverse.pipeline.workspace import resolve
-from obverse.settings import load_settings
 from tests.pipeline.tiny import corpus, tiny_project
 from tests.samples import ROOT
 

@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from obverse.errors import ObverseError
-from obverse.language.treebank import treebank_words
 from obverse.research.baselines.agc import causal_words, opposing
 from obverse.research.baselines.conda import conda
 from obverse.research.baselines.rules import dsa, synda
 from obverse.research.baselines.translation import back_translate
 from obverse.research.baselines.word_weights import word_coefficients
 from obverse.research.corpora.public import star_ratings
+from obverse.research.corpora.treebank import treebank_words
 from obverse.research.dca.paradigms import wordnet
 from tests.samples import LEXICON, TINY_BERT, labelled
 

@@ -6,8 +6,8 @@ from obverse.research.baselines.katg import Flow, KeywordAdversary, keyword_bias
 from obverse.research.dca.predictors.bert import BertPredictor
 from obverse.research.dca.predictors.lstm import LstmPredictor
 from obverse.research.dca.vocabulary import Vocabulary
-from obverse.settings.diffusion import BertSettings, KatgSettings, PredictorSettings
-from obverse.training import seeded
+from obverse.research.settings.diffusion import BertSettings, KatgSettings, PredictorSettings
+from obverse.torch_training import seeded
 from tests.samples import TINY_BERT, labelled, needs_cuda
 
 SETTINGS = KatgSettings(size=8, priors=2, mix=0.2, learning_rate=0.02)

@@ -4,12 +4,14 @@ import polars as pl
 import pytest
 
 from obverse.errors import ObverseError
+from obverse.pipeline.settings import load_settings
 from obverse.research.corpora.fetch import fetch_corpus
+from obverse.research.settings.corpora import CorpusSettings
+from obverse.research.settings.offsets import OffsetStudy
 from obverse.research.studies.offsets.classifier import train_classifiers
 from obverse.research.studies.offsets.embed import embed
 from obverse.research.studies.offsets.scenarios import scenarios_of, select_rows
 from obverse.research.studies.offsets.shifts import fit_offsets
-from obverse.settings import CorpusSettings, OffsetStudy, load_settings
 from tests.pipeline.tiny import OFFSETS, corpus
 from tests.samples import LEXICON, ROOT
 

@@ -2,7 +2,7 @@ import torch
 from torch import nn
 
 from obverse.research.dca.bidirectional import read_both_ways
-from obverse.training import seeded
+from obverse.torch_training import seeded
 
 
 def test_a_padded_sentence_is_read_as_it_would_be_alone():

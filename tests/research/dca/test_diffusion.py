@@ -5,14 +5,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from obverse.pipeline.settings import load_settings
 from obverse.research.dca.diffusion.generator import Generator
 from obverse.research.dca.diffusion.loss import diffusion_loss
 from obverse.research.dca.diffusion.sampler import ddim_step, snap, word_radii
 from obverse.research.dca.diffusion.schedule import draw_steps, sampling_steps, sqrt_schedule
 from obverse.research.dca.quality import paradigm_fidelity
 from obverse.research.dca.vocabulary import PADDING, Vocabulary
-from obverse.settings import load_settings
-from obverse.training import seeded
+from obverse.torch_training import seeded
 from tests.samples import LEXICON, ROOT, needs_cuda, sentences
 
 TRAIN, DEV = ([words for words, _ in sentences(count, seed)] for count, seed in ((128, 0), (40, 1)))

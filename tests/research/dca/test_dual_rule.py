@@ -4,7 +4,7 @@ import pytest
 from obverse.research.dca.dual_rule import dual_predict, opposite
 from obverse.research.dca.predictors.lstm import LstmPredictor
 from obverse.research.dca.vocabulary import Vocabulary
-from obverse.settings import PredictorSettings
+from obverse.research.settings.diffusion import PredictorSettings
 from tests.samples import labelled, needs_cuda
 
 

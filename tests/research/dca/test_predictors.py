@@ -11,15 +11,15 @@ from obverse.research.dca.predictors.bert import BertPredictor
 from obverse.research.dca.predictors.lstm import LstmPredictor
 from obverse.research.dca.predictors.predictor import Objective
 from obverse.research.dca.vocabulary import Vocabulary
-from obverse.research.studies.dca.selection import selected_on_test
-from obverse.settings.dca_methods import RELATIONS
-from obverse.settings.diffusion import (
+from obverse.research.settings.dca_methods import RELATIONS
+from obverse.research.settings.diffusion import (
     BertSettings,
     KatgSettings,
     LexicalSettings,
     PredictorSettings,
 )
-from obverse.training import seeded
+from obverse.research.studies.dca.selection import selected_on_test
+from obverse.torch_training import seeded
 from tests.samples import LEXICON, TINY_BERT, labelled, needs_cuda
 
 TRAIN, DEV = labelled(96, 0), labelled(40, 1)

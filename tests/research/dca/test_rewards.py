@@ -9,6 +9,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from obverse.pipeline.settings import load_settings
 from obverse.research.dca.diffusion.generator import Generator
 from obverse.research.dca.diffusion.loss import denoise
 from obverse.research.dca.joint import policy_loss, train_jointly, triplet_loss
@@ -18,8 +19,7 @@ from obverse.research.dca.predictors.lstm import LstmPredictor
 from obverse.research.dca.rcda import reinforce
 from obverse.research.dca.reward import Discriminator, advantages, reward
 from obverse.research.dca.vocabulary import Vocabulary
-from obverse.settings import load_settings
-from obverse.training import Adam, seeded
+from obverse.torch_training import Adam, seeded
 from tests.samples import LEXICON, ROOT, labelled, needs_cuda
 
 STUDY = load_settings(ROOT / "params.yaml").studies.diffusion["sst2"]

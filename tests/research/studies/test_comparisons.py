@@ -7,15 +7,15 @@ import polars as pl
 import pytest
 
 from obverse.errors import ObverseError
-from obverse.model.checks import Inputs
+from obverse.io.inputs import Inputs
 from obverse.model.scoring import score
 from obverse.model.session import Options, Session
 from obverse.pipeline.outside_code import method_hash
+from obverse.pipeline.settings import read_yaml
 from obverse.pipeline.workspace import resolve
 from obverse.research.studies.comparisons.compare import Kept, compare
 from obverse.research.studies.comparisons.files import Files
 from obverse.research.studies.comparisons.suite import Choice, parse_method
-from obverse.settings import read_yaml
 from tests.samples import PAIRS, REVIEWS, SMALL_ENCODER, TEST, read_csv, write_csv
 from tests.three_classes import study, write_files
 

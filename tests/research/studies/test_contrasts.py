@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_rel
 
 from obverse.pipeline.results import save_results
-from obverse.report.paper_figure import paper_figure
-from obverse.report.paper_tables import paper_tables
-from obverse.report.tables import Study
+from obverse.research.report.paper_figure import paper_figure
+from obverse.research.report.paper_tables import paper_tables
+from obverse.research.report.tables import Study
 from obverse.research.studies.contrasts import contrasts, holm
 from obverse.research.studies.evaluate import evaluate
 from obverse.research.studies.runs import Arm, run_table

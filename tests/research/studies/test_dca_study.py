@@ -7,17 +7,18 @@ import numpy as np
 import polars as pl
 import pytest
 
+from obverse.pipeline.settings import read_yaml
 from obverse.pipeline.workspace import overlay
-from obverse.report.studies import write_report
 from obverse.research.dca.paradigms import wordnet
 from obverse.research.dca.predictors.predictor import Predictor
+from obverse.research.report.studies import write_report
+from obverse.research.settings.dca_methods import METHODS
+from obverse.research.settings.diffusion import DiffusionStudy
 from obverse.research.studies.dca.augment import augment
 from obverse.research.studies.dca.classifier import train_dual
 from obverse.research.studies.dca.diffusion import generate
 from obverse.research.studies.dca.judge import judge
 from obverse.research.studies.evaluate import evaluate
-from obverse.settings import DiffusionStudy, read_yaml
-from obverse.settings.dca_methods import METHODS
 from tests.pipeline.tiny import DIFFUSION, corpus
 from tests.samples import LEXICON, ROOT, SMALL_ENCODER, TINY_BERT
 

@@ -7,8 +7,9 @@ import polars as pl
 import pytest
 
 from obverse.pipeline.parts import count_parts
+from obverse.pipeline.settings import read_yaml, validate
 from obverse.pipeline.workspace import overlay, resolve
-from obverse.report.studies import write_report
+from obverse.research.report.studies import write_report
 from obverse.research.studies.dca.diffusion import generate
 from obverse.research.studies.dca.editor_sentences import editor_sentences
 from obverse.research.studies.dca.lexicon import write_lexicon
@@ -19,7 +20,6 @@ from obverse.research.studies.evaluate import evaluate
 from obverse.research.studies.offsets.classifier import train_classifiers
 from obverse.research.studies.offsets.embed import embed
 from obverse.research.studies.offsets.shifts import fit_offsets
-from obverse.settings import read_yaml, validate
 from tests.pipeline.tiny import tiny_project
 from tests.samples import ROOT, SMALL_ENCODER, TINY_BERT
 

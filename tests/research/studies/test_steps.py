@@ -6,10 +6,11 @@ import pytest
 
 from obverse.errors import ObverseError
 from obverse.pipeline.results import merge_results
+from obverse.pipeline.settings import load_settings
 from obverse.pipeline.workspace import resolve
-from obverse.report.studies import write_report
 from obverse.research.corpora.fetch import fetch_corpus
 from obverse.research.dca.diffusion.generator import Generator
+from obverse.research.report.studies import write_report
 from obverse.research.studies.checkpoints import checkpoint_folder
 from obverse.research.studies.dca.diffusion import generate
 from obverse.research.studies.dca.lexicon import write_lexicon
@@ -19,7 +20,6 @@ from obverse.research.studies.offsets.classifier import train_classifiers
 from obverse.research.studies.offsets.embed import embed
 from obverse.research.studies.offsets.scenarios import read_scenarios, select_rows
 from obverse.research.studies.offsets.shifts import fit_offsets
-from obverse.settings import load_settings
 from tests.pipeline.tiny import corpus, tiny_project
 from tests.samples import SMALL_ENCODER
 

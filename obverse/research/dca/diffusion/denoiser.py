@@ -13,7 +13,7 @@ from obverse.research.dca.diffusion.schedule import sqrt_schedule
 from obverse.research.dca.vocabulary import PADDING, SEPARATOR
 
 if TYPE_CHECKING:
-    from obverse.settings import GeneratorSettings
+    from obverse.research.settings.diffusion import GeneratorSettings
 
 
 class Denoiser(nn.Module):

@@ -18,7 +18,7 @@ from obverse.research.dca.diffusion.schedule import draw_steps, sampling_steps
 from obverse.research.dca.paradigms.candidates import candidate_table, draw_uniformly
 from obverse.research.dca.paradigms.lexicon import Lexicon
 from obverse.research.dca.vocabulary import Sentence, Vocabulary
-from obverse.training import (
+from obverse.torch_training import (
     Adam,
     Curve,
     seeded,
@@ -29,7 +29,7 @@ from obverse.training import (
 )
 
 if TYPE_CHECKING:
-    from obverse.settings import GeneratorSettings
+    from obverse.research.settings.diffusion import GeneratorSettings
 
 _WORDS_IN_A_SAMPLING_BATCH = 2048
 

@@ -14,10 +14,10 @@ from obverse.research.dca.bidirectional import read_both_ways
 from obverse.research.dca.paradigms.candidates import candidate_table, filled
 from obverse.research.dca.paradigms.lexicon import Lexicon
 from obverse.research.dca.vocabulary import PADDING, Sentence, Vocabulary
-from obverse.training import Adam, Curve, seeded, shuffled_batches, train
+from obverse.torch_training import Adam, Curve, seeded, shuffled_batches, train
 
 if TYPE_CHECKING:
-    from obverse.settings.diffusion import SubstitutionSettings
+    from obverse.research.settings.diffusion import SubstitutionSettings
 
 _WORDS_IN_A_BATCH = 4096
 _PRIOR_LOGIT = -6.0  # few words are candidates of any one position

@@ -10,10 +10,10 @@ from obverse.encoding.pretrained import load_pretrained
 from obverse.errors import ObverseError
 from obverse.research.dca.predictors.predictor import Predictor
 from obverse.research.dca.vocabulary import Sentence
-from obverse.training import seeded, warm_then_cool
+from obverse.torch_training import seeded, warm_then_cool
 
 if TYPE_CHECKING:
-    from obverse.settings.diffusion import BertSettings
+    from obverse.research.settings.diffusion import BertSettings
 
 
 class BertPredictor(Predictor):

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor, nn
 
-from obverse.research.dca.predictors.predictor import Labelled as Labelled
 from obverse.research.dca.predictors.predictor import Predictor
 from obverse.research.dca.vocabulary import PADDING, UNKNOWN, Sentence, Vocabulary
-from obverse.training import seeded
+from obverse.torch_training import seeded
 
 if TYPE_CHECKING:
-    from obverse.settings import PredictorSettings
+    from obverse.research.settings.diffusion import PredictorSettings
 
 
 class LstmNetwork(nn.Module):

@@ -14,10 +14,10 @@ from obverse.encoding.batches import token_batches
 from obverse.encoding.pretrained import mixed_precision
 from obverse.research.dca.predictors.records import Records
 from obverse.research.dca.vocabulary import Sentence
-from obverse.training import Adam, Curve, share_done, shuffled_batches, train
+from obverse.torch_training import Adam, Curve, share_done, shuffled_batches, train
 
 if TYPE_CHECKING:
-    from obverse.settings.diffusion import Schedule
+    from obverse.research.settings.diffusion import Schedule
 
 Labelled = tuple[Sequence[Sentence], NDArray[np.int64]]
 

@@ -10,12 +10,12 @@ from obverse.errors import ObverseError
 from obverse.evaluation.scores import class_scores, group_scores
 from obverse.fields import join_columns
 from obverse.io.examples import read_examples
+from obverse.io.inputs import Inputs, options_for_tests, read_inputs
 from obverse.io.labels import label_indices
-from obverse.io.options import Reading
+from obverse.io.options import TableOptions
 from obverse.io.pairs import COLUMNS
-from obverse.model.checks import Inputs, read_inputs, reading_for_tests
+from obverse.research.settings.comparisons import ComparisonStudy
 from obverse.research.studies.comparisons.case import Case, Predict, Setup, draw_pairs, pairs_of
-from obverse.settings.comparisons import ComparisonStudy
 
 
 class Files:
@@ -33,7 +33,7 @@ class Files:
 
     def __init__(self, study: ComparisonStudy, project: Path) -> None:
         assert study.data
-        self._study, reading = study, Reading(not study.no_header, study.encoding)
+        self._study, saved_as = study, TableOptions(not study.no_header, study.encoding)
         tests = [project / test for test in dict.fromkeys(study.tests)]
         pairs = project / study.pairs if study.pairs else None
         self.inputs = read_inputs(
@@ -42,14 +42,14 @@ class Files:
             tests,
             join_columns(study.text),
             study.label,
-            reading=reading,
+            saved_as=saved_as,
         )
         training, self._tests = self.inputs.training, self.inputs.tests
         if study.group:
             usual = training.text_column, training.label_column
             self._tests = [
                 read_examples(
-                    test, group=study.group, usual=usual, reading=reading_for_tests(reading)
+                    test, group=study.group, usual=usual, saved_as=options_for_tests(saved_as)
                 )
                 for test in tests
             ]

@@ -11,9 +11,11 @@ import polars as pl
 from obverse.atomic import atomic_folder
 from obverse.errors import ObverseError
 from obverse.hardware import Device, choose_device
-from obverse.language.treebank import treebank_words
 from obverse.research.baselines.rules import dsa, synda
+from obverse.research.corpora.treebank import treebank_words
 from obverse.research.dca.paradigms.lexicon import Lexicon, draw_paradigm
+from obverse.research.settings.dca_methods import RELATIONS
+from obverse.research.settings.diffusion import DiffusionStudy
 from obverse.research.studies.dca.sentences import (
     WRITTEN,
     class_count,
@@ -22,8 +24,6 @@ from obverse.research.studies.dca.sentences import (
     words_of,
     written_table,
 )
-from obverse.settings import DiffusionStudy
-from obverse.settings.dca_methods import RELATIONS
 
 Rewrite = Callable[[np.random.Generator], list[list[str]]]
 

@@ -15,8 +15,9 @@ from obverse.errors import ObverseError
 from obverse.research.dca.quality import paradigm_fidelity
 from obverse.research.dca.trainer import DcaTrainer
 from obverse.research.dca.vocabulary import Vocabulary
+from obverse.research.settings.dca_methods import DIFFUSION, Ablation
+from obverse.research.settings.diffusion import DiffusionStudy
 from obverse.research.studies.checkpoints import finished_parts, joined
-from obverse.research.studies.dca.sentences import SPLITS as SPLITS
 from obverse.research.studies.dca.sentences import (
     labels_of,
     read_sentences,
@@ -24,9 +25,7 @@ from obverse.research.studies.dca.sentences import (
     written_table,
 )
 from obverse.research.studies.runs import Arm, curve_table, run_table
-from obverse.settings import DiffusionStudy
-from obverse.settings.dca_methods import DIFFUSION, Ablation
-from obverse.training import Curve
+from obverse.torch_training import Curve
 
 _MIN_COVERAGE = 0.5
 

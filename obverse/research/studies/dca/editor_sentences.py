@@ -12,9 +12,9 @@ from obverse.progress import progress
 from obverse.research.dca.dual_rule import opposite
 from obverse.research.dca.predictors.lstm import LstmPredictor
 from obverse.research.dca.vocabulary import Vocabulary
+from obverse.research.settings.diffusion import DiffusionStudy
 from obverse.research.studies.dca.sentences import class_count, labels_of, words_of, written_table
 from obverse.research.studies.plain_model import plain_model
-from obverse.settings import DiffusionStudy
 
 _ROWS_AT_ONCE = 256
 

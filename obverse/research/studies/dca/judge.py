@@ -10,10 +10,10 @@ from obverse.atomic import atomic_folder
 from obverse.language.edits import edit_distance
 from obverse.research.dca.dual_rule import opposite
 from obverse.research.dca.quality import distinct
+from obverse.research.settings.dca_methods import LABEL_KEEPING
+from obverse.research.settings.diffusion import DiffusionStudy
 from obverse.research.studies.dca.sentences import class_count, labels_of, words_of
 from obverse.research.studies.runs import Arm, run_table
-from obverse.settings import DiffusionStudy
-from obverse.settings.dca_methods import LABEL_KEEPING
 
 _WORDS = {"word": pl.String, "before": pl.Float64, "after": pl.Float64}
 

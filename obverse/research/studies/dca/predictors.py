@@ -18,11 +18,11 @@ from obverse.research.dca.predictors.bert import BertPredictor
 from obverse.research.dca.predictors.lstm import LstmPredictor
 from obverse.research.dca.predictors.predictor import Labelled, Objective, Predictor
 from obverse.research.dca.vocabulary import Vocabulary
+from obverse.research.settings.dca_methods import ADVERSARIES, AUGMENTERS
+from obverse.research.settings.diffusion import DiffusionStudy
 from obverse.research.studies.dca.selection import selected_on_test
 from obverse.research.studies.dca.sentences import class_count, labels_of, words_of
-from obverse.settings import DiffusionStudy
-from obverse.settings.dca_methods import ADVERSARIES, AUGMENTERS
-from obverse.training import Curve
+from obverse.torch_training import Curve
 
 # The control's second predictor starts from a seed that no other run has.
 _CONTROL_SEEDS = 1_000_000

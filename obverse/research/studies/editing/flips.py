@@ -20,6 +20,7 @@ from obverse.language.edits import edit_distance
 from obverse.language.sentences import split_sentences
 from obverse.language.words import Draft
 from obverse.model.folder import load_model
+from obverse.pipeline.settings import Settings
 from obverse.research.baselines.translation import Rewriter
 from obverse.research.dca.diffusion.generator import Generator
 from obverse.research.dca.paradigms.candidates import candidate_table
@@ -27,7 +28,6 @@ from obverse.research.dca.paradigms.lexicon import draw_paradigm
 from obverse.research.dca.vocabulary import Vocabulary
 from obverse.research.judges import Judge, LanguageModel
 from obverse.research.studies.runs import Arm, run_table
-from obverse.settings import Settings
 
 PROMPT = "Rewrite this {} review so that it is {}. Change as few words as possible.\n\n{}"
 

@@ -8,8 +8,8 @@ from obverse.editing.masked.loading import make_editor, tuned_adapter
 from obverse.hardware import Device, Precision
 from obverse.model.card import model_card
 from obverse.model.folder import ADAPTER, CARD, save_model
+from obverse.research.settings.editing import EditorSettings
 from obverse.research.studies.plain_model import plain_model
-from obverse.settings.editing import EditorSettings
 
 
 def tune_editor(

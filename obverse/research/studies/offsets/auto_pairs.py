@@ -7,9 +7,9 @@ import polars as pl
 from obverse.editing.masked.loading import make_editor
 from obverse.editing.pairs import automatic_pairs
 from obverse.hardware import Device, Precision
+from obverse.research.settings.offsets import OffsetStudy
 from obverse.research.studies.offsets.scenarios import scenarios_of
 from obverse.research.studies.plain_model import plain_model
-from obverse.settings import OffsetStudy
 
 
 def automatic_rows(

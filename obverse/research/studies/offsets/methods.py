@@ -10,9 +10,9 @@ import numpy as np
 from obverse.offsets import methods
 from obverse.offsets.direction import Direction, Recommended, fixed_c
 from obverse.offsets.shift import Shift, TrainingSet, Vectors
+from obverse.research.settings.offsets import OffsetStudy
 from obverse.research.studies.offsets.clustering import choose_rows
 from obverse.research.studies.offsets.scenarios import RowIndices, Scenario
-from obverse.settings import OffsetStudy
 
 Shifts = tuple[Shift, Shift]
 

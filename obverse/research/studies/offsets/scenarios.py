@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from obverse.errors import ObverseError
-from obverse.settings import DataSettings, OffsetStudy
+from obverse.research.settings.offsets import DataSettings, OffsetStudy
 
 RowIndices = NDArray[np.int64]
 

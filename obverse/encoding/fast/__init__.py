@@ -1,0 +1,1 @@
+"""The fast path: C kernels, packed weights, and the lists of settings that it knows."""

@@ -1,0 +1,62 @@
+"""What the encoder cannot see of a user's files."""
+
+from collections.abc import Iterator
+from itertools import compress
+from typing import TYPE_CHECKING
+
+from obverse.encoding.catalogue import MULTILINGUAL_ENCODER
+from obverse.io.inputs import Inputs
+from obverse.io.messages import Problem, counted
+
+if TYPE_CHECKING:
+    from obverse.encoding.encoder import Encoder
+    from obverse.encoding.features import Features
+
+
+def cut_problems(inputs: Inputs, encoder: "Encoder | Features") -> Iterator[Problem]:
+    """What the encoder cannot see: text past its limit or outside its vocabulary, and edits there.
+
+    Args:
+        inputs: The files that were read.
+        encoder: The encoder that is to read them.
+    """
+    limit = encoder.max_tokens
+    for examples in (inputs.training, *inputs.tests):
+        found = list(encoder.inspect(examples.texts))
+        if rows := list(compress(examples.rows, (text.unreadable for text in found))):
+            message = f"{counted(len(rows), 'text')} {unreadable_advice(encoder)}"
+            yield Problem("unreadable_text", examples.name, message, rows)
+        if rows := list(compress(examples.rows, (text.cut for text in found))):
+            message = f"{counted(len(rows), 'text')} cut at the encoder's limit of {limit} tokens"
+            yield Problem("cut_text", examples.name, message, rows)
+    if inputs.pairs:
+        pairs = inputs.pairs.both_kinds
+        old, new = (
+            encoder.tokenise([p.text for p in pairs]),
+            encoder.tokenise([p.revised for p in pairs]),
+        )
+        if rows := [pair.row for pair, a, b in zip(pairs, old, new, strict=True) if a == b]:
+            message = (
+                f"{counted(len(rows), 'pair')} whose edit the encoder cannot see: it lies past the "
+                f"cut at {limit} tokens, or changes only case, spacing or unknown symbols"
+            )
+            yield Problem("cut_edit", inputs.pairs.name, message, rows)
+        sides = (
+            encoder.unreadable([p.text for p in pairs]),
+            encoder.unreadable([p.revised for p in pairs]),
+        )
+        if rows := [pair.row for pair, a, b in zip(pairs, *sides, strict=True) if a or b]:
+            message = f"{counted(len(rows), 'pair')} {unreadable_advice(encoder)}"
+            yield Problem("unreadable_text", inputs.pairs.name, message, rows)
+
+
+def unreadable_advice(encoder: "Encoder | Features") -> str:
+    """What to say after a count of texts that an encoder cannot read.
+
+    Args:
+        encoder: That encoder.
+    """
+    advice = f"For other scripts and for emoji, train with --encoder {MULTILINGUAL_ENCODER}"
+    if encoder.spec.name == MULTILINGUAL_ENCODER:
+        advice = "Check the file's --encoding, or train with an --encoder made for this script"
+    return f"that the encoder cannot read, as its vocabulary lacks much of the text. {advice}"

@@ -1,0 +1,1 @@
+"""The studies' tables, figures and page."""

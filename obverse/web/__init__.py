@@ -1,1 +1,0 @@
-"""The page of `obverse review`: its server, and its static files."""

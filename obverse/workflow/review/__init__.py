@@ -1,1 +1,0 @@
-"""What is behind the page of `obverse review`: the user's decisions, and the model that follows."""
