@@ -19,11 +19,12 @@ from prefect.states import Completed, State
 from pydantic import Field
 
 from obverse.hardware import Device
+from obverse.network import redact
 from obverse.pipeline.graph import read_graph, run_stage
 from obverse.pipeline.parts import count_parts
 from obverse.pipeline.record import record
 from obverse.pipeline.tracking.environment import prepare_environment
-from obverse.pipeline.workers.config import RECORDING, DeploymentConfig, redact
+from obverse.pipeline.workers.config import RECORDING, DeploymentConfig
 from obverse.pipeline.workers.exchange import Exchange, Lock
 from obverse.pipeline.workers.heartbeat import Dispatcher, beating, mark_silent_runs
 from obverse.pipeline.workers.stages import (

@@ -90,7 +90,8 @@ def rollback(
 ) -> None:
     """Give the alias `champion` back to the model that held it before."""
     from obverse.pipeline.tracking.champion import ALIAS, roll_back
-    from obverse.pipeline.tracking.store import TrackingUnavailable, connect
+    from obverse.pipeline.tracking.failures import TrackingUnavailable
+    from obverse.pipeline.tracking.store import connect
     from obverse.pipeline.workspace import resolve
 
     if not os.environ.get("MLFLOW_TRACKING_URI"):

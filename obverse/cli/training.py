@@ -174,7 +174,8 @@ def train(
     inputs = read_inputs(file, pairs, test or (), join_columns(text), label, balance_by, saved_as)
     print(describe_examples(inputs.training), file=sys.stderr)
 
-    from obverse.workflow.training import Editing, train_model
+    from obverse.workflow.auto_pairs import Editing
+    from obverse.workflow.training import train_model
 
     editing = Editing(auto_pairs, tune_editor, masked_model, drafting)
     print_training(train_model(inputs, options, out, warn, editing, not no_examples))

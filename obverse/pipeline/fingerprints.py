@@ -10,7 +10,7 @@ from pathlib import Path
 
 from obverse.atomic import atomic_folder
 from obverse.errors import ObverseError
-from obverse.io.table import split_sheet
+from obverse.io.paths import split_sheet
 from obverse.pipeline.dependencies import PACKAGE, Uses, code_of
 from obverse.pipeline.outside_code import method_hash
 from obverse.pipeline.settings import Settings

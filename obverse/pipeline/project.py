@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from obverse.errors import ObverseError
 from obverse.io.inputs import Inputs
-from obverse.io.table import split_sheet
+from obverse.io.paths import split_sheet
 from obverse.pipeline.dvc_commands import dvc
 from obverse.pipeline.files.settings import FileStudy
 from obverse.pipeline.settings import Studies

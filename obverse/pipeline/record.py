@@ -22,9 +22,10 @@ from obverse.pipeline.results import save_results
 from obverse.pipeline.settings import Settings
 from obverse.pipeline.stage import home_of
 from obverse.pipeline.tracking.champion import challenge
+from obverse.pipeline.tracking.failures import TrackingUnavailable
 from obverse.pipeline.tracking.registry import register_model
 from obverse.pipeline.tracking.runs import SeedRun, log_study
-from obverse.pipeline.tracking.store import TrackingUnavailable, connect
+from obverse.pipeline.tracking.store import connect
 from obverse.pipeline.tracking.summary import Summary, summary_metrics
 from obverse.research.report.tables import Study
 from obverse.research.studies.runs import ARM

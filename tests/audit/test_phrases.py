@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from obverse import Classifier, ObverseError, audit_model
-from obverse.audit.meanings import name_in_words
+from obverse.language.label_names import name_in_words
 from obverse.report.audit import audit_page
 from obverse.report.shell import shell_command
 from obverse.report.training_shortcuts import training_shortcuts

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from obverse.io.examples import clean
 from obverse.io.inputs import read_inputs
 from obverse.model.session import Options
+from obverse.review import state as review_module
 from obverse.review.decisions import Decisions
 from obverse.review.server import make_app
 from obverse.review.state import Review, ReviewJob
 from obverse.task import Pair
-from obverse.workflow.review import review as review_module
 from tests.review.running import reviewing
 from tests.samples import PAIRS, REVIEWS, read_csv
 from tests.services.cluster import until

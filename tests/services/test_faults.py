@@ -14,7 +14,7 @@ from tests.research.corpora.test_sources import (
     test_a_download_is_retried_until_its_hash_is_right,
 )
 from tests.samples import PAIRS, REVIEWS, SMALL_ENCODER, sentences
-from tests.test_training import test_a_damaged_checkpoint_is_trained_again
+from tests.test_torch_training import test_a_damaged_checkpoint_is_trained_again
 
 pytestmark = pytest.mark.services
 

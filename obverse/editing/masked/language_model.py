@@ -9,8 +9,9 @@ from torch.nn import functional
 from obverse.encoding.batches import token_batches
 from obverse.encoding.cores import on_each_core, shared_budget
 from obverse.encoding.fast import kernels
+from obverse.encoding.fast.architectures import can_pack
 from obverse.encoding.fast.linear import Linear, linear_of_any_width
-from obverse.encoding.fast.padding_free import Layer, PackedTransformer, can_pack
+from obverse.encoding.fast.padding_free import Layer, PackedTransformer
 from obverse.encoding.pretrained import load_pretrained, mixed_precision
 from obverse.errors import ObverseError
 

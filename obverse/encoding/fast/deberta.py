@@ -14,7 +14,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from obverse.encoding.fast.padding_free import Tokens, Weights
+from obverse.encoding.fast.architectures import Tokens
+from obverse.encoding.fast.padding_free import Weights
 
 
 def distance_rows(longest: int, buckets: int) -> Tensor:

@@ -16,7 +16,8 @@ from obverse.io.phrases import read_phrases
 from obverse.model.session import Options
 from obverse.pipeline.files.settings import FileStudy
 from obverse.research.studies.runs import Arm, run_table
-from obverse.workflow.training import Editing, train_model
+from obverse.workflow.auto_pairs import Editing
+from obverse.workflow.training import train_model
 
 
 def train_study(

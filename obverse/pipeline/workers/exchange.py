@@ -15,7 +15,7 @@ from dvc.repo import Repo
 from ruamel.yaml import YAML
 
 from obverse.errors import ObverseError
-from obverse.io.table import split_sheet
+from obverse.io.paths import split_sheet
 from obverse.network import redact
 from obverse.pipeline.fingerprints import file_hash, write_fingerprints
 from obverse.pipeline.outside_code import own_files

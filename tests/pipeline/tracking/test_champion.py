@@ -1,10 +1,10 @@
 import pytest
 
 from obverse.errors import ObverseError
+from obverse.network import redact
 from obverse.pipeline.tracking.champion import challenge, roll_back
 from obverse.pipeline.tracking.runs import SeedRun, log_study
 from obverse.pipeline.tracking.store import connect
-from obverse.pipeline.workers.config import redact
 
 
 def test_only_a_model_that_is_no_worse_becomes_champion_and_one_step_goes_back(

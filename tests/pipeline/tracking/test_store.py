@@ -11,7 +11,8 @@ import pytest
 
 from obverse.pipeline.tracking.champion import roll_back
 from obverse.pipeline.tracking.environment import local_tracking_uri
-from obverse.pipeline.tracking.store import TrackingRefused, TrackingUnavailable, connect
+from obverse.pipeline.tracking.failures import TrackingRefused, TrackingUnavailable
+from obverse.pipeline.tracking.store import connect
 
 
 @pytest.fixture(scope="module")

@@ -7,20 +7,14 @@ import pytest
 from prefect.states import Pending
 
 from obverse.errors import ObverseError
+from obverse.pipeline.parts import count_parts
 from obverse.pipeline.settings import load_settings
 from obverse.pipeline.workers.config import DeploymentConfig
 from obverse.pipeline.workers.deployments import choose_remote, options_of, without_secrets
 from obverse.pipeline.workers.exchange import Exchange, input_files, project_files
 from obverse.pipeline.workers.heartbeat import _is_queued
 from obverse.pipeline.workers.remote import Remote
-from obverse.pipeline.workers.stages import (
-    Order,
-    carry_out,
-    collect,
-    count_parts,
-    pin_project,
-    unpacked,
-)
+from obverse.pipeline.workers.stages import Order, carry_out, collect, pin_project, unpacked
 from obverse.pipeline.workspace import resolve
 from tests.pipeline.tiny import corpus, tiny_project
 from tests.samples import ROOT

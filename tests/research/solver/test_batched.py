@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.model_selection import StratifiedKFold
 
 from obverse.encoding.fast import kernels
-from obverse.offsets import solver
+from obverse.research.solver import batched as solver
 from obverse.research.solver.batched import solve, stratified_folds
 from obverse.research.solver.design import SharedDesign
 from obverse.research.solver.lbfgs import minimise
