@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from obverse.hardware import has_bfloat16, wants_fast_cuda
 
 
 class Backend(Protocol):
-    """A way to run an encoder.
+    """A way to run an encoder. Its texts are strings, or for the reader's model, pairs of them.
 
     Attributes:
         budget: The number of tokens in a batch that suits it.
@@ -28,10 +28,10 @@ class Backend(Protocol):
     def tokenizer(self) -> Tokenizer | None:
         """The model's tokenizer, or None if it is not one of the `tokenizers` library."""
 
-    def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
+    def tokenise(self, texts: Sequence[Any]) -> list[list[int]]:
         """The token ids that the model sees of each of the `texts`."""
 
-    def run(self, batches: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float32]]:
+    def run(self, batches: Iterable[Sequence[Any]]) -> Iterator[NDArray[np.float32]]:
         """The unit vectors of each of the `batches` of texts, in order."""
 
 

@@ -14,6 +14,9 @@ from platformdirs import user_cache_path
 
 from obverse.errors import warn
 
+Input = str | tuple[str, str]
+"""What gets one vector: a text, or for the reader's model, a premise and a hypothesis."""
+
 _KEYS_PER_QUERY = 900
 # The error message for a damaged schema may itself not be valid UTF-8.
 _FAILURES = (OSError, sqlite3.Error, UnicodeDecodeError)
@@ -25,7 +28,9 @@ def cache_folder() -> Path:
     return Path(os.environ.get("OBVERSE_CACHE") or user_cache_path("obverse"))
 
 
-def _key(text: str) -> bytes:
+def _key(text: Input) -> bytes:
+    if not isinstance(text, str):  # the reader drops a premise's NULs too
+        text = text[0].replace("\0", "") + "\0" + text[1]
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
 
 
@@ -43,7 +48,7 @@ class VectorCache:
         self.path = cache_folder() / "vectors" / f"{name}-{_key(identity).hex()[:16]}.sqlite"
         self._readable = self._writable = True
 
-    def get(self, texts: Sequence[str]) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    def get(self, texts: Sequence[Input]) -> Iterator[tuple[Input, NDArray[np.float32]]]:
         """Those of the `texts` that are stored, with their vectors. A damaged entry is skipped."""
         if not self._readable:
             return
@@ -55,7 +60,7 @@ class VectorCache:
             self._readable = self._writable = False
             self._warn_once(error)
 
-    def put(self, texts: Sequence[str], vectors: NDArray[np.float32]) -> None:
+    def put(self, texts: Sequence[Input], vectors: NDArray[np.float32]) -> None:
         """Store the `vectors` of these `texts` in one transaction."""
         if not self._writable:
             return
@@ -89,8 +94,8 @@ class VectorCache:
 
 
 def _select(
-    database: sqlite3.Connection, texts: Sequence[str]
-) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    database: sqlite3.Connection, texts: Sequence[Input]
+) -> Iterator[tuple[Input, NDArray[np.float32]]]:
     wanted = {_key(text): text for text in texts}
     slots = ",".join("?" * len(wanted))
     query = f"SELECT key, vector, checksum FROM vectors WHERE key IN ({slots})"

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.encoding.backends import Backend, load_backend
+from obverse.encoding.cache import Input
 from obverse.encoding.catalogue import EncoderSpec, locate
 from obverse.errors import ObverseError
 from obverse.hardware import choose_device
@@ -24,12 +25,12 @@ def _backend(spec: EncoderSpec, precision: str) -> Backend:
     return load_backend(*locate(spec), precision, choose_device())
 
 
-def _encode(spec: EncoderSpec, precision: str, batches: list[Sequence[str]]) -> list[Any]:
+def _encode(spec: EncoderSpec, precision: str, batches: list[Sequence[Input]]) -> list[Any]:
     return list(_backend(spec, precision).run(batches))
 
 
 def run_on_cluster(
-    address: str, spec: EncoderSpec, precision: str, batches: Iterable[Sequence[str]]
+    address: str, spec: EncoderSpec, precision: str, batches: Iterable[Sequence[Input]]
 ) -> Iterator[NDArray[np.float32]]:
     """The vectors of each batch, in order. Only a few tasks are submitted ahead, to bound memory.
 

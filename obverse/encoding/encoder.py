@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from obverse.encoding.backends import Backend, load_backend
 from obverse.encoding.batches import token_batches
-from obverse.encoding.cache import VectorCache
+from obverse.encoding.cache import Input, VectorCache
 from obverse.encoding.catalogue import (
     HOLD_IN_INT8,
     EncoderSpec,
@@ -93,21 +93,21 @@ class Encoder:
         self.spec, self._folder = locate(describe(model) if isinstance(model, str) else model)
         self.precision = self._choose_precision(precision, allow_int8)
         self._cache = VectorCache(short_name(self.spec.name), self._identity())
-        self._inspected: dict[str, NDArray[np.int32]] = {}
+        self._inspected: dict[Input, NDArray[np.int32]] = {}
 
-    def encode(self, texts: Sequence[str], quiet: bool = False) -> NDArray[np.float32]:
+    def encode(self, texts: Sequence[Input], quiet: bool = False) -> NDArray[np.float32]:
         """One unit vector for each text. Each batch is cached, so a killed run resumes.
 
         Args:
             texts: The texts, which may repeat.
             quiet: Whether to hide the progress bar.
         """
-        rows: dict[str, list[int]] = {}
+        rows: dict[Input, list[int]] = {}
         for row, text in enumerate(texts):
             rows.setdefault(text, []).append(row)
         vectors = np.empty((0, 0), np.float32)
 
-        def place(text: str, vector: NDArray[np.float32]) -> None:
+        def place(text: Input, vector: NDArray[np.float32]) -> None:
             nonlocal vectors
             if not vectors.size:
                 vectors = np.empty((len(texts), len(vector)), np.float32)
@@ -120,33 +120,34 @@ class Encoder:
                 place(text, vector)
         return vectors
 
-    def uncached(self, texts: Sequence[str]) -> list[str]:
+    def uncached(self, texts: Sequence[Input]) -> list[Input]:
         """The distinct ones among the `texts` that `encode` would have to compute."""
         distinct = list(dict.fromkeys(texts))
         cached = {text for text, _ in self._cache.get(distinct)}
         return [text for text in distinct if text not in cached]
 
-    def tokenise(self, texts: Sequence[str]) -> Iterator[list[int]]:
+    def tokenise(self, texts: Sequence[Input]) -> Iterator[list[int]]:
         """The token ids that the model sees of each of the `texts`: at most `max_tokens`."""
         for start in range(0, len(texts), _TEXTS_TOKENISED_AT_ONCE):
             yield from self._backend.tokenise(texts[start : start + _TEXTS_TOKENISED_AT_ONCE])
 
-    def is_cut(self, texts: Sequence[str]) -> Iterator[bool]:
+    def is_cut(self, texts: Sequence[Input]) -> Iterator[bool]:
         """Whether each of the `texts` reaches the token limit."""
         return (len(tokens) >= self.max_tokens for _, tokens in self._tokenise_and_keep(texts))
 
-    def unreadable(self, texts: Sequence[str]) -> Iterator[bool]:
+    def unreadable(self, texts: Sequence[Input]) -> Iterator[bool]:
         """Whether most of each of the `texts` is outside the vocabulary. See `Readability`."""
         return (found.unreadable for found in self.inspect(texts))
 
-    def inspect(self, texts: Sequence[str]) -> Iterator[Inspection]:
+    def inspect(self, texts: Sequence[Input]) -> Iterator[Inspection]:
         """`is_cut` and `unreadable` together, for the cost of tokenising the `texts` once."""
         readability = self._readability
         for text, tokens in self._tokenise_and_keep(texts):
-            unreadable = readability is not None and readability.is_unreadable(text, tokens)
+            whole = text if isinstance(text, str) else "".join(text)
+            unreadable = readability is not None and readability.is_unreadable(whole, tokens)
             yield Inspection(len(tokens) >= self.max_tokens, unreadable)
 
-    def run(self, batches: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float32]]:
+    def run(self, batches: Iterable[Sequence[Input]]) -> Iterator[NDArray[np.float32]]:
         """The vectors of each of the `batches` of texts, computed locally and without the cache."""
         return self._backend.run(batches)
 
@@ -197,10 +198,11 @@ class Encoder:
 
     @cached_property
     def _readability(self) -> Readability | None:
-        tokenizer, [added] = self._backend.tokenizer, self._backend.tokenise([""])
+        nothing = ("", "") if isinstance(self.spec, ReaderSpec) else ""
+        tokenizer, [added] = self._backend.tokenizer, self._backend.tokenise([nothing])
         return None if tokenizer is None else Readability(tokenizer, len(added))
 
-    def _tokenise_and_keep(self, texts: Sequence[str]) -> Iterator[tuple[str, list[int]]]:
+    def _tokenise_and_keep(self, texts: Sequence[Input]) -> Iterator[tuple[Input, list[int]]]:
         """Each text with its tokens. The first few thousand are kept for the next `encode`."""
         kept = self._inspected = {}
         for text, tokens in zip(texts, self.tokenise(texts), strict=True):
@@ -208,7 +210,9 @@ class Encoder:
                 kept[text] = np.array(tokens, np.int32)
             yield text, tokens
 
-    def _compute(self, texts: list[str], quiet: bool) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    def _compute(
+        self, texts: list[Input], quiet: bool
+    ) -> Iterator[tuple[Input, NDArray[np.float32]]]:
         kept, self._inspected = self._inspected, {}
         new = self.tokenise([text for text in texts if text not in kept])
         tokens = [kept[text] if text in kept else np.array(next(new), np.int32) for text in texts]
@@ -226,7 +230,7 @@ class Encoder:
             results = self._backend.run_tokens([tokens[index] for index in b] for b in batches)
         else:
             results = self.run(grouped)
-        unsaved: dict[str, NDArray[np.float32]] = {}
+        unsaved: dict[Input, NDArray[np.float32]] = {}
         saved_at = time.monotonic()
         title = f"Encoding with {short_name(self.spec.name)}"
         with progress(title, sum(lengths), "tokens", quiet=quiet) as counter:

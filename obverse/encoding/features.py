@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.encoding.encoder import Encoder, Inspection
-from obverse.encoding.readings import reading
 from obverse.fields import two_fields
 
 Vectors = NDArray[np.float32]
@@ -123,8 +122,8 @@ class Features:
         if self.reader and len(texts):
             whole = list(map(self._premise, texts))
             longest = max(self._hypotheses, key=len, default="")
-            found[:, 0] |= list(self.reader.is_cut([reading(text, longest) for text in whole]))
-            found[:, 1] |= list(self.reader.unreadable([reading(text, "") for text in whole]))
+            found[:, 0] |= list(self.reader.is_cut([(text, longest) for text in whole]))
+            found[:, 1] |= list(self.reader.unreadable([(text, "") for text in whole]))
         return (Inspection(*row) for row in found.tolist())
 
     def unreadable(self, texts: Sequence[str]) -> Iterator[bool]:
@@ -137,14 +136,14 @@ class Features:
     def _premise(self, text: str) -> str:
         return text if self._fields == 1 else " ".join(two_fields(text)).strip()
 
-    def _readings(self, texts: Sequence[str]) -> list[str]:
+    def _readings(self, texts: Sequence[str]) -> list[tuple[str, str]]:
         readings = []
         for text in texts:
             if self._fields == 2:
                 # Either field may be the evidence for the other.
                 first, second = two_fields(text)
-                readings += [reading(first, second), reading(second, first)]
-            readings += [reading(self._premise(text), one) for one in self._hypotheses]
+                readings += [(first, second), (second, first)]
+            readings += [(self._premise(text), one) for one in self._hypotheses]
         return readings
 
     def _encoded(self, encoder: Encoder, texts: Sequence[str], quiet: bool) -> Vectors:

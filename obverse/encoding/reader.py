@@ -26,7 +26,6 @@ from obverse.encoding.fast.deberta import PackedDeberta
 from obverse.encoding.fast.known_readers import why_unsupported
 from obverse.encoding.fast.padding_free import PackedTransformer
 from obverse.encoding.pretrained import load_pretrained
-from obverse.encoding.readings import BETWEEN
 from obverse.errors import ObverseError
 
 _MOST_TOKENS = 512
@@ -70,10 +69,10 @@ class ReaderBackend:
     def tokenizer(self) -> Tokenizer:
         return self._tokenizer
 
-    def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
+    def tokenise(self, texts: Sequence[tuple[str, str]]) -> list[list[int]]:
         return [one.ids for one in self._encodings(texts)]
 
-    def run(self, batches: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float32]]:
+    def run(self, batches: Iterable[Sequence[tuple[str, str]]]) -> Iterator[NDArray[np.float32]]:
         tokenised = map(self._encodings, batches)
         if self._is_fast:
             states = on_each_core(partial(_packed_states, self._packed), tokenised)
@@ -81,8 +80,8 @@ class ReaderBackend:
             states = map(partial(_padded_states, self._general), tokenised)
         return (functional.normalize(one.float()).cpu().numpy() for one in states)
 
-    def _encodings(self, texts: Sequence[str]) -> list[Encoding]:
-        pairs = [text.partition(BETWEEN)[::2] for text in texts]
+    def _encodings(self, texts: Sequence[tuple[str, str]]) -> list[Encoding]:
+        pairs = [(premise.replace("\0", ""), hypothesis) for premise, hypothesis in texts]
         return list(self._tokenizer.encode_batch_fast(pairs))
 
     @cached_property

@@ -6,6 +6,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from obverse.encoding.cache import VectorCache
 from obverse.encoding.encoder import Encoder
 from tests.samples import SMALL_ENCODER
 
@@ -75,3 +76,10 @@ def test_an_entry_that_is_not_a_vector_is_made_again(encoder, value):
     with closing(connect(encoder._cache.path)) as database, database:
         database.execute(f"UPDATE vectors SET vector = {value}, checksum = 0")
     assert encoder.encode(TEXTS[:1]).shape == (1, 384)
+
+
+def test_a_premise_and_a_hypothesis_keep_the_key_of_earlier_releases():
+    cache = VectorCache("reader", "identity")
+    cache.put(["It rains.\0It is wet."], np.ones((1, 2), np.float32))
+    asked = [("It rains.", "It is wet."), ("It rains.It", " is wet.")]
+    assert [pair for pair, _ in cache.get(asked)] == asked[:1]

@@ -9,7 +9,6 @@ from obverse.encoding.encoder import Encoder
 from obverse.encoding.fast import kernels
 from obverse.encoding.fast.known_readers import why_unsupported
 from obverse.encoding.features import Features
-from obverse.encoding.readings import reading
 from obverse.errors import ObverseError
 from obverse.fields import join_fields
 from tests.encoding.tiny_encoders import change, make_tokenizer
@@ -68,7 +67,7 @@ def test_each_kind_gives_the_state_that_transformers_does(tmp_path, kind):
     fast = KINDS[kind][2] and kernels.available()
     for precision, error in [("float32", 1e-4), *[("int16", 5e-3)] * fast]:
         reader = Encoder(ReaderSpec(str(tmp_path)), "cpu", precision)
-        found = reader.encode([reading(*pair) for pair in READINGS])
+        found = reader.encode(READINGS)
         for pair, vector in zip(READINGS, found, strict=True):
             options = {"truncation": True, "max_length": reader.max_tokens, "return_tensors": "pt"}
             state = model.base_model(**tokenizer([pair], **options)).last_hidden_state[0, 0]
@@ -79,7 +78,7 @@ def test_a_model_that_is_not_for_nli_is_refused(tmp_path):
     save_reader(tmp_path, "roberta")
     change(tmp_path, {"config.json": {"id2label": {"0": "bad", "1": "good"}}})
     with pytest.raises(ObverseError, match="not an NLI model"):
-        Encoder(ReaderSpec(str(tmp_path)), "cpu").encode([reading("a", "b")])
+        Encoder(ReaderSpec(str(tmp_path)), "cpu").encode([("a", "b")])
 
 
 def test_readings_are_cached_and_a_long_run_is_announced(tmp_path, monkeypatch, capsys):
