@@ -1,9 +1,9 @@
-# The graph. A stage's dependency under data/fingerprints/ stands for the library code that its
-# script imports, or for files outside the project. See docs/architecture.md.
+# The graph. `obverse stage NAME` runs the script tasks/NAME.py of the installed Obverse. A dependency
+# under data/fingerprints/ stands for that script with the code it imports, or for your input files.
 stages:
   preflight:
     desc: Check params.yaml, and fingerprint the library and the users' files.
-    cmd: python tasks/preflight.py
+    cmd: obverse stage preflight
     always_changed: true
     outs:
       - data/fingerprints: {cache: false}
@@ -12,9 +12,8 @@ stages:
     foreach: ${corpora}
     do:
       desc: Download a corpus, check its hashes and store it as Parquet.
-      cmd: python tasks/fetch.py ${key}
+      cmd: obverse stage fetch ${key}
       deps:
-        - tasks/fetch.py
         - data/fingerprints/code/fetch
         - data/fingerprints/corpora/${key}
       params:
@@ -26,9 +25,8 @@ stages:
     foreach: ${studies.offsets}
     do:
       desc: Encode the study's texts.
-      cmd: python tasks/embed.py ${key}
+      cmd: obverse stage embed ${key}
       deps:
-        - tasks/embed.py
         - data/fingerprints/code/embed
         - data/corpora/${item.data.corpus}.parquet
       params:
@@ -44,9 +42,8 @@ stages:
     foreach: ${studies.offsets}
     do:
       desc: Draw k pairs for each seed, and fit the offsets.
-      cmd: python tasks/offsets.py ${key}
+      cmd: obverse stage offsets ${key}
       deps:
-        - tasks/offsets.py
         - data/fingerprints/code/offsets
         - data/vectors/${key}
       params:
@@ -62,9 +59,8 @@ stages:
     foreach: ${studies.offsets}
     do:
       desc: Train and score a logistic regression for every method, k and seed.
-      cmd: python tasks/classifier.py ${key}
+      cmd: obverse stage classifier ${key}
       deps:
-        - tasks/classifier.py
         - data/fingerprints/code/classifier
         - data/vectors/${key}
         - data/offsets/${key}
@@ -83,9 +79,8 @@ stages:
     foreach: ${studies.offsets}
     do: &evaluate
       desc: Summarise the seeds as a table, metrics and plots.
-      cmd: python tasks/evaluate.py ${key}
+      cmd: obverse stage evaluate ${key}
       deps:
-        - tasks/evaluate.py
         - data/fingerprints/code/evaluate
         - data/scores/${key}
       outs:
@@ -93,15 +88,14 @@ stages:
       metrics:
         - data/metrics/${key}.json
       plots:
-        - data/plots/${key}.csv: {x: x, y: value, template: tasks/lines.json}
+        - data/plots/${key}.csv: {x: x, y: value, template: lines}
 
   compare:
     foreach: ${studies.comparisons}
     do:
       desc: Train and score each method for every k and seed, unless that run is kept.
-      cmd: python tasks/compare.py ${key}
+      cmd: obverse stage compare ${key}
       deps:
-        - tasks/compare.py
         - data/fingerprints/code/compare
         - data/fingerprints/files/${key}
         - data/fingerprints/methods/${key}
@@ -120,11 +114,10 @@ stages:
     foreach: ${studies.diffusion}
     do:
       desc: Fetch NLTK's data, and list each training word's substitutes.
-      cmd: python tasks/fetch_lexicon.py ${key}
+      cmd: obverse stage fetch_lexicon ${key}
       deps:
-        - tasks/fetch_lexicon.py
         - data/fingerprints/code/fetch_lexicon
-        - data/fingerprints/lexicons/${key}
+        - data/fingerprints/files/${key}
         - data/corpora/${item.corpus}.parquet
       params:
         - studies.diffusion.${key}.lexicon
@@ -135,9 +128,8 @@ stages:
     foreach: ${studies.diffusion}
     do:
       desc: Write the sentences of the baselines.
-      cmd: python tasks/augment.py ${key}
+      cmd: obverse stage augment ${key}
       deps:
-        - tasks/augment.py
         - data/fingerprints/code/augment
         - data/corpora/${item.corpus}.parquet
       params:
@@ -155,9 +147,8 @@ stages:
     foreach: ${studies.diffusion}
     do:
       desc: Train the generators, and write a counterfactual for every sentence.
-      cmd: python tasks/diffusion.py ${key}
+      cmd: obverse stage diffusion ${key}
       deps:
-        - tasks/diffusion.py
         - data/fingerprints/code/diffusion
         - data/corpora/${item.corpus}.parquet
         - data/lexicons/${key}.parquet
@@ -181,9 +172,8 @@ stages:
     foreach: ${studies.diffusion}
     do:
       desc: Train and score each method's predictors.
-      cmd: python tasks/classifier_dual.py ${key}
+      cmd: obverse stage classifier_dual ${key}
       deps:
-        - tasks/classifier_dual.py
         - data/fingerprints/code/classifier_dual
         - data/generated/${key}
         - data/augmented/${key}
@@ -204,9 +194,8 @@ stages:
     foreach: ${studies.diffusion}
     do:
       desc: Measure each generator's flip rate, edit distance, perplexity and diversity.
-      cmd: python tasks/judge.py ${key}
+      cmd: obverse stage judge ${key}
       deps:
-        - tasks/judge.py
         - data/fingerprints/code/judge
         - data/generated/${key}
         - data/augmented/${key}
@@ -223,7 +212,6 @@ stages:
     do:
       <<: *evaluate
       deps:
-        - tasks/evaluate.py
         - data/fingerprints/code/evaluate
         - data/scores/${key}
         - data/judged/${key}
@@ -232,9 +220,8 @@ stages:
     foreach: ${studies.editing}
     do:
       desc: Train a critic on the corpus, and fine-tune the editor.
-      cmd: python tasks/tune_editor.py ${key}
+      cmd: obverse stage tune_editor ${key}
       deps:
-        - tasks/tune_editor.py
         - data/fingerprints/code/tune_editor
         - data/corpora/${item.corpus}.parquet
       params:
@@ -248,9 +235,8 @@ stages:
     foreach: ${studies.editing}
     do:
       desc: Flip the same rows with the editor and its peers, and judge them.
-      cmd: python tasks/flip.py ${key}
+      cmd: obverse stage flip ${key}
       deps:
-        - tasks/flip.py
         - data/fingerprints/code/flip
         - data/corpora/${item.corpus}.parquet
         - data/editors/${key}
@@ -270,9 +256,8 @@ stages:
     foreach: ${studies.files}
     do:
       desc: Train a model on a user's files, as `obverse train` does.
-      cmd: python tasks/train.py ${key}
+      cmd: obverse stage train ${key}
       deps:
-        - tasks/train.py
         - data/fingerprints/code/train
         - data/fingerprints/files/${key}
       params:
@@ -289,9 +274,8 @@ stages:
 
   report:
     desc: Write one HTML page about every study.
-    cmd: python tasks/report.py
+    cmd: obverse stage report
     deps:
-      - tasks/report.py
       - data/fingerprints/code/report
       - data/fingerprints/studies
       - data/tables
@@ -302,7 +286,7 @@ stages:
 
   record:
     desc: Merge the tables into results/, and log to MLflow whatever is not there yet.
-    cmd: python tasks/record.py
+    cmd: obverse stage record
     always_changed: true
     deps:
       - data/tables

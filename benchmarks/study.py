@@ -74,7 +74,7 @@ def run() -> Records:
     key = [*ARM, "metric"]
     [table] = project.glob(".obverse/work/*/data/tables/imdb/table.parquet")
     # Outside `obverse run`, the work folder is its own project, and has no store yet.
-    record = {"": lambda _: python("tasks/record.py", folder=table.parents[3])}
+    record = {"": lambda _: python("-m", "obverse", "stage", "record", folder=table.parents[3])}
     whole, logging = runs["ours"].median, interleave(record, rounds=1)[""].median
     plain = pl.read_parquet(project / "plain.parquet").group_by(key).agg(pl.col("value").mean())
     both = plain.join(pl.read_parquet(table), key)

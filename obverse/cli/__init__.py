@@ -42,6 +42,7 @@ for command in (
     drafting.flip,
     pipeline.init,
     pipeline.run,
+    pipeline.stage,
     pipeline.table,
     pipeline.ui,
     operations.deploy,

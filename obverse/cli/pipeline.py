@@ -1,5 +1,6 @@
 """The commands that work on a pipeline project."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,6 +12,7 @@ from obverse.errors import ObverseError, warn
 from obverse.fields import join_columns
 from obverse.io.options import TableOptions
 from obverse.model.options import DEFAULT_ENCODER
+from obverse.pipeline.template import stage_scripts, template_folder
 
 
 def init(
@@ -105,7 +107,6 @@ def run(
     ] = 3600,
 ) -> None:
     """Bring the project in this folder up to date, as a Prefect flow."""
-    import os
     import runpy
 
     from obverse.pipeline.graph import exclusive
@@ -126,8 +127,19 @@ def run(
     with exclusive(project, wait):
         folder = work_folder(project, settings, preset, edits)
         print("Starting the flow.", file=sys.stderr)
-        pipeline = runpy.run_path(str(project / "flows" / "pipeline.py"))["pipeline"]
+        pipeline = runpy.run_path(str(template_folder() / "flows" / "pipeline.py"))["pipeline"]
         print(f"Report: {pipeline(project, folder, studies)}")
+
+
+def stage(
+    name: Annotated[str, Argument(metavar="NAME", help="The stage's script, such as embed.")],
+    key: Annotated[str, Argument(metavar="[KEY]", help="Its study or corpus.")] = "",
+) -> None:
+    """Run one stage's script in this folder. The stages of dvc.yaml call this."""
+    if name not in (scripts := stage_scripts()):
+        raise ObverseError(f"There is no stage script {name!r}. There are: {', '.join(scripts)}.")
+    # A new interpreter loads only what the script imports, which is what its fingerprint covers.
+    os.execv(sys.executable, [sys.executable, "-P", str(scripts[name]), key])
 
 
 def table(

@@ -65,11 +65,11 @@ def _reachable(starts: set[Path], package: Path, scripts: Path, known: Uses) -> 
 
 
 def _named_neighbours(file: Path) -> Iterator[Path]:
-    """The files in the same folder that this file names, in quotes or backticks."""
+    """The files in the same folder that this file names. A module counts only if in quotes."""
     source = file.read_text(encoding="utf-8")
     for neighbour in file.parent.iterdir():
-        quotes = '"' if neighbour.suffix == ".py" else '"`'
-        if neighbour.suffix in _RESOURCES and any(q + neighbour.name + q in source for q in quotes):
+        name = f'"{neighbour.name}"' if neighbour.suffix == ".py" else neighbour.name
+        if neighbour.suffix in _RESOURCES and name in source:
             yield neighbour
 
 

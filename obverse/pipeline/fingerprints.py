@@ -14,6 +14,7 @@ from obverse.io.paths import split_sheet
 from obverse.pipeline.dependencies import PACKAGE, Uses, code_of
 from obverse.pipeline.outside_code import method_hash
 from obverse.pipeline.settings import Settings
+from obverse.pipeline.template import stage_scripts
 
 
 def file_hash(path: Path) -> str:
@@ -26,21 +27,20 @@ def file_hash(path: Path) -> str:
 
 
 def _code_lines(script: Path, known: Uses) -> str:
-    """A line for each file that a script uses, with a name that is the same on every machine."""
+    """A line for a script and each file that it uses, with names that every machine shares."""
     lines = []
-    for file in code_of(script, known=known):
-        base = PACKAGE if file.is_relative_to(PACKAGE) else script.parents[1]
+    for file in (script, *code_of(script, known=known)):
+        base = script.parents[1] if file.is_relative_to(script.parent) else PACKAGE
         lines.append(f"{file_hash(file)}  {file.relative_to(base).as_posix()}\n")
     return "".join(lines)
 
 
-def write_fingerprints(settings: Settings, project: Path, tasks: Path, out: Path) -> None:
+def write_fingerprints(settings: Settings, project: Path, out: Path) -> None:
     """Write one file of hashes for each script, corpus, lexicon, comparison and `files` study.
 
     Args:
         settings: The parameters of the run.
         project: The folder that the paths of users' files start from.
-        tasks: The folder of the stages' scripts.
         out: The folder to write.
     """
     with atomic_folder(out) as folder:
@@ -53,15 +53,14 @@ def write_fingerprints(settings: Settings, project: Path, tasks: Path, out: Path
             (folder / name).write_text("".join(lines) or "no file\n", encoding="utf-8")
 
         known: Uses = {}
-        for script in tasks.glob("*.py"):
+        # A user's own stages may have scripts in the project's tasks/.
+        for script in (*project.glob("tasks/*.py"), *stage_scripts().values()):
             (folder / "code").mkdir(exist_ok=True)
             (folder / "code" / script.stem).write_text(_code_lines(script, known), encoding="utf-8")
         for name, corpus in settings.corpora.items():
             write(f"corpora/{name}", project, [corpus.file, corpus.path])
         for name, study in settings.studies.diffusion.items():
-            write(
-                f"lexicons/{name}", project, [] if study.lexicon == "wordnet" else [study.lexicon]
-            )
+            write(f"files/{name}", project, [] if study.lexicon == "wordnet" else [study.lexicon])
         for name, files in settings.studies.files.items():
             write(f"files/{name}", project, files.input_files)
         for name, comparison in settings.studies.comparisons.items():

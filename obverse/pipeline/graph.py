@@ -17,6 +17,7 @@ from obverse.errors import ObverseError
 from obverse.network import redact
 from obverse.pipeline.dvc_commands import dvc
 from obverse.pipeline.settings import read_yaml
+from obverse.pipeline.template import stage_scripts
 
 # DVC's status lines. They are hidden, because the flow reports the same facts.
 _DVC_NOISE = re.compile(
@@ -103,7 +104,7 @@ def run_part(folder: Path, name: str, part: int, show: Callable[[str], object]) 
     """
     script, _, study = name.partition("@")
     variables = {"OBVERSE_PROJECT": str(folder), "OBVERSE_PART": str(part)}
-    _run(name, [f"tasks/{script}.py", study], folder, variables, show)
+    _run(name, [str(stage_scripts()[script]), study], folder, variables, show)
 
 
 def _run(

@@ -40,10 +40,11 @@ def run_parts(parts: int, at_once: int) -> None:
     if (at_once := min(parts, at_once)) == 1 or os.environ.get("OBVERSE_PART"):
         return
     shared = os.environ | {"OMP_NUM_THREADS": str(max(1, core_count() // at_once))}
+    command = [sys.executable, "-P", *sys.argv]
 
     def run(part: int) -> int:
         variables = shared | {"OBVERSE_PART": str(part)}
-        return subprocess.run([sys.executable, *sys.argv], env=variables, check=False).returncode
+        return subprocess.run(command, env=variables, check=False).returncode
 
     with ThreadPoolExecutor(at_once) as threads:
         for status in threads.map(run, range(parts)):

@@ -57,14 +57,13 @@ def _faults(settings: Settings, project: Path) -> Iterator[str]:
                 yield f"{key}: the method {method!r} needs {extra!r} in data.extras"
 
 
-def preflight(settings: Settings, project: Path, tasks: Path, out: Path) -> None:
+def preflight(settings: Settings, project: Path, out: Path) -> None:
     """Check the names in `params.yaml`, and write the fingerprints.
 
     Args:
         settings: The parameters of the run.
         project: The folder that the paths of users' files start from.
-        tasks: The folder of the stages' scripts.
         out: The folder to write the fingerprints to.
     """
     check_names(settings, "params.yaml", project)
-    write_fingerprints(settings, project, tasks, out)
+    write_fingerprints(settings, project, out)

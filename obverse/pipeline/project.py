@@ -13,8 +13,8 @@ from obverse.io.inputs import Inputs
 from obverse.io.paths import split_sheet
 from obverse.pipeline.dvc_commands import dvc
 from obverse.pipeline.files.settings import FileStudy
-from obverse.pipeline.settings import Studies
-from obverse.pipeline.template import PARTS, copy_template, template_folder
+from obverse.pipeline.settings import Studies, read_yaml
+from obverse.pipeline.template import PLOTS, PROJECT_PARTS, copy_template, template_folder
 from obverse.research.settings.comparisons import ComparisonStudy
 from obverse.research.studies.comparisons.files import pool_of
 from obverse.research.studies.comparisons.suite import parse_method
@@ -23,7 +23,6 @@ FILE_STUDY = "model"
 COMPARISON = "comparison"
 
 _USUAL_K = 16
-_STAGES = {"files": ("train", "evaluate_files"), "comparisons": ("compare", "evaluate_comparisons")}
 _IGNORED = ("/.obverse/", "/.venv/", "/dvc_plots/", "__pycache__/")
 
 
@@ -80,8 +79,9 @@ def create_project(folder: Path, study: FileStudy | ComparisonStudy | None = Non
         folder: Where to create it.
         study: The project's only study. With None, it gets the default studies.
     """
-    parts = PARTS if study is None else ("dvc.yaml", "params.yaml", "tasks", "flows")
-    if taken := [part for part in (*parts, ".dvc", ".dvcignore") if (folder / part).exists()]:
+    parts = PROJECT_PARTS if study is None else ("params.yaml", PLOTS)
+    written = dict.fromkeys(Path(part).parts[0] for part in ("dvc.yaml", *parts, ".dvcignore"))
+    if taken := [part for part in written if (folder / part).exists()]:
         raise ObverseError(f"{folder} already has {', '.join(taken)}. Choose another folder.")
     copy_template(template_folder(), folder, parts)
     configure_dvc(folder, git=_start_git(folder))
@@ -114,24 +114,40 @@ def do_without_git(project: Path) -> None:
 
 
 def _keep_only(folder: Path, study: FileStudy | ComparisonStudy) -> None:
-    """Remove the stages, scripts and settings that the study does not need."""
+    """Write the settings of this study alone, and the stages that it needs."""
     if isinstance(study, FileStudy):
         kind, own = "files", {FILE_STUDY: study.model_dump()}
     else:
         kind, own = "comparisons", {COMPARISON: study.model_dump(exclude={"suite", "score_on"})}
-    yaml = YAML()
-    yaml.width = 1000
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    graph: Any = yaml.load(folder / "dvc.yaml")
-    for name in set(graph["stages"]) - {"preflight", *_STAGES[kind], "report", "record"}:
-        del graph["stages"][name]
-    yaml.dump(graph, folder / "dvc.yaml")
-    commands = str(graph)
-    for script in (folder / "tasks").glob("*.py"):
-        if f"tasks/{script.name}" not in commands:
-            script.unlink()
-
+    yaml = round_trip_yaml()
     settings: Any = yaml.load(folder / "params.yaml")
     settings["corpora"] = {}
     settings["studies"] = {other: own if other == kind else {} for other in Studies.model_fields}
     yaml.dump(settings, folder / "params.yaml")
+    yaml.dump(current_graph(folder), folder / "dvc.yaml")
+
+
+def current_graph(project: Path) -> Any:
+    """Today's `dvc.yaml` for a `project`, without any stage of the user's own.
+
+    It has the stages that the project's `dvc.yaml` already names, and those that its `params.yaml`
+    gives work to. Write it with `round_trip_yaml`. Its plots need the folder `template.PLOTS`.
+    """
+    graph = round_trip_yaml().load(template_folder() / "dvc.yaml")
+    parameters, own = read_yaml(project / "params.yaml"), project / "dvc.yaml"
+    named = read_yaml(own).get("stages", {}) if own.exists() else {}
+    for name, stage in list(graph["stages"].items()):
+        if "foreach" in stage and name not in named:
+            section, _, key = stage["foreach"].strip("${}").partition(".")
+            entries = parameters.get(section) or {}
+            if not (entries.get(key) if key else entries):
+                del graph["stages"][name]
+    return graph
+
+
+def round_trip_yaml() -> YAML:
+    """A reader and writer of YAML that keeps comments, and indents as our files do."""
+    yaml = YAML()
+    yaml.width = 1000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml

@@ -18,7 +18,7 @@ from obverse.pipeline.dvc_commands import dvc
 from obverse.pipeline.preflight import check_names
 from obverse.pipeline.project import configure_dvc
 from obverse.pipeline.settings import Settings, read_yaml, validate
-from obverse.pipeline.template import copy_template
+from obverse.pipeline.template import PLOTS, copy_template
 
 
 def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -141,7 +141,7 @@ def work_folder(
         return project
     suffix = "-" + hashlib.sha256(repr(list(edits)).encode()).hexdigest()[:8] if edits else ""
     folder = project / ".obverse" / "work" / f"{preset or 'default'}{suffix}"
-    copy_template(project, folder, ("dvc.yaml", "tasks"))
+    copy_template(project, folder, ("dvc.yaml", PLOTS, "tasks"))  # tasks/ is for a user's stages
     configure_dvc(folder, Path(dvc(project, "cache", "dir").strip()))
     YAML().dump(settings.model_dump(exclude_unset=True), folder / "params.yaml")
     return folder

@@ -8,7 +8,7 @@ from obverse.pipeline.dependencies import PACKAGE
 _SITECUSTOMIZE = """
 import atexit, os, sys
 
-script = "".join(sys.orig_argv[1:2])
+script = "/".join("".join(sys.orig_argv[2:3]).split("/")[-2:])
 if script.startswith("tasks/"):
     opened = set()
 

@@ -39,7 +39,7 @@ def test_a_second_run_waits_for_a_bounded_time(tmp_path, capsys):
 
 def test_a_stage_dies_with_its_flow_and_leaves_no_lock(tmp_path):
     one_stage(tmp_path, SLOW)
-    script = "from obverse.studies.graph import run_stage; run_stage('.', '.', 'only', print)"
+    script = "from obverse.pipeline.graph import run_stage; run_stage('.', '.', 'only', print)"
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as flow:
         until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
         stage = psutil.Process(int((tmp_path / "pid").read_text()))

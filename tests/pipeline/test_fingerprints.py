@@ -1,10 +1,10 @@
 import shutil
-import subprocess
-import sys
 
 import pytest
 
 from obverse.pipeline.dependencies import PACKAGE, code_of
+from obverse.pipeline.project import create_project
+from tests.pipeline.tiny import command
 from tests.samples import ROOT
 
 ENCODING = {"embed", "compare", "train", "augment", "tune_editor", "flip", "record"}
@@ -23,11 +23,11 @@ def code():
         ("research/baselines/adversarial.py", {"classifier_dual"}),
         ("research/dca/paradigms/wordnet.py", {"fetch_lexicon", "augment", "flip"}),
         ("research/corpora/sources.tsv", {"fetch", "compare"}),
-        ("encoding/_linear.h", {"classifier", *ENCODING}),
+        ("encoding/fast/_linear.h", {"classifier", *ENCODING}),
         ("report/style.css", {"report", "train"}),
+        ("research/report/studies.html", {"report"}),
         ("pipeline/tracking/served.py", {"record"}),
-        ("settings/sections.py", EVERY),
-        ("aliases.py", EVERY),
+        ("pipeline/sections.py", EVERY),
         ("cli/training.py", set()),
     ],
 )
@@ -37,7 +37,7 @@ def test_a_file_reruns_just_the_stages_that_use_it(code, file, stages):
 
 
 def test_every_source_of_the_kernels_is_tracked(code):
-    sources = set(PACKAGE.glob("encoding/*.[ch]"))
+    sources = set(PACKAGE.glob("encoding/fast/*.[ch]"))
     assert sources
     assert sources <= set(code["embed"])
 
@@ -76,23 +76,20 @@ def test_every_form_of_import_is_followed(tmp_path, statement, files):
     assert set(code_of(tmp_path / "tasks" / "stage.py", tmp_path / "lib")) == expected
 
 
-@pytest.mark.parametrize(
-    "path", ["obverse.research.studies.offsets.shifts", "obverse.studies.offsets"]
-)
-def test_an_edit_changes_the_fingerprint_under_the_current_and_the_released_path(tmp_path, path):
-    package = shutil.copytree(PACKAGE, tmp_path / "obverse")
-    (tmp_path / "tasks").mkdir()
-    (tmp_path / "tasks" / "offsets.py").write_text(f"from {path} import fit_offsets")
-    for file in ("params.yaml", "tasks/preflight.py"):
-        shutil.copyfile(ROOT / file, tmp_path / file)
+@pytest.mark.parametrize("scripts", ["tasks", "obverse/template/tasks"], ids=["checkout", "wheel"])
+def test_an_edit_to_a_script_or_to_what_it_imports_changes_its_fingerprint(tmp_path, scripts):
+    shutil.copytree(PACKAGE, tmp_path / "obverse")
+    shutil.copytree(ROOT / "tasks", tmp_path / scripts)
+    create_project(project := tmp_path / "project")
 
     def after_editing(file):
-        with (package / file).open("a") as source:
+        with (tmp_path / file).open("a") as source:
             source.write("# edited\n")
-        subprocess.run([sys.executable, "-m", "tasks.preflight"], cwd=tmp_path, check=True)
-        return (tmp_path / "data" / "fingerprints" / "code" / "offsets").read_text()
+        command(project, "obverse", "stage", "preflight", PYTHONPATH=str(tmp_path))
+        return (project / "data" / "fingerprints" / "code" / "offsets").read_text()
 
-    unused, again, used = map(
-        after_editing, ["cli/options.py", "report/grid.py", "offsets/plan.py"]
-    )
-    assert unused == again != used
+    first = after_editing("obverse/cli/options.py")
+    assert "  tasks/offsets.py\n" in first
+    assert after_editing("obverse/research/dca/joint.py") == first
+    second = after_editing(f"{scripts}/offsets.py")
+    assert first != second != after_editing("obverse/offsets/plan.py")

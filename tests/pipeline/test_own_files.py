@@ -12,7 +12,6 @@ import psutil
 import pytest
 import requests
 
-from obverse.pipeline.settings import read_yaml
 from obverse.pipeline.tracking.environment import local_tracking_uri
 from obverse.pipeline.tracking.store import connect
 from tests.pipeline.tiny import command, stages_run
@@ -69,12 +68,6 @@ def project(tmp_path_factory):
     assert not stages_run(output)
     assert "Registered" not in output
     return moved
-
-
-def test_it_has_only_the_stages_that_it_uses(project):
-    stages = list(read_yaml(project / "dvc.yaml")["stages"])
-    assert stages == ["preflight", "train", "evaluate_files", "report", "record"]
-    assert not (project / "tasks" / "fetch.py").exists()
 
 
 def test_each_method_is_logged(project):

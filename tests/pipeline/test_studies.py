@@ -114,7 +114,7 @@ def test_seeds_side_by_side_give_the_results_of_one_after_another(project):
             project, {"studies": {"diffusion": {"sst2": {"seeds": 2, "seeds_at_once": at_once}}}}
         )
         for stage in ("diffusion", "classifier_dual"):
-            command(project, f"tasks.{stage}", "sst2", OMP_NUM_THREADS="1")
+            command(project, "obverse", "stage", stage, "sst2", OMP_NUM_THREADS="1")
         return pl.read_parquet(project / "data" / "scores" / "sst2" / "curves.parquet")
 
     assert scores(2).equals(scores(1))

@@ -211,7 +211,7 @@ def test_cancelling_leaves_no_process_lock_or_open_run(cluster, mlflow):
         for pool in ("cpu", "gpu"):
             for child in cluster.processes[pool].children(recursive=True):
                 with suppress(psutil.Error):
-                    found += [child] if "tasks/diffusion.py" in child.cmdline() else []
+                    found += [child] if "tasks/diffusion.py" in " ".join(child.cmdline()) else []
         return found
 
     endless = "studies.diffusion.sst2.generator.epochs=1000000"

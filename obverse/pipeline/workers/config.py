@@ -8,9 +8,8 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from obverse.errors import ObverseError
-from obverse.network import (
-    without_password,
-)
+from obverse.network import without_password
+from obverse.pipeline.template import copy_template, template_folder
 from obverse.pipeline.workers.remote import Remote
 
 VARIABLE = "OBVERSE_SITE"
@@ -73,8 +72,8 @@ def remote_options(remote: str) -> dict[str, str]:
     return config.options if config and config.remote == remote else {}
 
 
-def fetch_flows(remote: str, archive: str) -> dict[str, str]:
-    """Prefect's pull step: unpack the flows' `archive` from `remote` into a new folder."""
+def copy_flows() -> dict[str, str]:
+    """Prefect's pull step: give a run a new folder, with the flows that this worker installed."""
     folder = tempfile.mkdtemp(prefix="obverse-", dir=Path.cwd())
-    Remote(remote, remote_options(remote)).unpack(archive, Path(folder))
+    copy_template(template_folder(), Path(folder), ("flows",))
     return {"directory": folder}

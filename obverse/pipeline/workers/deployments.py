@@ -18,7 +18,8 @@ from pydantic import ValidationError
 from obverse.errors import ObverseError, warn
 from obverse.network import without_password
 from obverse.pipeline.dvc_commands import dvc_settings
-from obverse.pipeline.workers.config import RECORDING, VARIABLE, DeploymentConfig, fetch_flows
+from obverse.pipeline.template import template_folder
+from obverse.pipeline.workers.config import RECORDING, VARIABLE, DeploymentConfig, copy_flows
 from obverse.pipeline.workers.exchange import input_files, method_files, project_files, travels
 from obverse.pipeline.workers.notifications import notify_of_failures
 from obverse.pipeline.workers.remote import Remote
@@ -95,10 +96,6 @@ def deploy(
     presets = sorted(path.stem for path in project.glob("presets/*.yaml"))
     every = [resolve(project, name)[0] for name in (None, *presets)]
     inputs = {path for one in every for path in (*input_files(one), *method_files(one, project))}
-    if not (project / FLOWS).exists():
-        raise ObverseError(
-            f"This project has no {FLOWS}. Copy it from one that `obverse init` makes."
-        )
     _schedule(cron or _USUAL_CRON, timezone)  # a mistake is reported before any upload
     for path in sorted(path for path in inputs if not travels(path)):
         warn(f"{path} is outside the project, so every worker needs it at that path.")
@@ -114,9 +111,8 @@ def deploy(
         patience=patience,
         options=without_secrets(options),
     )
-    code = {"remote": remote, "archive": store.pack(project, project.glob("flows/*.py"))}
     shared: dict[str, Any] = {
-        "pull_steps": [{f"{fetch_flows.__module__}.{fetch_flows.__name__}": code}],
+        "pull_steps": [{f"{copy_flows.__module__}.{copy_flows.__name__}": {}}],
         "job_variables": {"env": {VARIABLE: config.model_dump_json()}},
         "enforce_parameter_schema": True,
     }
@@ -127,7 +123,7 @@ def deploy(
         *(("stage", pool, pool, {}) for pool in pools),
         ("late_record", "late", "cpu", {}),
     ]
-    flows = runpy.run_path(str(project / FLOWS))
+    flows = runpy.run_path(str(template_folder() / FLOWS))
     try:
         with get_client(sync_client=True) as client:
             for pool in pools:

@@ -83,7 +83,7 @@ class Exchange:
         self.settings = load_settings(folder / "params.yaml")
         configure_dvc(folder)
         fingerprints = folder / "data" / "fingerprints"
-        write_fingerprints(self.settings, folder, folder / "tasks", fingerprints)
+        write_fingerprints(self.settings, folder, fingerprints)
         files = sorted(file for file in fingerprints.rglob("*") if file.is_file())
         self.fingerprint = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
 
