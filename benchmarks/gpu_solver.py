@@ -8,8 +8,9 @@ from torch.nn import functional
 
 from benchmarks import data, logistic, solver
 from benchmarks.timing import Records, compared, interleave
-from obverse.offsets.shift import Labels, TrainingSet, Vectors
+from obverse.offsets.shift import Labels, Vectors
 from obverse.research.solver.batched import solve, stratified_folds
+from obverse.research.solver.training_set import TrainingSet
 
 
 def _lbfgs(rows: Tensor, labels: Tensor, masks: Tensor, c: float, start: Tensor) -> Tensor:

@@ -14,9 +14,9 @@ from benchmarks.gpu_embed import SHAPES, random_encoder
 from benchmarks.timing import Record, Records, compared, interleave
 from obverse.pipeline.settings import read_yaml
 from obverse.research.dca.diffusion.generator import Generator
-from obverse.research.dca.diffusion.loss import diffusion_loss
+from obverse.research.dca.diffusion.loss import denoise
 from obverse.research.dca.diffusion.schedule import add_noise
-from obverse.research.dca.paradigms.candidates import candidate_table, draw_uniformly
+from obverse.research.dca.paradigms.candidates import draw_uniformly
 from obverse.research.dca.predictors.bert import BertPredictor
 from obverse.research.dca.predictors.lstm import LstmPredictor
 from obverse.research.dca.predictors.predictor import Predictor
@@ -37,7 +37,7 @@ def _sentences(split: str) -> list[list[str]]:
     return [text.split()[:_WORDS] for text in data.sst2(split).texts]
 
 
-def _plain_fit(generator: Generator, sentences: list[list[str]], lexicon: Any) -> None:
+def _plain_fit(generator: Generator, sentences: list[list[str]]) -> None:
     """The same network, autocast and batches, with dense embeddings and a full rounding head."""
     network, settings = generator.denoiser.train(), generator.settings
     network.embedding.sparse = network.source.sparse = False
@@ -48,10 +48,7 @@ def _plain_fit(generator: Generator, sentences: list[list[str]], lexicon: Any) -
         {"params": tables, "lr": settings.embedding_learning_rate},
     ]
     optimiser = torch.optim.Adam(groups, settings.learning_rate, fused=True)
-    candidates, rng = (
-        candidate_table(generator.vocabulary, lexicon).cuda(),
-        np.random.default_rng(0),
-    )
+    candidates, rng = generator.candidates, np.random.default_rng(0)
     lengths = list(map(len, sentences))
     batches = [
         b for _ in range(_EPOCHS) for b in shuffled_batches(lengths, settings.batch_size, rng)
@@ -82,17 +79,16 @@ def _with_memory(work: Callable[[], object]) -> float:
 
 def _diffusion(vocabulary: Vocabulary, train: list[list[str]], lexicon: Any) -> Record:
     settings = GeneratorSettings(**_paper("generator", epochs=_EPOCHS, learn_embeddings=True))
-    dev, table = _sentences("dev"), candidate_table(vocabulary, lexicon).cuda()
+    dev = _sentences("dev")
 
-    def trained(fit: Callable[[Generator, list[list[str]], Any], object]) -> Callable[[int], Any]:
+    def trained(fit: Callable[[Generator, list[list[str]]], object]) -> Callable[[int], Any]:
         def run(seed: int) -> tuple[float, float]:
-            generator = Generator(vocabulary, _WORDS, settings, seed, "cuda")
-            memory = _with_memory(lambda: fit(generator, train, lexicon))
+            generator = Generator(vocabulary, lexicon, _WORDS, settings, seed, "cuda")
+            memory = _with_memory(lambda: fit(generator, train))
             with torch.no_grad(), seeded(0):
                 source, steps = generator.indices(dev), generator.draw_steps(len(dev))
-                loss = diffusion_loss(
-                    generator.denoiser, source, draw_uniformly(table, source), steps
-                )
+                target = draw_uniformly(generator.candidates, source)
+                loss = denoise(generator.denoiser, source, target, steps).loss
             return loss.item(), memory
 
         return run

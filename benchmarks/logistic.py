@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 
-from obverse.offsets.shift import Labels, TrainingSet, Vectors
+from obverse.offsets.shift import Labels, Vectors
+from obverse.research.solver.training_set import TrainingSet
 
 FOLDS = 4
 _ITERATIONS = 4000

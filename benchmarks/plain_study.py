@@ -18,7 +18,7 @@ from obverse.offsets.prior import encode_prior
 from obverse.offsets.shift import VectorPairs, Vectors
 from obverse.pipeline.workspace import resolve
 from obverse.research.settings.offsets import SolverSettings
-from obverse.research.studies.offsets.methods import METHODS, Trial, trials
+from obverse.research.studies.offsets.methods import METHODS, SeedRun, seed_runs
 from obverse.research.studies.offsets.scenarios import scenarios_of, select_rows
 from obverse.research.studies.runs import Arm, run_table
 
@@ -27,15 +27,15 @@ _TOLERANCE = 1e-6
 
 
 def _scores(
-    encoder: str, name: str, trial: Trial, vectors: Vectors, prior: Vectors, solver: SolverSettings
+    encoder: str, name: str, run: SeedRun, vectors: Vectors, prior: Vectors, solver: SolverSettings
 ) -> list[tuple[Any, ...]]:
-    recipe, scenario, k = METHODS[name], trial.scenario, len(trial.draw)
-    labels, train, old, new = scenario.labels, scenario.train, trial.original, trial.revised
+    recipe, scenario, k = METHODS[name], run.scenario, len(run.draw)
+    labels, train, old, new = scenario.labels, scenario.train, run.original, run.revised
     if recipe.method:
         pairs = VectorPairs(vectors[old], labels[old], vectors[new], labels[new])
-        method = recipe.method(trial.seed, prior).fit(vectors[train], labels[train], pairs)
-        trial = replace(trial, shifts=(method.shift(0, 1), method.shift(1, 0)))
-    one = recipe.rows(trial)
+        method = recipe.method(run.seed, prior).fit(vectors[train], labels[train], pairs)
+        run = replace(run, shifts=(method.shift(0, 1), method.shift(1, 0)))
+    one = recipe.rows(run)
     rows, wanted = logistic.built(vectors, labels, one)
     if callable(recipe.grid):
         models = {
@@ -59,7 +59,7 @@ def _scores(
     for variant, model in models.items():
         right = (vectors @ model.coef_[0] + model.intercept_ > 0) == labels
         scores = {test: 100 * right[at].mean() for test, at in scenario.tests.items()}
-        records += Arm.named(encoder, name, k, variant).records(trial.seed, scores)
+        records += Arm.named(encoder, name, k, variant).records(run.seed, scores)
     return records
 
 
@@ -78,10 +78,10 @@ def main(preset: str, *edits: str) -> None:
     # In float32, scikit-learn stops so early at a small C that its table is off by up to 3 points.
     shared = encode(rows["text"]).astype(float), encode_prior(encode), settings.solver
     scores = Parallel(-1)(
-        delayed(_scores)(short_name(name), method, trial, *shared)
+        delayed(_scores)(short_name(name), method, run, *shared)
         for method in study.methods
-        for seeds in trials(study, scenario, method)
-        for trial in seeds
+        for seeds in seed_runs(study, scenario, method)
+        for run in seeds
     )
     run_table([record for part in scores for record in part]).write_parquet("plain.parquet")
 

@@ -28,8 +28,8 @@ def run() -> Records:
     )
     train = [text.split()[:limit] for text in data.sst2("train").texts]
     vocabulary = Vocabulary(word for words in (*train, *lexicon.values()) for word in words)
-    generator = Generator(vocabulary, limit, settings, 0)
-    generator.fit(train, lexicon, data.WORK / "generator.pt")
+    generator = Generator(vocabulary, lexicon, limit, settings, 0)
+    generator.fit(train, data.WORK / "generator.pt")
     radii = word_radii(generator.denoiser.embedding.weight)
     texts, labels = data.sst2("test").sample(_ROUNDS * _SENTENCES)
     sentences = [text.split()[:limit] for text in texts]

@@ -12,8 +12,9 @@ from obverse.encoding.catalogue import describe
 from obverse.encoding.encoder import Encoder
 from obverse.model.options import DEFAULT_ENCODER
 from obverse.offsets.methods import MeanOffset
-from obverse.offsets.shift import Labels, TrainingSet, Vectors
+from obverse.offsets.shift import Labels, Vectors
 from obverse.research.solver.batched import solve
+from obverse.research.solver.training_set import TrainingSet
 
 CS = (1e-3, 1e-2, 0.1, 1.0)
 MOST_ERROR = 1e-3

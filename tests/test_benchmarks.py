@@ -5,8 +5,9 @@ import numpy as np
 from benchmarks import solver
 from benchmarks.timing import Runs, cold_cache, compared, interleave
 from obverse.encoding.cache import cache_folder
-from obverse.offsets.shift import Shift, TrainingSet
+from obverse.offsets.shift import Shift
 from obverse.research.solver.batched import solve
+from obverse.research.solver.training_set import TrainingSet
 from tests.samples import shortcut_vectors
 
 

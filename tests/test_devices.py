@@ -11,13 +11,14 @@ from torch.utils._pytree import tree_leaves, tree_map
 from obverse import Classifier
 from obverse.encoding.encoder import Encoder
 from obverse.encoding.fast import kernels
-from obverse.offsets.shift import Shift, TrainingSet
+from obverse.offsets.shift import Shift
 from obverse.pipeline.settings import read_yaml
 from obverse.research.dca.diffusion.generator import Generator
 from obverse.research.dca.predictors.lstm import LstmPredictor
 from obverse.research.dca.vocabulary import Vocabulary
 from obverse.research.settings.diffusion import GeneratorSettings, PredictorSettings
 from obverse.research.solver.batched import solve
+from obverse.research.solver.training_set import TrainingSet
 from tests.pipeline.tiny import GENERATOR
 from tests.samples import LEXICON, ROOT, SMALL_ENCODER, sentences
 
@@ -79,7 +80,7 @@ def run_networks(device):
     texts, labels = map(list, zip(*sentences(8, 0), strict=True))
     vocabulary = Vocabulary(word for words in (*texts, LEXICON) for word in words)
     settings = GeneratorSettings(**usual["generator"] | GENERATOR | {"epochs": 1})
-    Generator(vocabulary, 12, settings, 0, device).fit(texts, LEXICON)
+    Generator(vocabulary, LEXICON, 12, settings, 0, device).fit(texts)
     small = PredictorSettings(**usual["predictor"] | {"size": 8, "epochs": 1})
     rows = texts, np.array(labels)
     LstmPredictor(vocabulary, 2, small, 0, device).fit(rows, rows)

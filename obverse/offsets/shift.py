@@ -1,4 +1,4 @@
-"""Pairs of vectors, the affine maps (shifts) between classes, and training sets that use them."""
+"""Pairs of vectors, and the affine maps (shifts) between classes."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -75,26 +75,3 @@ class Shift:
 
     def __call__(self, vectors: Vectors) -> Vectors:
         return self.keep * vectors + vectors @ self.read @ self.write + self.offset
-
-
-@dataclass(frozen=True)
-class TrainingSet:
-    """A two-class training set, described by rows of a matrix that it shares with other sets.
-
-    Attributes:
-        rows: Indices into the matrix. Their order decides the folds, and the copies of a repeated
-            row share one fold.
-        weights: Each row's weight. By default, 1.
-        shifted: Marks the rows that go through their class's shift and take the other label.
-        shifts: The shift out of class 0, and the shift out of class 1.
-    """
-
-    rows: NDArray[np.int64]
-    weights: NDArray[np.float64] | None = None
-    shifted: NDArray[np.bool_] | None = None
-    shifts: tuple[Shift, Shift] | None = None
-
-    def labels(self, shared_labels: Labels) -> Labels:
-        """The label that each row trains with, given the `shared_labels` of the whole matrix."""
-        labels: Labels = shared_labels[self.rows]
-        return labels if self.shifted is None else labels ^ self.shifted

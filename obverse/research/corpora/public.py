@@ -14,7 +14,7 @@ import polars as pl
 from obverse.errors import ObverseError, warn
 from obverse.research.corpora.treebank import treebank_words
 
-Source = Callable[[str], Path]
+FileFetcher = Callable[[str], Path]
 """Takes the end of a pinned file's path, and returns a local copy of that file."""
 
 WANG_CULOTTA = ("predicted", "annotated", "all")
@@ -68,38 +68,35 @@ def _stack(splits: dict[str, pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(named, how="diagonal_relaxed")
 
 
-def imdb(source: Source) -> pl.DataFrame:
-    """Kaushik et al.'s pairs, with De Raedt et al.'s other sets, from the files of `source`.
-
-    Those are the out-of-domain test sets and the baselines' training rows.
-    """
-    splits = {name: _pairs(source(f"/{name}_paired.tsv")) for name in ("train", "dev", "test")}
+def imdb(fetch: FileFetcher) -> pl.DataFrame:
+    """Kaushik et al.'s pairs, with De Raedt et al.'s out-of-domain and baseline sets."""
+    splits = {name: _pairs(fetch(f"/{name}_paired.tsv")) for name in ("train", "dev", "test")}
     amazon = [
         (str(label), html.unescape(line))
         for product in ("electronics", "kitchen")
         for label, polarity in enumerate(("negative", "positive"))
-        for line in _lines(source(f"{product}/review_{polarity}"))
+        for line in _lines(fetch(f"{product}/review_{polarity}"))
     ]
-    splits["tweets_test"] = _reviews(source("semeval_balanced.tsv"))
+    splits["tweets_test"] = _reviews(fetch("semeval_balanced.tsv"))
     splits |= _draws("amazon", _labelled(amazon))
-    splits |= _draws("yelp", _reviews(source("yelp_test.tsv")))
+    splits |= _draws("yelp", _reviews(fetch("yelp_test.tsv")))
     known = pl.concat([splits["train"], splits["dev"], splits["test"]])["text"]
-    splits["extra"] = _reviews(source("iid_sa_test.tsv")).filter(
+    splits["extra"] = _reviews(fetch("iid_sa_test.tsv")).filter(
         ~pl.col("text").is_in(known.implode())
     )
     for setting in WANG_CULOTTA:
-        cells = [line.rsplit("\t", 1) for line in _lines(source(f"by_{setting}_causal.csv"))]
+        cells = [line.rsplit("\t", 1) for line in _lines(fetch(f"by_{setting}_causal.csv"))]
         splits[f"wang_culotta_{setting}"] = _labelled([(label, text) for text, label in cells])
-    splits["sst_dev"] = _sentences(source("stsa.binary.dev"))
+    splits["sst_dev"] = _sentences(fetch("stsa.binary.dev"))
     return _stack(splits).with_columns(stand_in=pl.col("split").is_in(list(_PAPER_FILES)))
 
 
-def imdb_paper(source: Source) -> pl.DataFrame:
-    """`imdb`, with each stand-in replaced by the paper's own file if `source` can fetch it."""
-    rows = imdb(source)
+def imdb_paper(fetch: FileFetcher) -> pl.DataFrame:
+    """`imdb`, with each stand-in replaced by the paper's own file if `fetch` can get it."""
+    rows = imdb(fetch)
     for split, ending in _PAPER_FILES.items():
         try:
-            own = _stack({split: _reviews(source(ending))}).with_columns(stand_in=False)
+            own = _stack({split: _reviews(fetch(ending))}).with_columns(stand_in=False)
         except ObverseError as error:
             warn(f"a stand-in takes the place of {split}. {error}")
         else:
@@ -111,9 +108,9 @@ def _sentences(path: Path) -> pl.DataFrame:
     return _labelled([(line[0], line[2:]) for line in _lines(path)])
 
 
-def _treebank(stem: str) -> Callable[[Source], pl.DataFrame]:
+def _treebank(stem: str) -> Callable[[FileFetcher], pl.DataFrame]:
     splits = ("train", "dev", "test")
-    return lambda source: _stack({name: _sentences(source(f"{stem}.{name}")) for name in splits})
+    return lambda fetch: _stack({name: _sentences(fetch(f"{stem}.{name}")) for name in splits})
 
 
 def star_ratings(texts: Sequence[str], labels: Sequence[str], name: str) -> pl.DataFrame:
@@ -144,21 +141,21 @@ def star_ratings(texts: Sequence[str], labels: Sequence[str], name: str) -> pl.D
     )
 
 
-def yelp5(source: Source) -> pl.DataFrame:
-    """10,000 Yelp reviews from `source`, which stand in for the 120,000 of Xin et al."""
-    rows = pl.concat(pl.read_csv(source(f"yelp/{name}.csv")) for name in ("dev", "test"))
+def yelp5(fetch: FileFetcher) -> pl.DataFrame:
+    """10,000 Yelp reviews, which stand in for the 120,000 of Xin et al."""
+    rows = pl.concat(pl.read_csv(fetch(f"yelp/{name}.csv")) for name in ("dev", "test"))
     ratings = star_ratings(rows["text"].to_list(), rows["label2"].to_list(), "yelp5")
     return ratings.with_columns(stand_in=True)
 
 
-def yelp_short(source: Source) -> pl.DataFrame:
-    """Two-class Yelp reviews from `source`. The 100 shortest of each class are the test split."""
-    rows = _reviews(source("yelp_test.tsv")).unique("text", keep="first", maintain_order=True)
+def yelp_short(fetch: FileFetcher) -> pl.DataFrame:
+    """Two-class Yelp reviews. The 100 shortest of each class are the test split."""
+    rows = _reviews(fetch("yelp_test.tsv")).unique("text", keep="first", maintain_order=True)
     short = pl.col("text").str.len_chars().rank("ordinal").over("label") <= _SHORT_TEST_ROWS
     return _stack({"train": rows.filter(~short), "test": rows.filter(short)})
 
 
-CORPORA: dict[str, Callable[[Source], pl.DataFrame]] = {
+CORPORA: dict[str, Callable[[FileFetcher], pl.DataFrame]] = {
     "imdb": imdb,
     "imdb_paper": imdb_paper,
     "sst2": _treebank("stsa.binary"),

@@ -126,15 +126,13 @@ class DcaTrainer:
     def _pretrain(self, paradigms: str) -> tuple[Generator, Draw, Curve]:
         """A generator before joint training, its function for drawing paradigms, and its curve."""
         if paradigms not in self._pretrained:
-            study = self.study
-            generator = Generator(
-                self.vocabulary, study.max_words, study.generator, self.seed, self.device
-            )
+            sizes = self.study.max_words, self.study.generator
+            generator = Generator(self.vocabulary, self.lexicon, *sizes, self.seed, self.device)
             draw: Draw | None = None
             if paradigms != "uniform":
                 draw = (self._rewarded if paradigms == "rewarded" else self._substituter)[0].draw
             checkpoint = self._checkpoint(f"generator-{paradigms}")
-            curve = generator.fit(self.training[0], self.lexicon, checkpoint, draw)
+            curve = generator.fit(self.training[0], checkpoint, draw)
             draw = draw or partial(draw_uniformly, generator.candidates)
             self._pretrained[paradigms] = generator, draw, curve
         return self._pretrained[paradigms]

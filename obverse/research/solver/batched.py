@@ -11,10 +11,11 @@ from torch import Tensor
 
 from obverse.encoding.cores import on_each_core
 from obverse.encoding.fast import kernels
-from obverse.offsets.shift import Labels, TrainingSet, Vectors
+from obverse.offsets.shift import Labels, Vectors
 from obverse.research.solver.design import SharedDesign
 from obverse.research.solver.lbfgs import follow
 from obverse.research.solver.loss import FusedLogisticLoss, LogisticLoss
+from obverse.research.solver.training_set import TrainingSet
 
 _WORK_OF_A_CORE = 100_000  # the fewest logits and coefficients that are worth another thread
 

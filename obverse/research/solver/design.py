@@ -12,7 +12,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from obverse.encoding.fast.linear import linear_of_any_width
-from obverse.offsets.shift import Labels, Shift, TrainingSet, Vectors
+from obverse.offsets.shift import Labels, Shift, Vectors
+from obverse.research.solver.training_set import TrainingSet
 
 
 def _product(matrix: Tensor) -> Callable[[Tensor], Tensor]:

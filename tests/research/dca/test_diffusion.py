@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from obverse.pipeline.settings import load_settings
 from obverse.research.dca.diffusion.generator import Generator
-from obverse.research.dca.diffusion.loss import diffusion_loss
+from obverse.research.dca.diffusion.loss import denoise
 from obverse.research.dca.diffusion.sampler import ddim_step, snap, word_radii
 from obverse.research.dca.diffusion.schedule import draw_steps, sampling_steps, sqrt_schedule
 from obverse.research.dca.quality import paradigm_fidelity
@@ -23,7 +23,8 @@ PAPER = {"aligned": False, "learn_embeddings": True, "late_share": 0.0, "swap_we
 
 def generator(device="cpu", **changes):
     settings = DEFAULTS.model_copy(update=SMALL | {"learning_rate": 0.01} | changes)
-    return Generator(Vocabulary(word for words in TRAIN for word in words), 12, settings, 0, device)
+    vocabulary = Vocabulary(word for words in TRAIN for word in words)
+    return Generator(vocabulary, LEXICON, 12, settings, 0, device)
 
 
 def test_the_schedule_has_the_reference_values():
@@ -74,7 +75,7 @@ def test_padding_changes_no_prediction(changes):
 def test_it_learns_to_keep_and_to_swap(device):
     model = generator(device, epochs=20)
     before = paradigm_fidelity(DEV, model.generate(DEV, 5), LEXICON)
-    model.fit(TRAIN, LEXICON)
+    model.fit(TRAIN)
     after = paradigm_fidelity(DEV, model.generate(DEV, 5), LEXICON)
     assert before["valid_swaps"] < 20
     assert after["kept_words"] >= 98
@@ -92,7 +93,7 @@ def test_replayed_layers_give_the_gradients_of_plain_ones(monkeypatch):
     def gradients(rows):
         source = model.indices(rows)
         with seeded(0):
-            diffusion_loss(model.denoiser, source, source, model.draw_steps(len(rows))).backward()
+            denoise(model.denoiser, source, source, model.draw_steps(len(rows))).loss.backward()
         found = torch.cat([weight.grad.flatten() for weight in model.denoiser.layers.parameters()])
         model.denoiser.zero_grad()
         return found
@@ -107,7 +108,7 @@ def test_replayed_layers_give_the_gradients_of_plain_ones(monkeypatch):
 def test_the_papers_layout_trains_its_embeddings():
     model = generator(epochs=6, **PAPER)
     start = model.denoiser.embedding.weight.clone()
-    curve = model.fit(TRAIN, LEXICON)
+    curve = model.fit(TRAIN)
     assert curve[-1]["loss"] < 0.6 * curve[0]["loss"]
     assert not torch.equal(start, model.denoiser.embedding.weight)
 
@@ -117,7 +118,7 @@ def test_swapped_words_weigh_more():
 
     def loss(weight):
         with seeded(0):
-            return diffusion_loss(denoiser, source, target, torch.tensor([2000]), weight).item()
+            return denoise(denoiser, source, target, torch.tensor([2000]), weight).loss.item()
 
     kept, swapped = loss(1e-9), loss(1e9)
     assert loss(3) == pytest.approx((kept + 3 * swapped) / 4)
@@ -126,5 +127,5 @@ def test_swapped_words_weigh_more():
 
 def test_one_seed_gives_one_result():
     first, second = generator(epochs=1), generator(epochs=1)
-    assert first.fit(TRAIN, LEXICON) == second.fit(TRAIN, LEXICON)
+    assert first.fit(TRAIN) == second.fit(TRAIN)
     assert first.generate(DEV, 3) == second.generate(DEV, 3)

@@ -1,18 +1,20 @@
-from collections import Counter
-
 import numpy as np
 import pytest
 
 from obverse.errors import ObverseError
 from obverse.research.dca.paradigms import wordnet
-from obverse.research.dca.paradigms.lexicon import draw_paradigm
+from obverse.research.dca.paradigms.candidates import rewrite_uniformly
 
 
-def test_a_paradigm_swaps_each_word_that_can_be_swapped():
-    rng, lexicon = np.random.default_rng(0), {"good": ["bad", "evil"]}
-    drawn = Counter(" ".join(draw_paradigm(["a", "good", "day"], lexicon, rng)) for _ in range(200))
-    assert drawn.keys() == {"a bad day", "a evil day"}
-    assert min(drawn.values()) > 70
+def test_each_word_takes_one_random_number_to_choose_its_substitute():
+    """The published figures of `agc` and `wordnet` depend on this order of the draws."""
+    lexicon = {"good": ["bad", "evil", "poor"], "day": ["night", "eve"], "unused": ["word"]}
+    sentences = [["a", "good", "day"], [], ["good"]] * 30
+    rng = np.random.default_rng(0)
+    options = [[lexicon.get(word, [word]) for word in words] for words in sentences]
+    expected = [[one[int(rng.random() * len(one))] for one in row] for row in options]
+    assert rewrite_uniformly(sentences, lexicon, np.random.default_rng(0)) == expected
+    assert {words[0] for words in expected[2::3]} == set(lexicon["good"])
 
 
 @pytest.mark.skipif(bool(wordnet.missing_packages()), reason="needs NLTK's data")

@@ -58,8 +58,8 @@ def discriminator(original):
 def generator(device="cpu", epochs=10):
     sizes = {"embedding_size": 32, "width": 32, "feedforward": 32, "layers": 1, "batch_size": 16}
     rest = {"learning_rate": 0.01, "epochs": epochs, "snap_to": "candidates"}
-    made = Generator(VOCABULARY, 12, changed(STUDY.generator, **sizes, **rest), 0, device)
-    made.fit(TRAIN[0], MIXED)
+    made = Generator(VOCABULARY, MIXED, 12, changed(STUDY.generator, **sizes, **rest), 0, device)
+    made.fit(TRAIN[0])
     return made
 
 

@@ -11,7 +11,7 @@ from obverse.research.solver import batched as solver
 from obverse.research.solver.batched import solve, stratified_folds
 from obverse.research.solver.design import SharedDesign
 from obverse.research.solver.lbfgs import minimise
-from obverse.research.studies.offsets.methods import METHODS, Trial
+from obverse.research.studies.offsets.methods import METHODS, SeedRun
 from obverse.research.studies.offsets.scenarios import Scenario
 from tests.samples import needs_cuda
 
@@ -31,14 +31,14 @@ def problem(name, seeds=3):
     scenario = Scenario("", labels, rows, rows, N + rows, {}, {"extra": 2 * N + rows})
     recipe, sets = METHODS[name], []
     for seed in range(seeds):
-        trial = Trial(scenario, seed, scenario.draw(16, seed))
+        run = SeedRun(scenario, seed, scenario.draw(16, seed))
         if recipe.method:
             pairs = [
-                part[side] for side in (trial.original, trial.revised) for part in (vectors, labels)
+                part[side] for side in (run.original, run.revised) for part in (vectors, labels)
             ]
             method = recipe.method(seed, None).fit(vectors[rows], labels[rows], pairs)
-            trial = Trial(scenario, seed, trial.draw, (method.shift(0, 1), method.shift(1, 0)))
-        sets.append(recipe.rows(trial))
+            run = SeedRun(scenario, seed, run.draw, (method.shift(0, 1), method.shift(1, 0)))
+        sets.append(recipe.rows(run))
     return vectors, labels, sets
 
 

@@ -46,13 +46,13 @@ def scenarios(folder, study, **changes):
 @pytest.mark.parametrize("pool", [None, 20])
 def test_a_draw_is_balanced_and_of_true_pairs(settings, tmp_path, pool):
     rows, [scenario] = scenarios(tmp_path, settings.studies.offsets["imdb"], pair_pool=pool)
-    trial = methods.Trial(scenario, 1, scenario.draw(8, 1))
-    assert scenario.labels[methods.paired(trial).rows].tolist() == [1] * 4 + [0] * 8 + [1] * 4
+    run = methods.SeedRun(scenario, 1, scenario.draw(8, 1))
+    assert scenario.labels[methods.paired(run).rows].tolist() == [1] * 4 + [0] * 8 + [1] * 4
     revisions = dict(corpus()["text", "revised"].rows())
-    assert [revisions[text] for text in rows["text"][trial.original]] == rows["text"][
-        trial.revised
+    assert [revisions[text] for text in rows["text"][run.original]] == rows["text"][
+        run.revised
     ].to_list()
-    assert set(scenario.draw(4, 1)) < set(trial.draw) != set(scenario.draw(8, 2))
+    assert set(scenario.draw(4, 1)) < set(run.draw) != set(scenario.draw(8, 2))
     assert len(scenario.revised) == (pool or 48)
     with pytest.raises(ObverseError, match="k = 64"):
         scenario.draw(64, 0)
@@ -60,7 +60,7 @@ def test_a_draw_is_balanced_and_of_true_pairs(settings, tmp_path, pool):
 
 def test_weighted_gives_the_originals_the_weight_of_the_revisions(settings, tmp_path):
     _, [scenario] = scenarios(tmp_path, settings.studies.offsets["imdb"])
-    rows = methods.weighted(methods.Trial(scenario, 0, scenario.draw(8, 0)))
+    rows = methods.weighted(methods.SeedRun(scenario, 0, scenario.draw(8, 0)))
     assert (rows.weights[:48].sum(), rows.weights[48:].sum()) == pytest.approx((8, 8))
 
 
@@ -144,7 +144,7 @@ def test_an_interrupted_generator_leaves_no_output_and_resumes(
     assert not list(tmp_path.glob("out/*"))
     with monkeypatch.context() as patch:
         patch.setattr(
-            "obverse.research.dca.diffusion.generator.diffusion_loss",
+            "obverse.research.dca.diffusion.generator.denoise",
             lambda *_: pytest.fail("it trained again"),
         )
         resumed = run("resumed")

@@ -12,7 +12,7 @@ from torch import Tensor
 from obverse.encoding.batches import token_batches
 from obverse.progress import progress
 from obverse.research.dca.diffusion.denoiser import Denoiser
-from obverse.research.dca.diffusion.loss import diffusion_loss
+from obverse.research.dca.diffusion.loss import denoise
 from obverse.research.dca.diffusion.sampler import sample, word_radii
 from obverse.research.dca.diffusion.schedule import draw_steps, sampling_steps
 from obverse.research.dca.paradigms.candidates import candidate_table, draw_uniformly
@@ -39,6 +39,7 @@ class Generator:
 
     Args:
         vocabulary: The words that it reads and writes.
+        lexicon: Each word's candidate substitutes.
         max_words: How many words of a sentence it rewrites.
         settings: The denoiser's sizes and training schedule.
         seed: Seeds the initial weights, the training and the sampling.
@@ -48,6 +49,7 @@ class Generator:
     def __init__(
         self,
         vocabulary: Vocabulary,
+        lexicon: Lexicon,
         max_words: int,
         settings: "GeneratorSettings",
         seed: int,
@@ -55,14 +57,13 @@ class Generator:
     ) -> None:
         self.vocabulary, self.max_words, self.settings = vocabulary, max_words, settings
         self.seed, self.device = seed, device
-        self.candidates = candidate_table(vocabulary, {}).to(device)
+        self.candidates = candidate_table(vocabulary, lexicon).to(device)
         with seeded(seed):
             self.denoiser = Denoiser(len(vocabulary), max_words, settings).to(device)
 
     def fit(
         self,
         sentences: Sequence[Sentence],
-        lexicon: Lexicon,
         checkpoint: Path | None = None,
         draw: Callable[[Tensor], Tensor] | None = None,
     ) -> Curve:
@@ -70,7 +71,6 @@ class Generator:
 
         Args:
             sentences: The training sentences.
-            lexicon: Each word's candidate substitutes.
             checkpoint: A file to save to and resume from.
             draw: Turns a batch of word indices into paradigms. By default, every candidate is
                 equally likely.
@@ -78,7 +78,6 @@ class Generator:
         settings = self.settings
         sentences = [sentence[: self.max_words] for sentence in sentences]
         optimiser = Adam(self.denoiser, settings.learning_rate, settings.embedding_learning_rate)
-        self.candidates = candidate_table(self.vocabulary, lexicon).to(self.device)
         paradigm = draw or partial(draw_uniformly, self.candidates)
 
         def epoch(index: int, rng: np.random.Generator) -> dict[str, float]:
@@ -87,7 +86,7 @@ class Generator:
             for number, batch in enumerate(batches):
                 source = self.indices([sentences[row] for row in batch])
                 target, steps = paradigm(source), self.draw_steps(len(batch))
-                loss = diffusion_loss(self.denoiser, source, target, steps, settings.swap_weight)
+                loss = denoise(self.denoiser, source, target, steps, settings.swap_weight).loss
                 done = share_done(index, settings.epochs, number, len(batches))
                 optimiser.step(loss, warm_then_cool(done))
                 total += loss.item()

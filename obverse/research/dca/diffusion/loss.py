@@ -57,13 +57,6 @@ def denoise(
     return Denoised(loss, predicted, errors, weights)
 
 
-def diffusion_loss(
-    denoiser: Denoiser, source: Tensor, target: Tensor, steps: Tensor, swap_weight: float = 1.0
-) -> Tensor:
-    """Call `denoise` with the same arguments, and return only the loss."""
-    return denoise(denoiser, source, target, steps, swap_weight).loss
-
-
 def rounding_loss(denoiser: Denoiser, clean: Tensor, words: Tensor) -> Tensor:
     """The rounding term of Xin et al.'s equation 6: the cross-entropy of recovering each word.
 

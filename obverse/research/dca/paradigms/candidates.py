@@ -1,10 +1,14 @@
-"""The lexicon as a table of indices, for the networks that choose among candidates."""
+"""The lexicon as a table of indices, and paradigms drawn from it at random."""
 
+from collections.abc import Sequence
+from itertools import chain, islice
+
+import numpy as np
 import torch
 from torch import Tensor
 
 from obverse.research.dca.paradigms.lexicon import Lexicon
-from obverse.research.dca.vocabulary import FIRST_WORD, PADDING, Vocabulary
+from obverse.research.dca.vocabulary import FIRST_WORD, PADDING, Sentence, Vocabulary
 
 
 def candidate_table(vocabulary: Vocabulary, lexicon: Lexicon) -> Tensor:
@@ -28,12 +32,26 @@ def filled(candidates: Tensor) -> Tensor:
     return slots
 
 
-def draw_uniformly(table: Tensor, source: Tensor) -> Tensor:
-    """Draw a paradigm for each row of `source`, uniformly from the `candidate_table` `table`.
+def draw_uniformly(table: Tensor, source: Tensor, rng: np.random.Generator | None = None) -> Tensor:
+    """Swap each word for one of its candidates, all of which are equally likely.
 
-    This is `draw_paradigm` for training: it works on whole batches of indices, on the network's
-    device, with the torch random state that each epoch seeds.
+    Args:
+        table: From `candidate_table`.
+        source: The originals' word indices, in any shape.
+        rng: Makes the choices. By default torch does, from the state that each epoch seeds.
     """
+    numbers = torch.from_numpy(rng.random(source.shape)) if rng else torch.rand(source.shape)
     candidates = table[source]
-    draws = torch.rand(source.shape).to(source.device) * filled(candidates).sum(dim=-1)
-    return candidates.gather(-1, draws.long()[..., None])[..., 0]
+    slots = numbers.to(source.device) * filled(candidates).sum(dim=-1)
+    return candidates.gather(-1, slots.long()[..., None])[..., 0]
+
+
+def rewrite_uniformly(
+    sentences: Sequence[Sentence], lexicon: Lexicon, rng: np.random.Generator
+) -> list[list[str]]:
+    """Each of `sentences` with the words that `draw_uniformly` takes from `lexicon` by `rng`."""
+    words = list(chain.from_iterable(sentences))
+    vocabulary = Vocabulary(chain(words, *lexicon.values()))
+    drawn = draw_uniformly(candidate_table(vocabulary, lexicon), vocabulary.encode([words])[0], rng)
+    written = iter(vocabulary.decode(drawn.tolist(), words))
+    return [list(islice(written, len(sentence))) for sentence in sentences]

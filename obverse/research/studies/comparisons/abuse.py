@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.cluster.hierarchy import DisjointSet
 
-from obverse.research.corpora.public import Source
+from obverse.research.corpora.public import FileFetcher
 from obverse.research.studies.comparisons.case import (
     PAIRS_VARY,
     Case,
@@ -60,7 +60,7 @@ class Abuse:
     seeds_vary: ClassVar[str] = PAIRS_VARY
     setups: ClassVar[tuple[str, ...]] = ("swap",)
 
-    def __init__(self, source: Source, score_on: str) -> None:
+    def __init__(self, source: FileFetcher, score_on: str) -> None:
         tweets = pl.read_csv(source("labeled_data.csv")).filter(pl.col("class") != 1)
         tweets = shuffled(tweets, 0).select(
             text=pl.col("tweet").map_elements(html.unescape, pl.String),

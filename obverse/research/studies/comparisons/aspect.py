@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import polars as pl
 
-from obverse.research.corpora.public import Source
+from obverse.research.corpora.public import FileFetcher
 from obverse.research.studies.comparisons.case import (
     PAIRS_VARY,
     Case,
@@ -30,7 +30,7 @@ _MEANING = {"Positive": "The food was good."}
 _CLEAR = ["Positive", "Negative"]
 
 
-def _reviews(source: Source, split: str) -> pl.DataFrame:
+def _reviews(source: FileFetcher, split: str) -> pl.DataFrame:
     """The reviews and edits of a split that have a clear label for the food."""
     with zipfile.ZipFile(source("CEBaB-v1.1.zip")) as archive:
         records = json.loads(archive.read(f"CEBaB-v1.1/{split}.json"))
@@ -53,7 +53,7 @@ class Aspect:
     seeds_vary: ClassVar[str] = PAIRS_VARY
     setups: ClassVar[tuple[str, ...]] = ("same_label", "both_kinds")
 
-    def __init__(self, source: Source, score_on: str) -> None:
+    def __init__(self, source: FileFetcher, score_on: str) -> None:
         rows, service_is_clear = (
             _reviews(source, "train_inclusive"),
             pl.col("service").is_in(_CLEAR),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from obverse.errors import ObverseError
 from obverse.io.examples import Examples
 from obverse.io.pairs import COLUMNS, Pairs, collect_pairs
-from obverse.research.corpora.public import Source
+from obverse.research.corpora.public import FileFetcher
 
 Predict = Callable[[Sequence[str]], NDArray[Any]]
 """A trained model: gives each text its likeliest label."""
@@ -66,7 +66,7 @@ class Builder(Protocol):
     seeds_vary: ClassVar[str]
     setups: ClassVar[tuple[str, ...]]
 
-    def __init__(self, source: Source, score_on: str) -> None:
+    def __init__(self, source: FileFetcher, score_on: str) -> None:
         """`source` fetches pinned files, and `score_on` is `dev` or `test`."""
 
     def __call__(self, seed: int, k: int) -> Case:

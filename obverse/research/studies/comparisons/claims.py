@@ -7,7 +7,7 @@ import polars as pl
 from scipy.cluster.hierarchy import DisjointSet
 
 from obverse.fields import join_fields
-from obverse.research.corpora.public import Source
+from obverse.research.corpora.public import FileFetcher
 from obverse.research.studies.comparisons.case import (
     Case,
     Predict,
@@ -20,7 +20,7 @@ _FIELDS = ("claim", "evidence")
 _FOLDS = 5
 
 
-def _rows(source: Source, split: str) -> pl.DataFrame:
+def _rows(source: FileFetcher, split: str) -> pl.DataFrame:
     rows = pl.read_ndjson(
         source(f"fever_symmetric_{split}.jsonl"),
         schema=dict.fromkeys([*_FIELDS, "label"], pl.String),
@@ -52,7 +52,7 @@ class Claims:
     seeds_vary: ClassVar[str] = "the validation folds, which choose C"
     setups: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(self, source: Source, score_on: str) -> None:
+    def __init__(self, source: FileFetcher, score_on: str) -> None:
         self._rows = _rows(source, "dev")
         self._test = _rows(source, "test") if score_on == "test" else None
 

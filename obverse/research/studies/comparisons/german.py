@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import polars as pl
 
-from obverse.research.corpora.public import Source
+from obverse.research.corpora.public import FileFetcher
 from obverse.research.studies.comparisons.case import (
     PAIRS_VARY,
     Case,
@@ -36,7 +36,7 @@ class German:
     seeds_vary: ClassVar[str] = PAIRS_VARY
     setups: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(self, source: Source, score_on: str) -> None:
+    def __init__(self, source: FileFetcher, score_on: str) -> None:
         rows = pl.read_csv(source("/gahd.csv")).with_columns(
             pl.col("label").replace_strict({0: "not hateful", 1: "hateful"})
         )

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from obverse.language.phrases import add_phrase
-from obverse.research.corpora.public import Source
+from obverse.research.corpora.public import FileFetcher
 from obverse.research.studies.comparisons.case import (
     PAIRS_VARY,
     Case,
@@ -66,7 +66,7 @@ class Intents:
         "clean_auto_pairs",
     )
 
-    def __init__(self, source: Source, score_on: str) -> None:
+    def __init__(self, source: FileFetcher, score_on: str) -> None:
         self.score_on = score_on
         self._train, self._test = (
             pl.read_csv(source(f"banking_data/{split}.csv")).select(

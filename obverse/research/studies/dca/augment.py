@@ -13,7 +13,8 @@ from obverse.errors import ObverseError
 from obverse.hardware import Device, choose_device
 from obverse.research.baselines.rules import dsa, synda
 from obverse.research.corpora.treebank import treebank_words
-from obverse.research.dca.paradigms.lexicon import Lexicon, draw_paradigm
+from obverse.research.dca.paradigms.candidates import rewrite_uniformly
+from obverse.research.dca.paradigms.lexicon import Lexicon
 from obverse.research.settings.dca_methods import RELATIONS
 from obverse.research.settings.diffusion import DiffusionStudy
 from obverse.research.studies.dca.sentences import (
@@ -80,7 +81,7 @@ class Baselines:
         causal = causal_words(sentences, sides, weights, encode, settings.context_similarity)
         swaps = opposing(causal, weights, self.related("antonym"))
         print(f"AGC finds {len(causal)} causal words, and antonyms for {len(swaps)} of them.")
-        return self.rows, lambda rng: [draw_paradigm(words, swaps, rng) for words in self.sentences]
+        return self.rows, lambda rng: rewrite_uniformly(self.sentences, swaps, rng)
 
     def back_translation(self) -> tuple[pl.DataFrame, Rewrite]:
         from obverse.research.baselines.translation import back_translate

@@ -23,8 +23,7 @@ from obverse.model.folder import load_model
 from obverse.pipeline.settings import Settings
 from obverse.research.baselines.translation import Rewriter
 from obverse.research.dca.diffusion.generator import Generator
-from obverse.research.dca.paradigms.candidates import candidate_table
-from obverse.research.dca.paradigms.lexicon import draw_paradigm
+from obverse.research.dca.paradigms.candidates import rewrite_uniformly
 from obverse.research.dca.vocabulary import Vocabulary
 from obverse.research.judges import Judge, LanguageModel
 from obverse.research.studies.runs import Arm, run_table
@@ -78,7 +77,7 @@ class Writers:
 
         def swap(sentences: list[list[str]]) -> list[list[str]]:
             lexicon, rng = wordnet.build_lexicon(sentences), np.random.default_rng(0)
-            return [draw_paradigm(words, lexicon, rng) for words in sentences]
+            return rewrite_uniformly(sentences, lexicon, rng)
 
         wordnet.fetch_packages()
         return self._word_by_word(swap)
@@ -91,9 +90,10 @@ class Writers:
         folder = self.data / "generated" / name
         vocabulary = Vocabulary(json.loads((folder / "vocabulary.json").read_bytes()))
         lexicon = dict(pl.read_parquet(self.data / "lexicons" / f"{name}.parquet").rows())
-        generator = Generator(vocabulary, diffusion.max_words, diffusion.generator, 0, self.device)
+        generator = Generator(
+            vocabulary, lexicon, diffusion.max_words, diffusion.generator, 0, self.device
+        )
         generator.denoiser.load_state_dict(load_file(folder / "dca-0.safetensors"))
-        generator.candidates = candidate_table(vocabulary, lexicon).to(self.device)
         return self._word_by_word(lambda words: generator.generate(words, diffusion.sampling_steps))
 
     def _prompted(self) -> list[str]:

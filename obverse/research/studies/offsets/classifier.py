@@ -17,7 +17,7 @@ from obverse.progress import progress
 from obverse.research.settings.offsets import OffsetStudy, SolverSettings
 from obverse.research.solver.batched import solve
 from obverse.research.studies.offsets.dial import at_chosen_strength
-from obverse.research.studies.offsets.methods import METHODS, StudyMethod, trials
+from obverse.research.studies.offsets.methods import METHODS, StudyMethod, seed_runs
 from obverse.research.studies.offsets.scenarios import Scenario, read_scenarios
 from obverse.research.studies.offsets.shifts import read_shifts, read_vectors, shifts_file
 from obverse.research.studies.runs import ARM, Arm, run_table
@@ -90,7 +90,7 @@ def _fit(
 ) -> Iterator[tuple[Arm, tuple[Vectors, Vectors, Vectors]]]:
     """Yield each arm of one method, with its seeds' weights, intercepts and values of C."""
     method = METHODS[name]
-    for seeds in trials(study, scenario, name, vectors):
+    for seeds in seed_runs(study, scenario, name, vectors):
         k = len(seeds[0].draw)
         grids = _grids(method, solver, study.both_grids, len(scenario.train), k)
         if method.method:

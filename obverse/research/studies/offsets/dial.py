@@ -9,27 +9,27 @@ from obverse.model.heads import Encoded
 from obverse.model.validation import assign_folds
 from obverse.offsets.dial import Margins, is_plain_sentiment
 from obverse.offsets.shift import VectorPairs, Vectors
-from obverse.research.studies.offsets.methods import Trial
+from obverse.research.studies.offsets.methods import SeedRun
 from obverse.task import Pair
 
 
 def at_chosen_strength(
-    trials: Sequence[Trial], vectors: Vectors, prior: Vectors, weights: Vectors, intercepts: Vectors
+    runs: Sequence[SeedRun], vectors: Vectors, prior: Vectors, weights: Vectors, intercepts: Vectors
 ) -> tuple[Vectors, Vectors]:
     """Each seed's weights and intercept, as `obverse train` would have chosen them.
 
     Plain sentiment keeps full strength, so only the other seeds need cross-validation.
 
     Args:
-        trials: The seeds.
+        runs: The seeds.
         vectors: The study's rows.
         prior: The direction of sentiment.
         weights: Each seed's weights at full strength, from the batched solver.
         intercepts: Likewise.
     """
     weights, intercepts = weights.copy(), intercepts.copy()
-    for seed, trial in enumerate(trials):
-        labels, train, old, new = trial.scenario.labels, trial.train, trial.original, trial.revised
+    for seed, run in enumerate(runs):
+        labels, train, old, new = run.scenario.labels, run.train, run.original, run.revised
         pairs = VectorPairs(vectors[old], labels[old], vectors[new], labels[new])
         signed = (vectors @ weights[seed].astype(vectors.dtype) + intercepts[seed]) * (
             2 * labels - 1
@@ -40,9 +40,9 @@ def at_chosen_strength(
         linked = [
             Pair(0, str(a), labels[a], str(b), labels[b]) for a, b in zip(old, new, strict=True)
         ]
-        folds = assign_folds(list(map(str, train)), labels[train], linked, trial.seed)
+        folds = assign_folds(list(map(str, train)), labels[train], linked, run.seed)
         data = Encoded(vectors[train], labels[train], 2, pairs, ~np.isin(old, train), prior)
-        fits = Fits(data, folds, "balanced", trial.seed)
+        fits = Fits(data, folds, "balanced", run.seed)
         head, _ = fits.at(fits.auto.strength)
         weights[seed], intercepts[seed] = (part[1] - part[0] for part in head)
     return weights, intercepts

@@ -9,8 +9,9 @@ import numpy as np
 
 from obverse.offsets import methods
 from obverse.offsets.direction import Direction, Recommended, fixed_c
-from obverse.offsets.shift import Shift, TrainingSet, Vectors
+from obverse.offsets.shift import Shift, Vectors
 from obverse.research.settings.offsets import OffsetStudy
+from obverse.research.solver.training_set import TrainingSet
 from obverse.research.studies.offsets.clustering import choose_rows
 from obverse.research.studies.offsets.scenarios import RowIndices, Scenario
 
@@ -18,7 +19,7 @@ Shifts = tuple[Shift, Shift]
 
 
 @dataclass(frozen=True)
-class Trial:
+class SeedRun:
     """One seed of one method.
 
     Attributes:
@@ -52,77 +53,77 @@ class Trial:
         return self.scenario.revised[self.draw]
 
 
-def originals(trial: Trial) -> TrainingSet:
-    """The trial's n training rows, and nothing else."""
-    return TrainingSet(trial.train)
+def originals(run: SeedRun) -> TrainingSet:
+    """The run's n training rows, and nothing else."""
+    return TrainingSet(run.train)
 
 
-def doubled(trial: Trial) -> TrainingSet:
-    """The trial's n training rows, and n random extra reviews if the study has them.
+def doubled(run: SeedRun) -> TrainingSet:
+    """The run's n training rows, and n random extra reviews if the study has them.
 
     That makes as many rows as an offset method trains on.
     """
-    train, extra = trial.train, trial.scenario.extras.get("extra", np.zeros(0, int))
-    more = np.random.default_rng(trial.seed).permutation(extra)[: len(train)]
+    train, extra = run.train, run.scenario.extras.get("extra", np.zeros(0, int))
+    more = np.random.default_rng(run.seed).permutation(extra)[: len(train)]
     return TrainingSet(np.append(train, more))
 
 
-def with_split(split: str, trial: Trial, alone: bool = False) -> TrainingSet:
-    """The trial's training rows and all rows of `split`, or with `alone` only the latter."""
-    rows = trial.scenario.extras[split]
-    return TrainingSet(rows if alone else np.append(trial.train, rows))
+def with_split(split: str, run: SeedRun, alone: bool = False) -> TrainingSet:
+    """The run's training rows and all rows of `split`, or with `alone` only the latter."""
+    rows = run.scenario.extras[split]
+    return TrainingSet(rows if alone else np.append(run.train, rows))
 
 
-def paired(trial: Trial) -> TrainingSet:
-    """The trial's pairs alone: positives, their revisions, negatives, their revisions."""
-    halves = zip(np.split(trial.original, 2), np.split(trial.revised, 2), strict=True)
+def paired(run: SeedRun) -> TrainingSet:
+    """The run's pairs alone: positives, their revisions, negatives, their revisions."""
+    halves = zip(np.split(run.original, 2), np.split(run.revised, 2), strict=True)
     return TrainingSet(np.concatenate([rows for half in halves for rows in half]))
 
 
-def weighted(trial: Trial) -> TrainingSet:
-    """The trial's training rows and k revisions, weighted so that both groups count equally."""
-    n, k = len(trial.train), len(trial.draw)
+def weighted(run: SeedRun) -> TrainingSet:
+    """The run's training rows and k revisions, weighted so that both groups count equally."""
+    n, k = len(run.train), len(run.draw)
     weights = np.append(np.full(n, k / n), np.ones(k))
-    return TrainingSet(np.append(trial.train, trial.revised), weights)
+    return TrainingSet(np.append(run.train, run.revised), weights)
 
 
-def added(trial: Trial) -> TrainingSet:
-    """The trial's training rows, with each revision beside its original to share its fold."""
-    rest = trial.train[~np.isin(trial.train, trial.original)]
-    pairs = np.column_stack([trial.original, trial.revised])
+def added(run: SeedRun) -> TrainingSet:
+    """The run's training rows, with each revision beside its original to share its fold."""
+    rest = run.train[~np.isin(run.train, run.original)]
+    pairs = np.column_stack([run.original, run.revised])
     places = np.linspace(0, len(rest), len(pairs), endpoint=False).astype(int).repeat(2)
     return TrainingSet(np.insert(rest, places, pairs.ravel()))
 
 
-def shifted(trial: Trial) -> TrainingSet:
-    """The trial's training rows and their shifted copies, the negative class first."""
-    train, labels = trial.train, trial.scenario.labels
+def shifted(run: SeedRun) -> TrainingSet:
+    """The run's training rows and their shifted copies, the negative class first."""
+    train, labels = run.train, run.scenario.labels
     classes = [train[labels[train] == label] for label in (0, 1)]
     moved = np.concatenate([np.repeat([False, True], len(rows)) for rows in classes])
     rows = np.concatenate([np.tile(rows, 2) for rows in classes])
-    return TrainingSet(rows, shifted=moved, shifts=trial.shifts)
+    return TrainingSet(rows, shifted=moved, shifts=run.shifts)
 
 
-def anchored(trial: Trial) -> TrainingSet:
-    """The trial's rows and weights for `recommended`, planned as `obverse train` plans them."""
-    labels, parts = trial.scenario.labels, (trial.train, trial.original, trial.revised)
-    plan = Recommended(trial.seed).plan(*(labels[rows] for rows in parts))
+def anchored(run: SeedRun) -> TrainingSet:
+    """The run's rows and weights for `recommended`, planned as `obverse train` plans them."""
+    labels, parts = run.scenario.labels, (run.train, run.original, run.revised)
+    plan = Recommended(run.seed).plan(*(labels[rows] for rows in parts))
     rows, moved = np.concatenate(parts)[plan.rows], plan.labels != plan.sources
-    return TrainingSet(rows, plan.weights.astype(float), moved, trial.shifts)
+    return TrainingSet(rows, plan.weights.astype(float), moved, run.shifts)
 
 
-def shifted_or_revised(trial: Trial) -> TrainingSet:
-    """As `shifted`, but a row that has a revision in the trial uses it instead of a shift.
+def shifted_or_revised(run: SeedRun) -> TrainingSet:
+    """As `shifted`, but a row that has a revision in the run uses it instead of a shift.
 
     This follows the text of De Raedt et al.
     """
-    every = shifted(trial)
+    every = shifted(run)
     assert every.shifted is not None
-    revision = np.full(len(trial.scenario.labels), -1)
-    revision[trial.original] = trial.revised
+    revision = np.full(len(run.scenario.labels), -1)
+    revision[run.original] = run.revised
     has_revision = every.shifted & (revision[every.rows] >= 0)
     rows = np.where(has_revision, revision[every.rows], every.rows)
-    return TrainingSet(rows, shifted=every.shifted & ~has_revision, shifts=trial.shifts)
+    return TrainingSet(rows, shifted=every.shifted & ~has_revision, shifts=run.shifts)
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,7 @@ class StudyMethod:
     """How an offsets study runs one method.
 
     Attributes:
-        rows: Builds a trial's training set.
+        rows: Builds a run's training set.
         grid: The list of `SolverSettings` whose values of C are cross-validated, or a function that
             computes C from the numbers of training rows and pairs.
         method: Builds the offset method from a seed and the prior direction. None if no row is
@@ -142,7 +143,7 @@ class StudyMethod:
         dial: Whether each seed's strength is then chosen as `obverse train` chooses it.
     """
 
-    rows: Callable[[Trial], TrainingSet]
+    rows: Callable[[SeedRun], TrainingSet]
     grid: Literal["free", "strong"] | Callable[[int, int], float]
     method: Callable[[int, Vectors], methods.OffsetMethod] | None = None
     pairs: Literal["none", "drawn", "clustered", "all", "automatic"] = "drawn"
@@ -196,10 +197,10 @@ METHODS: dict[str, StudyMethod] = {
 }
 
 
-def trials(
+def seed_runs(
     study: OffsetStudy, scenario: Scenario, name: str, vectors: Vectors | None = None
-) -> Iterator[list[Trial]]:
-    """Yield a method's trials: for each k, a list with one trial for each seed.
+) -> Iterator[list[SeedRun]]:
+    """Yield a method's runs: for each k, a list with one run for each seed.
 
     Args:
         study: Gives the values of k and the number of seeds.
@@ -211,13 +212,13 @@ def trials(
     if method.pairs in ("drawn", "clustered"):
         draw = scenario.draw if method.pairs == "drawn" else partial(_clustered, scenario, vectors)
         for k in study.k:
-            yield [Trial(scenario, seed, draw(k, seed)) for seed in range(study.seeds)]
+            yield [SeedRun(scenario, seed, draw(k, seed)) for seed in range(study.seeds)]
         return
     if method.pairs == "automatic":
         original, revised = scenario.extras["automatic_source"], scenario.extras["automatic"]
         scenario = replace(scenario, original=original, revised=revised)
     rows = np.arange(0 if method.pairs == "none" else len(scenario.original))
-    yield [Trial(scenario, seed, rows) for seed in range(1 if method.once else study.seeds)]
+    yield [SeedRun(scenario, seed, rows) for seed in range(1 if method.once else study.seeds)]
 
 
 def _clustered(scenario: Scenario, vectors: Vectors | None, k: int, seed: int) -> RowIndices:

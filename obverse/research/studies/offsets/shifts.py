@@ -14,7 +14,7 @@ from obverse.atomic import atomic_folder
 from obverse.offsets.shift import Shift, VectorPairs, Vectors
 from obverse.research.settings.offsets import OffsetStudy
 from obverse.research.studies.offsets.geometry import closeness, diversity
-from obverse.research.studies.offsets.methods import METHODS, Shifts, Trial, trials
+from obverse.research.studies.offsets.methods import METHODS, SeedRun, Shifts, seed_runs
 from obverse.research.studies.offsets.scenarios import Scenario, read_scenarios
 from obverse.research.studies.runs import Arm, run_table
 
@@ -57,12 +57,14 @@ def fit_offsets(study: OffsetStudy, vectors_folder: Path, out: Path) -> None:
     with atomic_folder(out) as folder:
         for encoder, vectors, prior in read_vectors(vectors_folder):
             for scenario, name in product(scenarios, study.methods):
-                for seeds in trials(study, scenario, name, vectors) if METHODS[name].method else ():
+                for seeds in (
+                    seed_runs(study, scenario, name, vectors) if METHODS[name].method else ()
+                ):
                     arm = Arm.named(encoder, name, len(seeds[0].draw), scenario.variant)
-                    fitted = [_fit(name, trial, vectors, prior) for trial in seeds]
+                    fitted = [_fit(name, run, vectors, prior) for run in seeds]
                     _write_shifts(shifts_file(folder, arm), fitted)
-                    for trial in fitted if study.geometry else ():
-                        geometry += arm.records(trial.seed, _closeness(trial, vectors))
+                    for run in fitted if study.geometry else ():
+                        geometry += arm.records(run.seed, _closeness(run, vectors))
             if study.geometry:
                 geometry += _references(encoder, scenarios[0], vectors)
         run_table(geometry).write_parquet(folder / "geometry.parquet")
@@ -73,28 +75,28 @@ def fit_offsets(study: OffsetStudy, vectors_folder: Path, out: Path) -> None:
         table.write_parquet(folder / "draws.parquet")
 
 
-def _fit(name: str, trial: Trial, vectors: Vectors, prior: Vectors) -> Trial:
-    build, labels, train = METHODS[name].method, trial.scenario.labels, trial.scenario.train
+def _fit(name: str, run: SeedRun, vectors: Vectors, prior: Vectors) -> SeedRun:
+    build, labels, train = METHODS[name].method, run.scenario.labels, run.scenario.train
     assert build is not None
-    old, new = trial.original, trial.revised
+    old, new = run.original, run.revised
     pairs = VectorPairs(vectors[old], labels[old], vectors[new], labels[new])
-    method = build(trial.seed, prior).fit(vectors[train], labels[train], pairs)
-    return replace(trial, shifts=(method.shift(0, 1), method.shift(1, 0)))
+    method = build(run.seed, prior).fit(vectors[train], labels[train], pairs)
+    return replace(run, shifts=(method.shift(0, 1), method.shift(1, 0)))
 
 
-def _write_shifts(path: Path, fitted: list[Trial]) -> None:
-    shifts = [[asdict(shift) for shift in trial.shifts or ()] for trial in fitted]
+def _write_shifts(path: Path, fitted: list[SeedRun]) -> None:
+    shifts = [[asdict(shift) for shift in run.shifts or ()] for run in fitted]
     arrays: Mapping[str, Any] = {
         part: np.array([[shift[part] for shift in seed] for seed in shifts]) for part in _PARTS
     }
     np.savez(path, **arrays)
 
 
-def _closeness(trial: Trial, vectors: Vectors) -> dict[str, float]:
+def _closeness(run: SeedRun, vectors: Vectors) -> dict[str, float]:
     """Compare the shifted test originals with their real revisions."""
-    tests, labels = trial.scenario.tests, trial.scenario.labels
+    tests, labels = run.scenario.tests, run.scenario.labels
     generated = vectors[tests["id"]]
-    for label, shift in enumerate(trial.shifts or ()):
+    for label, shift in enumerate(run.shifts or ()):
         rows = labels[tests["id"]] == label
         generated[rows] = shift(generated[rows])
     return closeness(generated, vectors[tests["cad"]])
