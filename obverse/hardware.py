@@ -5,6 +5,7 @@ import sys
 from typing import Literal
 
 from obverse.errors import ObverseError
+from obverse.extras import TORCH, has_torch, require
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
 Precision = Literal["auto", "float32", "bfloat16", "int16", "int8"]
@@ -14,6 +15,7 @@ def choose_device(wanted: Device = "auto") -> str:
     """The device `wanted`, which must be available. `auto` takes CUDA, then MPS, then the CPU."""
     if wanted == "cpu" or (wanted == "auto" and not _may_have_gpu()):
         return "cpu"
+    require(f"The device {wanted!r}", *TORCH)
     import torch
 
     # Only the device in question is asked: with an old driver, even asking about CUDA warns.
@@ -26,13 +28,16 @@ def choose_device(wanted: Device = "auto") -> str:
 
 
 def _may_have_gpu() -> bool:
-    """False only if there is surely none, which spares importing torch to ask."""
+    """False if there is surely none that can be used, which spares importing torch to ask."""
     drivers = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/nvmap")  # NVIDIA, AMD, WSL, Jetson
-    return sys.platform != "linux" or "torch" in sys.modules or any(map(os.path.exists, drivers))
+    may = sys.platform != "linux" or "torch" in sys.modules or any(map(os.path.exists, drivers))
+    return may and has_torch()
 
 
-def cpu_has(*features: str) -> bool:
-    """Whether the processor has all these `features`, by the names that torch gives them."""
+def _torch_can_use(*features: str) -> bool:
+    """Whether torch is installed, and finds all these `features` in the processor."""
+    if not has_torch():
+        return False
     import torch
 
     return all(map(torch.cpu.get_capabilities().get, features))
@@ -45,13 +50,13 @@ def wants_fast_cuda() -> bool:
 
 def has_bfloat16(device: str) -> bool:
     """Whether `device` has bfloat16 in hardware. Emulated, it is much slower than float32."""
-    import torch
-
     if device == "cuda":
+        import torch
+
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device == "cpu" and cpu_has("avx512_bf16")
+    return device == "cpu" and _torch_can_use("avx512_bf16")
 
 
 def has_matrix_units() -> bool:
     """Whether the CPU has Intel's AMX, which torch uses for bfloat16 and the C kernels do not."""
-    return cpu_has("avx512_bf16", "amx_tile")
+    return _torch_can_use("avx512_bf16", "amx_tile")

@@ -52,7 +52,7 @@ def load_backend(spec: EncoderSpec, folder: Path, precision: str, device: str) -
     device_fits = device == "cpu" or (
         wants_fast_cuda() and precision == "bfloat16" and has_bfloat16(device)
     )
-    if device_fits and packed.supports(spec, folder):
+    if device_fits and not packed.why_unsupported(spec, folder):
         return packed.PackedBackend(spec, folder, precision, device)
     from obverse.encoding.general import GeneralBackend
 

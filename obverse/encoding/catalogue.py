@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import ClassVar, Literal, TypeVar
 
-from obverse.encoding.fast.allow_list import read_json
+from obverse.encoding.fast.allow_list import is_bert_or_roberta, read_json
 from obverse.errors import ObverseError
+from obverse.extras import has_torch
 from obverse.network import download_advice
 
 # The commits that the figures in results/ were measured with.
@@ -178,6 +179,8 @@ def _snapshot(spec: EncoderSpec) -> Path:
         if _is_complete(spec, folder := download(_FILES, offline=True)):
             return folder
     try:
+        if not has_torch() and not is_bert_or_roberta(folder := download(["config.json"])):
+            return folder  # `Encoder` refuses it, so its weights are not worth the wait
         folder = download(_FILES)
         if missing := _missing_weights(folder):
             folder = download([*_FILES, *missing])

@@ -13,6 +13,7 @@ from obverse.encoding.backends import Backend, load_backend
 from obverse.encoding.cache import Input
 from obverse.encoding.catalogue import EncoderSpec, locate
 from obverse.errors import ObverseError
+from obverse.extras import require
 from obverse.hardware import choose_device
 
 _BATCHES_PER_TASK = 8
@@ -40,14 +41,15 @@ def run_on_cluster(
         precision: The number format, which is not `auto`.
         batches: The texts, in batches.
     """
-    try:
-        from distributed import Client
+    require("The Dask cluster that OBVERSE_DASK names", "distributed")
+    from distributed import Client
 
+    try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except (ImportError, OSError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise ObverseError(
-            f"Cannot use the Dask cluster that OBVERSE_DASK names ({error}). It needs "
-            "obverse[dask] and a running scheduler."
+            f"Cannot use the Dask cluster that OBVERSE_DASK names ({error}). It needs a running "
+            "scheduler."
         ) from error
     with client:
         if not (threads := sum(client.nthreads().values())):

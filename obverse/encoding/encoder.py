@@ -23,16 +23,11 @@ from obverse.encoding.catalogue import (
 from obverse.encoding.cluster import run_on_cluster
 from obverse.encoding.cores import shared_budget
 from obverse.encoding.fast import kernels, packed
-from obverse.encoding.fast.known_encoders import is_bert_or_roberta
+from obverse.encoding.fast.allow_list import is_bert_or_roberta
 from obverse.encoding.readability import Readability
 from obverse.errors import ObverseError
-from obverse.hardware import (
-    Device,
-    Precision,
-    choose_device,
-    has_bfloat16,
-    has_matrix_units,
-)
+from obverse.extras import TORCH, require
+from obverse.hardware import Device, Precision, choose_device, has_bfloat16, has_matrix_units
 from obverse.progress import progress
 
 _TEXTS_TOKENISED_AT_ONCE = 512
@@ -90,7 +85,14 @@ class Encoder:
         allow_int8: bool = False,
     ) -> None:
         self.device = choose_device(device)
+        if isinstance(model, ReaderSpec):
+            require("The reader", *TORCH)
+        if precision == "bfloat16":
+            require("The precision 'bfloat16'", *TORCH)
         self.spec, self._folder = locate(describe(model) if isinstance(model, str) else model)
+        self._unsupported = packed.why_unsupported(self.spec, self._folder)
+        if reason := self._unsupported:
+            require(f"The encoder {self.spec.name!r}, off the fast path since {reason},", *TORCH)
         self.precision = self._choose_precision(precision, allow_int8)
         self._cache = VectorCache(short_name(self.spec.name), self._identity())
         self._inspected: dict[Input, NDArray[np.int32]] = {}
@@ -157,11 +159,11 @@ class Encoder:
         return self._backend.max_tokens
 
     def _choose_precision(self, wanted: Precision, allow_int8: bool) -> str:
-        has_kernels = self.device == "cpu" and kernels.available() and self._is_known
+        has_kernels = self.device == "cpu" and kernels.available() and not self._unsupported
         if wanted not in get_args(Precision):
             raise ObverseError(f"The precision {wanted!r} is not one of {get_args(Precision)}.")
         if wanted in ("int16", "int8") and not has_kernels:
-            if reason := packed.why_unsupported(self.spec, self._folder):
+            if reason := self._unsupported:
                 model = f"the {self.spec.role} {self.spec.name!r}"
                 obstacle = f"is not available for {model}, because {reason}"
             elif self.device != "cpu":
@@ -184,13 +186,9 @@ class Encoder:
             return repr((*identity, spec.role))
         # Earlier releases ran every BERT and RoBERTa on the fast path, and cached wrong vectors
         # under the plain key for some that it now declines.
-        if not self._is_known and is_bert_or_roberta(self._folder):
+        if self._unsupported and is_bert_or_roberta(self._folder):
             return repr((*identity, "sentence-transformers"))
         return repr(identity)
-
-    @cached_property
-    def _is_known(self) -> bool:
-        return packed.supports(self.spec, self._folder)
 
     @cached_property
     def _backend(self) -> Backend:
@@ -222,9 +220,8 @@ class Encoder:
             budget = shared_budget(lengths, budget)
         batches = list(token_batches(lengths, budget))
         grouped = ([texts[index] for index in batch] for batch in batches)
-        if (cluster := os.environ.get("OBVERSE_DASK")) and len(
-            batches
-        ) > _MOST_BATCHES_WITHOUT_CLUSTER:
+        cluster = os.environ.get("OBVERSE_DASK")
+        if cluster and len(batches) > _MOST_BATCHES_WITHOUT_CLUSTER:
             results = run_on_cluster(cluster, self.spec, self.precision, grouped)
         elif isinstance(self._backend, packed.PackedBackend):
             results = self._backend.run_tokens([tokens[index] for index in b] for b in batches)

@@ -13,10 +13,11 @@ from obverse.encoding import encoder as encoder_module
 from obverse.encoding.batches import token_batches
 from obverse.encoding.catalogue import EncoderSpec, describe, locate
 from obverse.encoding.encoder import Encoder
-from obverse.encoding.fast import kernels, linear
+from obverse.encoding.fast import kernels
 from obverse.encoding.fast.packed import PackedBackend
 from obverse.errors import ObverseError
 from obverse.model.options import DEFAULT_ENCODER
+from tests.encoding.core import as_in_core
 from tests.samples import SMALL_ENCODER, needs_cuda
 
 TEXTS = ["A fine day.", "A poor day.", "Ünïcode 🙂 and <br /> tags", "no", "long words " * 300]
@@ -73,6 +74,16 @@ def test_vectors_are_those_of_sentence_transformers(reference, precision, error)
     assert np.linalg.norm(vectors - reference[:count], axis=1).max() < error
 
 
+@pytest.mark.parametrize("kernels_on", [True, False])
+def test_without_torch_they_are_the_same(reference, monkeypatch, kernels_on):
+    as_in_core(monkeypatch, kernels_on)
+    encoder = Encoder(DEFAULT_ENCODER, allow_int8=True)
+    assert encoder.precision == ("int8" if kernels.available() else "float32")
+    [vectors] = encoder.run([TEXTS])
+    error = {"int8": 0.08, "float32": 1e-5}[encoder.precision]
+    assert np.linalg.norm(vectors - reference, axis=1).max() < error
+
+
 @needs_cuda
 def test_cuda_agrees_with_the_cpu(reference):
     assert (Encoder(DEFAULT_ENCODER, "cuda").encode(TEXTS) * reference).sum(axis=1).min() > 0.999
@@ -97,7 +108,7 @@ def test_simcse_pools_the_first_token_before_the_pooler(tmp_path, monkeypatch, f
     model, tokenizer = tiny_model(folder, family)
     monkeypatch.setenv("OBVERSE_CACHE", str(tmp_path))
     if not packed:
-        monkeypatch.setattr(encoder_module.packed, "supports", lambda *_: False)
+        monkeypatch.setattr(encoder_module.packed, "why_unsupported", lambda *_: "of this test")
     encoder = Encoder(str(folder), "cpu", "float32")
     batch = tokenizer(TEXTS, padding=True, truncation=True, max_length=128, return_tensors="pt")
     expected = torch.nn.functional.normalize(model(**batch).last_hidden_state[:, 0])
@@ -170,18 +181,3 @@ def test_batches_keep_to_the_budget(lengths, budget):
     batches = list(token_batches(lengths, budget))
     assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
     assert all(len(b) == 1 or len(b) * max(lengths[i] for i in b) <= budget for b in batches)
-
-
-@pytest.mark.skipif(not kernels.available(), reason="needs AVX2 and the compiled kernel")
-class TestInt16:
-    @given(st.integers(1, 400), st.sampled_from([16, 48, 1536]), st.sampled_from([16, 80]))
-    def test_it_is_a_linear_layer(self, rows, depth, width):
-        generator = torch.Generator().manual_seed(rows)
-        x, weight = (torch.randn(n, depth, generator=generator) for n in (rows, width))
-        x[::3, 0], x[1::7], bias = 500, 0, torch.arange(width).float()
-        error = linear.Int16Linear(weight, bias)(x) - (x @ weight.T + bias)
-        assert (error.abs() <= 1e-4 * x.norm(dim=1)[:, None] * weight.norm(dim=1)).all()
-
-    def test_parallel_vectors_do_not_overflow(self):
-        ones = torch.ones(16, 4096)
-        assert linear.Int16Linear(ones, torch.zeros(16))(-ones).sub(-4096).abs().max() < 10

@@ -4,7 +4,7 @@
  *  - In int16, each whole row is scaled to a norm of 32,767, so by Cauchy-Schwarz no sum overflows.
  *  - In int8, a row is cut into groups of 128 values with a scale each, so an outlier coarsens one
  *    group alone.
- * A quantised row is its integers, and then its scales. linear.py packs the weights to match. */
+ * A quantised row is its integers, and then its scales. packing.py packs the weights to match. */
 
 enum { INT16_LENGTH = 32767, GROUP = 128, GROUP_STEPS = GROUP / 4, BLOCK_BYTES = 192 * 1024 };
 

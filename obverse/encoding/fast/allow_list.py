@@ -24,6 +24,14 @@ def read_json(folder: Path, name: str) -> Any:
     return json.loads(path.read_bytes()) if path.exists() else {}
 
 
+def is_bert_or_roberta(folder: Path) -> bool:
+    """Whether the model in `folder` is of a type that the fast path can run at all."""
+    try:
+        return read_json(folder, "config.json").get("model_type") in ("bert", "roberta")
+    except (OSError, ValueError, AttributeError):
+        return False
+
+
 def require_known(source: str, settings: Mapping[str, Any], known: AllowList) -> None:
     """Raise `Declined` at the first setting, or value, that is not on the list.
 

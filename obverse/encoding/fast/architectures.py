@@ -23,6 +23,15 @@ def can_pack(config: dict[str, Any]) -> bool:
     )
 
 
+def plain_names(config: dict[str, Any], stored: dict[str, Any]) -> dict[str, Any]:
+    """The weights `stored` for this `config`, by today's names, and without the model's prefix."""
+    prefix = config["model_type"].removesuffix("-v2") + "."
+    return {
+        name.removeprefix(prefix).replace(".gamma", ".weight").replace(".beta", ".bias"): value
+        for name, value in stored.items()
+    }
+
+
 def first_position(config: dict[str, Any]) -> int:
     """The first token's position id under this `config`. RoBERTa's is just past its padding id."""
     return config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0

@@ -10,10 +10,14 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from obverse.encoding.cache import cache_folder
 from obverse.errors import warn
 
 PANEL = 16  # the kernels read weights in panels of this many output columns
+_CACHE_LINE = 64
 
 
 @cache
@@ -53,6 +57,19 @@ def instructions() -> str:
 def has_amx() -> bool:
     """Whether the processor says that it has Intel's AMX. False without the kernels."""
     return bool((library := _library()) and library.has_amx())
+
+
+def empty(shape: tuple[int, ...], kind: Any = np.float32) -> NDArray[Any]:
+    """An array that starts at a cache line, so that no vector of it lies across two."""
+    size = int(np.prod(shape)) * np.dtype(kind).itemsize
+    spare = np.empty(size + _CACHE_LINE, np.uint8)
+    return spare[-spare.ctypes.data % _CACHE_LINE :][:size].view(kind).reshape(shape)
+
+
+def aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """A contiguous copy of the `array` that starts at a cache line."""
+    (copy := empty(array.shape, array.dtype))[:] = array
+    return copy
 
 
 def call(name: str, arrays: tuple[Any, ...], *numbers: int) -> None:

@@ -1,7 +1,7 @@
 """The encoder settings that the fast path knows. It leaves all others to sentence-transformers.
 
-A setting belongs on these lists only with a case in `tests/encoding/test_fast_path.py`, which
-compares the vectors with that library's.
+A setting belongs on these lists only with a case in `tests/encoding/fast/test_known_encoders.py`,
+which compares the vectors with that library's.
 """
 
 from functools import lru_cache
@@ -9,7 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from obverse.encoding.catalogue import EncoderSpec
-from obverse.encoding.fast.allow_list import AllowList, Declined, any_value, read_json, read_known
+from obverse.encoding.fast.allow_list import (
+    AllowList,
+    Declined,
+    any_value,
+    is_bert_or_roberta,
+    read_json,
+    read_known,
+)
 from obverse.encoding.fast.architectures import can_pack, first_position
 from obverse.encoding.fast.known_tokenizers import tokenizer_limit
 
@@ -100,14 +107,6 @@ def read_known_encoder(spec: EncoderSpec, folder: Path) -> KnownEncoder:
         return (_read_once if spec.revision else _read)(spec, folder)
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise Declined(f"its settings cannot be read ({error!r})") from error
-
-
-def is_bert_or_roberta(folder: Path) -> bool:
-    """Whether the model in `folder` is of a type that the fast path can run at all."""
-    try:
-        return read_json(folder, "config.json").get("model_type") in ("bert", "roberta")
-    except (OSError, ValueError, AttributeError):
-        return False
 
 
 def _read(spec: EncoderSpec, folder: Path) -> KnownEncoder:

@@ -1,6 +1,7 @@
-"""BERT and RoBERTa in the C kernels and NumPy alone, since importing torch takes seconds.
+"""BERT and RoBERTa without torch, which takes seconds to import and may not be installed.
 
-torch packs an encoder's weights into integers once, and they are then kept in the cache folder.
+The C kernels do the work where they can run, and NumPy where they cannot. An encoder's weights are
+packed into integers once, and then kept in the cache folder.
 """
 
 import hashlib
@@ -12,94 +13,98 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import deserialize
 
 from obverse.atomic import atomic
 from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import EncoderSpec, short_name
 from obverse.encoding.fast import kernels
-from obverse.encoding.fast.architectures import Tokens, first_position, positions
+from obverse.encoding.fast.architectures import Tokens, first_position, plain_names, positions
+from obverse.encoding.fast.packing import Floats, PackedLinear, pack
 
-Floats = NDArray[np.float32]
 Arrays = dict[str, NDArray[Any]]
 
 _LAYOUT = 1  # of the packed weights. A change to the kernels' format must raise it.
-_CACHE_LINE = 64
+_STORED_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+# The parts of a layer, each with its names in `transformers`.
+_LINEAR = {
+    "query_key_value": [f"attention.self.{part}" for part in ("query", "key", "value")],
+    "merge": ["attention.output.dense"],
+    "expand": ["intermediate.dense"],
+    "contract": ["output.dense"],
+}
+_NORMS = {"attended": "attention.output", "last": "output"}
 
 
 def fits(config: dict[str, Any], precision: str, device: str) -> bool:
-    """Whether the kernels can do all the work of this `config`, `precision` and `device`."""
-    head_size = config["hidden_size"] // config["num_attention_heads"]
-    return device == "cpu" and precision in ("int8", "int16") and head_size % kernels.PANEL == 0
+    """Whether this is faster than torch, for this `config`, `precision` and `device`."""
+    return device == "cpu" and precision in ("int8", "int16") and _heads_suit_kernel(config)
 
 
-def packed_weights(spec: EncoderSpec, file: Path, config: dict[str, Any], precision: str) -> Arrays:
-    """An encoder's weights for the kernels. A damaged or missing copy of them is made again.
+def _heads_suit_kernel(config: dict[str, Any]) -> bool:
+    return config["hidden_size"] // config["num_attention_heads"] % kernels.PANEL == 0
+
+
+def load_weights(spec: EncoderSpec, file: Path, config: dict[str, Any], precision: str) -> Arrays:
+    """An encoder's weights. A damaged or missing copy of those in integers is made again.
 
     Args:
         spec: The encoder, with its revision.
         file: Its `model.safetensors`.
         config: The content of its `config.json`.
-        precision: `int8` or `int16`.
+        precision: `float32`, or with the kernels also `int16` or `int8`.
     """
+    if precision == "float32":
+        return _read(file, config, precision)
     identity = repr((spec.revision, precision, kernels.instructions(), _LAYOUT)).encode()
     name = f"{short_name(spec.name)}-{hashlib.sha256(identity).hexdigest()[:16]}.npz"
     copy = cache_folder() / "weights" / name
     with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), np.load(copy) as stored:
-        return {key: _aligned(stored[key]) for key in stored}
-    arrays = _pack(file, config, precision)
+        # Only the panels are read often enough for their alignment to matter.
+        return {k: kernels.aligned(stored[k]) if "panels" in k else stored[k] for k in stored}
+    arrays = _read(file, config, precision)
     with suppress(OSError), atomic(copy) as draft:  # the vector cache warns of such a folder
         np.savez(draft, allow_pickle=False, **arrays)
     return arrays
 
 
-def _pack(file: Path, config: dict[str, Any], precision: str) -> Arrays:
-    from safetensors.torch import load_file
+def _read(file: Path, config: dict[str, Any], precision: str) -> Arrays:
+    stored = plain_names(config, dict(deserialize(file.read_bytes())))
 
-    from obverse.encoding.fast.padding_free import Weights
+    def take(name: str) -> Floats:
+        tensor = stored.pop(name)
+        values = np.frombuffer(tensor["data"], _STORED_TYPES[tensor["dtype"]])
+        if tensor["dtype"] == "BF16":  # NumPy has no such type. It is the upper half of a float32.
+            values = (values.astype(np.uint32) << 16).view(np.float32)
+        return values.astype(np.float32, copy=False).reshape(tensor["shape"])
 
-    weights = Weights(config, load_file(file), precision, "cpu")
-    kinds = weights.take("embeddings.token_type_embeddings.weight")
+    kinds = take("embeddings.token_type_embeddings.weight")
     arrays: dict[str, Any] = {
-        "words": weights.take("embeddings.word_embeddings.weight"),
-        "places": weights.take("embeddings.position_embeddings.weight") + kinds[0],
+        "words": take("embeddings.word_embeddings.weight"),
+        "places": take("embeddings.position_embeddings.weight") + kinds[0],
     }
     norms = {"first": "embeddings"}
     for layer in range(config["num_hidden_layers"]):
-        block = weights.block(name := f"encoder.layer.{layer}")
-        norms |= {
-            f"{layer}.attended": f"{name}.attention.output",
-            f"{layer}.last": f"{name}.output",
-        }
-        for part in ("query_key_value", "merge", "expand", "contract"):
-            for field in ("panels", "scales", "bias", "bits"):
-                arrays[f"{layer}.{part}.{field}"] = getattr(getattr(block, part), field)
+        norms |= {f"{layer}.{key}": f"encoder.layer.{layer}.{name}" for key, name in _NORMS.items()}
+        for key, names in _LINEAR.items():
+            parts = {
+                one: np.concatenate([take(f"encoder.layer.{layer}.{name}.{one}") for name in names])
+                for one in ("weight", "bias")
+            }
+            if kernels.available():
+                parts = pack(parts["weight"], parts["bias"], precision)._asdict()
+            arrays |= {f"{layer}.{key}.{field}": value for field, value in parts.items()}
     for key, name in norms.items():
-        arrays |= {
-            f"{key}.{one}": weights.take(f"{name}.LayerNorm.{one}") for one in ("weight", "bias")
-        }
-    return {key: np.asarray(value) for key, value in arrays.items()}
-
-
-def _empty(shape: tuple[int, ...], kind: Any = np.float32) -> NDArray[Any]:
-    """An array that starts at a cache line, so that no vector of it lies across two."""
-    size = int(np.prod(shape)) * np.dtype(kind).itemsize
-    spare = np.empty(size + _CACHE_LINE, np.uint8)
-    return spare[-spare.ctypes.data % _CACHE_LINE :][:size].view(kind).reshape(shape)
-
-
-def _aligned(array: NDArray[Any]) -> NDArray[Any]:
-    if array.ndim < 3:  # only the panels are read often enough to matter
-        return array
-    (copy := _empty(array.shape, array.dtype))[:] = array
-    return copy
+        arrays |= {f"{key}.{one}": take(f"{name}.LayerNorm.{one}") for one in ("weight", "bias")}
+    return arrays
 
 
 class LeanTransformer:
     """A frozen BERT or RoBERTa, on one thread. It is called like `PackedTransformer`.
 
     Args:
-        config: The content of its `config.json`, which `fits` must accept.
-        arrays: Its `packed_weights`.
+        config: The content of its `config.json`, which `can_pack` must accept.
+        arrays: What `load_weights` gave.
     """
 
     def __init__(self, config: dict[str, Any], arrays: Arrays) -> None:
@@ -117,13 +122,8 @@ class LeanTransformer:
         ids, layers = np.concatenate(tokens), config["num_hidden_layers"]
         places = self._arrays["places"][positions(ids, lengths, first_position(config))]
         states = self._normalise("first", self._arrays["words"][ids] + places)
-        sizes = len(lengths), config["hidden_size"], config["num_attention_heads"]
         for layer in range(layers):
-            projected, attended = (
-                self._linear(f"{layer}.query_key_value", states),
-                _empty(states.shape),
-            )
-            kernels.call("attend", (projected, lengths, attended), *sizes)
+            attended = self._attend(self._linear(f"{layer}.query_key_value", states), lengths)
             if wanted is not None and layer == layers - 1:
                 attended, states = attended[wanted], states[wanted]
             states = self._normalise(
@@ -138,21 +138,37 @@ class LeanTransformer:
     def _linear(
         self, name: str, inputs: Floats, residual: Floats | None = None, gelu: bool = False
     ) -> Floats:
-        panels, scales, bias, bits = (
-            self._arrays[f"{name}.{one}"] for one in ("panels", "scales", "bias", "bits")
-        )
-        out = _empty((len(inputs), len(bias)))
-        kernels.call(
-            "linear",
-            (inputs, panels, scales, bias, residual, out),
-            *inputs.shape,
-            len(bias),
-            int(bits),
-            gelu,
-        )
+        bias = self._arrays[f"{name}.bias"]
+        if kernels.available():
+            parts: list[Any] = [self._arrays[f"{name}.{one}"] for one in PackedLinear._fields]
+            out = kernels.empty((len(inputs), len(bias)))
+            PackedLinear(*parts).multiply(inputs, out, gelu, residual)
+            return out
+        from scipy.special import ndtr
+
+        out = inputs @ self._arrays[f"{name}.weight"].T + bias
+        out = out * ndtr(out) if gelu else out
+        return out if residual is None else out + residual
+
+    def _attend(self, projected: Floats, lengths: NDArray[np.int64]) -> Floats:
+        width, heads = self._config["hidden_size"], self._config["num_attention_heads"]
+        out = kernels.empty((len(projected), width))
+        if kernels.available() and _heads_suit_kernel(self._config):
+            kernels.call("attend", (projected, lengths, out), len(lengths), width, heads)
+            return out
+        for end, length in zip(lengths.cumsum(), lengths, strict=True):
+            text = slice(end - length, end)
+            query, key, value = projected[text].reshape(length, 3, heads, -1).transpose(1, 2, 0, 3)
+            scores = query * (width / heads) ** -0.5 @ key.mT
+            shares = np.exp(scores - scores.max(axis=2, keepdims=True))
+            attended = shares @ value / shares.sum(axis=2, keepdims=True)
+            out[text] = attended.swapaxes(0, 1).reshape(length, width)
         return out
 
     def _normalise(self, name: str, states: Floats) -> Floats:
         weight, bias = self._arrays[f"{name}.weight"], self._arrays[f"{name}.bias"]
-        kernels.call("normalise", (states, weight, bias, self._epsilon), *states.shape)
-        return states
+        if kernels.available():
+            kernels.call("normalise", (states, weight, bias, self._epsilon), *states.shape)
+            return states
+        spread = np.sqrt(states.var(axis=1, keepdims=True) + self._epsilon)
+        return (states - states.mean(axis=1, keepdims=True)) / spread * weight + bias

@@ -5,21 +5,24 @@ seconds.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError
+from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
 
 from obverse.encoding.catalogue import EncoderSpec, ReaderSpec
 from obverse.encoding.cores import on_each_core
-from obverse.encoding.fast import known_readers, lean
+from obverse.encoding.fast import kernels, known_readers, lean
 from obverse.encoding.fast.allow_list import Declined
 from obverse.encoding.fast.architectures import Tokens
 from obverse.encoding.fast.known_encoders import read_known_encoder
 from obverse.errors import ObverseError
+from obverse.extras import has_torch
 
 Network = Callable[[Sequence[Tokens]], NDArray[np.float32]]
 """Gives each text of a batch its pooled vector."""
@@ -38,16 +41,11 @@ def why_unsupported(spec: EncoderSpec, folder: Path) -> str | None:
     return None
 
 
-def supports(spec: EncoderSpec, folder: Path) -> bool:
-    """Whether the fast path knows every setting of the encoder `spec` in `folder`."""
-    return why_unsupported(spec, folder) is None
-
-
 class PackedBackend:
     """Runs one batch on each core. On a GPU, one batch is prepared while another runs.
 
     Args:
-        spec: The encoder's settings, which `supports` must accept.
+        spec: The encoder's settings, which the fast path must know.
         folder: Its files.
         precision: The number format, which is not `auto`.
         device: Where it runs.
@@ -82,15 +80,18 @@ class PackedBackend:
     def run_tokens(self, batches: Iterable[Sequence[Tokens]]) -> Iterator[NDArray[np.float32]]:
         """`run`, for `batches` of texts that are already tokenised."""
         threads = None if self._device == "cpu" else 2
-        return on_each_core(partial(self._forward, self._network), batches, threads)
+        work = partial(self._forward, self._network)
+        # Where NumPy does the products, each core has a batch of its own already.
+        with nullcontext() if kernels.available() or has_torch() else threadpool_limits(1, "blas"):
+            yield from on_each_core(work, batches, threads)
 
     @cached_property
     def _network(self) -> Network:
         path, config = self._folder / "model.safetensors", self._config
         try:
-            if not lean.fits(config, self._precision, self._device):
+            if has_torch() and not lean.fits(config, self._precision, self._device):
                 return self._in_torch(path)
-            arrays = lean.packed_weights(self._spec, path, config, self._precision)
+            arrays = lean.load_weights(self._spec, path, config, self._precision)
             return partial(self._pool, lean.LeanTransformer(config, arrays))
         except (SafetensorError, KeyError) as error:
             raise ObverseError(

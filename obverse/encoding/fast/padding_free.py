@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from obverse.encoding.fast.architectures import Tokens, first_position, positions
+from obverse.encoding.fast.architectures import Tokens, first_position, plain_names, positions
 from obverse.encoding.fast.attention import attention
 from obverse.encoding.fast.linear import Linear, frozen_linear
 
@@ -50,11 +50,7 @@ class Weights:
         self, config: dict[str, Any], stored: dict[str, Tensor], precision: str, device: str
     ) -> None:
         self._epsilon, self._precision, self._device = config["layer_norm_eps"], precision, device
-        prefix = config["model_type"].removesuffix("-v2") + "."
-        self._stored = {
-            name.removeprefix(prefix).replace(".gamma", ".weight").replace(".beta", ".bias"): value
-            for name, value in stored.items()
-        }
+        self._stored = plain_names(config, stored)
 
     def take(self, name: str) -> Tensor:
         """The tensor called `name`."""

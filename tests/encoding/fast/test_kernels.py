@@ -7,7 +7,8 @@ from torch.nn import functional
 from obverse.encoding.encoder import Encoder
 from obverse.encoding.fast import kernels
 from obverse.encoding.fast.attention import attention
-from obverse.encoding.fast.linear import Float32Linear, Int8Linear, Int16Linear, frozen_linear
+from obverse.encoding.fast.linear import KernelLinear
+from obverse.encoding.fast.packing import pack
 from obverse.model.options import DEFAULT_ENCODER
 from obverse.research.solver.loss import FusedLogisticLoss, LogisticLoss
 from tests.samples import SMALL_ENCODER
@@ -27,12 +28,10 @@ def random(seed, *shapes):
     return (torch.randn(shape, generator=generator) for shape in shapes)
 
 
-@pytest.mark.parametrize(
-    ("kind", "error"), [(Float32Linear, 1e-6), (Int16Linear, 1e-4), (Int8Linear, 2e-2)]
-)
+@pytest.mark.parametrize(("kind", "error"), [("float32", 1e-6), ("int16", 1e-4), ("int8", 2e-2)])
 @given(
     rows=st.integers(0, 400),
-    depth=st.sampled_from([128, 384, 2176]),
+    depth=st.sampled_from([48, 128, 384, 2176]),
     width=st.sampled_from([16, 80]),
     gelu=st.booleans(),
 )
@@ -42,7 +41,7 @@ def test_each_is_a_linear_layer_with_its_gelu_or_residual(kind, error, rows, dep
     weight /= depth**0.5
     exact = x.double() @ weight.double().T + bias
     exact = functional.gelu(exact) if gelu else exact + residual
-    found = kind(weight, bias)(x, gelu, None if gelu else residual)
+    found = KernelLinear(weight, bias, kind)(x, gelu, None if gelu else residual)
     assert (
         (found - exact).abs() <= error * x.norm(dim=1)[:, None] * weight.norm(dim=1) + 2e-6
     ).all()
@@ -54,12 +53,17 @@ def test_int8_neither_overflows_nor_saturates_on_parallel_rows(seed, filled, eve
     rows = rows.sign() if even else rows
     rows[:, filled:] = 0
     for sign in (1, -1):
-        found = Int8Linear(rows, torch.zeros(16))(sign * rows).diagonal()
+        found = KernelLinear(rows, torch.zeros(16), "int8")(sign * rows).diagonal()
         torch.testing.assert_close(found, sign * rows.square().sum(dim=1), rtol=0.06, atol=0)
 
 
+def test_int16_does_not_overflow_on_parallel_rows():
+    ones = torch.ones(16, 4096)
+    assert KernelLinear(ones, torch.zeros(16), "int16")(-ones).sub(-4096).abs().max() < 10
+
+
 def test_a_layer_too_shallow_for_int8_takes_int16():
-    assert type(frozen_linear(torch.ones(16, 48), torch.ones(16), "int8")) is Int16Linear
+    assert pack(torch.ones(16, 48).numpy(), torch.ones(16).numpy(), "int8").bits == 16
 
 
 @given(

@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 from safetensors.torch import load_file, save_file
 
 from obverse.encoding.cache import VectorCache
@@ -17,6 +18,7 @@ from obverse.encoding.catalogue import (
 from obverse.encoding.encoder import Encoder
 from obverse.encoding.fast import packed
 from obverse.errors import ObverseError
+from tests.encoding.core import as_in_core
 from tests.encoding.tiny_encoders import DELETE, LIMIT, WIDTH, change, save_encoder
 from tests.samples import SMALL_ENCODER
 
@@ -74,6 +76,7 @@ ACCEPTED = {
     "no limit": {TOKENIZER: {"model_max_length": DELETE}},
     "unused prompts": {MODEL: {"prompts/query": "q ", "similarity_fn_name": "dot"}},
     "no truncate_dim": {MODEL: {"truncate_dim": None}},
+    "heads too small for the kernel": {CONFIG: {"num_attention_heads": 8}},
     "epsilon": {CONFIG: {"layer_norm_eps": 0.5}},
     "idle model settings": {
         CONFIG: {
@@ -223,6 +226,11 @@ def assert_same_as_sentence_transformers(folder, fast):
     expected = reference.encode(TEXTS, normalize_embeddings=True)
     np.testing.assert_allclose(vectors, expected, atol=1e-5)
     assert encoder.encode(TEXTS).shape == expected.shape
+    for kernels_on in (True, False) if fast else ():
+        with pytest.MonkeyPatch.context() as patch:
+            as_in_core(patch, kernels_on)
+            [vectors] = Encoder(str(folder), "cpu", "float32").run([TEXTS])
+        np.testing.assert_allclose(vectors, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ACCEPTED)
@@ -235,10 +243,11 @@ def test_any_other_setting_is_left_to_sentence_transformers(variant, name):
     assert_same_as_sentence_transformers(variant(DECLINED[name], name), fast=False)
 
 
-def test_weights_stored_in_half_precision_take_the_fast_path(variant):
-    folder = variant({CONFIG: {"dtype": "float16"}})
-    weights = load_file(folder / "model.safetensors")
-    save_file({name: value.half() for name, value in weights.items()}, folder / "model.safetensors")
+@pytest.mark.parametrize("kind", ["float16", "bfloat16"])
+def test_weights_stored_in_half_precision_take_the_fast_path(variant, kind):
+    folder = variant({CONFIG: {"dtype": kind}})
+    weights = load_file(file := folder / "model.safetensors")
+    save_file({name: value.to(getattr(torch, kind)) for name, value in weights.items()}, file)
     assert_same_as_sentence_transformers(folder, fast=True)
 
 
