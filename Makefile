@@ -9,7 +9,7 @@ export OBVERSE_MIRROR ?= $(abspath ../shared/data)
 export NLTK_DATA ?= $(abspath ../shared/nltk_data)
 endif
 
-.PHONY: run demo bench fuzz test test-services test-wheel test-lowest test-newest lint install
+.PHONY: run demo bench fuzz test test-services test-wheel test-core test-lowest test-newest lint install
 
 run: install
 	$(BIN)/obverse run
@@ -58,7 +58,11 @@ test-services: install
 		$(BIN)/pytest -m services -n 2 --dist loadfile --no-loadscope-reorder --junitxml build/services.xml
 
 test-wheel: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m wheel tests/wheel
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m wheel tests/wheel/test_installed.py
+
+# obverse-core alone, with its own dependencies, in a new environment.
+test-core: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m wheel tests/wheel/test_core.py
 
 # Each makes its own environment, with the lowest declared or the newest version of each dependency.
 test-lowest: RESOLUTION := lowest-direct

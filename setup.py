@@ -1,10 +1,10 @@
-"""What pyproject.toml cannot say: optional C kernels, and the project template in the wheel."""
+"""What both obverse and obverse-core hold: the package, optional C kernels and the template."""
 
 import runpy
 import shutil
 from pathlib import Path
 
-from setuptools import Extension, setup
+from setuptools import Extension, find_packages, setup
 from setuptools.command.build_py import build_py
 
 
@@ -19,7 +19,11 @@ class BuildWithTemplate(build_py):
             runpy.run_path("obverse/pipeline/template.py")["copy_template"](Path(), template)
 
 
+DATA = ["*.c", "*.css", "*.csv", "*.h", "*.html", "*.md", "*.svg", "*.toml", "*.tsv", "*.txt"]
+
 setup(
+    packages=find_packages(include=["obverse*"]),
+    package_data={"": DATA, "obverse": ["py.typed"], "obverse.review": ["static/*"]},
     cmdclass={"build_py": BuildWithTemplate},
     # Without a compiler, or on another processor, encoders run in float32.
     ext_modules=[

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from obverse.api import audit_model, augment_rows, evaluate_model, load_scorer, run_tests
     from obverse.model.classifier import Classifier
 
+__version__ = "0.3.0"
+
 __all__ = [
     "Classifier",
     "ObverseError",

@@ -11,7 +11,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 50
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -30,6 +30,7 @@ jobs:
       matrix:
         include:
           - {system: macos-15, python: "3.11", target: test}
+          - {system: macos-15, python: "3.11", target: test-core}
           - {system: ubuntu-24.04, python: "3.14", target: test-newest}
           - {system: ubuntu-24.04, python: "3.11", target: test-lowest}
     runs-on: ${{ matrix.system }}

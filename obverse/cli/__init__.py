@@ -3,6 +3,9 @@
 import io
 import os
 import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
 import typer
 
@@ -19,7 +22,20 @@ from obverse.cli import (
 )
 from obverse.cli.options import Command
 from obverse.errors import ObverseError
+from obverse.extras import PIPELINE, TORCH, require
 from obverse.network import keep_loopback_direct
+
+
+def _needing(command: Callable[..., None], *modules: str) -> Callable[..., None]:
+    """The `command`, which is refused at once where any of the `modules` is not installed."""
+
+    @wraps(command)
+    def checked(**arguments: Any) -> None:
+        require(f"`obverse {command.__name__}`", *modules)
+        command(**arguments)
+
+    return checked
+
 
 app = typer.Typer(
     help="Robust text classifiers from very few counterfactuals.",
@@ -34,12 +50,15 @@ for command in (
     reviewing.review,
     predicting.predict,
     predicting.evaluate,
-    predicting.export,
+    _needing(predicting.export, *TORCH, "onnx", "onnxruntime", "onnxscript"),
     auditing.audit,
     testing.test,
     augmenting.augment,
     drafting.suggest,
     drafting.flip,
+):
+    app.command(cls=Command)(command)
+for command in (
     pipeline.init,
     pipeline.run,
     pipeline.stage,
@@ -50,7 +69,7 @@ for command in (
     operations.rollback,
     operations.doctor,
 ):
-    app.command(cls=Command)(command)
+    app.command(cls=Command)(_needing(command, *PIPELINE))
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ import httpx
 import torch
 from huggingface_hub import constants, try_to_load_from_cache
 
+from obverse import __version__
 from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import REVISIONS
 from obverse.encoding.encoder import automatic_precision
@@ -42,7 +43,7 @@ def diagnose(project: Path) -> dict[str, dict[str, str]]:
 
 
 def _versions() -> dict[str, str]:
-    found = {"obverse": version("obverse"), "python": platform.python_version()}
+    found = {"obverse": __version__, "python": platform.python_version()}
     found["system"] = platform.platform()
     for line in requires("obverse") or ():
         name = re.split(r"[^\w.-]", line)[0]

@@ -9,7 +9,7 @@ from obverse.pipeline.tracking.runs import KEY
 from obverse.pipeline.tracking.store import Tracker
 
 # Obverse's own code is stored with the model, so serving installs only what that imports.
-_REQUIREMENTS = ("ftfy", "platformdirs", "pydantic", "sentence-transformers", "torch")
+_REQUIREMENTS = ("ftfy", "platformdirs", "psutil", "pydantic", "sentence-transformers", "torch")
 
 
 def register_model(tracker: Tracker, run: str, name: str, folder: Path, digest: str) -> str | None:
