@@ -16,11 +16,12 @@ from benchmarks import logistic
 from obverse.encoding.catalogue import describe, locate, short_name
 from obverse.offsets.prior import encode_prior
 from obverse.offsets.shift import VectorPairs, Vectors
+from obverse.pipeline.runs import Arm, run_table
 from obverse.pipeline.workspace import resolve
+from obverse.research.kinds import Settings
 from obverse.research.settings.offsets import SolverSettings
 from obverse.research.studies.offsets.methods import METHODS, SeedRun, seed_runs
 from obverse.research.studies.offsets.scenarios import scenarios_of, select_rows
-from obverse.research.studies.runs import Arm, run_table
 
 _BATCH_SIZE = 4
 _TOLERANCE = 1e-6
@@ -66,7 +67,7 @@ def _scores(
 def main(preset: str, *edits: str) -> None:
     from sentence_transformers import SentenceTransformer
 
-    settings, _ = resolve(Path.cwd(), preset, edits)
+    settings, _ = resolve(Settings, Path.cwd(), preset, edits)
     study = settings.studies.offsets["imdb"]
     rows = select_rows(pl.read_parquet(settings.corpora["imdb"].source), study.data)
     [scenario], [name] = scenarios_of(rows, study.data), study.encoders

@@ -49,7 +49,7 @@ def run() -> Records:
     import polars as pl
 
     from obverse.encoding.catalogue import describe, locate
-    from obverse.research.studies.runs import ARM
+    from obverse.pipeline.runs import ARM
 
     project, edits = _project()
     locate(describe(_ENCODER))

@@ -11,7 +11,7 @@ from prefect.runtime import flow_run
 from prefect.states import Completed, Crashed, State
 
 from obverse.pipeline.graph import read_graph, run_stage
-from obverse.report.terminal import print_study
+from obverse.research.report.terminal import print_study
 
 
 # DVC is the cache, so Prefect's is off.

@@ -21,7 +21,6 @@ from pydantic import Field
 from obverse.hardware import Device
 from obverse.network import redact
 from obverse.pipeline.graph import read_graph, run_stage
-from obverse.pipeline.parts import count_parts
 from obverse.pipeline.record import record
 from obverse.pipeline.tracking.environment import prepare_environment
 from obverse.pipeline.workers.config import RECORDING, DeploymentConfig
@@ -35,7 +34,9 @@ from obverse.pipeline.workers.stages import (
     unpacked,
 )
 from obverse.pipeline.workspace import edits_for, resolve
-from obverse.report.terminal import print_study
+from obverse.research.kinds import Settings
+from obverse.research.report.paper_tables import write_paper_files
+from obverse.research.report.terminal import print_study
 
 
 def say(line: str) -> None:
@@ -59,7 +60,7 @@ def alive(parent: str | None = None) -> Iterator[DeploymentConfig]:
 def stage(order: Order) -> None:
     """Run the stage in `order`. The pipeline submits this flow; do not start it by hand."""
     with alive(order.parent) as config:
-        carry_out(config, order, say)
+        carry_out(config, Settings, order, say)
 
 
 @task(cache_policy=NO_CACHE)
@@ -98,7 +99,7 @@ def delegate(
         title = name if part is None else f"{name} part {part + 1}"
         dispatcher.run(deployment, title, {"order": order.model_dump() | {"part": part}}, say)
 
-    if (parts := count_parts(exchange.settings, name)) > 1:
+    if (parts := exchange.count_parts(name)) > 1:
         with ThreadPoolExecutor(parts) as threads:
             for part in [threads.submit(copy_context().run, run, i) for i in range(parts)]:
                 part.result()
@@ -120,11 +121,13 @@ def pipeline(
     with alive() as config, unpacked(config, config.project) as folder:
         mark_silent_runs(config.patience)
         home = config.tracking_home(folder)
-        changes = [*edits_for(resolve(folder, preset)[0], encoder, seeds, device), *(edits or ())]
+        unedited, _ = resolve(Settings, folder, preset)
+        changes = [*edits_for(unedited, encoder, seeds, device), *(edits or ())]
         for study in studies or ():
-            resolve(folder, preset, changes, study)
-        project, all_studies = pin_project(config, folder, preset, changes)
-        exchange, dispatcher = Exchange(folder, config.remote), Dispatcher(config.patience)
+            resolve(Settings, folder, preset, changes, study)
+        settings, all_studies = resolve(Settings, folder, preset, changes)
+        project = pin_project(config, folder, settings)
+        exchange, dispatcher = Exchange(folder, config, Settings), Dispatcher(config.patience)
         exchange.fetch_run_cache()
         graph = {
             n: needs for n, needs in read_graph(folder, studies or all_studies).items() if "@" in n
@@ -179,9 +182,10 @@ def keep_records(
         studies: The studies to record.
         stages: The stages whose outputs a later run would need.
     """
+    data = exchange.folder / "data"
     with concurrency(RECORDING, strict=True, lease_duration=60):
         experiment = record(
-            exchange.settings, home, exchange.folder / "data", studies, say, exchange.folder
+            exchange.settings, home, data, studies, write_paper_files, say, exchange.folder
         )
     for study in studies:
         config.store.put(home / "results" / f"{study}.csv", f"runs/{flow_run.id}/{study}.csv")
@@ -209,7 +213,7 @@ def late_record(project: str, studies: list[str], outputs: Lock) -> None:
         outputs: The `dvc.lock` entries of that run's stages.
     """
     with alive() as config, unpacked(config, project) as folder:
-        exchange = Exchange(folder, config.remote)
+        exchange = Exchange(folder, config, Settings)
         exchange.receive(outputs)
         keep_records(
             config, exchange, config.tracking_home(folder), project, studies, list(outputs)

@@ -2,6 +2,8 @@
 
 from obverse.pipeline.stage import DATA, project_root, stage
 from obverse.research.corpora.fetch import fetch_corpus
+from obverse.research.settings.corpora import CorpusSettings
 
 with stage() as (settings, name):
-    fetch_corpus(settings.corpora[name], project_root(), DATA / "corpora" / f"{name}.parquet")
+    corpus = settings.read(CorpusSettings, f"corpora.{name}")
+    fetch_corpus(corpus, project_root(), DATA / "corpora" / f"{name}.parquet")

@@ -1,7 +1,10 @@
 """Check params.yaml before any work starts, and fingerprint what DVC cannot watch."""
 
-from obverse.pipeline.preflight import preflight
+from obverse.pipeline.fingerprints import write_fingerprints
 from obverse.pipeline.stage import DATA, project_root, stage
+from obverse.research.kinds import Settings
 
-with stage() as (settings, _):
-    preflight(settings, project_root(), DATA / "fingerprints")
+with stage():
+    settings = Settings.load()
+    settings.refuse_faults(project_root())
+    write_fingerprints(settings, project_root(), DATA / "fingerprints")

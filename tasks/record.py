@@ -1,7 +1,11 @@
 """Merge the tables into results/, and log the runs to MLflow."""
 
 from obverse.pipeline.record import record
-from obverse.pipeline.stage import DATA, finished_studies, project_root, stage
+from obverse.pipeline.stage import DATA, project_root, stage
+from obverse.research.kinds import Settings
+from obverse.research.report.paper_tables import write_paper_files
 
-with stage() as (settings, _):
-    record(settings, project_root(), DATA, finished_studies(settings))
+with stage():
+    settings = Settings.load()
+    names = [name for name in settings.studies.by_name if (DATA / "tables" / name).exists()]
+    record(settings, project_root(), DATA, names, write_paper_files)

@@ -17,6 +17,7 @@ from typer.main import get_command
 
 from obverse.cli import app
 from obverse.pipeline.workspace import resolve
+from obverse.research.kinds import Settings
 from tests.cli.test_reader import HEADER, TRAINING
 from tests.samples import PAIRS, REVIEWS, ROOT, read_csv, shortcut_vectors, write_csv
 
@@ -84,7 +85,9 @@ def test_each_command_of_a_page_runs(page, readers_files, cli):
         else:
             given = COMMANDS[name].make_context(name, arguments).params
             if name == "run":
-                assert resolve(ROOT, given["preset"], given["edits"] or (), given["study"])[1]
+                assert resolve(
+                    Settings, ROOT, given["preset"], given["edits"] or (), given["study"]
+                )[1]
 
 
 def test_the_python_examples_run(own_model):

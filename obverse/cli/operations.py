@@ -12,6 +12,7 @@ from obverse.errors import ObverseError
 
 
 def deploy(
+    context: Context,
     remote: Annotated[
         str | None,
         Option(metavar="URL", help="A shared folder or s3://… By default, the DVC remote."),
@@ -28,24 +29,24 @@ def deploy(
     notify: Annotated[
         str | None, Option(metavar="URL", help="A webhook to call when a run fails, or none.")
     ] = None,
-    context: Context = None,  # type: ignore[assignment]  # absent in a call from Python
 ) -> None:
     """Register the project in this folder with Prefect: a nightly run, and each preset."""
     from obverse.pipeline.tracking.environment import prepare_environment
     from obverse.pipeline.workspace import resolve
+    from obverse.research.kinds import Settings
 
-    resolve(project := Path.cwd())
+    resolve(Settings, project := Path.cwd())
     prepare_environment(project)
 
     from obverse.pipeline.workers import deployments
 
     def given(name: str, value: str) -> str | None:
-        source = context.get_parameter_source(name) if context else None
+        source = context.get_parameter_source(name)
         return None if source and source.name == "DEFAULT" else value
 
     schedule = given("cron", cron), given("timezone", timezone)
     url = deployments.choose_remote(project, remote)
-    for name in deployments.deploy(project, url, *schedule, gpu, patience, notify):
+    for name in deployments.deploy(Settings, project, url, *schedule, gpu, patience, notify):
         print(f"Deployed {name}")
     pools = " and ".join(f"`obverse worker {pool}`" for pool in deployments.POOLS[: 1 + gpu])
     print(f"The remote is {url}. Runs start once {pools} are at work.")
@@ -69,17 +70,7 @@ def worker(
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "INFO")
     os.environ.setdefault("PREFECT_WORKER_QUERY_SECONDS", "2")
     prepare_environment(Path.cwd())
-    command = [
-        sys.executable,
-        "-m",
-        "prefect",
-        "worker",
-        "start",
-        "--type",
-        "process",
-        "--pool",
-        pool,
-    ]
+    command = [sys.executable, "-m", "prefect", "worker", "start", "--type=process", "--pool", pool]
     command += ["--limit", str(limit or 1)] if limit or pool == "gpu" else []
     command += ["--with-healthcheck"] if health_check else []
     os.execv(sys.executable, command)
@@ -93,9 +84,10 @@ def rollback(
     from obverse.pipeline.tracking.failures import TrackingUnavailable
     from obverse.pipeline.tracking.store import connect
     from obverse.pipeline.workspace import resolve
+    from obverse.research.kinds import Settings
 
     if not os.environ.get("MLFLOW_TRACKING_URI"):
-        resolve(Path.cwd())
+        resolve(Settings, Path.cwd())
     try:
         with connect(Path.cwd()) as tracker:
             print(f"Version {roll_back(tracker, name)} is the {ALIAS} of {name} again.")

@@ -43,8 +43,7 @@ def init(
     """Make a pipeline project: the default studies, or with --data one on your files."""
     from obverse.io.inputs import data_problems, read_inputs, refuse_untrainable
     from obverse.pipeline.files.settings import FileStudy
-    from obverse.pipeline.project import create_project, first_comparison, locate_from
-    from obverse.research.settings.comparisons import ComparisonStudy
+    from obverse.pipeline.project import create_project, locate_from
 
     if methods and not compare:
         raise ObverseError("--method needs --compare.")
@@ -52,7 +51,7 @@ def init(
         raise ObverseError(
             "--compare needs --data to train on, --pairs to draw from, and --test to score on."
         )
-    study: FileStudy | ComparisonStudy | None = None
+    studies = None
     if data is not None:
         if folders := [file for file in (data, *(test or ())) if Path(file).is_dir()]:
             raise ObverseError(
@@ -77,16 +76,22 @@ def init(
             "encoding": encoding,
         }
         if compare:
-            study = first_comparison(shared, inputs, methods or [])
+            from obverse.research.studies.first_comparison import first_comparison
+
+            first = first_comparison(shared, inputs, methods or [])
+            studies = {
+                "comparisons": {"comparison": first.model_dump(exclude={"suite", "score_on"})}
+            }
         else:
             study = FileStudy(
                 **shared, method="recommended", class_weight="balanced", abstain_below=0.0, seed=0
             )
+            studies = {"files": {"model": study.model_dump()}}
     elif pairs or test or text or label or group or encoder != DEFAULT_ENCODER:
         raise ObverseError("--pairs, --test, --text, --label, --group and --encoder need --data.")
     elif no_header or encoding:
         raise ObverseError("--no-header and --encoding need --data.")
-    create_project(folder, study)
+    create_project(folder, studies)
     print(f"Made {folder}. Run it there with `obverse run` or `dvc repro`.")
 
 
@@ -114,13 +119,15 @@ def run(
     from obverse.pipeline.tracking.environment import prepare_environment
     from obverse.pipeline.watchdog import watched
     from obverse.pipeline.workspace import edits_for, resolve, work_folder
+    from obverse.research.kinds import Settings
 
     project, edits = Path.cwd(), edits or []
-    settings, studies = resolve(project, preset, edits, study)
+    settings, studies = resolve(Settings, project, preset, edits, study)
     if encoder:
         edits += edits_for(settings, encoder)
-        settings, studies = resolve(project, preset, edits, study)
-        studies = [name for name in studies if name in settings.studies.offsets] or studies
+        settings, studies = resolve(Settings, project, preset, edits, study)
+        every = settings.studies.by_name
+        studies = [name for name in studies if every[name].takes_encoder_option] or studies
     prepare_environment(project)
     do_without_git(project)
     os.environ.update(watched())
@@ -163,8 +170,9 @@ def ui(
 
     from obverse.pipeline.tracking.servers import serve_pages
     from obverse.pipeline.workspace import resolve
+    from obverse.research.kinds import Settings
 
-    resolve(Path.cwd())
+    resolve(Settings, Path.cwd())
 
     def announce(tool: str, address: str) -> None:
         print(f"{tool}: {address}", flush=True)

@@ -4,25 +4,27 @@ import os
 import platform
 import re
 from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, requires, version
+from importlib.metadata import PackageNotFoundError, distributions, version
 from pathlib import Path
 
 import httpx
-import torch
 from huggingface_hub import constants, try_to_load_from_cache
 
 from obverse import __version__
 from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import REVISIONS
+from obverse.encoding.cores import core_count
 from obverse.encoding.encoder import automatic_precision
 from obverse.encoding.fast import kernels
+from obverse.extras import has_torch
 from obverse.hardware import choose_device
 from obverse.model.options import DEFAULT_ENCODER
 from obverse.network import redact
 
+_DISTRIBUTIONS = ("obverse", "obverse-core")
 _SECONDS_TO_ANSWER = 5
 _SHOWN_VARIABLES = re.compile(
-    r"OBVERSE_(?!SITE)|HF_H|NLTK_DATA|OMP_NUM|(https?|no|all)_proxy", re.I
+    r"OBVERSE_(?!DEPLOYMENT)|HF_H|NLTK_DATA|OMP_NUM|(https?|no|all)_proxy", re.I
 )
 
 
@@ -45,7 +47,8 @@ def diagnose(project: Path) -> dict[str, dict[str, str]]:
 def _versions() -> dict[str, str]:
     found = {"obverse": __version__, "python": platform.python_version()}
     found["system"] = platform.platform()
-    for line in requires("obverse") or ():
+    ours = (one for name in _DISTRIBUTIONS for one in distributions(name=name))
+    for line in (line for one in ours for line in one.requires or ()):
         name = re.split(r"[^\w.-]", line)[0]
         with suppress(PackageNotFoundError):
             found |= {} if "extra ==" in line else {name: version(name)}
@@ -54,10 +57,16 @@ def _versions() -> dict[str, str]:
 
 def _hardware() -> dict[str, str]:
     device, has_kernels = choose_device(), kernels.available()
+    processor, card = platform.processor() or "unknown", ""
+    if has_torch():
+        import torch
+
+        processor = str(torch.cpu.get_capabilities().get("cpu_name"))
+        card = f" ({torch.cuda.get_device_name()})" if device == "cuda" else ""
     return {
-        "processor": f"{torch.cpu.get_capabilities().get('cpu_name')} ({platform.machine()})",
-        "threads": str(torch.get_num_threads()),
-        "device": f"cuda ({torch.cuda.get_device_name()})" if device == "cuda" else device,
+        "processor": f"{processor} ({platform.machine()})",
+        "threads": str(core_count()),
+        "device": device + card,
         "kernels": kernels.instructions() if has_kernels else "none",
         "precision": automatic_precision(device, device == "cpu" and has_kernels, True),
     }

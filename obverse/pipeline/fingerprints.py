@@ -5,7 +5,6 @@ Stages depend on these fingerprints, so they run again when the code or a file c
 
 import hashlib
 import json
-from collections.abc import Iterable
 from pathlib import Path
 
 from obverse.atomic import atomic_folder
@@ -13,7 +12,7 @@ from obverse.errors import ObverseError
 from obverse.io.paths import split_sheet
 from obverse.pipeline.dependencies import PACKAGE, Uses, code_of
 from obverse.pipeline.outside_code import method_hash
-from obverse.pipeline.settings import Settings
+from obverse.pipeline.settings import ProjectSettings
 from obverse.pipeline.template import stage_scripts
 
 
@@ -35,38 +34,27 @@ def _code_lines(script: Path, known: Uses) -> str:
     return "".join(lines)
 
 
-def write_fingerprints(settings: Settings, project: Path, out: Path) -> None:
-    """Write one file of hashes for each script, corpus, lexicon, comparison and `files` study.
+def write_fingerprints(settings: ProjectSettings, project: Path, out: Path) -> None:
+    """Write the hashes of each script's code, and of each study's files and outside methods.
 
     Args:
         settings: The parameters of the run.
         project: The folder that the paths of users' files start from.
         out: The folder to write.
     """
+    known: Uses = {}
+    # A user's own stages may have scripts in the project's tasks/.
+    scripts = {script.stem: script for script in project.glob("tasks/*.py")} | stage_scripts()
+    texts = {f"code/{name}": _code_lines(script, known) for name, script in scripts.items()}
+    for name, files in settings.input_files().items():
+        lines = [f"{file_hash(project / split_sheet(file)[0])}  {file}\n" for file in files]
+        texts[name] = "".join(lines) or "no file\n"
+    for name, study in settings.studies.by_name.items():
+        outside = study.outside_methods
+        hashes = {method: method_hash(method, project, outside) for method in outside}
+        texts[f"methods/{name}"] = json.dumps(hashes, indent=1)
+    texts["studies"] = "\n".join(settings.studies.by_name)
     with atomic_folder(out) as folder:
-
-        def write(name: str, base: Path, files: Iterable[str | None]) -> None:
-            lines = [
-                f"{file_hash(base / split_sheet(file)[0])}  {file}\n" for file in files if file
-            ]
+        for name, text in texts.items():
             (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).write_text("".join(lines) or "no file\n", encoding="utf-8")
-
-        known: Uses = {}
-        # A user's own stages may have scripts in the project's tasks/.
-        for script in (*project.glob("tasks/*.py"), *stage_scripts().values()):
-            (folder / "code").mkdir(exist_ok=True)
-            (folder / "code" / script.stem).write_text(_code_lines(script, known), encoding="utf-8")
-        for name, corpus in settings.corpora.items():
-            write(f"corpora/{name}", project, [corpus.file, corpus.path])
-        for name, study in settings.studies.diffusion.items():
-            write(f"files/{name}", project, [] if study.lexicon == "wordnet" else [study.lexicon])
-        for name, files in settings.studies.files.items():
-            write(f"files/{name}", project, files.input_files)
-        for name, comparison in settings.studies.comparisons.items():
-            write(f"files/{name}", project, comparison.input_files)
-            outside = comparison.outside_methods
-            hashes = {method: method_hash(method, project, outside) for method in outside}
-            (folder / "methods").mkdir(exist_ok=True)
-            (folder / "methods" / name).write_text(json.dumps(hashes, indent=1))
-        (folder / "studies").write_text("\n".join(settings.studies.names))
+            (folder / name).write_text(text, encoding="utf-8")

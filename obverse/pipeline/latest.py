@@ -1,19 +1,22 @@
 """A copy of each study's latest tables, wherever it ran, with its table and figure for a paper."""
 
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from obverse.atomic import atomic_folder
 from obverse.errors import ObverseError
-from obverse.research.report.paper_tables import paper_tables
-from obverse.research.report.tables import Study
+from obverse.pipeline.tables import Study
+
+WritePaperFiles = Callable[[Study, Path], None]
+"""Writes a study's `table.*` and `figure.*` into a folder."""
 
 
-def keep_latest(tables: Path, home: Path) -> Path:
+def keep_latest(tables: Path, home: Path, write_paper_files: WritePaperFiles) -> Path:
     """Keep the output `tables` of an `evaluate` stage in the project `home`.
 
     Returns:
-        A folder with `table.tex`, `table.md`, `figure.pdf` and `figure.svg`.
+        The folder that `write_paper_files` has filled.
     """
     kept = home / ".obverse" / "latest" / tables.name
     same = (
@@ -21,16 +24,10 @@ def keep_latest(tables: Path, home: Path) -> Path:
         for file in tables.iterdir()
     )
     if not all(same):
-        from obverse.research.report.paper_figure import paper_figure
-
-        study = Study.read(tables)
         with atomic_folder(kept) as folder:
             shutil.copytree(tables, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-            (paper := folder / "paper").mkdir()
-            (paper / "table.tex").write_text(paper_tables(study, "latex"), encoding="utf-8")
-            (paper / "table.md").write_text(paper_tables(study, "markdown"), encoding="utf-8")
-            (paper / "figure.pdf").write_bytes(paper_figure(study, "pdf"))
-            (paper / "figure.svg").write_bytes(paper_figure(study, "svg"))
+            (folder / "paper").mkdir()
+            write_paper_files(Study.read(tables), folder / "paper")
     return kept / "paper"
 
 

@@ -1,4 +1,4 @@
-"""The parts of a stage, which run side by side on workers or in processes of this machine."""
+"""The parts of a stage, run side by side in processes of this machine."""
 
 import os
 import subprocess
@@ -6,23 +6,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from obverse.encoding.cores import core_count
-from obverse.pipeline.settings import Settings
-
-
-def count_parts(settings: Settings, stage: str) -> int:
-    """Into how many parts the DVC `stage` can be split, in a run with these `settings`.
-
-    Encoding is split by encoder, and neural training by encoder and seed.
-    """
-    kind, _, name = stage.partition("@")
-    if kind == "embed":
-        offsets = settings.studies.offsets[name]
-        # Each part would write the automatic pairs again, and machines might write different ones.
-        return 1 if "auto_pairs" in offsets.data.extras else len(offsets.encoders)
-    if kind not in ("diffusion", "classifier_dual"):
-        return 1
-    study = settings.studies.diffusion[name]
-    return study.seeds * (1 if kind == "diffusion" else len(study.encoders))
 
 
 def run_parts(parts: int, at_once: int) -> None:

@@ -9,20 +9,11 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from obverse.errors import ObverseError
-from obverse.io.inputs import Inputs
 from obverse.io.paths import split_sheet
 from obverse.pipeline.dvc_commands import dvc
-from obverse.pipeline.files.settings import FileStudy
-from obverse.pipeline.settings import Studies, read_yaml
+from obverse.pipeline.settings import read_yaml
 from obverse.pipeline.template import PLOTS, PROJECT_PARTS, copy_template, template_folder
-from obverse.research.settings.comparisons import ComparisonStudy
-from obverse.research.studies.comparisons.files import pool_of
-from obverse.research.studies.comparisons.suite import parse_method
 
-FILE_STUDY = "model"
-COMPARISON = "comparison"
-
-_USUAL_K = 16
 _IGNORED = ("/.obverse/", "/.venv/", "/dvc_plots/", "__pycache__/")
 
 
@@ -55,31 +46,15 @@ def locate_from(project: Path, file: str) -> str:
     return (path.relative_to(project) if path.is_relative_to(project) else path).as_posix()
 
 
-def first_comparison(files: dict[str, Any], inputs: Inputs, methods: list[str]) -> ComparisonStudy:
-    """The study that `obverse init --compare` writes.
-
-    Args:
-        files: The settings that name the files, their columns and the encoder.
-        inputs: Those files, as they were read.
-        methods: What to compare besides `original`, `added` and `recommended`.
-    """
-    for name in methods:
-        parse_method(name)
-    if not (pairs := len(pool_of(inputs))):
-        raise ObverseError(f"{files['pairs']} has no usable pair, so there is nothing to compare.")
-    every = list(dict.fromkeys(["original", "added", "recommended", *methods]))
-    k = min(_USUAL_K, pairs)
-    return ComparisonStudy(**files, methods=every, k=[k], seeds=10, baseline="original")
-
-
-def create_project(folder: Path, study: FileStudy | ComparisonStudy | None = None) -> None:
+def create_project(folder: Path, studies: dict[str, Any] | None = None) -> None:
     """Create a project. It refuses to overwrite an existing one.
 
     Args:
         folder: Where to create it.
-        study: The project's only study. With None, it gets the default studies.
+        studies: Its only studies, as `params.yaml` has them: by kind, then by name. With None, it
+            gets the default studies.
     """
-    parts = PROJECT_PARTS if study is None else ("params.yaml", PLOTS)
+    parts = PROJECT_PARTS if studies is None else ("params.yaml", PLOTS)
     written = dict.fromkeys(Path(part).parts[0] for part in ("dvc.yaml", *parts, ".dvcignore"))
     if taken := [part for part in written if (folder / part).exists()]:
         raise ObverseError(f"{folder} already has {', '.join(taken)}. Choose another folder.")
@@ -89,8 +64,8 @@ def create_project(folder: Path, study: FileStudy | ComparisonStudy | None = Non
     outputs = ["/data/figures/", "/data/fingerprints/"]
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
         ignored.write("\n".join(["", *_IGNORED, *outputs, ""]))
-    if study is not None:
-        _keep_only(folder, study)
+    if studies is not None:
+        _keep_only(folder, studies)
 
 
 def _git(folder: Path, *arguments: str) -> bool:
@@ -113,16 +88,12 @@ def do_without_git(project: Path) -> None:
         dvc(project, "config", "--local", "core.no_scm", "true")
 
 
-def _keep_only(folder: Path, study: FileStudy | ComparisonStudy) -> None:
-    """Write the settings of this study alone, and the stages that it needs."""
-    if isinstance(study, FileStudy):
-        kind, own = "files", {FILE_STUDY: study.model_dump()}
-    else:
-        kind, own = "comparisons", {COMPARISON: study.model_dump(exclude={"suite", "score_on"})}
+def _keep_only(folder: Path, studies: dict[str, Any]) -> None:
+    """Write the settings of these studies alone, and the stages that they need."""
     yaml = round_trip_yaml()
-    settings: Any = yaml.load(folder / "params.yaml")
+    settings = yaml.load(folder / "params.yaml")
     settings["corpora"] = {}
-    settings["studies"] = {other: own if other == kind else {} for other in Studies.model_fields}
+    settings["studies"] = {kind: studies.get(kind, {}) for kind in settings["studies"]}
     yaml.dump(settings, folder / "params.yaml")
     yaml.dump(current_graph(folder), folder / "dvc.yaml")
 

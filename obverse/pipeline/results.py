@@ -8,8 +8,8 @@ import polars as pl
 
 from obverse.atomic import atomic
 from obverse.errors import ObverseError
-from obverse.research.report.tables import Study
-from obverse.research.studies.runs import BIASED
+from obverse.pipeline.runs import BIASED
+from obverse.pipeline.tables import Study
 
 _MEASURES = ("mean", "std", "seeds", "gain", "low", "high", "p", "p_seeds", "p_holm")
 _SINCE_RELEASE = ("metric", "paired_by", "p_holm")  # the columns of gains that 0.1.0 lacked

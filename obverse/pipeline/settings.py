@@ -1,95 +1,79 @@
 """The types and checks of `params.yaml`. The values live in that file."""
 
+from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from pydantic import (
-    Field,
-    ValidationError,
-    model_validator,
-)
+from pydantic import TypeAdapter, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from obverse.errors import ObverseError
 from obverse.hardware import Device, Precision
-from obverse.pipeline.files.settings import FileStudy
+from obverse.pipeline.kinds import StudyKind
 from obverse.pipeline.sections import Name, Section
-from obverse.research.settings.comparisons import ComparisonStudy
-from obverse.research.settings.corpora import CorpusSettings
-from obverse.research.settings.diffusion import DiffusionStudy
-from obverse.research.settings.editing import EditingStudy
-from obverse.research.settings.offsets import OffsetStudy, SolverSettings
+
+T = TypeVar("T")
 
 
 class Studies(Section):
-    """The studies of each kind, by name.
-
-    Attributes:
-        offsets: Comparisons of offset methods.
-        diffusion: Comparisons of DCA with its baselines.
-        editing: Comparisons of ways to rewrite a text for another label.
-        files: Models trained on a user's files.
-        comparisons: Comparisons of the ways that `obverse train` offers.
-    """
-
-    offsets: dict[Name, OffsetStudy]
-    diffusion: dict[Name, DiffusionStudy]
-    editing: dict[Name, EditingStudy] = Field(default={})
-    files: dict[Name, FileStudy]
-    comparisons: dict[Name, ComparisonStudy] = Field(default={})
+    """The section `studies`. A subclass has a field `dict[Name, KIND]` for each `StudyKind`."""
 
     @property
-    def names(self) -> list[str]:
-        """The name of every study, kind by kind."""
-        return [*self.offsets, *self.comparisons, *self.diffusion, *self.editing, *self.files]
+    def by_name(self) -> dict[str, StudyKind]:
+        """Every study, kind by kind."""
+        return {name: study for _, studies in self for name, study in studies.items()}
 
-    def __getitem__(self, name: str) -> Section:
-        found = self.offsets.get(name) or self.diffusion.get(name) or self.editing.get(name)
-        return found or self.comparisons.get(name) or self.files[name]
+    @property
+    def by_key(self) -> dict[str, StudyKind]:
+        """Every study, by its key in `params.yaml`: `studies.KIND.NAME`."""
+        return {f"studies.{kind}.{name}": own[name] for kind, own in self for name in own}
 
-    def corpus_of(self, name: str) -> str | None:
-        """The corpus that the study called `name` reads. Comparisons and `files` have none."""
-        if name in self.offsets:
-            return self.offsets[name].data.corpus
-        study = self.diffusion.get(name) or self.editing.get(name)
-        return study.corpus if study else None
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        names = [name for _, studies in self for name in studies]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two studies are called {repeated[0]!r}")
+        return self
 
 
-class Settings(Section):
-    """The whole of `params.yaml`.
+class RunSettings(Section):
+    """The settings that apply to every study.
 
     Attributes:
         preset: The name that the results are recorded under.
         device: Where the models run.
         precision: The encoders' number format.
-        corpora: The data sets, by the names that studies use for them.
-        solver: How offsets studies choose C.
-        studies: What to run.
     """
 
     preset: Name
     device: Device
     precision: Precision
-    corpora: dict[Name, CorpusSettings]
-    solver: SolverSettings
+
+
+class ProjectSettings(RunSettings):
+    """The whole of `params.yaml`. The pipeline is handed a subclass, which names the kinds."""
+
     studies: Studies
 
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        for name in self.studies.names:
-            if self.studies.names.count(name) > 1:
-                raise ValueError(f"two studies are called {name!r}")
-            if (corpus := self.studies.corpus_of(name)) not in (None, *self.corpora):
-                raise ValueError(f"the study {name!r} reads {corpus!r}, which is not in corpora")
-        for name, study in self.studies.offsets.items():
-            if min(study.k) < self.solver.folds:
-                raise ValueError(f"the study {name!r} has a k below solver.folds")
-        for name, editing in self.studies.editing.items():
-            other = self.studies.diffusion.get(editing.diffusion)
-            if not other or ("dca" in editing.methods and "dca" not in other.methods):
-                raise ValueError(f"the study {name!r} needs `diffusion` to name a study with dca")
-        return self
+    @classmethod
+    def load(cls, path: Path = Path("params.yaml")) -> Self:
+        """Read the `params.yaml` at `path`, and check its keys and types."""
+        return validate(cls, read_yaml(path), str(path))
+
+    def input_files(self) -> dict[str, list[str]]:
+        """The user's files, by the name of their fingerprint."""
+        return {f"files/{name}": study.input_files for name, study in self.studies.by_name.items()}
+
+    def faults(self, project: Path) -> Iterator[str]:
+        """Describe each setting that names something which Obverse and the `project` lack."""
+        for key, study in self.studies.by_key.items():
+            yield from (f"{key}: {fault}" for fault in study.faults(project))
+
+    def refuse_faults(self, project: Path, origin: str = "params.yaml") -> None:
+        """Raise an error that lists the `faults` of a `project`, as being in the file `origin`."""
+        if faults := list(self.faults(project)):
+            raise _wrong_settings(origin, faults)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -103,15 +87,17 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return tree
 
 
-def validate(tree: dict[str, Any], origin: str) -> Settings:
+def validate(kind: type[T], tree: object, origin: str, *place: str) -> T:
     """Turn parsed YAML into settings, or raise an error that names every wrong key and value.
 
     Args:
+        kind: The class of the settings.
         tree: The keys and values.
         origin: The files that they came from, for the message.
+        *place: The keys that lead to them there, if they are only a section.
     """
     try:
-        return Settings.model_validate(tree)
+        return TypeAdapter(kind).validate_python(tree)
     except ValidationError as error:
         faults = error.errors()
     missing = [str(fault["loc"][-1]) for fault in faults if fault["type"] == "missing"]
@@ -123,15 +109,10 @@ def validate(tree: dict[str, Any], origin: str) -> Settings:
             message = "no such setting" + (f"; did you mean {close[0]!r}?" if close else "")
         elif not isinstance(fault["input"], dict):
             message += f" (got {fault['input']!r})"
-        lines.append(f"{'.'.join(map(str, fault['loc'])) or 'settings'}: {message}")
-    raise wrong_settings(origin, lines)
+        key = ".".join(map(str, (*place, *fault["loc"])))
+        lines.append(f"{key or 'settings'}: {message}")
+    raise _wrong_settings(origin, lines)
 
 
-def wrong_settings(origin: str, faults: list[str]) -> ObverseError:
-    """An error that lists the `faults`, each `KEY: what is wrong`, of the file named `origin`."""
+def _wrong_settings(origin: str, faults: list[str]) -> ObverseError:
     return ObverseError("\n  ".join([f"Wrong settings in {origin}:", *faults]))
-
-
-def load_settings(path: Path = Path("params.yaml")) -> Settings:
-    """Read and check the `params.yaml` at `path`."""
-    return validate(read_yaml(path), str(path))

@@ -5,11 +5,31 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict
 
 from obverse.errors import ObverseError
-from obverse.pipeline.settings import Settings, load_settings
+from obverse.pipeline.settings import RunSettings, T, read_yaml, validate
 
 DATA = Path("data")
+
+_FILE = "params.yaml"
+
+
+class StageSettings(RunSettings):
+    """`params.yaml` for one stage. It loads no code of the sections that it does not read."""
+
+    model_config = ConfigDict(extra="allow")
+
+    def read(self, kind: type[T], key: str) -> T:
+        """The section at a dotted `key`, such as `studies.offsets.imdb`, checked as this `kind`."""
+        tree: Any = self.model_extra
+        for part in (place := key.split(".")):
+            if not isinstance(tree, dict) or part not in tree:
+                raise ObverseError(f"{_FILE} has no {key}.")
+            tree = tree[part]
+        return validate(kind, tree, _FILE, *place)
 
 
 def project_root() -> Path:
@@ -27,18 +47,13 @@ def home_of(project: Path) -> Path:
 
 
 @contextmanager
-def stage() -> Iterator[tuple[Settings, str]]:
+def stage() -> Iterator[tuple[StageSettings, str]]:
     """Yield the settings, and the study or corpus that the command line names.
 
     An `ObverseError` or `OSError` in the block is printed, and the script exits with status 2.
     """
     try:
-        yield load_settings(), "".join(sys.argv[1:2])
+        yield validate(StageSettings, read_yaml(Path(_FILE)), _FILE), "".join(sys.argv[1:2])
     except (ObverseError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
-
-
-def finished_studies(settings: Settings) -> list[str]:
-    """The studies in `settings` whose table of results exists."""
-    return [name for name in settings.studies.names if (DATA / "tables" / name).exists()]

@@ -9,16 +9,17 @@ import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ruamel.yaml import YAML, YAMLError
 
 from obverse.errors import ObverseError
 from obverse.pipeline.dvc_commands import dvc
-from obverse.pipeline.preflight import check_names
 from obverse.pipeline.project import configure_dvc
-from obverse.pipeline.settings import Settings, read_yaml, validate
+from obverse.pipeline.settings import ProjectSettings, read_yaml, validate
 from obverse.pipeline.template import PLOTS, copy_template
+
+Settings = TypeVar("Settings", bound=ProjectSettings)
 
 
 def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -70,32 +71,39 @@ def _parse_edit(edit: str) -> dict[str, Any]:
 
 
 def edits_for(
-    settings: Settings, encoder: str | None, seeds: int | None = None, device: str | None = None
+    settings: ProjectSettings,
+    encoder: str | None,
+    seeds: int | None = None,
+    device: str | None = None,
 ) -> list[str]:
     """Turn the shorthand options of a run into `KEY=VALUE` edits. None makes no edit.
 
     Args:
         settings: Gives the studies to edit.
-        encoder: The only encoder of every offsets study.
-        seeds: The number of seeds of every offsets and diffusion study.
+        encoder: The only encoder of every study that takes this option.
+        seeds: The number of seeds of every study that has seeds.
         device: Where the models run.
     """
-    offsets = [f"studies.offsets.{name}" for name in settings.studies.offsets]
-    seeded = offsets + [f"studies.diffusion.{name}" for name in settings.studies.diffusion]
-    seeded += [f"studies.comparisons.{name}" for name in settings.studies.comparisons]
-    return [
-        *(f"{study}.encoders={json.dumps([encoder])}" for study in offsets if encoder),
-        *(f"{study}.seeds={seeds}" for study in seeded if seeds),
-        *([f"device={device}"] if device else []),
-    ]
+    edits = []
+    for key, study in settings.studies.by_key.items():
+        if encoder and study.takes_encoder_option:
+            edits.append(f"{key}.encoders={json.dumps([encoder])}")
+        if seeds and "seeds" in type(study).model_fields:
+            edits.append(f"{key}.seeds={seeds}")
+    return [*edits, f"device={device}"] if device else edits
 
 
 def resolve(
-    project: Path, preset: str | None = None, edits: Sequence[str] = (), study: str | None = None
+    schema: type[Settings],
+    project: Path,
+    preset: str | None = None,
+    edits: Sequence[str] = (),
+    study: str | None = None,
 ) -> tuple[Settings, list[str]]:
     """The validated settings of a run, and the names of the studies that it is to run.
 
     Args:
+        schema: The class of `params.yaml`, which names the kinds of study.
         project: The folder that holds `params.yaml`.
         preset: The name of a file in `presets/` to apply on top of it.
         edits: `KEY=VALUE` changes to apply last, as from `--set`.
@@ -112,10 +120,10 @@ def resolve(
     for edit in edits:
         tree = overlay(tree, _parse_edit(edit))
     origin = " or ".join([*origins, "--set"] if edits else origins)
-    settings = validate(tree, origin)
-    check_names(settings, origin, project)
-    names = names or settings.studies.names
-    if unknown := set(names) - set(settings.studies.names):
+    settings = validate(schema, tree, origin)
+    settings.refuse_faults(project, origin)
+    names = names or list(settings.studies.by_name)
+    if unknown := set(names) - set(settings.studies.by_name):
         raise ObverseError(
             f"presets/{preset}.yaml runs studies that do not exist: {sorted(unknown)}."
         )
@@ -127,7 +135,7 @@ def resolve(
 
 
 def work_folder(
-    project: Path, settings: Settings, preset: str | None, edits: Sequence[str]
+    project: Path, settings: ProjectSettings, preset: str | None, edits: Sequence[str]
 ) -> Path:
     """Prepare the folder that a run works in. With no preset or edits, that is the project.
 

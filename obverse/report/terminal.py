@@ -1,7 +1,6 @@
 """Tables and summaries for the terminal. Users' text is never read as markup."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -111,22 +110,3 @@ def print_scores(scores: dict[str, Any]) -> None:
         ]
         note = f"Worst group: {percent(scores['worst_group'])}%."
         print_grid(Grid("By group", ["group", "label", "rows", "accuracy"], cells, 2, note))
-
-
-def print_study(folder: Path) -> list[dict[str, str]]:
-    """Print a study's headline tables, and return their rows.
-
-    Args:
-        folder: The folder of the study's scores.
-    """
-    from obverse.research.report.tables import Study, headline_grids
-
-    study, rows = Study.read(folder), []
-    for grid in headline_grids(study):
-        print_grid(grid)
-        rows += [
-            dict(zip(["table", *grid.header], [grid.title, *row], strict=True)) for row in grid.rows
-        ]
-    for line in study.about.get("verdict", ()):
-        print(line)
-    return rows

@@ -6,7 +6,7 @@ import pytest
 
 from obverse.encoding.catalogue import MULTILINGUAL_ENCODER
 from obverse.model.folder import load_model
-from obverse.pipeline.settings import load_settings
+from obverse.research.kinds import Settings
 from tests.samples import REVIEWS, TINY_BERT, parse_csv, read_csv, write_csv
 
 ROWS = [list(row.values()) for row in read_csv(REVIEWS)]
@@ -40,7 +40,7 @@ def test_a_file_with_no_header_in_another_encoding_goes_through_the_commands(cli
     assert len(parse_csv(cli("predict", model, file, *flags).out)) == len(ROWS)
     assert len(parse_csv(cli("predict", model, REVIEWS).out)) == len(ROWS)
     assert cli("init", tmp_path / "project", "--data", file, *flags).code == 0
-    [study] = load_settings(tmp_path / "project" / "params.yaml").studies.files.values()
+    [study] = Settings.load(tmp_path / "project" / "params.yaml").studies.files.values()
     assert (study.no_header, study.encoding) == (True, "utf-16-le")
 
 

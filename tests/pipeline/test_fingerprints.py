@@ -7,13 +7,17 @@ from obverse.pipeline.project import create_project
 from tests.pipeline.tiny import command
 from tests.samples import ROOT
 
-ENCODING = {"embed", "compare", "train", "augment", "tune_editor", "flip", "record"}
-EVERY = {task.stem for task in ROOT.glob("tasks/*.py")}
+ENCODING = {"embed", "compare", "train", "augment", "tune_editor", "flip"}
+EVERY = {task.stem for task in ROOT.glob("tasks/*.py")} - {
+    "preflight",
+    "record",
+}  # these always run
 
 
 @pytest.fixture(scope="module")
 def code():
-    return {task.stem: code_of(task) for task in ROOT.glob("tasks/*.py")}
+    known = {}
+    return {task.stem: code_of(task, known=known) for task in ROOT.glob("tasks/*.py")}
 
 
 @pytest.mark.parametrize(
@@ -26,14 +30,15 @@ def code():
         ("encoding/fast/_linear.h", {"classifier", *ENCODING}),
         ("report/style.css", {"report", "train"}),
         ("research/report/studies.html", {"report"}),
-        ("pipeline/tracking/served.py", {"record"}),
+        ("pipeline/tracking/served.py", set()),
+        ("research/settings/editing.py", {"tune_editor", "flip"}),
         ("pipeline/sections.py", EVERY),
         ("cli/training.py", set()),
     ],
 )
 def test_a_file_reruns_just_the_stages_that_use_it(code, file, stages):
     assert (PACKAGE / file).exists()
-    assert {stage for stage, files in code.items() if PACKAGE / file in files} == stages
+    assert {stage for stage in EVERY if PACKAGE / file in code[stage]} == stages
 
 
 def test_every_source_of_the_kernels_is_tracked(code):
@@ -76,20 +81,21 @@ def test_every_form_of_import_is_followed(tmp_path, statement, files):
     assert set(code_of(tmp_path / "tasks" / "stage.py", tmp_path / "lib")) == expected
 
 
-@pytest.mark.parametrize("scripts", ["tasks", "obverse/template/tasks"], ids=["checkout", "wheel"])
-def test_an_edit_to_a_script_or_to_what_it_imports_changes_its_fingerprint(tmp_path, scripts):
+def test_an_edit_to_a_script_or_to_what_it_imports_changes_its_fingerprint(tmp_path):
+    scripts = "obverse/template/tasks"  # where a wheel has them
     shutil.copytree(PACKAGE, tmp_path / "obverse")
     shutil.copytree(ROOT / "tasks", tmp_path / scripts)
     create_project(project := tmp_path / "project")
 
-    def after_editing(file):
-        with (tmp_path / file).open("a") as source:
-            source.write("# edited\n")
+    def after_editing(*files):
+        for file in files:
+            with (tmp_path / file).open("a") as source:
+                source.write("# edited\n")
         command(project, "obverse", "stage", "preflight", PYTHONPATH=str(tmp_path))
         return (project / "data" / "fingerprints" / "code" / "offsets").read_text()
 
-    first = after_editing("obverse/cli/options.py")
-    assert "  tasks/offsets.py\n" in first
-    assert after_editing("obverse/research/dca/joint.py") == first
-    second = after_editing(f"{scripts}/offsets.py")
-    assert first != second != after_editing("obverse/offsets/plan.py")
+    first = after_editing("obverse/research/dca/joint.py")
+    assert "research/dca" not in first
+    second = after_editing(f"{scripts}/offsets.py", "obverse/offsets/plan.py")
+    changed = {line.split()[1] for line in set(second.splitlines()) - set(first.splitlines())}
+    assert changed == {"tasks/offsets.py", "offsets/plan.py"}

@@ -4,6 +4,7 @@ from obverse.pipeline.graph import run_stage
 from obverse.pipeline.project import create_project, current_graph
 from obverse.pipeline.settings import read_yaml
 from obverse.pipeline.workspace import resolve, work_folder
+from obverse.research.kinds import Settings
 from tests.pipeline.tiny import change, command
 from tests.samples import REVIEWS, ROOT
 
@@ -37,7 +38,7 @@ def test_a_users_own_stage_runs_in_a_work_folder(project):
     with (project / "dvc.yaml").open("a") as graph:
         graph.write("  mine: {cmd: python tasks/mine.py, deps: [data/fingerprints/code/mine]}\n")
     edits, shown = ["preset=other"], []
-    folder = work_folder(project, resolve(project, edits=edits)[0], None, edits)
+    folder = work_folder(project, resolve(Settings, project, edits=edits)[0], None, edits)
     for name in ("preflight", "mine"):
         assert run_stage(project, folder, name, shown.append)
     assert "my own" in shown

@@ -5,13 +5,14 @@ import pytest
 from obverse.errors import ObverseError
 from obverse.pipeline.settings import read_yaml, validate
 from obverse.pipeline.workspace import resolve
+from obverse.research.kinds import Settings
 from tests.samples import ROOT
 
 
 @pytest.mark.parametrize("preset", [None, *(path.stem for path in ROOT.glob("presets/*.yaml"))])
 def test_every_shipped_preset_is_valid(preset):
-    settings, studies = resolve(ROOT, preset)
-    assert set(studies) <= set(settings.studies.names)
+    settings, studies = resolve(Settings, ROOT, preset)
+    assert set(studies) <= set(settings.studies.by_name)
     assert (settings.preset == "default") == (preset is None)
 
 
@@ -38,11 +39,11 @@ def test_every_shipped_preset_is_valid(preset):
 )
 def test_a_wrong_key_or_value_is_named(edit, message):
     with pytest.raises(ObverseError, match=re.escape(message)):
-        resolve(ROOT, edits=[edit])
+        resolve(Settings, ROOT, edits=[edit])
 
 
 def test_an_overlay_changes_only_what_it_names():
-    default, paper = (resolve(ROOT, preset)[0] for preset in (None, "paper"))
+    default, paper = (resolve(Settings, ROOT, preset)[0] for preset in (None, "paper"))
     assert paper.studies.offsets["imdb"].data.extras == ["reviews", "wang_culotta"]
     assert paper.studies.offsets["imdb"].k == default.studies.offsets["imdb"].k
 
@@ -50,11 +51,11 @@ def test_an_overlay_changes_only_what_it_names():
 @pytest.mark.parametrize(("flags", "known"), [({"preset": "x"}, "paper"), ({"study": "x"}, "sst2")])
 def test_an_unknown_preset_or_study_lists_the_known_ones(flags, known):
     with pytest.raises(ObverseError, match=known):
-        resolve(ROOT, **flags)
+        resolve(Settings, ROOT, **flags)
 
 
 def test_a_preset_builds_on_its_base_and_a_study_on_its_like():
-    studies = resolve(ROOT, "cpu_bert")[0].studies.diffusion
+    studies = resolve(Settings, ROOT, "cpu_bert")[0].studies.diffusion
     assert (studies["sst2"].seeds, studies["sst2"].generator.width) == (1, 64)
     assert (studies["yelp5"].threshold, studies["yelp5"].generator.width) == (0.41, 64)
 
@@ -65,4 +66,7 @@ def test_parameters_from_before_the_optional_sections_still_load():
     study = {key: tree["studies"]["diffusion"]["sst2"][key] for key in first}
     del study["generator"]["snap_to"], tree["studies"]["editing"]
     tree["studies"]["diffusion"]["sst2"] = study
-    assert validate(tree, "params.yaml").studies.diffusion["sst2"].methods == ["original", "dual"]
+    assert validate(Settings, tree, "params.yaml").studies.diffusion["sst2"].methods == [
+        "original",
+        "dual",
+    ]

@@ -15,7 +15,7 @@ from obverse.io.options import TableOptions
 from obverse.io.phrases import read_phrases
 from obverse.model.session import Options
 from obverse.pipeline.files.settings import FileStudy
-from obverse.research.studies.runs import Arm, run_table
+from obverse.pipeline.runs import Arm, run_table
 from obverse.workflow.auto_pairs import Editing
 from obverse.workflow.training import train_model
 

@@ -6,10 +6,8 @@ with its tags, to log all its parameters and metrics, and to finish it.
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from obverse.pipeline.tracking.environment import sqlite_uri
 from obverse.progress import progress
 
 
@@ -71,17 +69,3 @@ def log_runs(client: Any, experiment: str, runs: Sequence[NewRun]) -> None:
         for run in runs:
             client.set_terminated(start_run(client, experiment, run))
             counter.update()
-
-
-def insert_runs(database: Path, like: str, runs: Sequence[NewRun]) -> None:
-    """Call `log_runs` on a local store.
-
-    Args:
-        database: MLflow's SQLite file.
-        like: The id of a run in the experiment to add them to.
-        runs: The runs to add.
-    """
-    from mlflow import MlflowClient
-
-    client = MlflowClient(sqlite_uri(database))
-    log_runs(client, client.get_run(like).info.experiment_id, runs)

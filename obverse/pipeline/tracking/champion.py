@@ -1,22 +1,16 @@
 """The registry's alias `champion`: promoting a new model to it, and rolling it back."""
 
-from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from obverse.errors import ObverseError
+from obverse.pipeline.kinds import FailedTests, Measure
 from obverse.pipeline.tracking.bulk import every
 from obverse.pipeline.tracking.store import Tracker
 
 ALIAS = "champion"
 
 _VERDICT, _BEFORE = "obverse_verdict", "obverse_champion_before"
-
-Measure = Callable[[Path], Mapping[str, float]]
-"""Scores a model folder on the current test files. Higher is better."""
-
-FailedTests = Callable[[Path], Sequence[str]]
-"""Runs a model folder's behaviour tests, and describes each gating one that failed."""
 
 
 def _champion(tracker: Tracker, name: str) -> str | None:

@@ -7,11 +7,11 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from obverse.pipeline.runs import BIASED
 from obverse.pipeline.tracking.bulk import NewRun, every, log_runs, start_run
 from obverse.pipeline.tracking.store import Tracker
 from obverse.pipeline.tracking.summary import Summary, log_summary
 from obverse.progress import progress
-from obverse.research.studies.runs import BIASED
 
 KEY = "obverse_key"
 

@@ -11,10 +11,8 @@ from filelock import FileLock
 
 from obverse.network import redact
 from obverse.pipeline.tracking.environment import local_tracking_uri, set_defaults
-from obverse.pipeline.tracking.failures import TrackingRefused, TrackingUnavailable, telling_apart
+from obverse.pipeline.tracking.failures import TrackingRefused, telling_apart
 from obverse.pipeline.tracking.moving import follow_move
-
-__all__ = ["EXPERIMENT", "Tracker", "TrackingRefused", "TrackingUnavailable", "connect"]
 
 EXPERIMENT = "obverse"
 
@@ -31,12 +29,6 @@ class Tracker(NamedTuple):
 
     mlflow: Any
     experiment: str
-
-    @property
-    def database(self) -> Path | None:
-        """The store's SQLite file, or None for any other kind of store."""
-        scheme, _, path = unquote(self.mlflow.tracking_uri).partition(":///")
-        return Path(path) if scheme == "sqlite" and Path(path).is_file() else None
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from obverse.pipeline.tables import Study
 from obverse.pipeline.tracking.store import Tracker
-from obverse.research.report.tables import Study
 
 
 class Summary(NamedTuple):

@@ -12,7 +12,7 @@ from obverse.network import without_password
 from obverse.pipeline.template import copy_template, template_folder
 from obverse.pipeline.workers.remote import Remote
 
-VARIABLE = "OBVERSE_SITE"
+VARIABLE = "OBVERSE_DEPLOYMENT"
 RECORDING = "obverse-record"
 """The concurrency limit that lets one run at a time log to MLflow."""
 
@@ -64,12 +64,6 @@ class DeploymentConfig(BaseModel):
         names = (os.environ.get(name, "") for name in ("MLFLOW_UI_URL", "MLFLOW_TRACKING_URI"))
         server = next((url for url in names if url.startswith("http")), "http://127.0.0.1:5000")
         return f"{without_password(server).rstrip('/')}/#/experiments/{experiment}/runs"
-
-
-def remote_options(remote: str) -> dict[str, str]:
-    """The settings of the `remote` at this address, if it is that of this process's deployment."""
-    config = DeploymentConfig.read() if VARIABLE in os.environ else None
-    return config.options if config and config.remote == remote else {}
 
 
 def copy_flows() -> dict[str, str]:

@@ -18,6 +18,7 @@ from pydantic import ValidationError
 from obverse.errors import ObverseError, warn
 from obverse.network import without_password
 from obverse.pipeline.dvc_commands import dvc_settings
+from obverse.pipeline.settings import ProjectSettings
 from obverse.pipeline.template import template_folder
 from obverse.pipeline.workers.config import RECORDING, VARIABLE, DeploymentConfig, copy_flows
 from obverse.pipeline.workers.exchange import input_files, method_files, project_files, travels
@@ -71,6 +72,7 @@ def without_secrets(options: dict[str, str]) -> dict[str, str]:
 
 
 def deploy(
+    schema: type[ProjectSettings],
     project: Path,
     remote: str,
     cron: str | None,
@@ -82,6 +84,7 @@ def deploy(
     """Upload the project, create its work pools, and create or update its deployments.
 
     Args:
+        schema: The class of `params.yaml`, which names the kinds of study.
         project: The project's folder.
         remote: The remote's address, from `choose_remote`.
         cron: The schedule of the `nightly` deployment. With None, it keeps the one that it has.
@@ -94,15 +97,14 @@ def deploy(
         Each deployment's name.
     """
     presets = sorted(path.stem for path in project.glob("presets/*.yaml"))
-    every = [resolve(project, name)[0] for name in (None, *presets)]
+    every = [resolve(schema, project, name)[0] for name in (None, *presets)]
     inputs = {path for one in every for path in (*input_files(one), *method_files(one, project))}
     _schedule(cron or _USUAL_CRON, timezone)  # a mistake is reported before any upload
     for path in sorted(path for path in inputs if not travels(path)):
         warn(f"{path} is outside the project, so every worker needs it at that path.")
 
     options = options_of(project, remote)
-    store = Remote(remote, options)
-    archive = store.pack(project, project_files(project, list(inputs)))
+    archive = Remote(remote, options).pack(project, project_files(project, list(inputs)))
     config = DeploymentConfig(
         remote=remote,
         project=archive,

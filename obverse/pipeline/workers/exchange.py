@@ -20,9 +20,8 @@ from obverse.network import redact
 from obverse.pipeline.fingerprints import file_hash, write_fingerprints
 from obverse.pipeline.outside_code import own_files
 from obverse.pipeline.project import configure_dvc
-from obverse.pipeline.settings import Settings, load_settings, read_yaml
-from obverse.pipeline.workers.config import remote_options
-from obverse.pipeline.workers.remote import Remote
+from obverse.pipeline.settings import ProjectSettings, read_yaml
+from obverse.pipeline.workers.config import DeploymentConfig
 
 Lock = dict[str, Any]
 """Stages' entries in `dvc.lock`, by name."""
@@ -30,18 +29,14 @@ Lock = dict[str, Any]
 _VARIABLE = re.compile(r"\$\{(.+?)\}")
 
 
-def input_files(settings: Settings) -> list[Path]:
+def input_files(settings: ProjectSettings) -> list[Path]:
     """The users' files that the settings name."""
-    named = [one for corpus in settings.corpora.values() for one in (corpus.file, corpus.path)]
-    named += [study.lexicon for study in settings.studies.diffusion.values()]
-    named += [file for one in settings.studies.files.values() for file in one.input_files]
-    named += [file for one in settings.studies.comparisons.values() for file in one.input_files]
-    return [split_sheet(name)[0] for name in named if name and name != "wordnet"]
+    return [split_sheet(file)[0] for files in settings.input_files().values() for file in files]
 
 
-def method_files(settings: Settings, project: Path) -> list[Path]:
+def method_files(settings: ProjectSettings, project: Path) -> list[Path]:
     """The modules of `project` that the outside methods in the `settings` need."""
-    studies = settings.studies.comparisons.values()
+    studies = settings.studies.by_name.values()
     return [
         file for one in studies for name in one.outside_methods for file in own_files(name, project)
     ]
@@ -69,18 +64,20 @@ class Exchange:
 
     Args:
         folder: The unpacked copy of the project.
-        remote: The remote's address.
+        config: The deployment's configuration, which names the remote.
+        schema: The class of `params.yaml`, which names the kinds of study.
 
     Attributes:
         settings: The copy's parameters.
         fingerprint: A hash of the code and the users' files, to compare between machines.
     """
 
-    def __init__(self, folder: Path, remote: str) -> None:
-        self.folder, self.remote, self._mutex = folder, remote, threading.Lock()
-        self._options = remote_options(remote)
-        self._store, self._finished = Remote(remote, self._options), set[str]()
-        self.settings = load_settings(folder / "params.yaml")
+    def __init__(
+        self, folder: Path, config: DeploymentConfig, schema: type[ProjectSettings]
+    ) -> None:
+        self.folder, self._config, self._mutex = folder, config, threading.Lock()
+        self._store, self._finished = config.store, set[str]()
+        self.settings = schema.load(folder / "params.yaml")
         configure_dvc(folder)
         fingerprints = folder / "data" / "fingerprints"
         write_fingerprints(self.settings, folder, fingerprints)
@@ -125,6 +122,12 @@ class Exchange:
         read = json.dumps([filled(declared["cmd"]), hashes, values], sort_keys=True)
         return hashlib.sha256(read.encode()).hexdigest()[:24], "device" in values
 
+    def count_parts(self, name: str) -> int:
+        """Into how many parts the stage `name` can be split."""
+        stage, _, key = name.partition("@")
+        study = self.settings.studies.by_name.get(key)
+        return study.parts(stage) if study else 1
+
     def entries(self, names: Sequence[str]) -> Lock:
         """The `dvc.lock` entries of the stages with these `names`."""
         with self._mutex:
@@ -132,7 +135,7 @@ class Exchange:
 
     def receive(self, entries: Lock) -> None:
         """Download exactly the outputs that these `dvc.lock` `entries` record."""
-        store = self._options | {"url": self.remote, "verify": True}
+        store = self._config.options | {"url": self._config.remote, "verify": True}
         config = {"core": {"remote": "store"}, "remote": {"store": store}}
         with self._mutex, Repo(str(self.folder), config=config) as repository:
             YAML().dump(

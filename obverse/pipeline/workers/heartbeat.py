@@ -114,7 +114,7 @@ class Dispatcher:
 
     def _watch(self, identifier: UUID) -> FlowRun:
         """Poll a run until it ends. Mark it crashed if it goes silent, and cancel it on `stop`."""
-        last_signal, last_heard = None, time.monotonic()
+        last_sign, last_heard = None, time.monotonic()
         with get_client(sync_client=True) as client:
             while not self._stopped.wait(_POLL_SECONDS):
                 try:
@@ -125,14 +125,9 @@ class Dispatcher:
                 assert run.state
                 if run.state.is_final():
                     return run
-                if _is_queued(client, run) or last_signal != (
-                    run.state.type,
-                    run.labels.get(_LABEL),
-                ):
-                    last_signal, last_heard = (
-                        (run.state.type, run.labels.get(_LABEL)),
-                        time.monotonic(),
-                    )
+                sign = run.state.type, run.labels.get(_LABEL)
+                if _is_queued(client, run) or sign != last_sign:
+                    last_sign, last_heard = sign, time.monotonic()
                 allowed = self.patience * (1 if _LABEL in run.labels else _STARTUP_FACTOR)
                 if time.monotonic() - last_heard > allowed:
                     silent: State[Any] = Crashed(message=f"No heartbeat for {allowed:g} s.")

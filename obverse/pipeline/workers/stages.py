@@ -1,7 +1,7 @@
 """Running a stage on another machine: what the parent run does, and what the worker does."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 from obverse.errors import ObverseError
 from obverse.pipeline.graph import run_part, run_stage
+from obverse.pipeline.settings import ProjectSettings
 from obverse.pipeline.workers.config import DeploymentConfig
 from obverse.pipeline.workers.exchange import (
     Exchange,
@@ -19,7 +20,6 @@ from obverse.pipeline.workers.exchange import (
     method_files,
     project_files,
 )
-from obverse.pipeline.workspace import resolve
 
 
 class Order(BaseModel):
@@ -50,52 +50,54 @@ class Order(BaseModel):
 
 
 @contextmanager
-def unpacked(site: DeploymentConfig, project: str) -> Iterator[Path]:
+def unpacked(config: DeploymentConfig, project: str) -> Iterator[Path]:
     """Unpack the archive `project` into a temporary folder, and yield that folder.
 
-    It is the current folder during the block. `site` is the
-    deployment's configuration, which names the remote.
+    It is the current folder during the block. The deployment's `config` names the remote.
     """
     with TemporaryDirectory(prefix="project-", dir=Path.cwd()) as folder, chdir(folder):
-        site.store.unpack(project, Path(folder))
+        config.store.unpack(project, Path(folder))
         yield Path(folder)
 
 
-def pin_project(
-    site: DeploymentConfig, folder: Path, preset: str, edits: Sequence[str]
-) -> tuple[str, list[str]]:
+def pin_project(config: DeploymentConfig, folder: Path, settings: ProjectSettings) -> str:
     """Freeze a run's parameters and input files in an archive, so that all its stages agree.
 
     Args:
-        site: The deployment's configuration.
+        config: The deployment's configuration.
         folder: The run's copy of the project.
-        preset: The run's preset.
-        edits: Its `KEY=VALUE` edits.
+        settings: The run's parameters.
 
     Returns:
-        The archive's name, and the studies to run.
+        The archive's name.
     """
-    settings, studies = resolve(folder, preset, edits)
     inputs = input_files(settings)
-    for name in set(site.store.names("inputs")) & {path.as_posix() for path in inputs}:
-        site.store.get(f"inputs/{name}", folder / name)
+    for name in set(config.store.names("inputs")) & {path.as_posix() for path in inputs}:
+        config.store.get(f"inputs/{name}", folder / name)
     YAML().dump(settings.model_dump(exclude_unset=True), folder / "params.yaml")
     inputs += method_files(settings, folder)
-    return site.store.pack(folder, project_files(folder, inputs)), studies
+    return config.store.pack(folder, project_files(folder, inputs))
 
 
-def carry_out(site: DeploymentConfig, order: Order, show: Callable[[str], object]) -> None:
+def carry_out(
+    config: DeploymentConfig,
+    schema: type[ProjectSettings],
+    order: Order,
+    show: Callable[[str], object],
+) -> None:
     """On a worker, run an order from its last checkpoint, and upload what it makes.
 
     Args:
-        site: The deployment's configuration.
+        config: The deployment's configuration.
+        schema: The class of `params.yaml`, which names the kinds of study.
         order: What to run.
         show: Receives each line of the stage's output.
     """
-    store, remote_checkpoints = site.store, f"checkpoints/{order.key}"
+    store, remote_checkpoints = config.store, f"checkpoints/{order.key}"
     own_part = "whole" if order.part is None else str(order.part)
-    with unpacked(site, order.project) as folder:
-        exchange, checkpoints = Exchange(folder, site.remote), folder / ".obverse" / "checkpoints"
+    with unpacked(config, order.project) as folder:
+        exchange = Exchange(folder, config, schema)
+        checkpoints = folder / ".obverse" / "checkpoints"
         if exchange.fingerprint != order.fingerprint:
             raise ObverseError(
                 "This worker has another version of Obverse, or of a file outside the project, "
@@ -116,7 +118,7 @@ def carry_out(site: DeploymentConfig, order: Order, show: Callable[[str], object
         store.remove(remote_checkpoints)
 
 
-def collect(site: DeploymentConfig, order: Order, exchange: Exchange) -> None:
-    """Download the outputs of a finished `order` into `exchange`, from the remote in `site`."""
-    site.store.get(order.answer, answer := exchange.folder / ".obverse" / f"{order.key}.json")
+def collect(config: DeploymentConfig, order: Order, exchange: Exchange) -> None:
+    """Download the outputs of a finished `order` into `exchange`, from the remote in `config`."""
+    config.store.get(order.answer, answer := exchange.folder / ".obverse" / f"{order.key}.json")
     exchange.receive(json.loads(answer.read_bytes()))

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
+from obverse.pipeline.tables import Study
 from obverse.report.grid import Grid
 from obverse.research.report import figures
-from obverse.research.report.tables import Study, metric_grid, p_value
+from obverse.research.report.tables import metric_grid, p_value
 
 _ACCURACY = {"accuracy": "accuracy", "dev_accuracy": "on dev", "overridden": "overridden"}
 _QUALITY = {

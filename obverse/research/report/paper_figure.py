@@ -10,7 +10,8 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from obverse.research.report.tables import METRICS, Study
+from obverse.pipeline.tables import Study
+from obverse.research.report.tables import METRICS
 
 _WIDTH, _MOST_PANELS = 3.4, 3
 _STYLE: Any = {

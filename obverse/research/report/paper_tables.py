@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
+from obverse.pipeline.tables import HIGHER, LOWER, Study
 from obverse.report.grid import Grid
-from obverse.research.report.tables import HIGHER, LOWER, Study, headline_grids
+from obverse.research.report.tables import headline_grids
 
 Format = Literal["latex", "markdown"]
 
@@ -29,6 +31,16 @@ def paper_tables(study: Study, kind: Format) -> str:
     """The means and deviations of a `study` at every k, in the format `kind`."""
     write = _latex if kind == "latex" else _markdown
     return "\n\n".join(map(write, headline_grids(study))) + "\n"
+
+
+def write_paper_files(study: Study, folder: Path) -> None:
+    """Write a `study`'s `table.tex`, `table.md`, `figure.pdf` and `figure.svg` into `folder`."""
+    from obverse.research.report.paper_figure import paper_figure
+
+    (folder / "table.tex").write_text(paper_tables(study, "latex"), encoding="utf-8")
+    (folder / "table.md").write_text(paper_tables(study, "markdown"), encoding="utf-8")
+    (folder / "figure.pdf").write_bytes(paper_figure(study, "pdf"))
+    (folder / "figure.svg").write_bytes(paper_figure(study, "svg"))
 
 
 def _caption(grid: Grid) -> str:

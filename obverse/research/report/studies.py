@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from obverse.atomic import atomic
+from obverse.pipeline.tables import Study
 from obverse.report.grid import Grid
 from obverse.report.pages import render
 from obverse.research.report import dca, figures
@@ -15,7 +16,6 @@ from obverse.research.report.paper_figure import figure_url
 from obverse.research.report.tables import (
     GEOMETRY,
     METRICS,
-    Study,
     contrast_grid,
     detail_names,
     gain_grid,

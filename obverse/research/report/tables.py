@@ -1,13 +1,11 @@
 """Formats a study's results as tables."""
 
-import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import polars as pl
 
+from obverse.pipeline.tables import HIGHER, LEVEL, LOWER, Study
 from obverse.report.grid import Grid
 
 METRICS = {
@@ -20,9 +18,6 @@ METRICS = {
 }
 GEOMETRY = {"r2": "R²", "rmse": "RMSE", "diversity": "diversity"}
 
-HIGHER, LOWER = "↑", "↓"
-
-_LEVEL = 0.05
 _SEEDS_VARY = {
     "benchmark": "which pairs are drawn, and the order of the training rows",
     "shortcut": "which pairs are drawn, and the order of the training rows",
@@ -52,54 +47,17 @@ _SCENARIOS = {
 }
 
 
-@dataclass(frozen=True)
-class Study:
-    """A study's results, as the `evaluate` stage wrote them. A table that it lacks is empty.
-
-    Attributes:
-        name: The study's name.
-        about: Its design, and facts about its data and encoders.
-        table: The mean and standard deviation of each arm and metric, with its `mark`.
-        gains: The papers' own paired tests, which count the sampling of test rows too.
-        curves: The training curves.
-        words: The coefficients of neutral words, before and after DCA.
-        tests: Each arm against the baseline, paired by seed.
-    """
-
-    name: str
-    about: dict[str, Any]
-    table: pl.DataFrame
-    gains: pl.DataFrame
-    curves: pl.DataFrame
-    words: pl.DataFrame = field(default_factory=pl.DataFrame)
-    tests: pl.DataFrame = field(default_factory=pl.DataFrame)
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        """Read the study whose tables are in `folder`."""
-        names = ("table", "gains", "curves", "words", "tests")
-        files = (folder / f"{name}.parquet" for name in names)
-        table, *others = (pl.read_parquet(f) if f.exists() else pl.DataFrame() for f in files)
-        if len(tests := others[-1]):
-            key, rose = ["encoder", "method", "variant", "k", "metric"], pl.col("gain") > 0
-            marks = tests.filter(pl.col("p_holm") < _LEVEL).select(
-                *key, mark=pl.when(rose).then(pl.lit(HIGHER)).otherwise(pl.lit(LOWER))
-            )
-            table = table.join(marks, on=key, how="left", maintain_order="left")
-        return cls(folder.name, json.loads((folder / "about.json").read_bytes()), table, *others)
-
-    @property
-    def test_note(self) -> str:
-        """What the marks mean, and what the seeds do and do not vary."""
-        if not len(self.tests) or not (count := self.tests["p"].count()):
-            return "No difference is tested, since none varies over the seeds."
-        baseline = min(self.tests["baseline_method"], key=len)
-        varied = self.about.get("seeds_vary") or _SEEDS_VARY.get(self.about["design"], "chance")
-        return (
-            f"{HIGHER} and {LOWER}: above or below {baseline} by a t-test paired by seed, at "
-            f"p < {_LEVEL} after Holm's correction for {count} tests. The seeds vary {varied}. "
-            "They do not resample the test data, so a mark holds for this test data."
-        )
+def _test_note(study: Study) -> str:
+    """What the marks mean, and what the seeds do and do not vary."""
+    if not len(study.tests) or not (count := study.tests["p"].count()):
+        return "No difference is tested, since none varies over the seeds."
+    baseline = min(study.tests["baseline_method"], key=len)
+    varied = study.about.get("seeds_vary") or _SEEDS_VARY.get(study.about["design"], "chance")
+    return (
+        f"{HIGHER} and {LOWER}: above or below {baseline} by a t-test paired by seed, at "
+        f"p < {LEVEL} after Holm's correction for {count} tests. The seeds vary {varied}. "
+        "They do not resample the test data, so a mark holds for this test data."
+    )
 
 
 def _cell(row: dict[str, Any] | None) -> str:
@@ -159,7 +117,7 @@ def headline_grids(study: Study, few: bool = False) -> Iterator[Grid]:
     """
     design, table = study.about["design"], study.table
     names = METRICS | (detail_names(study) if design in ("files", "editing", "comparison") else {})
-    note = _DESIGN_NOTES.get(design, study.test_note)
+    note = _DESIGN_NOTES.get(design, _test_note(study))
     if few and design == "benchmark":
         table = table.filter(~pl.col("variant").str.contains("free|strong"))
     if design == "dual":

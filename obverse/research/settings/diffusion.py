@@ -311,6 +311,11 @@ class DiffusionStudy(Section):
     editor: DualEditorSettings | None = None
     judge: JudgeSettings | None = None
 
+    def parts(self, stage: str) -> int:
+        """Into how many parts a `stage` is split: training goes by seed, and by encoder."""
+        by_stage = {"diffusion": self.seeds, "classifier_dual": self.seeds * len(self.encoders)}
+        return by_stage.get(stage, 1)
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         sampling = self.sampling_steps, self.joint.sampling_steps if self.joint else 1

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.stats import ttest_1samp
 
-from obverse.research.studies.runs import ARM, ARM_SCHEMA, BIASED, Arm
+from obverse.pipeline.runs import ARM, ARM_SCHEMA, BIASED, Arm
 
 _SCHEMA = {
     **ARM_SCHEMA,

@@ -7,9 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from obverse.atomic import atomic, atomic_folder
+from obverse.pipeline.runs import ARM
 from obverse.research.studies.contrasts import contrasts
 from obverse.research.studies.gains import dual_gains, gains
-from obverse.research.studies.runs import ARM
 
 _HEADLINE = ("id", "cad", "ood", "avg", "accuracy", "worst_group", "flip_rate")
 _HEADLINE_OF_COMPARISONS = ("shuffled", "unsigned", "own", "hatecheck", "revised")

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from obverse.evaluation.intervals import paired_test
-from obverse.research.studies.runs import ARM, ARM_SCHEMA, Arm
+from obverse.pipeline.runs import ARM, ARM_SCHEMA, Arm
 
 _SCHEMA = {
     **ARM_SCHEMA,

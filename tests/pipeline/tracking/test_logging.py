@@ -4,14 +4,15 @@ from unittest.mock import Mock
 import pytest
 
 from obverse.pipeline.record import record
-from obverse.pipeline.settings import load_settings
+from obverse.pipeline.runs import Arm, run_table
 from obverse.pipeline.tracking import bulk, runs
 from obverse.pipeline.tracking.store import connect
+from obverse.research.kinds import Settings
+from obverse.research.report.paper_tables import write_paper_files
 from obverse.research.studies.evaluate import evaluate
-from obverse.research.studies.runs import Arm, run_table
 from tests.samples import ROOT
 
-SETTINGS = load_settings(ROOT / "params.yaml")
+SETTINGS = Settings.load(ROOT / "params.yaml")
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def record_study(tmp_path):
     records = [row for seed in range(3) for row in Arm("e", "m").records(seed, {"avg": seed})]
     run_table(records).write_parquet(scores / "runs.parquet")
     evaluate(scores, data / "tables" / "imdb", data / "metrics.json", data / "plot.csv")
-    return lambda: record(SETTINGS, tmp_path, data, ["imdb"])
+    return lambda: record(SETTINGS, tmp_path, data, ["imdb"], write_paper_files)
 
 
 def test_what_an_outage_or_a_kill_left_out_is_logged_once_later(
@@ -78,7 +79,3 @@ def test_a_run_costs_three_calls_and_is_logged_once_with_its_curve(tmp_path):
         [last] = tracker.mlflow.search_runs([tracker.experiment], "params.seed = '6'")
         curve = tracker.mlflow.get_metric_history(last.info.run_id, "loss")
         assert {point.step: point.value for point in curve} == {1: 9.0, 2: 1.5}
-
-        bulk.insert_runs(tracker.database, last.info.run_id, [bulk.NewRun("x", {}, {"a": "1"}, [])])
-        [added] = tracker.mlflow.search_runs([tracker.experiment], "params.a = '1'")
-        assert (added.info.run_name, added.info.status) == ("x", "FINISHED")

@@ -49,7 +49,7 @@ def assert_whole(project):
 
     with connect(project) as tracker:
         client = tracker.mlflow
-        assert tracker.database == project / ".obverse" / "mlflow.db"
+        assert tracker.mlflow.tracking_uri == local_tracking_uri(project)
         runs = client.search_runs([tracker.experiment])
         child, parent = sorted(runs, key=lambda run: run.info.run_name)
         assert child.data.tags["mlflow.parentRunId"] == parent.info.run_id

@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from obverse.errors import ObverseError
-from obverse.pipeline.settings import load_settings
 from obverse.research.corpora.fetch import fetch_corpus
+from obverse.research.kinds import Settings
 from obverse.research.settings.corpora import CorpusSettings
 from obverse.research.settings.offsets import OffsetStudy
 from obverse.research.studies.offsets.classifier import train_classifiers
@@ -15,7 +15,7 @@ from obverse.research.studies.offsets.shifts import fit_offsets
 from tests.pipeline.tiny import OFFSETS, corpus
 from tests.samples import LEXICON, ROOT
 
-SETTINGS = load_settings(ROOT / "params.yaml")
+SETTINGS = Settings.load(ROOT / "params.yaml")
 
 
 def study_of(pair_pool=None, **changes):

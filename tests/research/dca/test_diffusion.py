@@ -5,18 +5,18 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from obverse.pipeline.settings import load_settings
 from obverse.research.dca.diffusion.generator import Generator
 from obverse.research.dca.diffusion.loss import denoise
 from obverse.research.dca.diffusion.sampler import ddim_step, snap, word_radii
 from obverse.research.dca.diffusion.schedule import draw_steps, sampling_steps, sqrt_schedule
 from obverse.research.dca.quality import paradigm_fidelity
 from obverse.research.dca.vocabulary import PADDING, Vocabulary
+from obverse.research.kinds import Settings
 from obverse.torch_training import seeded
 from tests.samples import LEXICON, ROOT, needs_cuda, sentences
 
 TRAIN, DEV = ([words for words, _ in sentences(count, seed)] for count, seed in ((128, 0), (40, 1)))
-DEFAULTS = load_settings(ROOT / "params.yaml").studies.diffusion["sst2"].generator
+DEFAULTS = Settings.load(ROOT / "params.yaml").studies.diffusion["sst2"].generator
 SMALL = {"embedding_size": 32, "width": 32, "feedforward": 32, "layers": 1, "batch_size": 16}
 PAPER = {"aligned": False, "learn_embeddings": True, "late_share": 0.0, "swap_weight": 1.0}
 

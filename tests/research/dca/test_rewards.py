@@ -9,7 +9,6 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from obverse.pipeline.settings import load_settings
 from obverse.research.dca.diffusion.generator import Generator
 from obverse.research.dca.diffusion.loss import denoise
 from obverse.research.dca.joint import policy_loss, train_jointly, triplet_loss
@@ -19,10 +18,11 @@ from obverse.research.dca.predictors.lstm import LstmPredictor
 from obverse.research.dca.rcda import reinforce
 from obverse.research.dca.reward import Discriminator, advantages, reward
 from obverse.research.dca.vocabulary import Vocabulary
+from obverse.research.kinds import Settings
 from obverse.torch_training import Adam, seeded
 from tests.samples import LEXICON, ROOT, labelled, needs_cuda
 
-STUDY = load_settings(ROOT / "params.yaml").studies.diffusion["sst2"]
+STUDY = Settings.load(ROOT / "params.yaml").studies.diffusion["sst2"]
 TRAIN, DEV = labelled(128, 0), labelled(40, 1)
 # Each adjective may become its opposite or a word of its own side, so only half the swaps flip.
 SIDES = [["good", "lovely", "superb", "pleasant"], ["bad", "awful", "dire", "dreary"]]

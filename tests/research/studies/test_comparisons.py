@@ -13,6 +13,7 @@ from obverse.model.session import Options, Session
 from obverse.pipeline.outside_code import method_hash
 from obverse.pipeline.settings import read_yaml
 from obverse.pipeline.workspace import resolve
+from obverse.research.kinds import Settings
 from obverse.research.studies.comparisons.compare import Kept, compare
 from obverse.research.studies.comparisons.files import Files
 from obverse.research.studies.comparisons.suite import Choice, parse_method
@@ -191,7 +192,7 @@ def made(project, cli, monkeypatch):
 
 
 def test_init_writes_a_project_with_one_comparison(made):
-    settings, names = resolve(made)
+    settings, names = resolve(Settings, made)
     expected = study(
         methods=["original", "added", "recommended", "mine:Same"],
         encoder=Options.encoder,
@@ -220,7 +221,7 @@ def test_init_writes_a_project_with_one_comparison(made):
 )
 def test_a_wrong_setting_is_named(made, edit, message):
     with pytest.raises(ObverseError, match=f"studies.comparisons.comparison.*{message}"):
-        resolve(made, edits=[f"studies.comparisons.comparison.{edit}"])
+        resolve(Settings, made, edits=[f"studies.comparisons.comparison.{edit}"])
 
 
 @pytest.mark.parametrize(
@@ -243,7 +244,7 @@ def test_the_fingerprints_follow_the_files_and_the_methods(made):
     from obverse.pipeline.fingerprints import write_fingerprints
 
     def prints():
-        write_fingerprints(resolve(made)[0], made, made / "no tasks", out := made / "prints")
+        write_fingerprints(resolve(Settings, made)[0], made, out := made / "prints")
         methods = json.loads((out / "methods" / "comparison").read_text())
         return (out / "files" / "comparison").read_text(), methods["mine:Same"]
 

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_rel
 
 from obverse.pipeline.results import save_results
+from obverse.pipeline.runs import Arm, run_table
+from obverse.pipeline.tables import Study
 from obverse.research.report.paper_figure import paper_figure
 from obverse.research.report.paper_tables import paper_tables
-from obverse.research.report.tables import Study
 from obverse.research.studies.contrasts import contrasts, holm
 from obverse.research.studies.evaluate import evaluate
-from obverse.research.studies.runs import Arm, run_table
 
 NOISE = np.random.default_rng(0).normal(size=(4, 6))
 ODD = "a_b:C&D|<i>$5%"

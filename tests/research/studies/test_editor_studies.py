@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from obverse.pipeline.parts import count_parts
 from obverse.pipeline.settings import read_yaml, validate
 from obverse.pipeline.workspace import overlay, resolve
+from obverse.research.kinds import Settings
 from obverse.research.report.studies import write_report
 from obverse.research.studies.dca.diffusion import generate
 from obverse.research.studies.dca.editor_sentences import editor_sentences
@@ -49,7 +49,7 @@ def settings(project):
     pairs["methods"] = ["auto_pairs", "recommended/clustered"]
     studies = {"editing": {"flips": flips | FLIPS}, "diffusion": {"sst2": dual}}
     changes = {"studies": studies | {"offsets": {"imdb": pairs}}}
-    return validate(overlay(read_yaml(project / "params.yaml"), changes), "the test")
+    return validate(Settings, overlay(read_yaml(project / "params.yaml"), changes), "the test")
 
 
 def test_the_editor_and_its_peers_are_judged_on_the_same_rows(project, settings, tmp_path):
@@ -61,8 +61,8 @@ def test_the_editor_and_its_peers_are_judged_on_the_same_rows(project, settings,
     tune_editor(
         settings.studies.editing["flips"].editor, corpus, tmp_path / "editors/flips", "cpu", "auto"
     )
-    flip_study(settings, "flips", tmp_path, tmp_path / "scores")
-    evaluate(tmp_path / "scores", tmp_path / "flips", tmp_path / "metrics", tmp_path / "plot")
+    flip_study("flips", settings.studies.editing["flips"], dual, tmp_path, "auto", "auto")
+    evaluate(tmp_path / "scores/flips", tmp_path / "flips", tmp_path / "metrics", tmp_path / "plot")
     rates = {
         name.split("/", 1)[1]: one["flip_rate"]
         for name, one in json.loads((tmp_path / "metrics").read_text()).items()
@@ -115,8 +115,10 @@ def test_automatic_and_clustered_pairs_are_methods_of_an_offsets_study(
 
 def test_encoding_is_not_split_among_workers_if_the_editor_writes_pairs():
     edits = ["studies.offsets.imdb.encoders=[a, b]"]
-    plain, automatic = (resolve(ROOT, preset, edits)[0] for preset in ("default", "editor"))
-    assert (count_parts(plain, "embed@imdb"), count_parts(automatic, "embed@imdb")) == (2, 1)
+    plain, automatic = (
+        resolve(Settings, ROOT, preset, edits)[0] for preset in ("default", "editor")
+    )
+    assert [one.studies.offsets["imdb"].parts("embed") for one in (plain, automatic)] == [2, 1]
 
 
 def test_a_worker_given_one_encoder_leaves_it_for_the_stage(

@@ -5,13 +5,13 @@ import polars as pl
 import pytest
 
 from obverse.errors import ObverseError
+from obverse.pipeline.checkpoints import checkpoint_folder
 from obverse.pipeline.results import merge_results
-from obverse.pipeline.settings import load_settings
 from obverse.pipeline.workspace import resolve
 from obverse.research.corpora.fetch import fetch_corpus
 from obverse.research.dca.diffusion.generator import Generator
+from obverse.research.kinds import Settings
 from obverse.research.report.studies import write_report
-from obverse.research.studies.checkpoints import checkpoint_folder
 from obverse.research.studies.dca.diffusion import generate
 from obverse.research.studies.dca.lexicon import write_lexicon
 from obverse.research.studies.evaluate import evaluate
@@ -33,7 +33,7 @@ def project(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def settings(project):
-    return load_settings(project / "params.yaml")
+    return Settings.load(project / "params.yaml")
 
 
 def scenarios(folder, study, **changes):
@@ -82,7 +82,7 @@ def test_the_paper_preset_runs_every_method_and_is_reported_beside_the_paper(pro
         f"{imdb}.k=[16]",
         "corpora.imdb.source=full.parquet",
     ]
-    settings, _ = resolve(project, "paper", edits)
+    settings, _ = resolve(Settings, project, "paper", edits)
     study, rows = (
         settings.studies.offsets["imdb"],
         corpus().with_columns(stand_in=pl.col("split") == "yelp_test"),

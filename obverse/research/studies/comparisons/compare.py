@@ -20,6 +20,7 @@ from obverse.hardware import Device, Precision
 from obverse.io.inputs import Inputs
 from obverse.model.session import Options, Session
 from obverse.model.trained import Model
+from obverse.pipeline.runs import Arm, run_table
 from obverse.progress import progress
 from obverse.research.corpora import sources
 from obverse.research.settings.comparisons import ComparisonStudy
@@ -27,7 +28,6 @@ from obverse.research.studies.comparisons.case import Builder, Case
 from obverse.research.studies.comparisons.files import Files
 from obverse.research.studies.comparisons.outside import MethodFailed, outside_model
 from obverse.research.studies.comparisons.suite import SUITE, Choice, parse_method
-from obverse.research.studies.runs import Arm, run_table
 from obverse.workflow.auto_pairs import Editing, with_drafted_pairs
 
 # These settings choose which runs there are, and change none of them.

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from obverse.atomic import atomic_folder
 from obverse.encoding.catalogue import short_name
+from obverse.pipeline.checkpoints import finished_parts, joined
+from obverse.pipeline.runs import Arm, curve_table, run_table
 from obverse.research.dca.dual_rule import dual_predict
 from obverse.research.settings.dca_methods import ADVERSARIES, AUGMENTERS
 from obverse.research.settings.diffusion import DiffusionStudy
-from obverse.research.studies.checkpoints import finished_parts, joined
 from obverse.research.studies.dca.predictors import Outcome, Predictors
 from obverse.research.studies.dca.sentences import labels_of
-from obverse.research.studies.runs import Arm, curve_table, run_table
 
 _SAMPLES = 8
 

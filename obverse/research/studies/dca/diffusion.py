@@ -11,20 +11,21 @@ from safetensors.torch import save_file
 from torch import nn
 
 from obverse.atomic import atomic_folder
+from obverse.encoding.catalogue import short_name
 from obverse.errors import ObverseError
+from obverse.pipeline.checkpoints import finished_parts, joined
+from obverse.pipeline.runs import Arm, curve_table, run_table
 from obverse.research.dca.quality import paradigm_fidelity
 from obverse.research.dca.trainer import DcaTrainer
 from obverse.research.dca.vocabulary import Vocabulary
 from obverse.research.settings.dca_methods import DIFFUSION, Ablation
 from obverse.research.settings.diffusion import DiffusionStudy
-from obverse.research.studies.checkpoints import finished_parts, joined
 from obverse.research.studies.dca.sentences import (
     labels_of,
     read_sentences,
     words_of,
     written_table,
 )
-from obverse.research.studies.runs import Arm, curve_table, run_table
 from obverse.torch_training import Curve
 
 _MIN_COVERAGE = 0.5
@@ -86,7 +87,7 @@ def _write_seed(trainer: DcaTrainer, rows: pl.DataFrame, coverage: float, folder
     curves = [run_table([]).with_columns(step=0)]
     records: list[tuple[Any, ...]] = []
     for method, network, network_curves, tables in _rewritings(trainer, rows):
-        arm = Arm.generator(study, method)
+        arm = Arm.named(short_name(study.encoders[0]), method, 0)
         if not arm.variant:
             name = "generator" if method == "dual" else method
             save_file(network.state_dict(), folder / f"{name}-{seed}.safetensors")

@@ -7,13 +7,14 @@ import numpy as np
 import polars as pl
 
 from obverse.atomic import atomic_folder
+from obverse.encoding.catalogue import short_name
 from obverse.language.edits import edit_distance
+from obverse.pipeline.runs import Arm, run_table
 from obverse.research.dca.dual_rule import opposite
 from obverse.research.dca.quality import distinct
 from obverse.research.settings.dca_methods import LABEL_KEEPING
 from obverse.research.settings.diffusion import DiffusionStudy
 from obverse.research.studies.dca.sentences import class_count, labels_of, words_of
-from obverse.research.studies.runs import Arm, run_table
 
 _WORDS = {"word": pl.String, "before": pl.Float64, "after": pl.Float64}
 
@@ -54,7 +55,7 @@ def judge(study: DiffusionStudy, folders: list[Path], out: Path, device: str) ->
         if settings and language_model:
             texts = dev["generated"].head(settings.language_model_rows).to_list()
             measures["perplexity"] = float(np.median(language_model.perplexity(texts)))
-        records += Arm.generator(study, method).records(seed, measures)
+        records += Arm.named(short_name(study.encoders[0]), method, 0).records(seed, measures)
 
     train_rows = sentences.filter(split="train", seed=0, method="dca")
     words = settings.neutral_words if settings and len(train_rows) else []

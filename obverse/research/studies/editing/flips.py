@@ -15,18 +15,19 @@ from obverse.editing.drafter import flip_texts
 from obverse.editing.masked.loading import make_editor
 from obverse.encoding.catalogue import short_name
 from obverse.errors import ObverseError
-from obverse.hardware import choose_device
+from obverse.hardware import Device, Precision, choose_device
 from obverse.language.edits import edit_distance
 from obverse.language.sentences import split_sentences
 from obverse.language.words import Draft
 from obverse.model.folder import load_model
-from obverse.pipeline.settings import Settings
+from obverse.pipeline.runs import Arm, run_table
 from obverse.research.baselines.translation import Rewriter
 from obverse.research.dca.diffusion.generator import Generator
 from obverse.research.dca.paradigms.candidates import rewrite_uniformly
 from obverse.research.dca.vocabulary import Vocabulary
 from obverse.research.judges import Judge, LanguageModel
-from obverse.research.studies.runs import Arm, run_table
+from obverse.research.settings.diffusion import DiffusionStudy
+from obverse.research.settings.editing import EditingStudy
 
 PROMPT = "Rewrite this {} review so that it is {}. Change as few words as possible.\n\n{}"
 
@@ -41,22 +42,24 @@ class Writers:
     """The methods of an editing study.
 
     Attributes:
-        settings: The parameters of the run.
         name: The study's name.
+        study: Its settings.
+        diffusion: Those of the study whose generator the method `dca` uses.
         data: The folder of the stages' outputs.
+        device: Where the models run.
+        precision: The encoder's number format.
         texts: The originals.
         labels: The class of each, 0 or 1.
     """
 
-    settings: Settings
     name: str
+    study: EditingStudy
+    diffusion: DiffusionStudy
     data: Path
+    device: Device
+    precision: Precision
     texts: list[str]
     labels: list[int]
-
-    def __post_init__(self) -> None:
-        self.study = self.settings.studies.editing[self.name]
-        self.device = choose_device(self.settings.device)
 
     def write(self, method: str) -> list[str]:
         """The revision of each text by `method`, or an empty string where it gives up."""
@@ -66,7 +69,7 @@ class Writers:
 
     def _editor(self, tuned: bool) -> list[str]:
         folder = self.data / "editors" / self.name
-        model = load_model(folder, self.settings.device, self.settings.precision)
+        model = load_model(folder, self.device, self.precision)
         editor = make_editor(
             model, folder if tuned else None, self.study.editor.masked_model, allow_int8=True
         )
@@ -83,15 +86,17 @@ class Writers:
         return self._word_by_word(swap)
 
     def _dca(self) -> list[str]:
-        diffusion, name = (
-            self.settings.studies.diffusion[self.study.diffusion],
-            self.study.diffusion,
-        )
+        diffusion, name = self.diffusion, self.study.diffusion
         folder = self.data / "generated" / name
         vocabulary = Vocabulary(json.loads((folder / "vocabulary.json").read_bytes()))
         lexicon = dict(pl.read_parquet(self.data / "lexicons" / f"{name}.parquet").rows())
         generator = Generator(
-            vocabulary, lexicon, diffusion.max_words, diffusion.generator, 0, self.device
+            vocabulary,
+            lexicon,
+            diffusion.max_words,
+            diffusion.generator,
+            0,
+            choose_device(self.device),
         )
         generator.denoiser.load_state_dict(load_file(folder / "dca-0.safetensors"))
         return self._word_by_word(lambda words: generator.generate(words, diffusion.sampling_steps))
@@ -99,7 +104,8 @@ class Writers:
     def _prompted(self) -> list[str]:
         pairs = zip(self.texts, self.labels, strict=True)
         prompts = [PROMPT.format(_SIDES[y], _SIDES[1 - y], text) for text, y in pairs]
-        return Rewriter(self.study.prompted_model, self.device)(prompts, growth=1.0)
+        rewrite = Rewriter(self.study.prompted_model, choose_device(self.device))
+        return rewrite(prompts, growth=1.0)
 
     def _word_by_word(self, swap: Callable[[list[list[str]]], list[list[str]]]) -> list[str]:
         """Apply `swap` to each sentence's lower-cased words, and keep all else as it was."""
@@ -129,18 +135,26 @@ def flip_rates(before: Mask, after: Mask, changed: Mask) -> dict[str, float]:
     return {name: 100 * float(rows.mean()) for name, rows in rates.items() if len(rows)}
 
 
-def flip_study(settings: Settings, name: str, data: Path, out: Path) -> None:
+def flip_study(
+    name: str,
+    study: EditingStudy,
+    diffusion: DiffusionStudy,
+    data: Path,
+    device: Device,
+    precision: Precision,
+) -> None:
     """Write each method's revisions, with their flip rate, edit distance and perplexity.
 
     A row that a method gives up on, or leaves unchanged, counts as not flipped.
 
     Args:
-        settings: The parameters of the run.
         name: The study's name.
-        data: The folder of the stages' outputs.
-        out: The folder to write.
+        study: Its settings.
+        diffusion: Those of the study whose generator the method `dca` uses.
+        data: The folder of the stages' outputs. It gets `scores/NAME`.
+        device: Where the models run.
+        precision: The encoder's number format.
     """
-    study = settings.studies.editing[name]
     rows = pl.read_parquet(data / "corpora" / f"{study.corpus}.parquet").filter(
         split=study.score_on
     )
@@ -148,12 +162,12 @@ def flip_study(settings: Settings, name: str, data: Path, out: Path) -> None:
         raise ObverseError(f"The {study.score_on} split of {study.corpus!r} needs labels 0 and 1.")
     rows = rows[np.random.RandomState(0).permutation(len(rows))[: study.rows]]
     texts, labels = rows["text"].to_list(), rows["label"].to_numpy()
-    writers = Writers(settings, name, data, texts, labels.tolist())
+    writers = Writers(name, study, diffusion, data, device, precision, texts, labels.tolist())
     written = {method: writers.write(method) for method in study.methods}
-    judges = {"": Judge(study.judge, writers.device)}
+    judges = {"": Judge(study.judge, choose_device(device))}
     if study.second_judge:
-        judges["second_"] = Judge(study.second_judge, writers.device)
-    language_model = LanguageModel(study.language_model, writers.device)
+        judges["second_"] = Judge(study.second_judge, choose_device(device))
+    language_model = LanguageModel(study.language_model, choose_device(device))
     encoder = short_name(study.editor.encoder)
 
     right = {prefix: judge.positive(texts) == labels for prefix, judge in judges.items()}
@@ -186,7 +200,7 @@ def flip_study(settings: Settings, name: str, data: Path, out: Path) -> None:
         for text, label, *drafts in table.head(_SAMPLES).rows()
     ]
     about = {"design": "editing", "rows": len(rows), "score_on": study.score_on, "samples": samples}
-    with atomic_folder(out) as folder:
+    with atomic_folder(data / "scores" / name) as folder:
         run_table(records).write_parquet(folder / "runs.parquet")
         table.write_parquet(folder / "revisions.parquet")
         (folder / "about.json").write_text(json.dumps(about, indent=1))

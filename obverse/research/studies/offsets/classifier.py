@@ -13,6 +13,7 @@ import polars as pl
 
 from obverse.atomic import atomic_folder
 from obverse.offsets.shift import Vectors
+from obverse.pipeline.runs import ARM, Arm, run_table
 from obverse.progress import progress
 from obverse.research.settings.offsets import OffsetStudy, SolverSettings
 from obverse.research.solver.batched import solve
@@ -20,7 +21,6 @@ from obverse.research.studies.offsets.dial import at_chosen_strength
 from obverse.research.studies.offsets.methods import METHODS, StudyMethod, seed_runs
 from obverse.research.studies.offsets.scenarios import Scenario, read_scenarios
 from obverse.research.studies.offsets.shifts import read_shifts, read_vectors, shifts_file
-from obverse.research.studies.runs import ARM, Arm, run_table
 
 
 def train_classifiers(

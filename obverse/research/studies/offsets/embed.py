@@ -14,8 +14,8 @@ from obverse.encoding.catalogue import describe, short_name
 from obverse.encoding.encoder import Encoder
 from obverse.hardware import Device, Precision
 from obverse.offsets.prior import encode_prior
+from obverse.pipeline.checkpoints import finished_parts
 from obverse.research.settings.offsets import OffsetStudy
-from obverse.research.studies.checkpoints import finished_parts
 from obverse.research.studies.offsets.scenarios import refuse_unfit, select_rows
 
 

@@ -12,11 +12,11 @@ import polars as pl
 
 from obverse.atomic import atomic_folder
 from obverse.offsets.shift import Shift, VectorPairs, Vectors
+from obverse.pipeline.runs import Arm, run_table
 from obverse.research.settings.offsets import OffsetStudy
 from obverse.research.studies.offsets.geometry import closeness, diversity
 from obverse.research.studies.offsets.methods import METHODS, SeedRun, Shifts, seed_runs
 from obverse.research.studies.offsets.scenarios import Scenario, read_scenarios
-from obverse.research.studies.runs import Arm, run_table
 
 _PARTS = ("offset", "read", "write", "keep")
 

@@ -4,9 +4,6 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from obverse.encoding.catalogue import short_name
-from obverse.research.settings.diffusion import DiffusionStudy
-
 
 class Arm(NamedTuple):
     """One configuration that a study compares. Its seeds are averaged into one row of results.
@@ -36,17 +33,10 @@ class Arm(NamedTuple):
         method, _, variant = name.partition("/")
         return cls(encoder, method, "+".join(filter(None, (variant, *variants))), k)
 
-    @classmethod
-    def generator(cls, study: DiffusionStudy, name: str) -> "Arm":
-        """The arm of the generator `name`. It is listed under the first encoder of `study`."""
-        return cls.named(short_name(study.encoders[0]), name, 0)
-
     def records(self, seed: int, metrics: dict[str, float]) -> list[tuple[Any, ...]]:
         """The rows for `run_table` that hold the `metrics` of one `seed`."""
         return [(*self, seed, name, float(value)) for name, value in metrics.items()]
 
-
-PLAIN, DUAL = Arm("lstm", "original"), Arm("lstm", "dual")
 
 BIASED = {"test_selected": "Biased: its epochs were chosen with the test labels."}
 """The metrics that are no fair measure, each with the warning that is shown beside it."""

@@ -1,0 +1,72 @@
+"""The one interface through which the pipeline knows a kind of study."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from pydantic import BaseModel
+
+Measure = Callable[[Path], Mapping[str, float]]
+"""Scores a model folder on the current test files. Higher is better."""
+
+FailedTests = Callable[[Path], Sequence[str]]
+"""Runs a model folder's behaviour tests, and describes each required one that failed."""
+
+
+class DataHashes(NamedTuple):
+    """The SHA-256 hashes that identify a study's data.
+
+    Attributes:
+        parameters: Those that are logged with every run, by the parameter's name.
+        data_sets: The name and the hash of each data set, for the study's page in MLflow.
+    """
+
+    parameters: dict[str, str]
+    data_sets: list[tuple[str, str]]
+
+
+class StudyKind(BaseModel):
+    """A kind of study. A subclass has a study's settings as its fields, and overrides what applies.
+
+    Its stages in `dvc.yaml` write `data/scores/NAME/runs.parquet`, as `runs.run_table` makes it.
+
+    Attributes:
+        shared_sections: The other sections of `params.yaml` that change its figures.
+        takes_encoder_option: Whether `obverse run --encoder` replaces its `encoders`.
+    """
+
+    shared_sections: ClassVar[tuple[str, ...]] = ()
+    takes_encoder_option: ClassVar[bool] = False
+
+    @property
+    def input_files(self) -> list[str]:
+        """The user's files that the study reads, with its data first."""
+        return []
+
+    @property
+    def outside_methods(self) -> list[str]:
+        """The `module:Class` of each method that is the user's own."""
+        return []
+
+    def faults(self, project: Path) -> Iterator[str]:
+        """Describe each setting that names something which Obverse and the `project` lack."""
+        return iter(())
+
+    def parts(self, stage: str) -> int:
+        """Into how many parts the study's `stage` can be split, to run side by side."""
+        return 1
+
+    def data_hashes(self, name: str, data: Path) -> DataHashes:
+        """Identify the data of the study `name`, from the stages' outputs in the folder `data`."""
+        if not self.input_files:
+            return DataHashes({}, [])
+        lines = (data / "fingerprints" / "files" / name).read_text(encoding="utf-8").splitlines()
+        hashes, files = zip(*(line.split(maxsplit=1) for line in lines), strict=True)
+        rest = hashlib.sha256("".join(hashes[1:]).encode()).hexdigest()
+        parameters = {"data_sha256": hashes[0], "pairs_and_tests_sha256": rest}
+        return DataHashes(parameters, list(dict.fromkeys(zip(files, hashes, strict=True))))
+
+    def champion_checks(self, project: Path) -> tuple[Measure, FailedTests] | None:
+        """How to judge the model in `data/models/NAME`, or None if there is none to register."""
+        return None
