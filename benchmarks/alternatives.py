@@ -16,8 +16,8 @@ from benchmarks.audit import augmented
 from benchmarks.peers import peer_process
 from benchmarks.timing import Record, Records, cold_cache
 from obverse import Classifier
-from obverse.research.studies.comparisons.case import Case
 from obverse.research.studies.comparisons.intents import Intents
+from obverse.research.studies.comparisons.seed_data import SeedData
 
 # The networks take minutes for each seed, so they get only the first.
 _SEEDS, _SLOW = range(5), (learners.setfit, learners.distilbert)
@@ -33,18 +33,18 @@ def _obverse(
         return learners.outcome(start, Classifier(ignore=phrases).fit(texts, labels).predict, new)
 
 
-def _figures(case: Case, learn: Learn) -> Record:
+def _figures(case: SeedData, learn: Learn) -> Record:
     """The study's metrics and the times, from one training and one call to predict."""
     asked: list[str] = []
 
-    def listen(texts: Sequence[str]) -> NDArray[np.str_]:
-        asked.extend(texts)
+    def listen(texts: Sequence[object]) -> NDArray[np.str_]:
+        asked.extend(map(str, texts))
         return np.array(texts)
 
     case.measure(listen)
     found = learn(asked)
     answers = dict(zip(asked, found.predictions, strict=True))
-    return case.measure(lambda texts: np.array([answers[text] for text in texts])) | {
+    return case.measure(lambda texts: np.array([answers[str(text)] for text in texts])) | {
         "training_seconds": found.training_seconds,
         "texts_per_second": len(asked) / found.predicting_seconds,
     }
@@ -57,9 +57,11 @@ def run() -> Records:
         for seed in _SEEDS:
             case = intents(seed, 16)
             setup = case.setups["ignore"]
-            given = list(setup.training.texts), list(map(str, setup.training.labels))
-            rivals: dict[str, Learn] = {"obverse": partial(_obverse, *given, list(setup.ignore))}
-            rows = augmented(*given, list(setup.ignore))
+            given = list(map(str, setup.training.texts)), list(map(str, setup.training.labels))
+            rivals: dict[str, Learn] = {
+                "obverse": partial(_obverse, *given, setup.choices["ignore"])
+            }
+            rows = augmented(*given, setup.choices["ignore"])
             for peer in (learners.tfidf, learners.model2vec, *(() if seed else _SLOW)):
                 rivals[peer.__name__] = partial(call, peer, *rows, seed)
             for name, learn in rivals.items():

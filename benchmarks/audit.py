@@ -25,7 +25,9 @@ from obverse.evaluation.function_scorer import Classify
 from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
 from obverse.language.phrases import add_phrase
-from obverse.research.studies.comparisons.intents import Intents, Sample
+from obverse.model.session import Session
+from obverse.research.studies.comparisons.intents import Intents, UnsignedRows
+from obverse.spec import TrainSpec
 from obverse.workflow.suspect_labels import suspect_labels
 from obverse.workflow.testing import Expectations, check_behaviour
 
@@ -80,11 +82,11 @@ def _wrong_labels_found(texts: list[str], labels: list[str], seed: int) -> float
     for row, (text, label) in enumerate(zip(texts, labels, strict=True)):
         others = sorted(set(labels) - {label})
         noisy.add(row, text, str(random.choice(others)) if row in changed else label)
-    found = suspect_labels(Inputs(noisy))[:_WRONG_LABELS]
+    found = suspect_labels(Session(Inputs(noisy), TrainSpec()))[:_WRONG_LABELS]
     return 100 * sum(one.row in changed for one in found) / _WRONG_LABELS
 
 
-def _figures(sample: Sample, seed: int) -> Iterator[tuple[str, float]]:
+def _figures(sample: UnsignedRows, seed: int) -> Iterator[tuple[str, float]]:
     clean, labels = sample.training["text"].to_list(), sample.training["label"].to_list()
     signatures = dict(list(sample.signatures.items())[:_PLANTED])
     signed, phrases = plant(clean, labels, signatures, seed), list(signatures.values())
@@ -104,8 +106,8 @@ def _figures(sample: Sample, seed: int) -> Iterator[tuple[str, float]]:
         yield f"{name}_planted_found", 100 * hits / _PLANTED
         yield f"{name}_false_alarms", len(audit_model(never_signed, clean, labels).shortcuts)
         for moment, model in (("before", misled), ("after", cured)):
-            expected = Expectations(ignore=phrases)
-            outcomes = check_behaviour(load_scorer(model), unseen, expected, gating_only=True)
+            asked = Inputs(Examples("unseen", unseen)), TrainSpec(ignore=phrases), Expectations()
+            outcomes = check_behaviour(load_scorer(model), *asked, built_in=False)
             worst = max(test.failures / test.cases for test in outcomes.tests)
             yield f"{name}_test_passed_{moment}", 100 * outcomes.passed
             yield f"{name}_worst_test_{moment}", 100 * worst

@@ -18,8 +18,8 @@ from obverse.encoding.catalogue import describe, locate
 from obverse.encoding.encoder import Encoder
 from obverse.encoding.fast import kernels
 from obverse.hardware import Precision
-from obverse.model.options import DEFAULT_ENCODER
 from obverse.offsets.shift import Labels, Vectors
+from obverse.spec import DEFAULT_ENCODER
 
 Encode = Callable[[list[str]], Vectors]
 

@@ -11,6 +11,7 @@ from obverse import Classifier
 from obverse.editing.drafter import flip_texts
 from obverse.editing.masked.loading import make_editor
 from obverse.encoding.pretrained import load_pretrained
+from obverse.records import joined
 from obverse.research.judges import Judge
 
 _ROUNDS, _SENTENCES, _TRAINING_ROWS = 3, 48, 1000
@@ -56,7 +57,7 @@ def run() -> Records:
 
         def edited(rows: data.Labelled) -> list[str]:
             return [
-                flip.revised
+                joined(flip.revised)
                 for flip in flip_texts(editor, rows.texts, rows.labels.tolist(), quiet=True)
             ]
 

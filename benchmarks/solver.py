@@ -10,11 +10,11 @@ from benchmarks import data, logistic
 from benchmarks.timing import Records, compared, interleave
 from obverse.encoding.catalogue import describe
 from obverse.encoding.encoder import Encoder
-from obverse.model.options import DEFAULT_ENCODER
 from obverse.offsets.methods import MeanOffset
 from obverse.offsets.shift import Labels, Vectors
 from obverse.research.solver.batched import solve
 from obverse.research.solver.training_set import TrainingSet
+from obverse.spec import DEFAULT_ENCODER
 
 CS = (1e-3, 1e-2, 0.1, 1.0)
 MOST_ERROR = 1e-3

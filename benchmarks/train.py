@@ -10,7 +10,7 @@ from benchmarks import data
 from benchmarks.timing import Records, cold_cache, compared, interleave
 from obverse.encoding.catalogue import describe, locate
 from obverse.encoding.encoder import Encoder
-from obverse.model.options import DEFAULT_ENCODER
+from obverse.spec import DEFAULT_ENCODER
 
 _SCRIPT = """
 import csv, sys

@@ -5,8 +5,14 @@ from typing import TYPE_CHECKING, Any
 from obverse.errors import ObverseError, ObverseWarning
 
 if TYPE_CHECKING:
-    from obverse.api import audit_model, augment_rows, evaluate_model, load_scorer, run_tests
-    from obverse.model.classifier import Classifier
+    from obverse.api.classifier import Classifier
+    from obverse.api.functions import (
+        audit_model,
+        augment_rows,
+        evaluate_model,
+        load_scorer,
+        run_tests,
+    )
 
 __version__ = "0.3.0"
 
@@ -25,11 +31,17 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # scikit-learn takes seconds to import, which `obverse --help` must not.
     if name == "Classifier":
-        from obverse.model.classifier import Classifier
+        from obverse.api.classifier import Classifier
 
         return Classifier
     if name in __all__:
-        from obverse.api import audit_model, augment_rows, evaluate_model, load_scorer, run_tests
+        from obverse.api.functions import (
+            audit_model,
+            augment_rows,
+            evaluate_model,
+            load_scorer,
+            run_tests,
+        )
 
         functions = audit_model, augment_rows, evaluate_model, load_scorer, run_tests
         return next(function for function in functions if function.__name__ == name)

@@ -47,12 +47,13 @@ def cli(monkeypatch, capsys):
 def model_folder(tmp_path_factory):
     """The examples, trained with their pairs."""
     from obverse.io.inputs import read_inputs
-    from obverse.model.session import Options
+    from obverse.spec import TrainSpec
     from obverse.workflow.training import train_model
     from tests.samples import PAIRS, REVIEWS
 
     folder = tmp_path_factory.mktemp("trained") / "model"
-    train_model(read_inputs(REVIEWS, PAIRS), Options(), folder, print)
+    spec = TrainSpec(pairs=PAIRS)
+    train_model(read_inputs(REVIEWS, spec), spec, folder, print)
     return folder
 
 

@@ -1,37 +1,20 @@
 """Behaviour tests: does a classifier's prediction change when it should, and only then?"""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from obverse.audit.perturbations import BUILT_IN, share_at_start
+from obverse.audit.perturbations import BUILT_IN, perturbed
+from obverse.cures.cure import Case, Cure, changed_cases
 from obverse.errors import ObverseError
 from obverse.evaluation.predictions import predict_all
 from obverse.evaluation.scorer import Scorer
-from obverse.language.phrases import Phrases, add_phrase
-from obverse.language.word_sets import word_set
-from obverse.task import Pair
+from obverse.records import Record, joined
 
 _EXAMPLES = 5
-_FEWEST_SWAPS = 40
-
-
-class Case(NamedTuple):
-    """A text and a changed version of it.
-
-    Attributes:
-        text: The text.
-        changed: The changed version.
-        expected: The index of the right class for each. With None, any class is right so long as
-            both get the same one.
-    """
-
-    text: str
-    changed: str
-    expected: tuple[int, int] | None = None
 
 
 class BehaviourTest(NamedTuple):
@@ -59,11 +42,15 @@ class Failure(NamedTuple):
         expected: The right labels of the two, or None if they only had to be equal.
     """
 
-    text: str
-    changed: str
+    text: Record
+    changed: Record
     prediction: Any
     changed_prediction: Any
     expected: list[Any] | None = None
+
+    def as_facts(self) -> dict[str, Any]:
+        """The failure for JSON, with each side on one line."""
+        return self._asdict() | {"text": joined(self.text), "changed": joined(self.changed)}
 
 
 class Outcome(NamedTuple):
@@ -100,49 +87,21 @@ class Outcomes:
 
     @property
     def passed(self) -> bool:
-        """Whether every test that gates has passed."""
+        """Whether every test that can fail the build has passed."""
         return all(test.passed for test in self.tests if test.gates)
 
 
-def requested_tests(
-    texts: Sequence[str],
-    ignore: Iterable[str],
-    swap: Iterable[str],
-    pairs: Sequence[Pair],
-    rows: int,
-    seed: int = 0,
+def cure_tests(
+    cures: Sequence[Cure], texts: Sequence[Record], rows: int, seed: int = 0
 ) -> list[BehaviourTest]:
-    """The tests that a user asks for, all of which gate.
-
-    Args:
-        texts: The texts to make cases from.
-        ignore: Phrases. Each is removed from texts that hold it, and added to others.
-        swap: Sets of terms, as `word_set` takes them.
-        pairs: Pairs of either kind. All of them are used.
-        rows: The most texts to give each kind of change.
-        seed: Seeds the choice of texts and of changes.
-    """
+    """The tests that prove the `cures`, on up to `rows` of the `texts`, as `seed` draws them."""
     texts = _shuffled(texts, seed)
-    # Each test has a generator of its own, so that adding one test changes no other.
-    tests = [
-        BehaviourTest(f"{kind}: {one}", True, make(one, texts, rows, np.random.default_rng(seed)))
-        for kind, make, given in (("ignore", _ignore_cases, ignore), ("swap", _swap_cases, swap))
-        for one in dict.fromkeys(given)
-    ]
-    keeping = [Case(p.text, p.revised) for p in pairs if p.label == p.revised_label]
-    changing = [
-        Case(p.text, p.revised, (p.label, p.revised_label))
-        for p in pairs
-        if p.label != p.revised_label
-    ]
-    for kind, cases in (("keep", keeping), ("change", changing)):
-        if cases:
-            tests.append(BehaviourTest(f"pairs that {kind} the label", True, cases))
-    return tests
+    every = (cure.tests(texts, rows, seed) for cure in cures)
+    return [BehaviourTest(name, True, cases) for own in every for name, cases in own.items()]
 
 
 def built_in_tests(
-    texts: Sequence[str], gates: bool, rows: int, seed: int = 0
+    texts: Sequence[Record], gates: bool, rows: int, seed: int = 0
 ) -> list[BehaviourTest]:
     """The tests of letter case, spacing, punctuation and typing slips.
 
@@ -154,43 +113,14 @@ def built_in_tests(
     """
     texts, rng = _shuffled(texts, seed)[:rows], np.random.default_rng(seed)
     return [
-        BehaviourTest(name, gates, list(_real(Case(text, change(text, rng)) for text in texts)))
+        BehaviourTest(name, gates, list(changed_cases(texts, partial(perturbed, change, rng))))
         for name, change in BUILT_IN.items()
     ]
 
 
-def _shuffled(texts: Sequence[str], seed: int) -> list[str]:
-    distinct = list(dict.fromkeys(filter(str.strip, texts)))
+def _shuffled(texts: Sequence[Record], seed: int) -> list[Record]:
+    distinct = list(dict.fromkeys(text for text in texts if joined(text).strip()))
     return [distinct[row] for row in np.random.default_rng(seed).permutation(len(distinct))]
-
-
-def _real(cases: Iterable[Case]) -> Iterator[Case]:
-    """The cases in which the text has changed, and something is left of it."""
-    return (case for case in cases if case.changed.strip() and case.changed != case.text)
-
-
-def _ignore_cases(phrase: str, texts: list[str], rows: int, rng: np.random.Generator) -> list[Case]:
-    finder, at_start = Phrases([phrase]), share_at_start(phrase, texts)
-    removed = (Case(text, finder.remove_from(text)) for text in texts)
-    added = (
-        Case(text, add_phrase(text, phrase, rng.random() < at_start))
-        for text in texts
-        if not finder.occur_in(text)
-    )
-    return [*islice(_real(removed), rows), *islice(added, rows)]
-
-
-def _swap_cases(name: str, texts: list[str], rows: int, rng: np.random.Generator) -> list[Case]:
-    """Swaps in the user's texts. Where those have few or none, other cases are made."""
-    terms = word_set(name)
-    cases = list(islice(_real(Case(text, terms.swap(text, rng)) for text in texts), rows))
-    sentences = [Case(*pair) for pair in terms.sentence_pairs(rng)]
-    missing = max(0, _FEWEST_SWAPS - len(cases))
-    cases += [sentences[i] for i in rng.permutation(len(sentences))[:missing]]
-    if not cases:
-        added = (add_phrase(text, str(rng.choice(terms.terms.phrases))) for text in texts[:rows])
-        cases = [Case(text, terms.swap(text, rng)) for text in added]
-    return cases
 
 
 def run_behaviour_tests(
@@ -216,6 +146,6 @@ def run_behaviour_tests(
                 right = None if expected is None else [names[index] for index in expected]
                 failures.append(Failure(text, changed, names[old], names[new], right))
         passed = len(failures) / max(1, len(cases)) <= max_failures
-        examples = sorted(failures, key=lambda failure: len(failure.text))[:_EXAMPLES]
+        examples = sorted(failures, key=lambda failure: len(joined(failure.text)))[:_EXAMPLES]
         outcomes.append(Outcome(name, gates, passed, len(cases), len(failures), examples))
     return Outcomes(outcomes, max_failures)

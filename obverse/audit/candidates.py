@@ -8,16 +8,16 @@ import regex
 from numpy.typing import NDArray
 
 from obverse.audit.statistics import chance_level, z_scores
-from obverse.fields import SEPARATOR
 from obverse.language.english import FUNCTION_WORDS, is_negator, plain
 from obverse.language.segments import LETTER, SENTENCE_END, is_closing
+from obverse.records import FIELD_MARK, Record, joined
 
 # A word, or any other character. In scripts with no spaces, each letter stands alone.
 _TOKEN = regex.compile(rf"{LETTER}+(?:['’]{LETTER}+)*|\S\p{{M}}*", regex.V1)
 _CONTENT = regex.compile(r"[\w\p{So}]")
 _CANNOT_END = frozenset("([{#@¿¡")
-_ENDS_SENTENCE = regex.compile(rf"(?:^|[{SENTENCE_END}\n{SEPARATOR}])\W*$")
-_STARTS_SENTENCE = regex.compile(rf"\W*$|\s*[{SENTENCE_END}\n{SEPARATOR}]|\W*\p{{Lu}}")
+_ENDS_SENTENCE = regex.compile(rf"(?:^|[{SENTENCE_END}\n{FIELD_MARK}])\W*$")
+_STARTS_SENTENCE = regex.compile(rf"\W*$|\s*[{SENTENCE_END}\n{FIELD_MARK}]|\W*\p{{Lu}}")
 _TAG = regex.compile(r"[#\[(<]|\p{Lu}\w*\W+\w")
 _MOST_TOKENS = 120
 _FEWEST_ROWS = 4
@@ -94,7 +94,7 @@ class _Tokens:
 
 def _key(token: str, row: int) -> str:
     """What equal tokens share. The mark between two fields never recurs, so no run spans it."""
-    return f"{token}{row}" if token == SEPARATOR else plain(token)
+    return f"{token}{row}" if token == FIELD_MARK else plain(token)
 
 
 def _closes(token: str) -> bool:
@@ -105,7 +105,9 @@ def _is_content(token: str) -> bool:
     return bool(_CONTENT.match(token)) and token not in FUNCTION_WORDS and not is_negator(token)
 
 
-def find_candidates(texts: Sequence[str], labels: NDArray[np.int64], most: int) -> list[Candidate]:
+def find_candidates(
+    texts: Sequence[Record], labels: NDArray[np.int64], most: int
+) -> list[Candidate]:
     """The phrases that go with a label, with the strongest evidence first.
 
     A phrase is listed whole and once: "Sent from my iPhone", and not also "my iPhone" or "card.
@@ -116,7 +118,7 @@ def find_candidates(texts: Sequence[str], labels: NDArray[np.int64], most: int) 
         labels: The index of each text's class.
         most: How many phrases to return at most.
     """
-    tokens, sizes = _Tokens(texts), np.bincount(labels)
+    tokens, sizes = _Tokens(list(map(joined, texts))), np.bincount(labels)
     taken, found = np.zeros(len(tokens.ids), bool), list[Candidate]()
     for run in sorted(_whole_runs(tokens, labels), key=lambda run: (-run.z, -run.length)):
         places = run.starts[:, None] + np.arange(run.length)

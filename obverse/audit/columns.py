@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from obverse.audit.statistics import association, column_groups
 from obverse.evaluation.scorer import Scorer, log_odds
+from obverse.records import Record
 
 _ROWS_SCORED = 400
 _FEWEST_IN_A_GROUP = 5
@@ -33,7 +34,10 @@ class Column(NamedTuple):
 
 
 def column_shortcuts(
-    model: Scorer, texts: Sequence[str], labels: NDArray[np.int64], columns: Mapping[str, list[str]]
+    model: Scorer,
+    texts: Sequence[Record],
+    labels: NDArray[np.int64],
+    columns: Mapping[str, list[str]],
 ) -> list[Column]:
     """The columns that predict the label, the strongest first.
 

@@ -13,6 +13,7 @@ from obverse.audit.sample import Sample, surroundings
 from obverse.evaluation.predictions import predict_all
 from obverse.evaluation.scorer import Scorer, log_odds_of
 from obverse.language.phrases import Phrases, add_phrase
+from obverse.records import Record, joined
 
 _ADDITIONS, _REMOVALS = 16, 12
 _CLOSE_CALLS = 6
@@ -20,7 +21,7 @@ _EXAMPLES = 3
 _LEAST_MARGIN = 1.0
 
 
-class Edits(NamedTuple):
+class PhraseEdits(NamedTuple):
     """Texts with and without a phrase. Each entry is a text and its edited version.
 
     Attributes:
@@ -28,8 +29,8 @@ class Edits(NamedTuple):
         removed: Texts of the phrase's class, from which it is removed.
     """
 
-    added: list[tuple[str, str]]
-    removed: list[tuple[str, str]]
+    added: list[tuple[Record, Record]]
+    removed: list[tuple[Record, Record]]
 
 
 class Effect(NamedTuple):
@@ -46,7 +47,7 @@ class Effect(NamedTuple):
     strength: float
 
 
-def edits_of(candidate: Candidate, sample: Sample) -> Edits:
+def edits_of(candidate: Candidate, sample: Sample) -> PhraseEdits:
     """The edits that measure a `candidate`, made from short passages of the `sample`."""
     finder, removed = Phrases([candidate.phrase]), []
     for text in (sample.texts[row] for row in candidate.rows[:_REMOVALS]):
@@ -54,12 +55,12 @@ def edits_of(candidate: Candidate, sample: Sample) -> Edits:
             passage = surroundings(text, start, end)
             if without := finder.remove_from(passage):
                 removed.append((passage, without))
-    return Edits(_additions(candidate, sample.probes, _ADDITIONS), removed)
+    return PhraseEdits(_additions(candidate, sample.probes, _ADDITIONS), removed)
 
 
 def _additions(
-    candidate: Candidate, probes: Sequence[tuple[str, int]], count: int
-) -> list[tuple[str, str]]:
+    candidate: Candidate, probes: Sequence[tuple[Record, int]], count: int
+) -> list[tuple[Record, Record]]:
     finder = Phrases([candidate.phrase])
     texts = (t for t, label in probes if label != candidate.label and not finder.occur_in(t))
     return [(t, add_phrase(t, candidate.phrase, candidate.at_start)) for t in islice(texts, count)]
@@ -75,9 +76,9 @@ class Measurer:
 
     def __init__(self, scorer: Scorer, sample: Sample) -> None:
         self._scorer, self._sample = scorer, sample
-        self._known: dict[str, NDArray[np.float64]] = {}
+        self._known: dict[Record, NDArray[np.float64]] = {}
 
-    def effects(self, labels: Sequence[int], edits: Sequence[Edits]) -> list[Effect]:
+    def effects(self, labels: Sequence[int], edits: Sequence[PhraseEdits]) -> list[Effect]:
         """The effect of each phrase, given its class in `labels` and its `edits`."""
         self._score([text for one in edits for pair in one.added + one.removed for text in pair])
         return list(map(self._effect, labels, edits))
@@ -89,7 +90,7 @@ class Measurer:
         rises = [log_odds_of(after, y) - log_odds_of(before, y) for y in range(before.shape[1])]
         return int(np.mean(rises, axis=1).argmax())
 
-    def examples(self, candidate: Candidate, edits: Edits, search: bool) -> list[Failure]:
+    def examples(self, candidate: Candidate, edits: PhraseEdits, search: bool) -> list[Failure]:
         """A few edits that change the prediction, to the phrase's class or away from it.
 
         Args:
@@ -104,17 +105,17 @@ class Measurer:
             nearest = np.argsort(-scores[:, label])
             others = [probes[i] for i in nearest if scores[i].argmax() != label]
             tried += _additions(candidate, others, _CLOSE_CALLS)
-        tried = sorted(dict.fromkeys(tried), key=lambda pair: len(pair[0]))
+        tried = sorted(dict.fromkeys(tried), key=lambda pair: len(joined(pair[0])))
         predicted = self._score([text for pair in tried for text in pair]).argmax(axis=1)
         names = self._scorer.labels
         return [
             Failure(text, changed, names[old], names[new])
             for (text, changed), (old, new) in zip(tried, predicted.reshape(-1, 2), strict=True)
-            if old != new and label == (new if len(changed) > len(text) else old)
+            if old != new and label == (new if len(joined(changed)) > len(joined(text)) else old)
         ][:_EXAMPLES]
 
-    def _effect(self, label: int, edits: Edits) -> Effect:
-        def mean_odds(pairs: list[tuple[str, str]]) -> list[float]:
+    def _effect(self, label: int, edits: PhraseEdits) -> Effect:
+        def mean_odds(pairs: list[tuple[Record, Record]]) -> list[float]:
             sides = zip(*pairs, strict=True)
             return [float(log_odds_of(self._score(side), label).mean()) for side in sides]
 
@@ -128,7 +129,7 @@ class Measurer:
         strength = pull / max(own - others, pull, _LEAST_MARGIN)
         return Effect(pull, own - without if edits.removed else None, strength)
 
-    def _score(self, texts: Sequence[str]) -> NDArray[np.float64]:
+    def _score(self, texts: Sequence[Record]) -> NDArray[np.float64]:
         if new := [text for text in texts if text not in self._known]:
             self._known.update(zip(new, predict_all(self._scorer, new), strict=True))
         return np.array([self._known[text] for text in texts]).reshape(-1, len(self._scorer.labels))

@@ -7,10 +7,10 @@ import numpy as np
 from obverse.audit.sample import Sample
 from obverse.encoding.featurizer import Featurizer
 from obverse.evaluation.intervals import accuracy_interval
-from obverse.fields import two_fields
 from obverse.model.heads import Encoded
 from obverse.model.validation import assign_folds, hold_out
 from obverse.offsets.shift import VectorPairs
+from obverse.records import fields_of
 
 _ROWS = 2000
 _LEAST_GAIN = 0.03
@@ -42,7 +42,7 @@ def fields_alone(sample: Sample, names: tuple[str, ...], encoder: Featurizer) ->
     """
     present, labels = np.unique(sample.labels[:_ROWS], return_inverse=True)
     found, classes = [], len(present)
-    columns = zip(*map(two_fields, sample.texts[:_ROWS]), strict=True)
+    columns = zip(*(fields_of(text, 2) for text in sample.texts[:_ROWS]), strict=True)
     for name, texts in zip(names, columns, strict=True):
         vectors = encoder.encode(texts)
         no_pairs = VectorPairs(vectors[:0], labels[:0], vectors[:0], labels[:0])

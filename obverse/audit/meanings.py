@@ -16,6 +16,7 @@ from obverse.errors import ObverseError
 from obverse.io.labels import label_key
 from obverse.language.label_names import name_in_words
 from obverse.offsets.prior import encode_prior
+from obverse.records import Record, joined
 
 Vector = NDArray[np.float32]
 
@@ -105,7 +106,7 @@ class Meanings:
             for phrase, label in zip(phrases, labels, strict=True)
         ]
 
-    def contribution(self, label: int, texts: Sequence[str], without: Sequence[str]) -> float:
+    def contribution(self, label: int, texts: Sequence[Record], without: Sequence[Record]) -> float:
         """How much a phrase moves texts toward a label's meaning. Below 0, it only dilutes them.
 
         The unit is the distance between the label's texts and the others.
@@ -135,7 +136,7 @@ class Meanings:
                     self._scales[label] = float(max(own.mean() - others.mean(), others.std()))
         return self._scales[label]
 
-    def _openings(self, chosen: NDArray[np.bool_], count: int) -> list[str]:
+    def _openings(self, chosen: NDArray[np.bool_], count: int) -> Sequence[Record]:
         rows = np.flatnonzero(chosen)[:count]
         return [opening(self._sample.texts[row]) for row in rows] or _ORDINARY_WORDS
 
@@ -172,5 +173,5 @@ class Meanings:
     def _encoder(self) -> Featurizer:
         return self._load_encoder()
 
-    def _encode(self, texts: Sequence[str]) -> Vector:
-        return self._encoder.encode(texts)
+    def _encode(self, texts: Sequence[Record]) -> Vector:
+        return self._encoder.encode(list(map(joined, texts)))

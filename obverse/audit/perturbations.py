@@ -1,18 +1,17 @@
 """Changes to a text that should leave its label alone."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from obverse.language.phrases import Phrases
+from obverse.records import Record
 
 Perturbation = Callable[[str, np.random.Generator], str]
 """Changes a text, or returns it as it is if the change does not apply."""
 
 _FINAL_MARKS = ".!?。！？"
 _LONG_WORD = re.compile(r"[^\W\d_]{4,}")
-_TEXTS_SEARCHED = 2000
 
 
 def change_case(text: str, rng: np.random.Generator) -> str:
@@ -55,18 +54,9 @@ BUILT_IN: dict[str, Perturbation] = {
 }
 
 
-def share_at_start(phrase: str, texts: Sequence[str]) -> float:
-    """How often to add a phrase before a text, and not after it.
-
-    Args:
-        phrase: The phrase.
-        texts: The user's texts. The result is the share of the phrase's uses in them that stand
-            nearer the start than the end, or a half if there are none.
-    """
-    finder = Phrases([phrase])
-    early = [
-        start < len(text) - end
-        for text in texts[:: 1 + len(texts) // _TEXTS_SEARCHED]
-        for start, end, _ in finder.find(text)
-    ]
-    return float(np.mean(early)) if early else 0.5
+def perturbed(change: Perturbation, rng: np.random.Generator, text: Record) -> Record:
+    """The `text` with a `change`, which `rng` draws, made to each of its fields that has words."""
+    if isinstance(text, str):
+        return change(text, rng)
+    first, second = (field and change(field, rng) for field in text)
+    return first, second

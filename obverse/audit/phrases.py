@@ -10,7 +10,6 @@ from obverse.audit.behaviour import Failure
 from obverse.audit.candidates import Candidate, find_candidates
 from obverse.audit.effects import Effect, Measurer, edits_of
 from obverse.audit.meanings import Meanings, Relevance
-from obverse.audit.perturbations import share_at_start
 from obverse.audit.sample import Sample
 from obverse.audit.statistics import z_scores
 from obverse.audit.verdicts import (
@@ -21,8 +20,8 @@ from obverse.audit.verdicts import (
     plainly_related,
 )
 from obverse.evaluation.scorer import Scorer
-from obverse.language.phrases import Phrases, add_phrase
-from obverse.task import Pair
+from obverse.language.phrases import Phrases, add_phrase, share_at_start
+from obverse.records import Pair, Record
 
 _MOST_CANDIDATES = 400
 _MOST_SUSPECTS = 60
@@ -140,14 +139,14 @@ def _suspicion(finding: Finding) -> tuple[int, float, float]:
     return get_args(Verdict).index(finding.verdict), -reliance, -effect.pull
 
 
-def _planted(candidate: Candidate, sample: Sample) -> list[tuple[str, str]]:
+def _planted(candidate: Candidate, sample: Sample) -> list[tuple[Record, Record]]:
     """Texts of the phrase's own class with it and without it, for a phrase that they lack."""
     texts = [text for text, label in sample.probes if label == candidate.label][:_TEXTS_PLANTED]
     return [(add_phrase(text, candidate.phrase, candidate.at_start), text) for text in texts]
 
 
 def _verdict(
-    evidence: _Evidence, changes: list[tuple[str, str]], effect: Effect, meanings: Meanings
+    evidence: _Evidence, changes: list[tuple[Record, Record]], effect: Effect, meanings: Meanings
 ) -> Verdict:
     """`changes` are texts of the phrase's class, each with the phrase and without it."""
     candidate, relevance, needed = evidence

@@ -7,8 +7,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from obverse.fields import SEPARATOR, in_each_field, join_fields
 from obverse.language.segments import SENTENCE_END
+from obverse.records import Record, in_each_field, joined
 
 _MOST_ROWS, _MOST_CHARACTERS = 20_000, 2_000_000
 _PASSAGE_CHARACTERS = 200
@@ -29,7 +29,7 @@ class Sample:
         labels: Their classes.
     """
 
-    def __init__(self, texts: Sequence[str], labels: NDArray[np.int64], seed: int = 0) -> None:
+    def __init__(self, texts: Sequence[Record], labels: NDArray[np.int64], seed: int = 0) -> None:
         order = np.random.default_rng(seed).permutation(len(texts))
         rows = np.array(list({texts[row]: row for row in order}.values()), np.int64)
         turns = np.empty(len(rows), np.int64)
@@ -37,18 +37,20 @@ class Sample:
             own = labels[rows] == label
             turns[own] = np.arange(own.sum())
         rows = rows[np.argsort(turns, kind="stable")][:_MOST_ROWS]
-        room = np.searchsorted(np.cumsum([len(texts[row]) for row in rows]), _MOST_CHARACTERS)
+        room = np.searchsorted(
+            np.cumsum([len(joined(texts[row])) for row in rows]), _MOST_CHARACTERS
+        )
         rows = rows[: max(int(room), _PROBES)]
         self.texts, self.labels = [texts[row] for row in rows], labels[rows]
 
     @cached_property
-    def probes(self) -> list[tuple[str, int]]:
+    def probes(self) -> list[tuple[Record, int]]:
         """The openings of some texts, each with its class, to add phrases to."""
         rows = range(min(len(self.texts), _PROBES))
         return [(opening(self.texts[row]), int(self.labels[row])) for row in rows]
 
 
-def opening(text: str) -> str:
+def opening(text: Record) -> Record:
     """The `text` if it is short, and else its first sentences or words: of each field."""
     return in_each_field(_opening, text)
 
@@ -61,13 +63,21 @@ def _opening(text: str) -> str:
     return (start[: ends[-1]] if ends else start.rsplit(" ", 1)[0]).strip()
 
 
-def surroundings(text: str, start: int, end: int) -> str:
-    """The `text` if it is short, and else what lies from `start` to `end`, and words around it."""
-    first, has_two, second = text.partition(SEPARATOR)
-    if has_two and end <= len(first):
-        return join_fields([surroundings(first, start, end), _opening(second)])
-    if has_two and start >= (skipped := len(first) + 1):
-        return join_fields([_opening(first), surroundings(second, start - skipped, end - skipped)])
+def surroundings(text: Record, start: int, end: int) -> Record:
+    """The `text` if it is short, and else what lies from `start` to `end`, and words around it.
+
+    Those are places in `joined(text)`. Of two fields, the other one gives its opening.
+    """
+    if isinstance(text, tuple):
+        first, second = text
+        if start < len(first):
+            return _around(first, start, end), _opening(second)
+        skipped = len(joined(text)) - len(second)
+        return _opening(first), _around(second, start - skipped, end - skipped)
+    return _around(text, start, end)
+
+
+def _around(text: str, start: int, end: int) -> str:
     before, after = text[:start], text[end:]
     half = _PASSAGE_CHARACTERS // 2
     left, right = (max(half, _PASSAGE_CHARACTERS - len(other)) for other in (after, before))

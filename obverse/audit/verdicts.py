@@ -6,7 +6,7 @@ from typing import Literal
 from obverse.audit.candidates import Candidate
 from obverse.audit.meanings import Relevance
 from obverse.language.phrases import Phrases
-from obverse.task import Pair
+from obverse.records import Pair
 
 Verdict = Literal["shortcut", "unknown", "weak", "related"]
 """From the most suspect to the least.

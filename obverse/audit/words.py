@@ -15,7 +15,7 @@ from obverse.evaluation.scorer import Scorer, log_odds
 from obverse.language.english import FUNCTION_WORDS, is_negator, plain
 from obverse.language.sentences import split_sentences
 from obverse.language.words import Draft
-from obverse.task import Pair
+from obverse.records import Pair, Record, joined
 
 if TYPE_CHECKING:
     from obverse.editing.masked.editor import MaskedEditor
@@ -39,12 +39,12 @@ class Suspect:
     sentences: list[str]
 
 
-def _words(text: str) -> Counter[str]:
-    return Counter(plain(cell.old) for cell in Draft.of(text).cells)
+def _words(text: Record) -> Counter[str]:
+    return Counter(plain(cell.old) for cell in Draft.of(joined(text)).cells)
 
 
 def suspects(
-    texts: Sequence[str],
+    texts: Sequence[Record],
     labels: NDArray[np.int64],
     critic: Critic,
     pairs: Sequence[Pair] = (),
@@ -80,7 +80,7 @@ def suspects(
 
 
 def words_of_phrases(
-    texts: Sequence[str], labels: NDArray[np.int64], phrases: Sequence[str], count: int
+    texts: Sequence[Record], labels: NDArray[np.int64], phrases: Sequence[str], count: int
 ) -> list[Suspect]:
     """The predictive words that are part of some phrases, with the strongest evidence first.
 
@@ -106,13 +106,13 @@ def _predictive_content(held: list[set[str]], labels: NDArray[np.int64]) -> list
 
 
 def _with_sentences(
-    one: Predictive, texts: Sequence[str], held: list[set[str]], labels: NDArray[np.int64]
+    one: Predictive, texts: Sequence[Record], held: list[set[str]], labels: NDArray[np.int64]
 ) -> Suspect:
     rows = (row for row in map(int, np.flatnonzero(labels == one.label)) if one.word in held[row])
     found = {
         sentence.strip(): None
         for row in islice(rows, _ROWS_SEARCHED)
-        for sentence in split_sentences(texts[row])
+        for sentence in split_sentences(joined(texts[row]))
         if one.word in _words(sentence)
     }
     return Suspect(

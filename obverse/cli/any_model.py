@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from obverse.cli.choices import assignments
 from obverse.errors import ObverseError, warn
-from obverse.fields import split_fields
-from obverse.hardware import Device, Precision
 from obverse.io.options import TableOptions
 from obverse.io.paths import is_part_of, refuse_destroying
-from obverse.task import Pair
+from obverse.records import Record, fields_of
+from obverse.spec import TrainSpec
 
 if TYPE_CHECKING:
     from obverse.evaluation.scorer import Scorer
+    from obverse.io.pairs import Pairs
 
 AnyModel = Annotated[
     str,
@@ -37,7 +38,6 @@ Timeout = Annotated[
     float,
     Option("--timeout", metavar="SECONDS", help="How long a function or server may take a call."),
 ]
-Seed = Annotated[int, Option("--seed", min=0, metavar="N", help="Seeds the random choices.")]
 
 
 class GivenModel:
@@ -48,40 +48,31 @@ class GivenModel:
         rename: Each `OLD=NEW` of the flag `--rename`.
         batch_size: The most texts in one call.
         timeout: The seconds that one call may take.
-        device: Where the model runs.
-        precision: The number format of an Obverse model's encoder.
-        text: The column, or the two, that `--text` names.
+        spec: Says where the model runs, in which precision, and on how many text fields.
 
     Attributes:
         columns: The text and label columns to look for first.
     """
 
     def __init__(
-        self,
-        name: str,
-        rename: list[str] | None,
-        batch_size: int,
-        timeout: float,
-        device: Device,
-        precision: Precision,
-        text: str | None,
+        self, name: str, rename: list[str] | None, batch_size: int, timeout: float, spec: TrainSpec
     ) -> None:
-        from obverse.api import load_scorer
+        from obverse.api.functions import load_scorer
         from obverse.model.trained import Model
 
-        self._rename = dict(map(_old_and_new, rename or ()))
+        self._rename = assignments(rename or [], "--rename", "OLD=NEW")
         self._labels: list[Any] = []
         self._scorer = load_scorer(
             name,
             labels=self._labels,
             batch_size=batch_size,
             timeout=timeout,
-            device=device,
-            precision=precision,
-            fields=len(split_fields(text or "")),
+            device=spec.device,
+            precision=spec.precision,
+            fields=len(fields_of(spec.text_column or "")),
         )
         own = self._scorer if isinstance(self._scorer, Model) else None
-        self.columns = own.task.columns if own else (None, None)
+        self.columns = own.columns if own else (None, None)
 
     def scorer(self, labels: Iterable[Any]) -> "Scorer":
         """The classifier, for a file that has these `labels`."""
@@ -92,31 +83,23 @@ class GivenModel:
         return renamed(self._scorer, self._rename)
 
 
-def _old_and_new(given: str) -> tuple[str, str]:
-    old, _, new = map(str.strip, given.partition("="))
-    if not old or not new:
-        raise ObverseError(f"--rename takes OLD=NEW, and got {given!r}.")
-    return old, new
-
-
 def given_pairs(
-    file: str | None, classes: Sequence[Any], columns: tuple[str, str], saved_as: TableOptions
-) -> list[Pair]:
-    """The pairs of either kind that `--pairs` names. Warns of every row that is left out.
+    spec: TrainSpec, classes: Sequence[Any], columns: tuple[Record, str]
+) -> "Pairs | None":
+    """The pairs that `--pairs` names, if any. Warns of every row that is left out.
 
     Args:
-        file: The pairs file, if any.
+        spec: Names the pairs file, and says how it was saved.
         classes: The labels, in the order of their indices.
         columns: The text and label columns of the command's other file.
-        saved_as: How the file was saved.
     """
-    if not file:
-        return []
+    if not spec.pairs:
+        return None
     from obverse.io.examples import Examples
     from obverse.io.pairs import read_pairs
     from obverse.io.problems import reading_problems
 
-    pairs = read_pairs(file, classes, columns, saved_as)
+    pairs = read_pairs(spec.pairs, classes, columns, TableOptions.of(spec))
     for problem in reading_problems(Examples(pairs.name), pairs):
         warn(problem)
     if pairs.assumed:
@@ -124,7 +107,7 @@ def given_pairs(
             f"{pairs.name}: assumed that the pairs with no `revised_label` change the label. For a "
             "pair that keeps its label, repeat that label in a column `revised_label`."
         )
-    return pairs.both_kinds
+    return pairs
 
 
 def guard_report(out: Path | None, flag: str, model: str, inputs: Iterable[Any]) -> None:

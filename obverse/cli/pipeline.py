@@ -7,27 +7,20 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from obverse.cli.options import EncoderName, Encoding, Label, NoHeader, PairsFile, Tests, Text
+from obverse.cli.choices import TABLE, takes
 from obverse.errors import ObverseError, warn
-from obverse.fields import join_columns
-from obverse.io.options import TableOptions
-from obverse.model.options import DEFAULT_ENCODER
 from obverse.pipeline.template import stage_scripts, template_folder
+from obverse.spec import TrainSpec, flag_of
 
 
+@takes("pairs", "tests", *TABLE, "encoder")
 def init(
+    spec: TrainSpec,
     folder: Annotated[Path, Argument(metavar="DIR", help="Where to make the project.")],
     data: Annotated[str | None, Option(metavar="FILE", help="Your labelled file.")] = None,
-    pairs: PairsFile = None,
-    test: Tests = None,
-    text: Text = None,
-    label: Label = None,
-    encoder: EncoderName = DEFAULT_ENCODER,
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="The test files' groups, for the worst group.")
     ] = None,
-    no_header: NoHeader = False,
-    encoding: Encoding = None,
     compare: Annotated[
         bool, Option("--compare", help="Compare methods on your files, over seeds.")
     ] = False,
@@ -47,33 +40,29 @@ def init(
 
     if methods and not compare:
         raise ObverseError("--method needs --compare.")
-    if compare and not (data and pairs and test):
+    if compare and not (data and spec.pairs and spec.tests):
         raise ObverseError(
             "--compare needs --data to train on, --pairs to draw from, and --test to score on."
         )
     studies = None
     if data is not None:
-        if folders := [file for file in (data, *(test or ())) if Path(file).is_dir()]:
+        if folders := [file for file in (data, *spec.tests) if Path(file).is_dir()]:
             raise ObverseError(
                 f"{folders[0]} is a folder, and a project can track only tables that are one file. "
                 "Save its texts as a table, or use `obverse train`, which reads folders."
             )
-        saved_as = TableOptions(not no_header, encoding)
-        inputs = read_inputs(data, pairs, test or (), join_columns(text), label, saved_as=saved_as)
+        inputs = read_inputs(data, spec)
         problems = list(data_problems(inputs))
         refuse_untrainable(problems)
         for problem in problems:
             warn(problem)
-        shared: dict[str, Any] = {
+        encoder = Path(spec.encoder)
+        shared: dict[str, Any] = spec.changed | {
             "data": locate_from(folder, data),
-            "pairs": pairs and locate_from(folder, pairs),
-            "tests": [locate_from(folder, file) for file in test or ()],
-            "text": text[0] if isinstance(text, list) and len(text) == 1 else text or None,
-            "label": label,
-            "encoder": str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder,
+            "pairs": spec.pairs and locate_from(folder, spec.pairs),
+            "tests": [locate_from(folder, file) for file in spec.tests],
+            "encoder": str(encoder.resolve()) if encoder.is_dir() else spec.encoder,
             "group": group,
-            "no_header": no_header,
-            "encoding": encoding,
         }
         if compare:
             from obverse.research.studies.first_comparison import first_comparison
@@ -83,14 +72,9 @@ def init(
                 "comparisons": {"comparison": first.model_dump(exclude={"suite", "score_on"})}
             }
         else:
-            study = FileStudy(
-                **shared, method="recommended", class_weight="balanced", abstain_below=0.0, seed=0
-            )
-            studies = {"files": {"model": study.model_dump()}}
-    elif pairs or test or text or label or group or encoder != DEFAULT_ENCODER:
-        raise ObverseError("--pairs, --test, --text, --label, --group and --encoder need --data.")
-    elif no_header or encoding:
-        raise ObverseError("--no-header and --encoding need --data.")
+            studies = {"files": {"model": {"data": None} | FileStudy(**shared).model_dump()}}
+    elif given := [*map(flag_of, spec.changed), *["--group"] * bool(group)]:
+        raise ObverseError(f"{' and '.join(given)} would need --data.")
     create_project(folder, studies)
     print(f"Made {folder}. Run it there with `obverse run` or `dvc repro`.")
 

@@ -6,31 +6,34 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from obverse.cli.any_model import AnyModel, BatchSize, GivenModel, Rename, Timeout
+from obverse.cli.any_model import (
+    AnyModel,
+    BatchSize,
+    GivenModel,
+    Rename,
+    Timeout,
+)
+from obverse.cli.choices import MACHINE, TABLE, takes
 from obverse.cli.options import (
-    ABSTAIN_BELOW,
     AsJson,
-    DeviceName,
-    Encoding,
     File,
     Folder,
-    Label,
-    NoHeader,
     Out,
-    PrecisionName,
     SpreadsheetSafe,
-    Text,
     print_json,
     refuse_overwriting,
 )
 from obverse.errors import ObverseError, warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
-from obverse.fields import join_columns, quoted_columns, split_fields
 from obverse.io.options import TableOptions
 from obverse.io.paths import refuse_destroying
+from obverse.records import fields_of, quoted_columns
+from obverse.spec import TrainSpec
 
 
+@takes(*TABLE, *MACHINE)
 def predict(
+    spec: TrainSpec,
     folder: Folder,
     file: Annotated[
         str | None, Argument(metavar="[FILE]", help="By default, standard input.")
@@ -44,14 +47,10 @@ def predict(
         ),
     ] = None,
     out: Out = None,
-    text: Text = None,
-    label: Annotated[str | None, Option(metavar="COLUMN", help="Accepted, and not needed.")] = None,
-    abstain_below: Annotated[float | None, ABSTAIN_BELOW] = None,
+    abstain_below: Annotated[
+        float | None, Option(min=0, max=1, metavar="P", help="Give no prediction below this.")
+    ] = None,
     spreadsheet_safe: SpreadsheetSafe = False,
-    device: DeviceName = "auto",
-    precision: PrecisionName = "auto",
-    no_header: NoHeader = False,
-    encoding: Encoding = None,
 ) -> None:
     """Add a prediction and each label's probability to every row."""
     from obverse.io.table import open_table
@@ -61,22 +60,18 @@ def predict(
 
     if (texts and file) or not (texts or file or not sys.stdin.isatty()):
         raise ObverseError("Give one of FILE, standard input and --input TEXT.")
-    refuse_overwriting(None if texts else file or "-", out, folder)
-    model = load_model(folder, device, precision)
-    saved_as = TableOptions(not no_header, encoding, lines=model.fields == 1)
-    if out:
-        refuse_destroying(out, model.model_names)
+    model = load_model(folder, spec.device, spec.precision)
+    refuse_overwriting(out, [None if texts else file or "-", *model.model_names], folder)
+    saved_as = TableOptions.of(spec, lines=model.fields == 1)
     model.abstain_below = model.abstain_below if abstain_below is None else abstain_below
-    column = join_columns(text)
+    column, label = spec.text_column, spec.label
     if texts and len(texts) % model.fields:
         raise ObverseError(
             f"The model reads {quoted_columns(model.text_column)}. Give --input twice for each row."
         )
     if texts:
         given = [texts[at : at + model.fields] for at in range(0, len(texts), model.fields)]
-        names, at = (
-            (["text"], 0) if model.fields == 1 else (split_fields(model.text_column), (0, 1))
-        )
+        names, at = (["text"], 0) if model.fields == 1 else (fields_of(model.text_column), (0, 1))
         notes = write_predictions(model, names, given, at, len(given), out, spreadsheet_safe)
     else:
         with open_table(
@@ -96,19 +91,15 @@ def predict(
     print(f"Encoded with the {model.load_features().description}.", file=sys.stderr)
 
 
+@takes(*TABLE, *MACHINE)
 def evaluate(
+    spec: TrainSpec,
     folder: AnyModel,
     file: File,
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Also score each value of this column, by label.")
     ] = None,
-    text: Text = None,
-    label: Label = None,
     as_json: AsJson = False,
-    device: DeviceName = "auto",
-    precision: PrecisionName = "auto",
-    no_header: NoHeader = False,
-    encoding: Encoding = None,
     rename: Rename = None,
     batch_size: BatchSize = BATCH_SIZE,
     timeout: Timeout = TIMEOUT,
@@ -117,21 +108,20 @@ def evaluate(
     from obverse.io.examples import read_examples
     from obverse.io.inputs import Inputs, refuse_untrainable
     from obverse.io.problems import row_problems
-    from obverse.model.encoder_problems import cut_problems
+    from obverse.model.encoder_problems import encoder_problems
     from obverse.model.scoring import score
     from obverse.model.trained import Model
     from obverse.report.terminal import describe_examples, print_scores
 
-    column = join_columns(text)
-    given = GivenModel(str(folder), rename, batch_size, timeout, device, precision, column)
-    saved_as = TableOptions(not no_header, encoding)
+    given = GivenModel(folder, rename, batch_size, timeout, spec)
+    column, label, saved_as = spec.text_column, spec.label, TableOptions.of(spec)
     examples = read_examples(file, column, label, group, given.columns, saved_as=saved_as)
     print(describe_examples(examples), file=sys.stderr)
     refuse_untrainable(examples.problems)
     model, problems = given.scorer(examples.counts), list(row_problems(examples))
     scores = score(model, examples)
     if isinstance(model, Model):
-        problems += cut_problems(Inputs(examples), model.load_features())
+        problems += encoder_problems(Inputs(examples), model.load_features())
     for problem in problems:
         warn(problem)
     (print_json if as_json else print_scores)(scores)

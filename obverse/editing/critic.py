@@ -65,7 +65,7 @@ class ModelCritic:
         weights = model.head.weights - model.head.weights.mean(axis=0)
         polarity = weights @ prior
         threshold = _LEAST_SENTIMENT_COSINE * np.linalg.norm(weights)
-        allowed = model.training.get("prior") != "none"
+        allowed = model.spec.prior != "none"
         self.sentiment = allowed and bool(np.linalg.norm(polarity) > threshold)
         self._heads = [Head(*(part / model.temperature for part in model.head))]
         self.prompts: Sequence[str] = [""] * classes

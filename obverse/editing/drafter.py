@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from obverse.language.segments import count_words
 from obverse.progress import progress
-from obverse.task import Example
+from obverse.records import Example, Record
 
 _WORDS_AT_ONCE = 4000
 
@@ -23,7 +23,7 @@ class Flip(NamedTuple):
         confidence: The judge's probability of that class, for the best draft.
     """
 
-    revised: str
+    revised: Record
     target: int
     confidence: float
 
@@ -54,7 +54,7 @@ def likeliest_others(scores: NDArray[np.float64], examples: Sequence[Example]) -
 
 def flip_texts(
     editor: Drafter,
-    texts: Sequence[str],
+    texts: Sequence[Record],
     sources: Sequence[int],
     target: int | None = None,
     quiet: bool = False,

@@ -54,8 +54,6 @@ def judge_of(
     head, temperature = Head(weights, -weights @ centre), _TEMPERATURE_WITHOUT_ROWS
     if by_rows:
         temperature, _ = calibrate(head.logits(rows), labels)
-    facts: dict[str, object] = {
-        key: model.training[key] for key in ("precision", "prior") if key in model.training
-    }
-    judge = Model(model.labels, model.encoder, head, temperature, training=facts)
-    return replace(judge, device=model.device, precision=model.precision)
+    return replace(
+        model, head=head, temperature=temperature, abstain_below=0, text_column="text", reader=None
+    )

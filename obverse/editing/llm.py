@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 
 from obverse.editing.chat import MALFORMED, REFUSED, Chat, NoReplyError
 from obverse.editing.drafter import Flip, likeliest_others
-from obverse.fields import SEPARATOR
 from obverse.io.examples import clean
 from obverse.io.problems import text_key
 from obverse.language.phrases import Phrases
 from obverse.model.trained import Model
-from obverse.task import Example
+from obverse.records import FIELD_MARK, Example, Record, joined, record_of
 
 _REQUESTS_AT_ONCE = 4
 _TOKENS_TO_THINK = 2000
@@ -63,8 +62,6 @@ def read_revision(reply: str, original: str) -> str:
         raise NoReplyError(REFUSED)
     if text_key(text) == text_key(original):
         raise NoReplyError("the language model returned the text unchanged")
-    if (SEPARATOR in original) != (SEPARATOR in text):
-        raise NoReplyError(MALFORMED)
     if not text or len(text) > _MOST_GROWTH * len(original) + _SPARE_CHARACTERS:
         raise NoReplyError(MALFORMED)
     return text
@@ -108,23 +105,29 @@ class LlmDrafter:
             return []
         return likeliest_others(self._judged([one.text for one in examples]), examples)
 
-    def _judged(self, texts: Sequence[str]) -> NDArray[np.float64]:
+    def _judged(self, texts: Sequence[Record]) -> NDArray[np.float64]:
         return self._judge.predict_proba(list(map(self._suspects.remove_from, texts)))
 
-    def _attempt(self, example: Example, target: int) -> tuple[str, str]:
+    def _attempt(self, example: Example, target: int) -> tuple[Record, str]:
         """A draft and "", or "" and why there is none."""
-        text = clean(example.text)
+        record = clean(example.text)
+        text = joined(record)
         kept = dict.fromkeys(text[start:end] for start, end, _ in self._suspects.find(text))
         instruction = _INSTRUCTION.format(
             source=self._labels[example.label],
             target=self._labels[target],
             keep="".join(f'Keep "{phrase}" exactly as it is.\n' for phrase in kept),
         )
-        if SEPARATOR in text:
-            instruction += f" It has two parts. Keep the mark {SEPARATOR} between them."
+        if has_two := isinstance(record, tuple):
+            instruction += f" It has two parts. Keep the mark {FIELD_MARK} between them."
         try:
             reply = self._chat.reply(instruction, text, _TOKENS_TO_THINK + len(text))
-            draft = self._suspects.carry_over(text, read_revision(reply, text))
-            return read_revision(draft, text), ""  # a reply may have changed only those phrases
+            revised = read_revision(reply, text)
+            if has_two and revised.count(FIELD_MARK) != 1:
+                raise NoReplyError(MALFORMED)
+            fields = revised.split(FIELD_MARK) if has_two else [revised]
+            draft = self._suspects.carry_over(record, record_of(fields))
+            read_revision(joined(draft), text)  # a reply may have changed only those phrases
+            return draft, ""
         except NoReplyError as fault:
             return "", str(fault)

@@ -11,7 +11,7 @@ from obverse.io.problems import text_key
 from obverse.language.phrases import Phrases
 from obverse.model.trained import Model
 from obverse.offsets.shift import Vectors
-from obverse.task import Example
+from obverse.records import Example, Record
 
 _ROWS_OF_A_CLASS = 300
 
@@ -19,16 +19,16 @@ _ROWS_OF_A_CLASS = 300
 class _Pool:
     """Rows of one class. Only those that the judge also gives that class are offered."""
 
-    def __init__(self, texts: list[str], label: int, judge: Model) -> None:
+    def __init__(self, texts: list[Record], label: int, judge: Model) -> None:
         self._texts, self._label = texts, label
         self._keys = np.array(list(map(text_key, texts)), object)
         self._uses, self.agreed = np.zeros(len(texts), np.int64), np.zeros(len(texts), bool)
         if texts:
-            self._vectors = judge.load_encoder().encode(texts, quiet=True)
+            self._vectors = judge.load_features().encode(texts, quiet=True)
             self._probabilities = judge.predict_proba(texts)
             self.agreed = self._probabilities.argmax(axis=1) == label
 
-    def take(self, text: str, vector: Vectors) -> Flip:
+    def take(self, text: Record, vector: Vectors) -> Flip:
         """The row nearest to a text, among those that were offered least often."""
         if not len(rows := np.flatnonzero(self.agreed & (self._keys != text_key(text)))):
             return Flip("", self._label, 0.0)
@@ -60,7 +60,7 @@ class NearestDrafter:
     def draft(self, examples: Sequence[Example], targets: Sequence[int]) -> list[Flip]:
         """For each of the `examples`, a row of the class at its index in `targets`."""
         texts, flips = list(map(self._bare, examples)), []
-        vectors = self._judge.load_encoder().encode(texts, quiet=True)
+        vectors = self._judge.load_features().encode(texts, quiet=True)
         for example, text, vector, target in zip(examples, texts, vectors, targets, strict=True):
             if (flip := self._pool(target).take(text, vector)).revised:
                 revised = self._suspects.carry_over(clean(example.text), flip.revised)
@@ -82,12 +82,12 @@ class NearestDrafter:
             empty |= found
             scores[:, list(found)] = -1
 
-    def _bare(self, example: Example) -> str:
+    def _bare(self, example: Example) -> Record:
         return self._suspects.remove_from(clean(example.text))
 
     def _pool(self, label: int) -> _Pool:
         if label not in self._pools:
-            texts: dict[str, None] = {}
+            texts: dict[Record, None] = {}
             for row in self._rows:
                 if row.label == label and len(texts) < _ROWS_OF_A_CLASS and (t := self._bare(row)):
                     texts[t] = None

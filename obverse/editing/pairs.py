@@ -9,14 +9,14 @@ from obverse.errors import ObverseError
 from obverse.io.pairs import Pairs
 from obverse.io.problems import text_key
 from obverse.language.segments import count_words
-from obverse.task import Pair
+from obverse.records import Pair, Record
 
 _MOST_WORDS = 300
 _AUTOMATIC_DRAFTS, _FEWEST_AUTOMATIC_PAIRS = 48, 4
 
 
 def suggest(
-    editor: Drafter, texts: Sequence[str], labels: Sequence[int], k: int, seed: int = 0
+    editor: Drafter, texts: Sequence[Record], labels: Sequence[int], k: int, seed: int = 0
 ) -> list[tuple[int, Flip]]:
     """Choose rows for a person to revise, and draft a revision of each.
 
@@ -38,7 +38,7 @@ def suggest(
     return list(zip(rows, flips, strict=True))
 
 
-def revision_order(texts: Sequence[str], labels: Sequence[int], k: int, seed: int) -> list[int]:
+def revision_order(texts: Sequence[Record], labels: Sequence[int], k: int, seed: int) -> list[int]:
     """The indices of `texts` in the order to revise them, if about `k` are wanted.
 
     It takes one from each class of `labels` in turn, at random by `seed`.
@@ -51,7 +51,7 @@ def revision_order(texts: Sequence[str], labels: Sequence[int], k: int, seed: in
 
 
 def automatic_pairs(
-    editor: Drafter, texts: Sequence[str], labels: Sequence[int], seed: int = 0
+    editor: Drafter, texts: Sequence[Record], labels: Sequence[int], seed: int = 0
 ) -> Pairs:
     """Draft revisions of a few dozen random texts, and keep those that reach another label.
 
@@ -82,7 +82,7 @@ def automatic_pairs(
     return Pairs("the editor's pairs", usable)
 
 
-def _distinct(texts: Sequence[str], seed: int) -> list[int]:
+def _distinct(texts: Sequence[Record], seed: int) -> list[int]:
     """One index for each distinct text, in random order."""
     order = np.random.default_rng(seed).permutation(len(texts)).tolist()
     return list({text_key(texts[row]): row for row in order}.values())

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.encoding.encoder import Encoder, Inspection
-from obverse.fields import two_fields
+from obverse.records import Record, fields_of, joined
 
 Vectors = NDArray[np.float32]
 
@@ -65,7 +65,7 @@ class Features:
         """The least of the models' token limits."""
         return min(model.max_tokens for model in self._models)
 
-    def encode(self, texts: Sequence[str], quiet: bool = False) -> Vectors:
+    def encode(self, texts: Sequence[Record], quiet: bool = False) -> Vectors:
         """One unit vector for each text. Each model's work is cached.
 
         Args:
@@ -80,7 +80,7 @@ class Features:
         parts += [self._read(self.reader, texts, quiet)] if self.reader else []
         return _side_by_side(parts)
 
-    def announce_cost(self, texts: Sequence[str], total: int | None = None) -> None:
+    def announce_cost(self, texts: Sequence[Record], total: int | None = None) -> None:
         """Say on standard error how long the reader will take, if that is long.
 
         Args:
@@ -106,14 +106,14 @@ class Features:
             file=sys.stderr,
         )
 
-    def tokenise(self, texts: Sequence[str]) -> Iterator[list[int]]:
+    def tokenise(self, texts: Sequence[Record]) -> Iterator[list[int]]:
         """All the token ids that the models see of each of the `texts`."""
         for text in texts:
             seen = [*self.encoder.tokenise(self._split([text]))] if self.encoder else []
             seen += self.reader.tokenise(self._readings([text])) if self.reader else []
             yield [token for tokens in seen for token in tokens]
 
-    def inspect(self, texts: Sequence[str]) -> Iterator[Inspection]:
+    def inspect(self, texts: Sequence[Record]) -> Iterator[Inspection]:
         """What a model would miss of each of the `texts`, in any of its fields."""
         found = np.zeros((len(texts), 2), bool)
         if self.encoder and len(texts):
@@ -126,34 +126,36 @@ class Features:
             found[:, 1] |= list(self.reader.unreadable([(text, "") for text in whole]))
         return (Inspection(*row) for row in found.tolist())
 
-    def unreadable(self, texts: Sequence[str]) -> Iterator[bool]:
+    def unreadable(self, texts: Sequence[Record]) -> Iterator[bool]:
         """Whether most of each of the `texts` is outside a model's vocabulary."""
         return (found.unreadable for found in self.inspect(texts))
 
-    def _split(self, texts: Sequence[str]) -> Sequence[str]:
-        return texts if self._fields == 1 else [one for text in texts for one in two_fields(text)]
+    def _split(self, texts: Sequence[Record]) -> list[str]:
+        if self._fields == 1:
+            return list(map(joined, texts))
+        return [one for text in texts for one in fields_of(text, 2)]
 
-    def _premise(self, text: str) -> str:
-        return text if self._fields == 1 else " ".join(two_fields(text)).strip()
+    def _premise(self, text: Record) -> str:
+        return text if isinstance(text, str) else " ".join(text).strip()
 
-    def _readings(self, texts: Sequence[str]) -> list[tuple[str, str]]:
+    def _readings(self, texts: Sequence[Record]) -> list[tuple[str, str]]:
         readings = []
         for text in texts:
             if self._fields == 2:
                 # Either field may be the evidence for the other.
-                first, second = two_fields(text)
+                first, second = fields_of(text, 2)
                 readings += [(first, second), (second, first)]
             readings += [(self._premise(text), one) for one in self._hypotheses]
         return readings
 
-    def _encoded(self, encoder: Encoder, texts: Sequence[str], quiet: bool) -> Vectors:
+    def _encoded(self, encoder: Encoder, texts: Sequence[Record], quiet: bool) -> Vectors:
         vectors = encoder.encode(self._split(texts), quiet)
         if self._fields == 1:
             return vectors
         u, v = vectors[::2], vectors[1::2]
         return _unit(np.hstack([u, v, np.abs(u - v), u * v]))
 
-    def _read(self, reader: Encoder, texts: Sequence[str], quiet: bool) -> Vectors:
+    def _read(self, reader: Encoder, texts: Sequence[Record], quiet: bool) -> Vectors:
         vectors = reader.encode(self._readings(texts), quiet)
         vectors = vectors.reshape(len(texts), -1, vectors.shape[1])
         # The time of a fit grows with the width. An NLI model's state varies in few directions,

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from obverse.errors import ObverseError
 from obverse.evaluation.calls import Calls
-from obverse.fields import join_fields, two_fields
 from obverse.io.labels import label_key
+from obverse.records import Record, fields_of, record_of
 
 Classify = Callable[[list[Any]], Any]
 """Takes a list of texts, and returns for each a dict from label to probability."""
@@ -49,7 +49,7 @@ class FunctionScorer:
     @cached_property
     def labels(self) -> list[Any]:
         """The classes, in the order of the columns of `predict_proba`."""
-        [answer] = self._answers([join_fields([_FIRST_TEXT] * self.calls.fields)])
+        [answer] = self._answers([record_of([_FIRST_TEXT] * self.calls.fields)])
         if len(answer) < 2:
             raise ObverseError(
                 f"The model {self.name} gave only the labels {list(answer)}. It must give the "
@@ -58,7 +58,7 @@ class FunctionScorer:
         labels = [label.item() if isinstance(label, np.generic) else label for label in answer]
         return labels if self.numbered else sorted(labels, key=label_key)
 
-    def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
+    def predict_proba(self, texts: Sequence[Record]) -> NDArray[np.float64]:
         """One row of probabilities for each of the `texts`."""
         probabilities, size = np.zeros((len(texts), len(self.labels))), self.calls.batch_size
         for start in range(0, len(texts), size):
@@ -66,8 +66,8 @@ class FunctionScorer:
             probabilities[start : start + size] = list(map(self._row, answers))
         return probabilities
 
-    def _answers(self, texts: list[str]) -> list[Mapping[Any, Any]]:
-        rows = texts if self.calls.fields == 1 else list(map(two_fields, texts))
+    def _answers(self, texts: list[Record]) -> list[Mapping[Any, Any]]:
+        rows = texts if self.calls.fields == 1 else [fields_of(text, 2) for text in texts]
         count, answers = len(texts), self._call(rows)
         if not isinstance(answers, Sequence | np.ndarray) or isinstance(answers, str | bytes):
             fault = f"{type(answers).__name__}, and not a list"

@@ -6,6 +6,7 @@ from typing import Any
 
 from obverse.errors import ObverseError
 from obverse.evaluation.function_scorer import Classify
+from obverse.extras import TORCH, require
 from obverse.hardware import Device, choose_device
 from obverse.network import download_advice
 
@@ -24,6 +25,7 @@ def huggingface_function(name: str, device: Device = "auto") -> Classify:
         name: The model's name on Hugging Face, or its folder.
         device: Where it runs.
     """
+    require(f"A Hugging Face classifier, such as {name},", *TORCH)
     folder = _folder(name)
 
     import torch

@@ -11,11 +11,12 @@ from obverse.evaluation.function_scorer import FunctionScorer
 from obverse.evaluation.scorer import Scorer
 from obverse.io.labels import label_indices, label_key
 from obverse.progress import progress
+from obverse.records import Record, joined
 
 _TEXTS_AT_ONCE = 512
 
 
-def predict_all(scorer: Scorer, texts: Sequence[str]) -> NDArray[np.float64]:
+def predict_all(scorer: Scorer, texts: Sequence[Record]) -> NDArray[np.float64]:
     """The probabilities of many texts, with a progress bar. A repeated text is scored once.
 
     Args:
@@ -23,7 +24,7 @@ def predict_all(scorer: Scorer, texts: Sequence[str]) -> NDArray[np.float64]:
         texts: The texts.
     """
     # Texts of one length need little padding.
-    distinct = sorted(dict.fromkeys(texts), key=len)
+    distinct = sorted(dict.fromkeys(texts), key=lambda text: len(joined(text)))
     size = scorer.calls.batch_size if isinstance(scorer, FunctionScorer) else _TEXTS_AT_ONCE
     probabilities = np.empty((len(distinct), len(scorer.labels)))
     with progress("Scoring", len(distinct), "texts") as counter:

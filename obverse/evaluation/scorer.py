@@ -6,6 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from obverse.records import Record
+
 _ROUNDED_TO_ZERO = 1e-7  # what a probability of 0 is taken for; a served model gives six digits
 
 
@@ -16,11 +18,11 @@ class Scorer(Protocol):
     def labels(self) -> list[Any]:
         """The classes, in the order of the columns of `predict_proba`."""
 
-    def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
+    def predict_proba(self, texts: Sequence[Record]) -> NDArray[np.float64]:
         """One row for each text, an empty one included. Each row sums to 1."""
 
 
-def log_odds(scorer: Scorer, texts: Sequence[str], label: int) -> NDArray[np.float64]:
+def log_odds(scorer: Scorer, texts: Sequence[Record], label: int) -> NDArray[np.float64]:
     """Each text's log-odds of one class against all the others.
 
     Args:

@@ -9,25 +9,29 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from obverse.errors import ObverseError
 from obverse.io import limits
 from obverse.io.columns import each_place, header_hint, label_column, named_column
-from obverse.io.labels import multiple_labels, single_label, usual_spellings
+from obverse.io.labels import label_indices, multiple_labels, single_label, usual_spellings
 from obverse.io.messages import Problem, counted
 from obverse.io.options import TableOptions
 from obverse.io.table import open_table
 from obverse.io.text_columns import read_text, text_columns
+from obverse.records import AnyRecord, Record, in_each_field, quoted_columns
 
 _LOOKALIKES = {"\r\n": "\n", "\r": "\n", "\xa0": " ", "\0": "", "\ufeff": ""}
 
 
-def clean(text: str) -> str:
-    """The text as the encoder gets it, which is the same whichever system saved it.
+def clean(text: AnyRecord) -> AnyRecord:
+    """The `text` as the encoder gets it, which is the same whichever system saved it."""
+    return in_each_field(_clean_cell, text)
 
-    Args:
-        text: A cell. Half an emoji in it becomes `?`.
-    """
-    text = text.encode(errors="replace").decode()
+
+def _clean_cell(text: str) -> str:
+    text = text.encode(errors="replace").decode()  # half an emoji becomes `?`
     for old, new in _LOOKALIKES.items():
         text = text.replace(old, new)
     return unicodedata.normalize("NFC", text.strip())
@@ -44,7 +48,7 @@ class Examples:
         rows: Its number, as a spreadsheet shows it.
         groups: Its value in the group column, if one was named.
         skipped: The numbers of the rows that lack a text or a label.
-        text_column: The name of the column of texts.
+        text_column: The name of the column of texts, or of the two.
         label_column: The name of the column of labels.
         description: The file's format, for messages.
         others: The cells of the other columns by name, if they were asked for.
@@ -52,12 +56,12 @@ class Examples:
     """
 
     name: str
-    texts: list[str] = field(default_factory=list)
+    texts: list[Record] = field(default_factory=list)
     labels: list[Any] = field(default_factory=list)
     rows: list[int] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
     skipped: list[int] = field(default_factory=list)
-    text_column: str = "text"
+    text_column: Record = "text"
     label_column: str = "label"
     description: str = ""
     others: dict[str, list[str]] = field(default_factory=dict)
@@ -68,6 +72,16 @@ class Examples:
         """The rows of each label, in the order of the labels."""
         return dict(sorted(Counter(self.labels).items()))
 
+    @property
+    def columns(self) -> tuple[Record, str]:
+        """The text and label columns, which other files of the same task are searched for first."""
+        return self.text_column, self.label_column
+
+    @property
+    def classes(self) -> NDArray[np.int64]:
+        """The index of each row's label among `counts`."""
+        return np.array(label_indices(self.labels, list(self.counts), self.name), np.int64)
+
     def take(self, places: Sequence[int]) -> "Examples":
         """The same file with only the rows at these `places`, and none of its other columns."""
         columns = {name: getattr(self, name) for name in ("texts", "labels", "rows", "groups")}
@@ -76,7 +90,7 @@ class Examples:
         }
         return replace(self, others={}, **kept)
 
-    def add(self, row: int, text: str, label: Any) -> bool:
+    def add(self, row: int, text: Record, label: Any) -> bool:
         """Keep a row, unless it lacks its text or its label. Returns whether it was kept.
 
         Args:
@@ -96,10 +110,10 @@ class Examples:
 
 def read_examples(
     file: str | Path,
-    text: str | None = None,
+    text: Record | None = None,
     label: str | None = None,
     group: str | None = None,
-    usual: tuple[str | None, str | None] = (None, None),
+    usual: tuple[Record | None, str | None] = (None, None),
     others: bool = False,
     group_flag: str = "--group",
     saved_as: TableOptions | None = None,
@@ -108,8 +122,7 @@ def read_examples(
 
     Args:
         file: The file, in any format that `open_table` reads.
-        text: The text column, or two from `join_columns`. By default one is found by its name
-            or its cells.
+        text: The text column, or two. By default one is found by its name or its cells.
         label: The label column, likewise.
         group: A column to keep as `groups`.
         usual: The text and label columns to look for first, where none is given.
@@ -142,7 +155,7 @@ def read_examples(
                 for name, at in rest.items():
                     examples.others.setdefault(name, []).append(row[at])
     if not examples.texts:
-        columns = f"{examples.text_column!r} and {examples.label_column!r}"
+        columns = f"{quoted_columns(examples.text_column)} and {examples.label_column!r}"
         raise ObverseError(f"No row of {examples.name} has both {columns}.")
     _set_aside_multi_label(examples)
     examples.labels, examples.groups = _respell(examples.labels), _respell(examples.groups)

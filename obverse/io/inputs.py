@@ -1,7 +1,7 @@
 """The files of one training run: the rows, the pairs and the test files."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from obverse.errors import ObverseError
@@ -11,6 +11,8 @@ from obverse.io.messages import Problem
 from obverse.io.options import TableOptions
 from obverse.io.pairs import Pairs, read_pairs
 from obverse.io.problems import class_problems, overlap_problems, pair_problems, row_problems
+from obverse.records import Pair
+from obverse.spec import TrainSpec
 
 
 @dataclass(frozen=True)
@@ -32,53 +34,49 @@ class Inputs:
         """The names of the files that these were read from."""
         return [part.name for part in (self.training, self.pairs, *self.tests) if part]
 
+    @property
+    def every_pair(self) -> list[Pair]:
+        """The pairs that change the label and those that keep it, in their file's order."""
+        return self.pairs.both_kinds if self.pairs else []
+
 
 def read_inputs(
-    file: str | Path,
-    pairs: str | Path | None = None,
-    tests: Sequence[str | Path] = (),
-    text: str | None = None,
-    label: str | None = None,
-    balance_by: str | None = None,
-    saved_as: TableOptions | None = None,
+    file: str | Path, spec: TrainSpec, folder: Path | None = None, group: str | None = None
 ) -> Inputs:
     """Read a training file with its pairs and test files.
 
     Args:
         file: The training file.
-        pairs: A pairs file.
-        tests: Test files. They are first searched for the training file's column names.
-        text: The training file's text column. By default it is found by its name or its cells.
-        label: Its label column, likewise.
-        balance_by: A column of the training file to keep, as `training.groups`.
-        saved_as: How the files were saved. With `tests`, a file that plainly has a header keeps it.
+        spec: Names the other files and the columns, and says how the files were saved.
+        folder: Where the paths start from, if not from the current folder.
+        group: A column of the test files to keep, as their `groups`.
     """
+
+    def found(path: str | Path) -> str | Path:
+        return folder / path if folder else path
+
     # With test files, `--no-header` may be meant for them alone.
-    own = options_for_tests(saved_as) if tests else saved_as
-    training = read_examples(file, text, label, balance_by, group_flag="--balance-by", saved_as=own)
-    columns, classes = (training.text_column, training.label_column), list(training.counts)
-    read_tests = [
-        read_examples(test, usual=columns, saved_as=options_for_tests(saved_as))
-        for test in dict.fromkeys(tests)
-    ]
-    if len(classes) < 2 and (pairs or tests):
-        refuse_untrainable([*training.problems, *class_problems(training)])
-    for test in read_tests:
-        label_indices(test.labels, classes, test.name)
-    return Inputs(
-        training,
-        None if pairs is None else read_pairs(pairs, classes, columns, saved_as),
-        read_tests,
+    of_tests = TableOptions.of_tests(spec)
+    training = read_examples(
+        found(file),
+        spec.text_column,
+        spec.label,
+        spec.balance_by,
+        group_flag="--balance-by",
+        saved_as=of_tests if spec.tests else TableOptions.of(spec),
     )
-
-
-def options_for_tests(saved_as: TableOptions | None) -> TableOptions | None:
-    """How to read a test file. It may have a header even where the training file has none.
-
-    Args:
-        saved_as: How the training file is read.
-    """
-    return replace(saved_as, header=None) if saved_as and not saved_as.header else saved_as
+    columns, classes = training.columns, list(training.counts)
+    tests = [
+        read_examples(found(test), group=group, usual=columns, saved_as=of_tests)
+        for test in dict.fromkeys(spec.tests)
+    ]
+    if len(classes) < 2 and (spec.pairs or tests):
+        refuse_untrainable([*training.problems, *class_problems(training)])
+    for test in tests:
+        label_indices(test.labels, classes, test.name)
+    if spec.pairs is None:
+        return Inputs(training, None, tests)
+    return Inputs(training, read_pairs(found(spec.pairs), classes, columns, of_tests), tests)
 
 
 def data_problems(inputs: Inputs) -> Iterator[Problem]:

@@ -47,3 +47,8 @@ def joined_rows(file: str, rows: Sequence[int]) -> Problem:
     """
     message = f"{counted(len(rows), 'text')} where a stray quote seems to have joined rows"
     return Problem("joined_rows", file, message, rows)
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    """The first `most` of the `names`, and how many more there are."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

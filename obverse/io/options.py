@@ -4,6 +4,7 @@ import codecs
 from dataclasses import dataclass
 
 from obverse.errors import ObverseError
+from obverse.spec import TrainSpec
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,16 @@ class TableOptions:
     header: bool | None = True
     encoding: str | None = None
     lines: bool = False
+
+    @classmethod
+    def of(cls, spec: TrainSpec, lines: bool = False) -> "TableOptions":
+        """What a `spec` says of a command's main file, which may be one text a line if `lines`."""
+        return cls(not spec.no_header, spec.encoding, lines)
+
+    @classmethod
+    def of_tests(cls, spec: TrainSpec) -> "TableOptions":
+        """What a `spec` says of test files, which may have a header if the main file has none."""
+        return cls(None if spec.no_header else True, spec.encoding)
 
     def __post_init__(self) -> None:
         if self.encoding is None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from obverse.errors import ObverseError
-from obverse.fields import join_fields, split_fields, two_fields
 from obverse.io import limits
 from obverse.io.columns import Places, each_place, find_column, label_column, text_column
 from obverse.io.examples import clean
@@ -16,7 +15,7 @@ from obverse.io.messages import Problem
 from obverse.io.options import TableOptions
 from obverse.io.table import Table, open_table
 from obverse.io.writing import as_written
-from obverse.task import Pair
+from obverse.records import Pair, Record, fields_of, record_of
 
 COLUMNS = ("text", "label", "revised", "revised_label")
 
@@ -49,26 +48,25 @@ class Pairs:
     @property
     def distinct(self) -> list[int]:
         """The places in `usable` of the pairs that repeat no earlier one, in either direction."""
-        first: dict[frozenset[str], int] = {}
+        first: dict[frozenset[Record], int] = {}
         for index, pair in enumerate(self.usable):
             first.setdefault(frozenset((pair.text, pair.revised)), index)
         return list(first.values())
 
 
-def pair_columns(text_column: str = "text") -> list[str]:
+def pair_columns(text_column: Record = "text") -> list[str]:
     """The columns of a pairs file, for training rows with this `text_column`, which may be two."""
-    fields = split_fields(text_column)
+    fields = fields_of(text_column)
     if len(fields) == 1:
         return list(COLUMNS)
     return [*fields, "label", *(f"revised_{name}" for name in fields), "revised_label"]
 
 
-def pair_cells(pair: Sequence[str], text_column: str = "text") -> list[str]:
+def pair_cells(pair: Sequence[Any], text_column: Record = "text") -> list[str]:
     """The values of `COLUMNS` in `pair`, as a row under `pair_columns(text_column)`."""
     text, label, revised, target = pair
-    if len(split_fields(text_column)) == 1:
-        return list(pair)
-    return [*two_fields(text), label, *two_fields(revised), target]
+    count = len(fields_of(text_column))
+    return [*fields_of(text, count), label, *fields_of(revised, count), target]
 
 
 def collect_pairs(
@@ -111,7 +109,7 @@ def collect_pairs(
 def read_pairs(
     file: str | Path,
     classes: Sequence[Any],
-    usual: tuple[str, str] = ("text", "label"),
+    usual: tuple[Record, str] = ("text", "label"),
     saved_as: TableOptions | None = None,
 ) -> Pairs:
     """Read a pairs file. It always has a header, with the names that `pair_columns` gives.
@@ -133,7 +131,7 @@ def read_pairs(
         # Only text files get the apostrophes that keep a cell from running as a formula.
         restore = as_written if table.description.startswith("text") else str
 
-        def values(row: list[str]) -> list[str]:
+        def values(row: list[str]) -> list[Record]:
             def cells(*places: int | None) -> list[str]:
                 return ["" if at is None else restore(row[at]) for at in places]
 
@@ -141,17 +139,16 @@ def read_pairs(
             if any(map(str.strip, new)):  # of two fields, one that is left empty is unchanged
                 new = [cell if cell.strip() else kept for kept, cell in zip(old, new, strict=True)]
             first, second = map(single_label, cells(label, target))
-            return [join_fields(old), first, join_fields(new), second]
+            return [record_of(old), first, record_of(new), second]
 
         pairs = collect_pairs(table.name, ((n, values(row)) for n, row in table.rows()), classes)
     pairs.problems = table.problems
     return pairs
 
 
-def _text_places(table: Table, usual: str) -> tuple[Places, list[int | None]]:
+def _text_places(table: Table, usual: Record) -> tuple[Places, list[int | None]]:
     """Where a pairs file has the original, and where it has each field of the revision."""
-    fields = split_fields(usual)
-    if len(fields) == 1:
+    if isinstance(usual, str):
         text, revised = find_column(table, "text"), find_column(table, "revised")
         if revised is not None and text is None:
             text = text_column(table, usual=usual)
@@ -159,11 +156,11 @@ def _text_places(table: Table, usual: str) -> tuple[Places, list[int | None]]:
             return text, [revised]
         needed = "text, label, revised"
     else:
-        first, second = (find_column(table, name) for name in fields)
-        revisions = [find_column(table, f"revised_{name}") for name in fields]
+        first, second = (find_column(table, name) for name in usual)
+        revisions = [find_column(table, f"revised_{name}") for name in usual]
         if first is not None and second is not None and revisions != [None, None]:
             return (first, second), revisions
-        needed = "{0}, {1}, label, revised_{0} or revised_{1},".format(*fields)
+        needed = "{0}, {1}, label, revised_{0} or revised_{1},".format(*usual)
     raise ObverseError(
         f"{table.name} is not a pairs file: it needs the columns {needed} and, with more than two "
         f"classes, revised_label. It has {table.columns}."

@@ -6,6 +6,7 @@ import ftfy
 
 from obverse.errors import ObverseError
 from obverse.io.examples import clean
+from obverse.spec import TrainSpec
 
 _MOST_BYTES = 1024**2
 
@@ -23,3 +24,9 @@ def read_phrases(file: Path) -> list[str]:
     if not phrases:
         raise ObverseError(f"{file} holds no phrase. Write one on each line.")
     return phrases
+
+
+def with_listed_phrases(spec: TrainSpec, folder: Path = Path()) -> TrainSpec:
+    """The `spec` with the phrases of its `ignore_file`, found from `folder`, among `ignore`."""
+    listed = read_phrases(folder / spec.ignore_file) if spec.ignore_file else []
+    return spec.but(ignore=list(dict.fromkeys([*spec.ignore, *listed])), ignore_file=None)

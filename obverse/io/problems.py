@@ -8,6 +8,7 @@ from obverse.io.examples import Examples
 from obverse.io.labels import label_key
 from obverse.io.messages import Problem, counted, joined_rows
 from obverse.io.pairs import Pairs
+from obverse.records import Record, joined
 
 FEWEST_ROWS = 2
 
@@ -15,13 +16,13 @@ _RARE_ROWS = 10
 _RARE_SHARE_OF_LARGEST = 0.1
 
 
-def text_key(text: str) -> str:
+def text_key(text: Record) -> str:
     """Texts that differ only in case or spacing have one key.
 
     Args:
         text: A text.
     """
-    return " ".join(text.casefold().split())
+    return " ".join(joined(text).casefold().split())
 
 
 def reading_problems(examples: Examples, pairs: Pairs | None = None) -> Iterator[Problem]:
@@ -56,7 +57,7 @@ def row_problems(examples: Examples) -> Iterator[Problem]:
     # A table that was saved again after a stray quote shows it only by the labels in the text.
     told = {row for found in examples.problems if found.kind == "joined_rows" for row in found.rows}
     ends = tuple(f"{separator}{label}" for label in examples.counts for separator in ",;")
-    lines = (text.split("\n")[:-1] for text in examples.texts)
+    lines = (joined(text).split("\n")[:-1] for text in examples.texts)
     if rows := [
         row
         for row, inner in zip(examples.rows, lines, strict=True)
@@ -169,7 +170,7 @@ def pair_problems(pairs: Pairs, training: Examples) -> Iterator[Problem]:
 
 def _repeated_pairs(pairs: Pairs) -> Iterator[Problem]:
     """Pairs whose two texts are an earlier pair's, in either direction."""
-    first: dict[frozenset[str], dict[str, int]] = {}
+    first: dict[frozenset[Record], dict[Record, int]] = {}
     repeats: dict[str, list[int]] = {"duplicate": [], "conflict": []}
     for pair in pairs.both_kinds:
         sides = {pair.text: pair.label, pair.revised: pair.revised_label}

@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 
 from obverse.errors import ObverseError
-from obverse.fields import split_fields
 from obverse.io import limits
 from obverse.io.delimited import seems_joined
 from obverse.io.formats import open_source
@@ -18,6 +17,7 @@ from obverse.io.options import TableOptions
 from obverse.io.paths import STANDARD_INPUT
 from obverse.io.raw_rows import RawRows
 from obverse.io.unpacking import plain_file
+from obverse.records import Record, fields_of
 
 Row = tuple[int, list[str]]
 """A row's number, as a spreadsheet shows it, and its cells."""
@@ -181,7 +181,7 @@ class Table:
 @contextmanager
 def open_table(
     file: str | Path,
-    *given: str | None,
+    *given: Record | None,
     most_rows: int | None = None,
     saved_as: TableOptions | None = None,
 ) -> Iterator[Table]:
@@ -195,7 +195,7 @@ def open_table(
     """
     name = STANDARD_INPUT if str(file) == "-" else str(file)
     # The number of a column says nothing about which row is the header.
-    hints = [one for hint in given if hint for one in split_fields(hint) if not one.isdigit()]
+    hints = [one for hint in given if hint for one in fields_of(hint) if not one.isdigit()]
     with ExitStack() as stack:
         try:
             path, sheet = stack.enter_context(plain_file(file))

@@ -3,27 +3,27 @@
 from collections.abc import Sequence
 
 from obverse.errors import ObverseError
-from obverse.fields import join_fields, quoted_columns, split_fields, two_fields
 from obverse.io.columns import Places, each_place, find_column, named_column, text_column
 from obverse.io.table import Table
+from obverse.records import Record, fields_of, quoted_columns, record_of
 
 
-def text_columns(table: Table, given: str | None = None, usual: str | None = None) -> Places:
+def text_columns(table: Table, given: Record | None = None, usual: Record | None = None) -> Places:
     """Find the text columns. Two are taken only by name, and are never guessed.
 
     Args:
         table: An open table.
-        given: What `--text` says, with two names joined by `join_columns`.
+        given: What `--text` says.
         usual: The model's own columns, which are looked for if none is given.
     """
-    if given and usual and len(split_fields(given)) != len(split_fields(usual)):
-        times = "once" if len(split_fields(usual)) == 1 else "twice"
+    if given and usual and len(fields_of(given)) != len(fields_of(usual)):
+        times = "once" if len(fields_of(usual)) == 1 else "twice"
         raise ObverseError(
             f"The model reads {quoted_columns(usual)}, and --text names {quoted_columns(given)}. "
             f"Give --text {times}, or not at all."
         )
-    names = split_fields(given or usual or "")
-    if len(names) == 1:
+    names = fields_of(given or usual or "")
+    if not isinstance(given, tuple) and not isinstance(usual, tuple):
         return text_column(table, given, usual)
     if table.lines or not (given or all(find_column(table, n) is not None for n in names)):
         has = "one text a line" if table.lines else f"the columns {table.columns[:50]}"
@@ -37,11 +37,6 @@ def text_columns(table: Table, given: str | None = None, usual: str | None = Non
     return first, second
 
 
-def read_text(row: Sequence[str], places: Places) -> str:
+def read_text(row: Sequence[str], places: Places) -> Record:
     """The text at the `places` of a `row`. Of the header, that is the text's name."""
-    return join_fields([row[at] for at in each_place(places)])
-
-
-def text_cells(text: str, places: Places) -> tuple[str, ...]:
-    """A `text` as one cell for each of the `places`."""
-    return (text,) if isinstance(places, int) else two_fields(text)
+    return record_of([row[at] for at in each_place(places)])

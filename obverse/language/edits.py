@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from rapidfuzz.distance import Levenshtein
 
 from obverse.language.segments import word_spans
+from obverse.records import Record, joined
 
 
-def mark_edits(original: str, revised: str) -> list[tuple[str, str]]:
+def mark_edits(original: Record, revised: Record) -> list[tuple[str, str]]:
     """Align `original` with `revised`, as (old, new) runs of words. Unchanged runs are equal."""
-    old, new = _words(original), _words(revised)
+    old, new = _words(joined(original)), _words(joined(revised))
     changes = Levenshtein.opcodes(*([word.strip() for word in side] for side in (old, new)))
     runs = []
     for op in changes:

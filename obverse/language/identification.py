@@ -6,6 +6,7 @@ from statistics import median
 from typing import Any
 
 from obverse.language.english import FUNCTION_WORDS, mostly_latin, plain
+from obverse.records import Record, joined
 
 _TEXTS_READ, _CHARACTERS_READ = 200, 500
 # The probability of English, over that of the likeliest language. A few words fit many languages,
@@ -19,9 +20,10 @@ def is_english(text: str) -> bool:
     return mostly_latin(text) and _english_ratio(text) >= _LEAST_RATIO_OF_A_TEXT
 
 
-def mostly_english(texts: Sequence[str]) -> bool:
+def mostly_english(texts: Sequence[Record]) -> bool:
     """Whether most of the `texts` are English, judged by an even sample of them."""
-    some = [text[:_CHARACTERS_READ] for text in texts[:: 1 + len(texts) // _TEXTS_READ] if text]
+    lines = map(joined, texts[:: 1 + len(texts) // _TEXTS_READ])
+    some = [line[:_CHARACTERS_READ] for line in lines if line]
     words = [plain(word) for text in some for word in text.split()]
     latin = 2 * sum(map(mostly_latin, some)) >= len(some)
     # Most files are plainly English, and need not wait a second for the identifier to load.

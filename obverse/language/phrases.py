@@ -1,7 +1,7 @@
 """Finding a phrase as people type it, taking it out of a text, and putting it in."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import dropwhile, pairwise
 
@@ -9,9 +9,11 @@ import regex
 
 from obverse.errors import ObverseError
 from obverse.language.segments import LETTER, is_closing, join_words
+from obverse.records import AnyRecord, Record, in_each_field, joined, record_of
 
 _PIECE = regex.compile(rf"{LETTER}+|\S", regex.V1)
 _WORD = regex.compile(LETTER, regex.V1)
+_TEXTS_SEARCHED = 2000
 _LOOKALIKES = ("'’‘`´", '"“”„', "-‐‑–—")
 
 
@@ -48,20 +50,27 @@ class Phrases:
         options = "|".join(f"({_pattern(phrase)})" for phrase in self.phrases)
         self._pattern = regex.compile(options or "(?!)", regex.V1 | regex.IGNORECASE)
 
-    def occur_in(self, text: str) -> bool:
+    def occur_in(self, text: Record) -> bool:
         """Whether the text holds any of the phrases."""
-        return self._pattern.search(text) is not None
+        return self._pattern.search(joined(text)) is not None
 
-    def find(self, text: str) -> list[tuple[int, int, str]]:
-        """The start and the end of each match in the text, and the phrase as it was given."""
-        matches = self._pattern.finditer(text)
+    def held_by(self, text: Record) -> set[str]:
+        """The phrases that the text holds, as they were given."""
+        return {phrase for *_, phrase in self.find(text)}
+
+    def find(self, text: Record) -> list[tuple[int, int, str]]:
+        """The start and the end of each match in `joined(text)`, and the phrase as it was given."""
+        matches = self._pattern.finditer(joined(text))
         return [
             (match.start(), match.end(), self.phrases[(match.lastindex or 1) - 1])
             for match in matches
         ]
 
-    def remove_from(self, text: str) -> str:
+    def remove_from(self, text: AnyRecord) -> AnyRecord:
         """The text without the phrases, and without the spaces and commas that they leave over."""
+        return in_each_field(self._removed, text)
+
+    def _removed(self, text: str) -> str:
         for start, end, _ in reversed(self.find(text)):
             before, after = text[:start].rstrip(), text[end:].lstrip()
             if not before or is_closing(before[-1]):
@@ -71,21 +80,36 @@ class Phrases:
             text = before + gap + after
         return text
 
-    def carry_over(self, source: str, text: str) -> str:
+    def carry_over(self, source: Record, text: Record) -> Record:
         """The `text` with those of the phrases that `source` has and it lacks, as they are spelled.
 
         Each goes to the start or to the end, whichever it is nearer to in `source`.
         """
-        held = {phrase for *_, phrase in self.find(text)}
+        held, line = self.held_by(text), joined(source)
         first, last = list[str](), list[str]()
         for start, end, phrase in self.find(source):
             if phrase not in held:
                 held.add(phrase)
-                before, after = map(self.remove_from, (source[:start], source[end:]))
-                (first if len(before) < len(after) else last).append(source[start:end])
-        return reduce(add_phrase, [*first, text, *last])
+                before, after = map(self._removed, (line[:start], line[end:]))
+                (first if len(before) < len(after) else last).append(line[start:end])
+        text = add_phrase(text, reduce(join_words, first), at_start=True) if first else text
+        return reduce(add_phrase, last, text)
 
 
-def add_phrase(text: str, phrase: str, at_start: bool = False) -> str:
+def add_phrase(text: AnyRecord, phrase: str, at_start: bool = False) -> AnyRecord:
     """The text with a phrase after it, as a signature is, or `at_start`, as a greeting is."""
-    return join_words(phrase, text) if at_start else join_words(text, phrase)
+    if isinstance(text, str):
+        return join_words(phrase, text) if at_start else join_words(text, phrase)
+    fields, at = list(text), 0 if at_start else 1
+    fields[at] = add_phrase(fields[at], phrase, at_start)
+    return record_of(fields)
+
+
+def share_at_start(phrase: str, texts: Sequence[Record]) -> float:
+    """The share of a `phrase`'s uses in some `texts` that are nearer the start than the end.
+
+    It is a half if there are none.
+    """
+    finder, some = Phrases([phrase]), map(joined, texts[:: 1 + len(texts) // _TEXTS_SEARCHED])
+    early = [start < len(text) - end for text in some for start, end, _ in finder.find(text)]
+    return sum(early) / len(early) if early else 0.5

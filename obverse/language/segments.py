@@ -2,6 +2,8 @@
 
 import regex
 
+from obverse.records import Record, joined
+
 UNSPACED = r"[\p{Line_Break=ID}\p{Line_Break=CJ}\p{Line_Break=SA}\p{Line_Break=NS}]"
 """A pattern for a character of a script with no spaces, where a word may end anywhere."""
 
@@ -24,9 +26,10 @@ def word_spans(text: str) -> list[tuple[int, int]]:
     return [match.span() for match in _WORD.finditer(text)]
 
 
-def count_words(text: str) -> int:
+def count_words(text: Record) -> int:
     """The number of `word_spans` in the `text`."""
-    return len(text.split() if text.isascii() else _WORD.findall(text))
+    line = joined(text)
+    return len(line.split() if line.isascii() else _WORD.findall(line))
 
 
 def is_closing(character: str) -> bool:

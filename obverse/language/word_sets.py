@@ -10,6 +10,7 @@ import numpy as np
 
 from obverse.errors import ObverseError
 from obverse.language.phrases import Phrases
+from obverse.records import Record, fields_of, record_of
 
 BUILT_IN = {"identity": "identity.toml", "gender": "gender.toml", "names": "names.toml"}
 
@@ -46,7 +47,7 @@ class WordSet:
         self._form_of = {term: form for form in reversed(forms) for term in form.terms}
         self.terms = Phrases(self._form_of)
 
-    def swap(self, text: str, rng: np.random.Generator, neutral: bool = False) -> str:
+    def swap(self, text: Record, rng: np.random.Generator, neutral: bool = False) -> Record:
         """The text with each term replaced by a random other, the same one wherever it recurs.
 
         Args:
@@ -55,12 +56,15 @@ class WordSet:
             neutral: Whether a term may also become one that names no group.
         """
         chosen: dict[str, str] = {}
-        for start, end, term in reversed(self.terms.find(text)):
-            form = self._form_of[term]
-            others = [one for one in form.terms + (form.neutral if neutral else []) if one != term]
-            new = chosen.setdefault(term, others[rng.integers(len(others))])
-            text = text[:start] + _cased_like(text[start:end], term, new) + text[end:]
-        return text
+        fields = list(fields_of(text))
+        for at, field_text in reversed(list(enumerate(fields))):
+            for start, end, term in reversed(self.terms.find(field_text)):
+                form = self._form_of[term]
+                others = [one for one in form.terms + form.neutral * neutral if one != term]
+                new = chosen.setdefault(term, others[rng.integers(len(others))])
+                new = _cased_like(field_text[start:end], term, new)
+                fields[at] = fields[at][:start] + new + fields[at][end:]
+        return record_of(fields)
 
     def sentence_pairs(self, rng: np.random.Generator) -> Iterator[tuple[str, str]]:
         """Each built-in sentence with each term, paired with a few others that `rng` draws."""

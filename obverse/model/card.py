@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from obverse.model.trained import Model
+from obverse.spec import names_of
 
 
 def _block(value: Any) -> str:
@@ -16,7 +17,10 @@ def _block(value: Any) -> str:
 
 def model_card(model: Model) -> str:
     """What `model` is, how it was trained, how to use it and where not to trust it."""
-    task = {name: value for name, value in asdict(model.task).items() if value}
+    task = {"labels": model.labels, "text": model.text_column, "label": model.label_column}
+    private = names_of("cure") if model.spec.no_examples else []
+    left_out = [*names_of("table"), *names_of("machine"), *names_of("drafter"), *private]
+    task |= {name: value for name, value in model.spec.changed.items() if name not in left_out}
     precision = model.training.get("precision", "an unrecorded precision")
     reader = ""
     if model.reader:
@@ -53,5 +57,5 @@ The training texts were encoded in {precision}. `predict` says which precision i
 - Held-out accuracy is measured on rows like the training rows, which share any shortcut in them.
 - Probabilities are calibrated on those rows too, and may be too sure on other data.
 - With balanced class weights, a rare class's probability is overstated, so that it gets predicted.
-- Text past the encoder's token limit is ignored.
+- Text past the encoder's token limit is truncated.
 """

@@ -9,11 +9,10 @@ from obverse.io.inputs import Inputs
 from obverse.io.messages import Problem, counted
 
 if TYPE_CHECKING:
-    from obverse.encoding.encoder import Encoder
     from obverse.encoding.features import Features
 
 
-def cut_problems(inputs: Inputs, encoder: "Encoder | Features") -> Iterator[Problem]:
+def encoder_problems(inputs: Inputs, encoder: "Features") -> Iterator[Problem]:
     """What the encoder cannot see: text past its limit or outside its vocabulary, and edits there.
 
     Args:
@@ -27,7 +26,9 @@ def cut_problems(inputs: Inputs, encoder: "Encoder | Features") -> Iterator[Prob
             message = f"{counted(len(rows), 'text')} {unreadable_advice(encoder)}"
             yield Problem("unreadable_text", examples.name, message, rows)
         if rows := list(compress(examples.rows, (text.cut for text in found))):
-            message = f"{counted(len(rows), 'text')} cut at the encoder's limit of {limit} tokens"
+            message = (
+                f"{counted(len(rows), 'text')} truncated at the encoder's limit of {limit} tokens"
+            )
             yield Problem("cut_text", examples.name, message, rows)
     if inputs.pairs:
         pairs = inputs.pairs.both_kinds
@@ -38,7 +39,7 @@ def cut_problems(inputs: Inputs, encoder: "Encoder | Features") -> Iterator[Prob
         if rows := [pair.row for pair, a, b in zip(pairs, old, new, strict=True) if a == b]:
             message = (
                 f"{counted(len(rows), 'pair')} whose edit the encoder cannot see: it lies past the "
-                f"cut at {limit} tokens, or changes only case, spacing or unknown symbols"
+                f"limit of {limit} tokens, or changes only case, spacing or unknown symbols"
             )
             yield Problem("cut_edit", inputs.pairs.name, message, rows)
         sides = (
@@ -50,7 +51,7 @@ def cut_problems(inputs: Inputs, encoder: "Encoder | Features") -> Iterator[Prob
             yield Problem("unreadable_text", inputs.pairs.name, message, rows)
 
 
-def unreadable_advice(encoder: "Encoder | Features") -> str:
+def unreadable_advice(encoder: "Features") -> str:
     """What to say after a count of texts that an encoder cannot read.
 
     Args:

@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 
 from obverse.model.heads import Encoded, Fit, candidate_cs, fit_heads
-from obverse.model.options import ClassWeight
 from obverse.model.trained import Head
 from obverse.model.validation import Folds, HeldOut, hold_out
 from obverse.offsets.dial import (
@@ -18,6 +17,7 @@ from obverse.offsets.dial import (
     is_plain_sentiment,
     margins,
 )
+from obverse.spec import ClassWeight
 
 
 class Fits:
@@ -51,8 +51,8 @@ class Fits:
         if strength is None or not len(self.data.pairs.label):
             return self.fit("unweighted")
         if strength in (0, 1):
-            return self.fit("recommended" if strength else "weighted")
-        (low, low_held), (high, high_held) = self.fit("weighted"), self.fit("recommended")
+            return self.fit("full_offsets" if strength else "weighted")
+        (low, low_held), (high, high_held) = self.fit("weighted"), self.fit("full_offsets")
         a, b = blend_shares(low.logits(self.data.vectors), high.logits(self.data.vectors), strength)
         head = Head(*(a * one + b * other for one, other in zip(low, high, strict=True)))
         logits = (

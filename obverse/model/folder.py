@@ -20,6 +20,8 @@ from obverse.errors import ObverseError, warn
 from obverse.hardware import Device, Precision
 from obverse.io.paths import is_part_of, refuse_destroying
 from obverse.model.trained import Head, Model, Reader
+from obverse.records import FIELD_MARK, fields_of, record_of
+from obverse.spec import TrainSpec, names_of
 
 FORMAT = 2
 """The latest format. A model that needs nothing of it is saved as format 1."""
@@ -28,7 +30,9 @@ DESCRIPTION, WEIGHTS, CARD, REPORT = "model.json", "head.safetensors", "README.m
 ADAPTER, WRITTEN_PAIRS = "editor.safetensors", "editor-pairs.csv"
 # Saving a model replaces these. The editor's pairs are not among them: users correct those.
 _REPLACED = (DESCRIPTION, WEIGHTS, CARD, REPORT, ADAPTER)
-_SINCE_FORMAT_2 = {"ignore", "swap", "descriptions", "reader"}
+_AS_IN_THE_MODEL = "labels encoder temperature abstain_below label_column training".split()
+# Formats 1 and 2 spell the names of two text columns as one, with this between them.
+_BETWEEN_COLUMNS = f" {FIELD_MARK} "
 
 
 class _Description(BaseModel):
@@ -46,6 +50,20 @@ class _Description(BaseModel):
     swap: tuple[str, ...] = ()
     descriptions: dict[str, str] | None = None
     reader: Reader | None = None
+    spec: dict[str, Any] | None = None
+
+    def train_spec(self) -> TrainSpec:
+        """The stored spec, or in a folder that has none, as much of it as the other keys tell."""
+        told = self.training | {"ignore": self.ignore, "swap": self.swap}
+        told |= {"encoder": self.encoder.name, "abstain_below": self.abstain_below}
+        told |= {"describe": self.descriptions, "pairs": None, "precision": "auto"}
+        if self.reader:
+            told["features"] = "reader" if self.reader.alone else "both"
+            told["reader_model"] = self.reader.model.name
+        stored = self.spec or told
+        return TrainSpec.model_validate(
+            {name: stored[name] for name in names_of() if name in stored}
+        )
 
 
 def check_destination(folder: Path, inputs: Iterable[str | Path | None] = ()) -> None:
@@ -97,7 +115,7 @@ def check_output(out: Path, folder: Path) -> None:
 def _unchanged_pairs(folder: Path, inputs: Sequence[str | Path] = ()) -> list[str]:
     """The files of editor's pairs that are as Obverse wrote them, and are not inputs.
 
-    Release 0.1.0 stored no checksum of them, so its files count as changed.
+    A file with no checksum in `model.json` counts as changed.
     """
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         stored = json.loads((folder / DESCRIPTION).read_bytes())["editor_pairs_sha256"]
@@ -150,15 +168,22 @@ def save_model(
             warn(f"kept {folder / WRITTEN_PAIRS} as it is. The editor's new pairs are in {name}.")
     arrays = {name: np.ascontiguousarray(part) for name, part in model.head._asdict().items()}
     files[WEIGHTS] = tensors.save(arrays)
-    facts = {
-        name: getattr(model, name) for name in _Description.model_fields if hasattr(model, name)
+    spec = model.spec
+    since_format_2: dict[str, Any] = {
+        "ignore": spec.ignore,
+        "swap": spec.swap,
+        "descriptions": spec.describe,
+        "reader": model.reader,
     }
-    unused = {name for name in _SINCE_FORMAT_2 if not facts[name]}
+    unused = {name for name, value in since_format_2.items() if not value}
     description = _Description(
-        format=1 if unused == _SINCE_FORMAT_2 and model.is_plain else 2,
+        format=1 if len(unused) == len(since_format_2) and model.is_plain else 2,
+        text_column=_BETWEEN_COLUMNS.join(fields_of(model.text_column)),
         weights_sha256=hashlib.sha256(files[WEIGHTS]).hexdigest(),
         editor_pairs_sha256=checksums,
-        **facts,
+        spec=spec.but(abstain_below=model.abstain_below).model_dump(),
+        **{name: getattr(model, name) for name in _AS_IN_THE_MODEL},
+        **since_format_2,
     )
     files[DESCRIPTION] = f"{description.model_dump_json(indent=2, exclude=unused)}\n".encode()
     with atomic_folder(folder) as draft:
@@ -201,6 +226,7 @@ def load_model(folder: Path, device: Device = "auto", precision: Precision = "au
         )
     try:
         description = _Description.model_validate(stored)
+        spec = description.train_spec()
     except ValidationError as error:
         fault = error.errors()[0]
         raise damaged(DESCRIPTION, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
@@ -212,6 +238,8 @@ def load_model(folder: Path, device: Device = "auto", precision: Precision = "au
     head = Head(**tensors.load(weights))
     if len(head.weights) != len(description.labels):
         raise damaged(DESCRIPTION, f"it needs {len(head.weights)} labels")
-    about_files = ("format", "weights_sha256", "editor_pairs_sha256")
-    facts = {name: value for name, value in description if name not in about_files}
-    return Model(head=head, device=device, precision=precision, **facts)
+    facts = {name: getattr(description, name) for name in (*_AS_IN_THE_MODEL, "reader")}
+    columns = record_of(description.text_column.split(_BETWEEN_COLUMNS, 1))
+    return Model(
+        head=head, text_column=columns, spec=spec, device=device, precision=precision, **facts
+    )

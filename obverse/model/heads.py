@@ -8,18 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from obverse.cures.cure import Cure
 from obverse.cures.penalty import SameLabelPairs, damping
 from obverse.model.logistic import TOLERANCE, Rows, logistic_path
-from obverse.model.options import ClassWeight, Method
 from obverse.model.trained import Head
 from obverse.offsets.dial import pair_weight
 from obverse.offsets.direction import Direction, Recommended, fixed_c
 from obverse.offsets.methods import MeanOffset, MeanOffsetRegression, OffsetMethod
 from obverse.offsets.shift import Labels, VectorPairs, Vectors
+from obverse.spec import ClassWeight
 
-Fit = Method | Literal["unweighted", "weighted"]
-"""One way to fit a head. Here `recommended` is full offsets, the top of the dial. `weighted` is its
-bottom, and `unweighted` lies below it: the pairs as ordinary rows."""
+Fit = Literal[
+    "original", "added", "direction", "mean_offset", "mean_offset_regression",
+    "unweighted", "weighted", "full_offsets",
+]  # fmt: skip
+"""One way to fit a head. The method `recommended` is a dial over the last three: `full_offsets` is
+its top, `weighted` its bottom, and `unweighted` lies below it, with the pairs as ordinary rows."""
 
 PLAIN_METHODS = ("original", "added")
 """The baselines. They have neither the same-label penalty nor the weights of groups."""
@@ -40,7 +44,8 @@ class Encoded:
         outside: Marks those of `pairs` whose original is not a training row.
         prior: The direction of sentiment, or None to do without it.
         same_label: The pairs that keep the label, if there are any.
-        groups: The index of each row's group, if groups are to count alike.
+        cures: Those that may weigh the rows.
+        places: The place of each row among all the training rows. By default, its own.
     """
 
     vectors: Vectors
@@ -50,7 +55,8 @@ class Encoded:
     outside: NDArray[np.bool_]
     prior: Vectors | None
     same_label: SameLabelPairs | None = None
-    groups: Labels | None = None
+    cures: Sequence[Cure] = ()
+    places: Labels | None = None
 
     def take(
         self,
@@ -74,22 +80,14 @@ class Encoded:
             pairs=self.pairs.take(pairs),
             outside=self.outside[pairs],
             same_label=keeping.take(same_label) if keeping and same_label is not None else keeping,
-            groups=None if self.groups is None else self.groups[rows],
+            places=np.flatnonzero(rows) if self.places is None else self.places[rows],
         )
 
     @property
     def row_weights(self) -> NDArray[np.float64]:
-        """Weights with a mean of 1, under which each group counts alike within each class."""
-        if self.groups is None:
-            return np.ones(len(self.labels))
-        keys = self.groups * self.classes + self.labels
-        _, cell, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-        weights = 1 / sizes[cell]
-        return (
-            weights
-            * np.bincount(self.labels)[self.labels]
-            / np.bincount(self.labels, weights)[self.labels]
-        )
+        """How much each row counts, by all the cures together."""
+        places = np.arange(len(self.labels)) if self.places is None else self.places
+        return np.prod([np.ones(len(places)), *(cure.weights(places) for cure in self.cures)], 0)
 
 
 def candidate_cs(method: Fit, data: Encoded) -> Sequence[float]:
@@ -99,21 +97,14 @@ def candidate_cs(method: Fit, data: Encoded) -> Sequence[float]:
     """
     if method in (*PLAIN_METHODS, "unweighted", "weighted"):
         return _PLAIN_CS
-    return [fixed_c(len(data.labels), len(data.pairs.label)) if method == "recommended" else 1.0]
-
-
-def training_rows(method: Fit, data: Encoded, seed: int) -> tuple[Vectors, Labels]:
-    """The vectors and labels that `method` makes of `data`. `seed` seeds its random choices."""
-    if (offsets := _offsets(method, data, seed)) is None:
-        return _weighted_rows(method, data, seed)[:2]
-    return offsets.fit_resample(data.vectors, data.labels, data.pairs)
+    return [fixed_c(len(data.labels), len(data.pairs.label)) if method == "full_offsets" else 1.0]
 
 
 def _offsets(method: Fit, data: Encoded, seed: int) -> OffsetMethod | None:
     """What shifts the rows, or None if `method` shifts none of `data`."""
     if method in (*PLAIN_METHODS, "unweighted", "weighted") or not len(data.pairs.label):
         return None
-    if method == "recommended":
+    if method == "full_offsets":
         return Recommended(seed, data.prior)
     kind = {"mean_offset": MeanOffset, "mean_offset_regression": MeanOffsetRegression}.get(method)
     # A fold may keep pairs from one class only, where the paper's methods have no answer.

@@ -1,44 +1,44 @@
 """What the reader is asked about a task's texts."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from obverse.encoding.catalogue import describe_reader, locate
 from obverse.errors import ObverseError
-from obverse.fields import split_fields
 from obverse.language.label_names import name_in_words
-from obverse.model.options import FeatureKind
 from obverse.model.trained import Reader
-from obverse.task import Task
+from obverse.records import Record
+from obverse.spec import TrainSpec
 
 MOST_HYPOTHESES = 16
 
 
-def reader_for(task: Task, features: FeatureKind, name: str) -> Reader | None:
-    """How a model is to use the reader, whose model is downloaded here. None if it does not.
+def reader_for(spec: TrainSpec, labels: Sequence[Any], text_column: Record) -> Reader | None:
+    """How a model of these `labels` and this `text_column` uses the reader, if its `spec` has one.
 
-    Args:
-        task: Gives the labels, their descriptions and the text columns.
-        features: The choice of features.
-        name: The NLI model's name on Hugging Face, or its folder.
+    The reader's model is downloaded here.
     """
-    if features == "encoder":
+    if spec.features == "encoder":
         return None
-    hypotheses = hypotheses_of(task)
-    return Reader(locate(describe_reader(name))[0], hypotheses, features == "reader")
+    hypotheses = hypotheses_of(spec, labels, text_column)
+    model = locate(describe_reader(spec.reader_model))[0]
+    return Reader(model, hypotheses, spec.features == "reader")
 
 
-def hypotheses_of(task: Task) -> tuple[str, ...]:
-    """The `task`'s descriptions, or failing any, a statement for each label that has a name.
+def hypotheses_of(spec: TrainSpec, labels: Sequence[Any], text_column: Record) -> tuple[str, ...]:
+    """The `spec`'s descriptions, or failing any, a statement for each of the `labels` with a name.
 
-    Two fields are read against each other, and so need none.
+    If `text_column` is two fields, they are read against each other, and so need none.
     """
-    found = list(task.descriptions.values())
-    if not found and len(split_fields(task.text_column)) == 1:
-        names = filter(None, map(name_in_words, task.labels))
+    found = list(spec.describe.values())
+    if not found and isinstance(text_column, str):
+        names = filter(None, map(name_in_words, labels))
         found = [f"This text is about {name}." for name in names]
         if not found:
             raise ObverseError(
-                f"The reader needs to know what a label means, and {task.labels[:5]} do not say. "
+                f"The reader needs to know what a label means, and {labels[:5]} do not say. "
                 "Add a statement that is true of one label's texts, as in "
-                f"--describe '{task.labels[-1]}=The food was good.'"
+                f"--describe '{labels[-1]}=The food was good.'"
             )
     if len(set(found)) > MOST_HYPOTHESES:
         raise ObverseError(

@@ -1,38 +1,29 @@
 """The parts of a training run that know English only, where the texts are in another language."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from obverse.encoding.catalogue import ENGLISH_ONLY, MULTILINGUAL_ENCODER, READER_REVISIONS
 from obverse.io.examples import Examples
 from obverse.io.messages import Problem
 from obverse.language.identification import mostly_english
-from obverse.language.word_sets import BUILT_IN
 
 if TYPE_CHECKING:
     from obverse.encoding.features import Features
 
 
-def language_problems(
-    training: Examples, features: "Features", swap: Sequence[str] = ()
-) -> Iterator[Problem]:
+def language_problems(training: Examples, features: "Features") -> Iterator[Problem]:
     """One problem for each English-only part in use, if most texts are not in English.
 
     Args:
         training: The rows.
         features: The encoder and the reader. Only well-known models are known to be English.
-        swap: The sets of terms to swap.
     """
     parts = []
     if features.encoder and ENGLISH_ONLY.match(name := features.encoder.spec.name):
         parts.append((f"the encoder {name}", f"Add --encoder {MULTILINGUAL_ENCODER}"))
     if features.reader and (name := features.reader.spec.name) in READER_REVISIONS:
         parts.append((f"the reader {name}", "Name a multilingual NLI model with --reader-model"))
-    parts += [
-        (f"--swap {name}", "Give your own terms, joined by commas")
-        for name in swap
-        if name.strip().lower() in BUILT_IN
-    ]
     if parts and not mostly_english(training.texts):
         for part, advice in parts:
             message = f"most texts are not in English, and {part} knows English only. {advice}"

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import EncoderSpec, ReaderSpec
-from obverse.fields import split_fields
 from obverse.hardware import Device, Precision
 from obverse.io.examples import clean
 from obverse.offsets.shift import Vectors
-from obverse.task import Task
+from obverse.records import Record, fields_of
+from obverse.spec import TrainSpec
 
 if TYPE_CHECKING:
     from obverse.encoding.encoder import Encoder
@@ -76,7 +76,7 @@ class Reader:
 
 
 def load_features(
-    encoder: "Encoder", reader: Reader | None, text_column: str, precision: Precision
+    encoder: "Encoder", reader: Reader | None, text_column: Record, precision: Precision
 ) -> "Features":
     """What turns a model's texts into vectors.
 
@@ -88,7 +88,7 @@ def load_features(
     """
     from obverse.encoding.features import Features
 
-    fields = len(split_fields(text_column))
+    fields = len(fields_of(text_column))
     if reader is None:
         return Features(encoder, fields=fields)
     nli = shared_encoder(reader.model, cast(Device, encoder.device), precision)
@@ -105,14 +105,12 @@ class Model:
         head: The linear classifier over its features.
         temperature: What the logits are divided by, which calibrates the probabilities.
         abstain_below: The confidence below which it gives no label.
-        text_column: The training file's text column, or its two, joined as two fields are.
+        text_column: The training file's text column, or its two.
         label_column: Its label column.
         training: Facts about how it was made.
         device: Where the encoder runs.
         precision: The encoder's number format.
-        ignore: The phrases that it was trained to ignore.
-        swap: The sets of terms that it was trained to treat alike.
-        descriptions: What its labels mean, where the user said.
+        spec: The choices that it was trained with.
         reader: How it uses the reader, if at all.
     """
 
@@ -121,20 +119,18 @@ class Model:
     head: Head
     temperature: float
     abstain_below: float = 0.0
-    text_column: str = "text"
+    text_column: Record = "text"
     label_column: str = "label"
     training: dict[str, Any] = field(default_factory=dict)
     device: Device = "auto"
     precision: Precision = "auto"
-    ignore: tuple[str, ...] = ()
-    swap: tuple[str, ...] = ()
-    descriptions: dict[str, str] | None = None
+    spec: TrainSpec = field(default_factory=TrainSpec)
     reader: Reader | None = None
 
     @property
     def fields(self) -> int:
         """The number of text fields that it reads: 1 or 2."""
-        return len(split_fields(self.text_column))
+        return len(fields_of(self.text_column))
 
     @property
     def is_plain(self) -> bool:
@@ -147,10 +143,9 @@ class Model:
         return [self.encoder.name, *([self.reader.model.name] if self.reader else [])]
 
     @property
-    def task(self) -> Task:
-        """What the model was trained to do."""
-        columns = self.text_column, self.label_column
-        return Task(self.labels, *columns, self.ignore, self.swap, self.descriptions or {})
+    def columns(self) -> tuple[Record, str]:
+        """The text and label columns, which the model's files are searched for first."""
+        return self.text_column, self.label_column
 
     @property
     def output_columns(self) -> list[str]:
@@ -166,7 +161,7 @@ class Model:
         """What turns texts into the vectors that the head was trained on."""
         return load_features(self.load_encoder(), self.reader, self.text_column, self.precision)
 
-    def predict_proba(self, texts: Sequence[str], quiet: bool = True) -> NDArray[np.float64]:
+    def predict_proba(self, texts: Sequence[Record], quiet: bool = True) -> NDArray[np.float64]:
         """Calibrated probabilities, in the order of `labels`.
 
         Args:
@@ -176,7 +171,7 @@ class Model:
         vectors = self.load_features().encode(list(map(clean, texts)), quiet)
         return softmax(self.head.logits(vectors) / self.temperature)
 
-    def probabilities(self, texts: Sequence[str], quiet: bool = False) -> NDArray[np.float64]:
+    def probabilities(self, texts: Sequence[Record], quiet: bool = False) -> NDArray[np.float64]:
         """As `predict_proba`, but an empty text has a row of NaN."""
         filled = [index for index, text in enumerate(texts) if clean(text)]
         probabilities = np.full((len(texts), len(self.labels)), np.nan)
@@ -190,7 +185,7 @@ class Model:
         best = probabilities.argmax(axis=1)
         return [self.labels[i] if answers else None for i, answers in zip(best, sure, strict=True)]
 
-    def predict_rows(self, texts: Sequence[str]) -> list[list[Any]]:
+    def predict_rows(self, texts: Sequence[Record]) -> list[list[Any]]:
         """The prediction and the probabilities of each of `texts`, with None for what it lacks."""
         probabilities = self.probabilities(texts, quiet=True)
         cells = np.where(np.isnan(probabilities), np.array(None), probabilities.round(6)).tolist()

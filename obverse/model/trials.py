@@ -11,18 +11,11 @@ from numpy.typing import NDArray
 from obverse.evaluation.intervals import Estimate, accuracy_interval, paired_interval
 from obverse.io.labels import label_indices
 from obverse.model.heads import PLAIN_METHODS
-from obverse.model.options import Method, Strength
 from obverse.model.session import Session
 from obverse.model.validation import HeldOut
+from obverse.spec import Method, Strength
 
 ROWS, PAIRS = "held-out rows", "held-out pairs"
-
-# The name and the metric of each kind of same-label pair that is scored.
-_SAME_LABEL = {
-    "given": ("held-out same-label pairs", "same_label_accuracy"),
-    "moved": ("held-out rows with the phrases moved", "ignore_accuracy"),
-    "swap": ("held-out rows unchanged by a swap", "swap_agreement"),
-}
 
 
 @dataclass(frozen=True)
@@ -58,60 +51,62 @@ class Trial:
 
 
 def compare(
-    trainer: Session, strength: Strength | None = None, with_added: bool = True
+    session: Session, strength: Strength | None = None, with_added: bool = True
 ) -> list[Trial]:
     """The held-out rows of a session, then its held-out pairs of each kind, then each test file.
 
     Args:
-        trainer: The session.
-        strength: A setting of the dial, in place of that in the session's options.
+        session: The session.
+        strength: A setting of the dial, in place of that in the session's spec.
         with_added: Whether to score the pairs merely added, too.
     """
-    data, methods = trainer.data, list[Method](["original"])
-    methods += ["added"] if with_added and (trainer.pairs or data.same_label) else []
-    if trainer.pairs or trainer.sources or data.groups is not None:
-        methods.append("recommended" if trainer.method in PLAIN_METHODS else trainer.method)
-    fits = {method: trainer.fit(method, strength) for method in methods}
+    data, methods = session.data, list[Method](["original"])
+    methods += ["added"] if with_added and (session.pairs or data.same_label) else []
+    if session.cures:
+        methods.append("recommended" if session.method in PLAIN_METHODS else session.method)
+    fits = {method: session.fit(method, strength) for method in methods}
     held_out = {method: held for method, (_, held) in fits.items()}
     rows = Trial(ROWS, {m: held.rows.argmax(1) == data.labels for m, held in held_out.items()})
     trials = [rows]
-    if trainer.inputs.pairs and trainer.pairs:
+    if session.inputs.pairs and session.pairs:
         # A pair that is pasted twice is no more evidence than it was.
-        once = trainer.inputs.pairs.distinct
+        once = session.inputs.pairs.distinct
         both = {
             method: (held.originals.argmax(axis=1) == data.pairs.label)[once]
             & (held.revisions.argmax(axis=1) == data.pairs.revised_label)[once]
             for method, held in held_out.items()
         }
         trials.append(Trial(PAIRS, both, "pair_accuracy"))
-    trials += _same_label_trials(trainer, held_out)
+    trials += _edit_trials(session, held_out)
     if (rare := data.row_weights > 1 + 1e-9).any():
         trials.append(rows.part("held-out rows of rarer groups", rare, "rare_group_accuracy"))
-    tests = zip(trainer.inputs.tests, trainer.test_vectors, strict=True)
+    tests = zip(session.inputs.tests, session.test_vectors, strict=True)
     for number, (test, vectors) in enumerate(tests, 1):
-        labels = label_indices(test.labels, trainer.labels, test.name)
+        labels = label_indices(test.labels, session.labels, test.name)
         right = {m: head.logits(vectors).argmax(axis=1) == labels for m, (head, _) in fits.items()}
         metric = re.sub(r"\W", "_", f"test{number}_{Path(test.name).stem}")
         trials.append(Trial(test.name, right, metric))
     return trials
 
 
-def _same_label_trials(session: Session, held_out: dict[Method, HeldOut]) -> Iterator[Trial]:
+def _edit_trials(session: Session, held_out: dict[Method, HeldOut]) -> Iterator[Trial]:
     if not (pairs := session.data.same_label):
         return
-    every = [
-        (source.kind, frozenset(sides)) for source in session.sources for sides in source.texts
-    ]
-    places = {pair: place for place, pair in enumerate(every)}
-    for kind, (name, metric) in _SAME_LABEL.items():
-        if not (chosen := [place for pair, place in places.items() if pair[0] == kind]):
+    every = [(cure, one.scored, edit) for cure, one in session.edits for edit in one.edits]
+    for cure in session.cures:
+        distinct = {
+            frozenset(edit[:2]): place
+            for place, (owner, scored, edit) in enumerate(every)
+            if owner is cure and scored
+        }
+        if not (score := cure.score) or not (chosen := list(distinct.values())):
             continue
         right = {}
         for method, held in held_out.items():
             old, new = (side[chosen].argmax(axis=1) for side in held[4:])
-            agree, new_is_right = old == new, new == pairs.label[chosen]
-            right[method] = {"swap": agree, "moved": new_is_right}.get(kind, agree & new_is_right)
-        yield Trial(name, right, metric)
+            agree, is_right = old == new, new == pairs.label[chosen]
+            right[method] = (agree | (not score.same)) & (is_right | (not score.right))
+        yield Trial(score.name, right, score.metric)
 
 
 def class_trials(session: Session, rows: Trial) -> list[Trial]:

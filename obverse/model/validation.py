@@ -15,10 +15,10 @@ from obverse.encoding.cores import core_count, on_each_core
 from obverse.io.problems import text_key
 from obverse.model.heads import Encoded, Fit, candidate_cs, fit_heads
 from obverse.model.logistic import ROUGH_TOLERANCE
-from obverse.model.options import ClassWeight
 from obverse.offsets.shift import Labels
 from obverse.progress import progress
-from obverse.task import Pair
+from obverse.records import Pair, Record
+from obverse.spec import ClassWeight
 
 FOLDS = 5
 
@@ -59,7 +59,9 @@ class HeldOut(NamedTuple):
     same_revisions: NDArray[np.float64] = np.zeros((0, 0))
 
 
-def assign_folds(texts: Sequence[str], labels: Labels, pairs: Sequence[Pair], seed: int) -> Folds:
+def assign_folds(
+    texts: Sequence[Record], labels: Labels, pairs: Sequence[Pair], seed: int
+) -> Folds:
     """Stratified folds in which a text, its duplicates and its revisions stay together.
 
     Args:
@@ -70,7 +72,7 @@ def assign_folds(texts: Sequence[str], labels: Labels, pairs: Sequence[Pair], se
     """
     nodes: dict[str, int] = {}
 
-    def node(text: str) -> int:
+    def node(text: Record) -> int:
         return nodes.setdefault(text_key(text), len(nodes))
 
     row_nodes = np.array([node(text) for text in texts])

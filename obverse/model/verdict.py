@@ -5,16 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from obverse.evaluation.intervals import Estimate
-from obverse.model.options import Method, Strength
 from obverse.model.session import Session
 from obverse.model.trials import PAIRS, Trial, class_trials
+from obverse.spec import Method, Strength
 
 SHARED_SHORTCUT = (
     "Held-out rows share any shortcut in the training file, so a model that drops the shortcut can "
     "score lower on them and still be the better one. Go by the pairs and the test files."
 )
 
-REPEATED_EDITS = "Your same-label pairs take out"
 
 _CLASSES_NAMED = 3
 _FEWEST_PAIRS_TO_JUDGE, _LEARNED = 8, 0.5
@@ -115,23 +114,12 @@ def session_verdict(
 ) -> list[str]:
     """The `verdict` on the `trials` of a `session`, with what the session decided by itself.
 
-    `strength` is the setting that the trials were made at, if not that in the session's options.
+    `strength` is the setting that the trials were made at, if not that in the session's spec.
     """
-    offered = {
-        "your pairs": session.inputs.pairs,
-        "--ignore": session.task.ignore,
-        "--swap": session.task.swap,
-        "--balance-by": session.inputs.training.groups,
-    }
-    given = " and ".join(name for name, value in offered.items() if value)
+    given = " and ".join(cure.given_as for cure in session.cures)
     answer, *rest = verdict(trials, session.method, class_trials(session, trials[0]), given)
-    decided = [
-        f"{REPEATED_EDITS} {source.name}. Other rows have that too, so it was taken "
-        "out of some of those as well."
-        for source in session.sources
-        if source.kind == "repeated"
-    ]
-    asked = session.options.strength if strength is None else strength
+    decided = session.notes
+    asked = session.spec.strength if strength is None else strength
     if session.method == "recommended" and session.pairs and asked == "auto":
         used, reason = session.setting(asked)
         chose = "to use the pairs as ordinary rows" if used is None else f"{used:g}"

@@ -18,8 +18,8 @@ from obverse.encoding.encoder import automatic_precision
 from obverse.encoding.fast import kernels
 from obverse.extras import has_torch
 from obverse.hardware import choose_device
-from obverse.model.options import DEFAULT_ENCODER
 from obverse.network import redact
+from obverse.spec import DEFAULT_ENCODER
 
 _DISTRIBUTIONS = ("obverse", "obverse-core")
 _SECONDS_TO_ANSWER = 5

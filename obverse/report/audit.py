@@ -149,7 +149,7 @@ def audit_facts(audit: Audit, command: str | None) -> dict[str, Any]:
             "share": one.candidate.share,
             "share_elsewhere": one.candidate.share_elsewhere,
             "z": one.candidate.z,
-            "examples": [example._asdict() for example in one.examples],
+            "examples": [example.as_facts() for example in one.examples],
         }
         for one in audit.phrases
     ]

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from obverse.audit.behaviour import Failure, Outcome, Outcomes
 from obverse.io.messages import counted
+from obverse.records import joined
 from obverse.report.excerpts import differing_excerpts
 from obverse.report.grid import Grid, percent
 
@@ -16,7 +17,7 @@ _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]
 def outcome_facts(outcomes: Outcomes) -> dict[str, Any]:
     """What `test --json` prints of the `outcomes`."""
     tests = [
-        test._asdict() | {"examples": [one._asdict() for one in test.examples]}
+        test._asdict() | {"examples": [one.as_facts() for one in test.examples]}
         for test in outcomes.tests
     ]
     return {"passed": outcomes.passed, "max_failures": outcomes.max_failures, "tests": tests}
@@ -36,14 +37,15 @@ def outcome_grid(outcomes: Outcomes) -> Grid:
         for test in outcomes.tests
     ]
     note = f"A test passes if at most {100 * outcomes.max_failures:g}% of its cases fail."
+    note += " A required test that does not pass fails the build."
     return Grid(
-        "Behaviour tests", ["test", "gates", "result", "cases", "failed", "%"], rows, 3, note
+        "Behaviour tests", ["test", "required", "result", "cases", "failed", "%"], rows, 3, note
     )
 
 
 def example_lines(failure: Failure) -> list[str]:
     """Two lines that show a `failure`: each side's prediction and text."""
-    texts = differing_excerpts(failure.text, failure.changed)
+    texts = differing_excerpts(joined(failure.text), joined(failure.changed))
     predictions = [failure.prediction, failure.changed_prediction]
     return [
         f"{text!r} -> {prediction}" + ("" if prediction == right else f" (should be {right})")
@@ -64,10 +66,13 @@ def failure_lines(outcomes: Outcomes) -> list[str]:
             lines.append("")
     gating = [test for test in outcomes.tests if test.gates]
     if not gating:
-        return [*lines, "No test gates. Ask for one with --ignore, --swap, --pairs or --strict."]
+        return [
+            *lines,
+            "No test is required. Ask for one with --ignore, --swap, --pairs or --strict.",
+        ]
     passing = sum(test.passed for test in gating)
     verdict = "Passed" if outcomes.passed else "Failed"
-    return [*lines, f"{verdict}: {passing} of {counted(len(gating), 'gating test')} passed."]
+    return [*lines, f"{verdict}: {passing} of {counted(len(gating), 'required test')} passed."]
 
 
 def shortfall(test: Outcome) -> str:
@@ -76,7 +81,7 @@ def shortfall(test: Outcome) -> str:
 
 
 def junit_xml(outcomes: Outcomes) -> bytes:
-    """The `outcomes` for a CI server. A test that fails but does not gate shows as skipped."""
+    """The `outcomes` for a CI server. A test that fails but is not required shows as skipped."""
     root = Element("testsuites")
     suite = SubElement(
         root, "testsuite", name="obverse", tests=str(len(outcomes.tests)), errors="0"
@@ -90,7 +95,7 @@ def junit_xml(outcomes: Outcomes) -> bytes:
         elif not test.passed and test.gates:
             SubElement(case, "failure", message=message).text = examples
         elif not test.passed:
-            SubElement(case, "skipped", message=f"{message}, but does not gate.").text = examples
+            SubElement(case, "skipped", message=f"{message}, but is not required.").text = examples
         elif test.failures:
             SubElement(case, "system-out").text = f"{message}.\n\n{examples}"
     for attribute, tag in (("failures", "failure"), ("skipped", "skipped")):

@@ -2,8 +2,10 @@
 
 from os.path import commonprefix
 
+from obverse.records import Record, joined
 
-def excerpt(text: str, around: str = "", width: int = 70) -> str:
+
+def excerpt(text: Record, around: str = "", width: int = 70) -> str:
     """A piece of a text on one line, with `…` where it was cut.
 
     Args:
@@ -11,7 +13,7 @@ def excerpt(text: str, around: str = "", width: int = 70) -> str:
         around: What the piece should show, in any letter case. By default, the start.
         width: The most characters to keep.
     """
-    line = " ".join(text.split())
+    line = " ".join(joined(text).split())
     return _window(line, line.lower().find(around.lower()), width)
 
 

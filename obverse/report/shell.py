@@ -3,6 +3,9 @@
 import re
 import shlex
 from collections.abc import Iterable
+from pathlib import Path
+
+from obverse.spec import TrainSpec
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -21,6 +24,7 @@ def _quoted(word: str) -> str:
     return f"$'{escaped}'"
 
 
-def repeated(flag: str, values: Iterable[str]) -> list[str]:
-    """The words that give a `flag` once for each of its `values`."""
-    return [word for value in values for word in (flag, value)]
+def obverse_command(command: str, file: str, spec: TrainSpec, out: str | Path) -> str:
+    """The line that runs a `command` on a `file` with the choices of `spec`, and writes `out`."""
+    file = f"./{file}" if file.startswith("-") and file != "-" else file
+    return shell_command(["obverse", command, file, *spec.words, "--out", str(out)])

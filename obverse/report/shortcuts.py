@@ -9,11 +9,6 @@ from obverse.evaluation.scorer import Scorer
 from obverse.report.excerpts import excerpt
 from obverse.report.grid import Grid, percent
 
-BLIND = (
-    "No name or description says what the labels mean, so drafts are judged by the rows, whose "
-    "shortcuts may mislead. Add --describe LABEL=TEXT."
-)
-
 
 def word_grid(suspects: Sequence[Suspect], models: Mapping[str, Scorer]) -> Grid:
     """A table of words that may be shortcuts.

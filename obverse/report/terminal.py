@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from obverse.fields import quoted_columns
 from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
 from obverse.io.messages import Problem, counted
+from obverse.records import quoted_columns
 from obverse.report.grid import Grid, class_grid, percent
 
 if TYPE_CHECKING:

@@ -1,20 +1,20 @@
 """What `obverse train` tells its user, in the terminal and in the model's report."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from obverse.evaluation.intervals import Estimate
 from obverse.evaluation.scores import class_scores
 from obverse.io.messages import Problem, counted
-from obverse.model.options import Method
 from obverse.model.session import Session
 from obverse.model.trials import Trial, class_trials
 from obverse.model.validation import FOLDS
-from obverse.model.verdict import REPEATED_EDITS
+from obverse.records import Pair, Record
 from obverse.report.audit import ShortcutSection
 from obverse.report.grid import Grid, class_grid, percent
 from obverse.report.pages import render
 from obverse.report.training_shortcuts import training_shortcuts
-from obverse.task import Pair
+from obverse.spec import Method
 
 _PAIRS_SHOWN, _CLASSES_SHOWN = 32, 20
 _NAMES = {"original": "no pairs", "added": "pairs added"}
@@ -33,9 +33,9 @@ class Training:
         problems: What is wrong with the data.
         pair_count: The number of the user's pairs, of both kinds.
         pairs: Some of them, each as text, revision and their labels.
-        shortcuts: The table of shortcut words, for labels that are sentiments.
         class_gains: How each class fared against plain training, if there is another method.
         audit: The shortcuts that were found, before and after.
+        quoting: The lines of the verdict that may quote the data.
     """
 
     summary: str
@@ -45,44 +45,44 @@ class Training:
     classes: Grid
     problems: list[Problem]
     pair_count: int
-    pairs: list[tuple[str, str, str, str]]
-    shortcuts: Grid | None = None
-    class_gains: Grid | None = None
-    audit: ShortcutSection | None = None
+    pairs: list[tuple[Record, Record, Any, Any]]
+    class_gains: Grid | None
+    audit: ShortcutSection
+    quoting: list[str]
 
 
-def summarise_training(trainer: Session, trials: list[Trial], verdict: list[str]) -> Training:
+def summarise_training(session: Session, trials: list[Trial], verdict: list[str]) -> Training:
     """Gather what the terminal and the report show.
 
     Args:
-        trainer: The session.
+        session: The session.
         trials: From `compare`.
         verdict: From `session_verdict`.
     """
-    data, chosen, labels = trainer.data, trainer.method, trainer.labels
-    given = trainer.inputs.pairs.both_kinds if trainer.inputs.pairs else []
+    data, chosen, labels = session.data, session.method, session.labels
+    given = session.inputs.every_pair
     summary = (
-        f"{counted(len(data.labels), 'row')} of {trainer.inputs.training.name} and "
+        f"{counted(len(data.labels), 'row')} of {session.inputs.training.name} and "
         f"{counted(len(given), 'pair')}; method {chosen}; "
-        f"{trainer.features.description}."
+        f"{session.features.description}."
     )
-    scores = class_scores(data.labels, trainer.fit(chosen)[1].rows.argmax(axis=1), labels)
-    shown = _hardest_first(trainer, trials)[:_PAIRS_SHOWN]
-    plain = None if chosen == "original" else trainer.model("original")
-    texts = trainer.inputs.training.texts
-    audit = training_shortcuts(trainer.model(), plain, texts, data.labels, given)
+    scores = class_scores(data.labels, session.fit(chosen)[1].rows.argmax(axis=1), labels)
+    shown = _hardest_first(session, trials)[:_PAIRS_SHOWN]
+    plain = None if chosen == "original" else session.model("original")
+    texts = session.inputs.training.texts
+    audit = training_shortcuts(session.model(), plain, texts, data.labels, given)
     return Training(
         summary,
         verdict,
         trials,
         _comparison(trials, chosen),
         class_grid("The saved model on held-out rows", scores),
-        trainer.problems,
+        session.problems,
         len(given),
         [(p.text, p.revised, labels[p.label], labels[p.revised_label]) for p in shown],
-        next((grid for grid in audit.grids if grid.header[0] == "word"), None),
-        _class_gains(class_trials(trainer, trials[0]), chosen) if plain else None,
+        _class_gains(class_trials(session, trials[0]), chosen) if plain else None,
         audit,
+        session.notes,
     )
 
 
@@ -145,11 +145,9 @@ def _comparison(trials: list[Trial], chosen: Method) -> Grid:
 def unquoted(training: Training) -> Training:
     """What `training` found, without any text, phrase or word of the data. Labels stay."""
     problems = [one._replace(message=one.kind.replace("_", " ")) for one in training.problems]
-    verdict = [line for line in training.verdict if not line.startswith(REPEATED_EDITS)]
-    audit = training.audit and ShortcutSection(training.audit.summary, [], [])
-    return replace(
-        training, verdict=verdict, problems=problems, pairs=[], shortcuts=None, audit=audit
-    )
+    verdict = [line for line in training.verdict if line not in training.quoting]
+    audit = ShortcutSection(training.audit.summary, [], [])
+    return replace(training, verdict=verdict, problems=problems, pairs=[], audit=audit)
 
 
 def training_page(training: Training) -> str:

@@ -15,10 +15,11 @@ from obverse.audit.words import suspects
 from obverse.editing.critic import ModelCritic, is_sentiment
 from obverse.language.identification import mostly_english
 from obverse.model.trained import Model
+from obverse.records import Pair, Record
 from obverse.report.audit import ShortcutSection, description_request, phrase_grid
-from obverse.report.shell import repeated, shell_command
+from obverse.report.shell import shell_command
 from obverse.report.shortcuts import word_grid
-from obverse.task import Pair
+from obverse.spec import TrainSpec
 
 _ROWS_SEARCHED_FOR_WORDS, _WORDS_SHOWN = 5000, 10
 _CURED = 0.25  # the share of a shortcut's pull that may be left
@@ -27,7 +28,7 @@ _CURED = 0.25  # the share of a shortcut's pull that may be left
 def training_shortcuts(
     saved: Model,
     plain: Model | None,
-    texts: Sequence[str],
+    texts: Sequence[Record],
     labels: NDArray[np.int64],
     pairs: Sequence[Pair] = (),
 ) -> ShortcutSection:
@@ -42,7 +43,7 @@ def training_shortcuts(
         pairs: The pairs, of either kind.
     """
     sample = Sample(texts, labels)
-    meanings = Meanings(saved.labels, saved.task.descriptions, sample, saved.load_encoder)
+    meanings = Meanings(saved.labels, saved.spec.describe, sample, saved.load_encoder)
     found = audit_phrases(plain or saved, sample, meanings, pairs)
     audit = Audit(saved, len(texts), len(sample.texts), found)
     shortcuts = [one for one in found if one.shortcut]
@@ -73,8 +74,8 @@ def training_shortcuts(
             f"The saved model still leans on {len(left)}."
         ]
     summary += [description_request(audit.undescribed)] if audit.undescribed else []
-    uncured = [p for p in replace(audit, phrases=left).shortcuts if p not in saved.ignore]
-    flags = shell_command(repeated("--ignore", uncured))
+    uncured = [p for p in replace(audit, phrases=left).shortcuts if p not in saved.spec.ignore]
+    flags = shell_command(TrainSpec(ignore=uncured).words)
     commands = {"To ignore them, add this to the train command": flags} if uncured else {}
     # The examples are the plain model's, which would be mistaken for the saved one's.
     return ShortcutSection(summary, grids, [] if plain else shortcuts, commands)

@@ -8,11 +8,12 @@ import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
 from obverse.atomic import atomic
+from obverse.cures.ignore import MOST_PHRASES
 from obverse.errors import ObverseError
 from obverse.io.examples import Examples, clean
 from obverse.io.names import fold
@@ -21,13 +22,12 @@ from obverse.io.phrases import read_phrases
 from obverse.io.table import open_table
 from obverse.io.writing import as_written, write_table
 from obverse.language.phrases import Phrases
-from obverse.model.session import MOST_PHRASES
-from obverse.task import Pair
+from obverse.records import Pair, Record, joined
+from obverse.spec import Strength
 
 PAIRS, IGNORE, NOTES = "pairs.csv", "ignore.txt", "review.json"
 
 Mark = Literal["ignore", "matters", "none"]
-Dial = Literal["auto"] | Annotated[float, Field(ge=0, le=1)]
 
 
 class Notes(BaseModel):
@@ -43,13 +43,13 @@ class Notes(BaseModel):
     format: Literal[1] = 1
     matters: list[str] = Field(default=[])
     skipped: dict[str, int] = Field(default={})
-    strength: Dial | None = None
+    strength: Strength | None = None
     imported: list[str] = Field(default=[])
 
 
-def text_digest(text: str) -> str:
+def text_digest(text: Record) -> str:
     """A short hash, which stands for a `text` even if its file is edited or sorted."""
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return hashlib.sha256(joined(text).encode()).hexdigest()[:16]
 
 
 class Decisions:
@@ -63,7 +63,7 @@ class Decisions:
     def __init__(self, folder: Path, training: Examples) -> None:
         self.folder, self._lock = folder, threading.RLock()
         self._labels = list(training.counts)
-        self._columns = training.text_column, training.label_column
+        self._columns = training.columns
 
     def pairs(self) -> Pairs | None:
         """The pairs as `train` reads them, or None if there is no usable one."""
@@ -106,7 +106,7 @@ class Decisions:
                 kept.append([cells.get(fold(name), "") for name in columns])
             self._write_pairs(columns, kept)
 
-    def remove_pair(self, text: str, revised: str) -> None:
+    def remove_pair(self, text: Record, revised: Record) -> None:
         """Remove the pair of this `text` and its `revised` form, if it is there."""
         with self._lock:
             if unwanted := self._rows_of([(text, revised)]):
@@ -145,7 +145,10 @@ class Decisions:
     def take_in(self, pairs: Sequence[Pair], phrases: Sequence[str]) -> None:
         """Add the `pairs` and `phrases` of the flags, each once: one that was removed stays so."""
         known = self.notes().imported
-        new_pairs = {text_digest(repr(pair[1:])): pair for pair in pairs}
+        new_pairs = {
+            text_digest(repr((joined(p.text), p.label, joined(p.revised), p.revised_label))): p
+            for p in pairs
+        }
         new_phrases = {text_digest(phrase): phrase for phrase in phrases}
         if fresh := [pair for digest, pair in new_pairs.items() if digest not in known]:
             self.add_pairs(fresh)
@@ -153,7 +156,7 @@ class Decisions:
             self.mark(new_phrases[digest], "ignore")
         self.change_notes(imported=list(dict.fromkeys([*known, *new_pairs, *new_phrases])))
 
-    def _rows_of(self, texts: Sequence[tuple[str, str]]) -> set[int]:
+    def _rows_of(self, texts: Sequence[tuple[Record, Record]]) -> set[int]:
         pairs, wanted = self.pairs(), set(texts)
         return {p.row for p in (pairs.both_kinds if pairs else ()) if (p.text, p.revised) in wanted}
 

@@ -5,14 +5,14 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from obverse.editing.drafter import Drafter, flip_texts
-from obverse.editing.options import Drafting
 from obverse.editing.pairs import revision_order
 from obverse.errors import ObverseError
-from obverse.fields import split_fields
 from obverse.io.examples import Examples
 from obverse.language.phrases import Phrases
 from obverse.model.trained import Model
+from obverse.records import Record, fields_of
 from obverse.review.decisions import text_digest
+from obverse.spec import TrainSpec
 from obverse.workflow.drafters import choose_drafter
 
 _USUAL_PAIRS = 16
@@ -25,18 +25,18 @@ class DraftQueue:
         model: A model of the rows alone.
         rows: The rows.
         labels: The index of each row's class.
-        drafting: Who is to write the drafts.
+        spec: Who is to write the drafts.
     """
 
     def __init__(
-        self, model: Model, rows: Examples, labels: Sequence[int], drafting: Drafting
+        self, model: Model, rows: Examples, labels: Sequence[int], spec: TrainSpec
     ) -> None:
-        self._model, self._rows, self._labels, self._drafting = model, rows, labels, drafting
-        self._order = revision_order(rows.texts, labels, _USUAL_PAIRS, drafting.seed)
+        self._model, self._rows, self._labels, self._spec = model, rows, labels, spec
+        self._order = revision_order(rows.texts, labels, _USUAL_PAIRS, spec.seed)
         self._lock, self._notes = threading.Lock(), list[str]()
         self._drafter: Drafter | None = None
         self._suspects: Sequence[str] = ()
-        self._drafts: dict[tuple[int, int | None], tuple[str, int]] = {}
+        self._drafts: dict[tuple[int, int | None], tuple[Record, int]] = {}
 
     def next(
         self, done: Collection[str], suspects: Sequence[str], target: int | None
@@ -67,9 +67,7 @@ class DraftQueue:
             "row": self._rows.rows[row],
             "text": text,
             "label": label,
-            "revised": split_fields(revised or text)
-            if self._model.fields > 1
-            else [revised or text],
+            "revised": fields_of(revised or text),
             "target": (label + 1) % len(self._model.labels) if target is None else target,
             "drafter": name if revised else "",
             "notes": notes,
@@ -77,7 +75,7 @@ class DraftQueue:
 
     def _draft(
         self, row: int, suspects: Sequence[str], target: int | None
-    ) -> tuple[tuple[str, int], str]:
+    ) -> tuple[tuple[Record, int], str]:
         # The masked editor is slow to load, and has no use for the phrases.
         if not self._drafter or (suspects != self._suspects and self._drafter.name != "masked"):
             self._notes, self._suspects, self._drafts = [], suspects, {}
@@ -85,7 +83,7 @@ class DraftQueue:
                 self._model,
                 self._rows.texts,
                 self._labels,
-                self._drafting,
+                self._spec,
                 suspects=suspects,
                 note=self._notes.append,
             )

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from obverse.io.examples import Examples
-from obverse.model.options import Method, Strength
 from obverse.model.session import Session
 from obverse.model.trials import ROWS, Trial, class_trials, compare
 from obverse.model.verdict import session_verdict
+from obverse.records import joined
+from obverse.spec import Method, Strength
 
 Groups = Mapping[str, Sequence[str]]
 """Each row's group, by the name of a trial: that of the held-out rows, or of a test file."""
@@ -84,7 +85,8 @@ def _changed(scored: list[tuple[Trial, Examples]], wrong: Method, right: Method)
         for at in np.flatnonzero(trial.right[right] & ~trial.right[wrong])
     ]
     listed = [
-        {"file": rows.name, "row": rows.rows[at], "text": rows.texts[at], "label": rows.labels[at]}
+        {"file": rows.name, "row": rows.rows[at], "label": rows.labels[at]}
+        | {"text": joined(rows.texts[at])}
         for rows, at in found[:_ROWS_LISTED]
     ]
     return {"count": len(found), "rows": listed}

@@ -7,14 +7,14 @@ from pydantic import BaseModel, Field
 
 from obverse.audit.phrases import Finding
 from obverse.errors import ObverseError
-from obverse.fields import MOST_FIELDS, join_fields, split_fields
 from obverse.io.examples import clean
 from obverse.language.edits import mark_edits
+from obverse.records import MOST_FIELDS, Pair, Record, fields_of, record_of
 from obverse.review.chart import trade_off_chart
-from obverse.review.decisions import Dial, Mark
+from obverse.review.decisions import Mark
 from obverse.review.figures import trade_off
 from obverse.review.state import Review
-from obverse.task import Pair
+from obverse.spec import Strength
 
 Facts = dict[str, Any]
 Fields = Annotated[list[str], Field(min_length=1, max_length=MOST_FIELDS)]
@@ -25,13 +25,13 @@ _PAIRS_LISTED = 200
 class Revision(BaseModel):
     """A `text`, and the one or two fields of its `revised` form."""
 
-    text: str
+    text: Record
     revised: Fields
 
     @property
-    def sides(self) -> tuple[str, str]:
+    def sides(self) -> tuple[Record, Record]:
         """Both texts, as a pairs file gives them back."""
-        return clean(self.text), clean(join_fields(self.revised))
+        return clean(self.text), clean(record_of(self.revised))
 
 
 class NewPair(Revision):
@@ -58,7 +58,7 @@ def routes(review: Review) -> APIRouter:
     def about() -> Facts:
         sizes = {"rows": len(whole.texts), "sampled": len(review.rows.texts)}
         places = {"file": whole.name, "folder": str(decisions.folder), "out": str(review.job.out)}
-        return {"labels": labels, "fields": split_fields(whole.text_column), **sizes, **places}
+        return {"labels": labels, "fields": fields_of(whole.text_column), **sizes, **places}
 
     api.get("/status")(review.status)
 
@@ -85,7 +85,7 @@ def routes(review: Review) -> APIRouter:
 
     @api.post("/try")
     def try_text(text: Annotated[Fields, Body(embed=True)]) -> list[list[tuple[str, float]]]:
-        found = [model.predict_proba([join_fields(text)])[0] for model in review.models() or ()]
+        found = [model.predict_proba([record_of(text)])[0] for model in review.models() or ()]
         return [[(labels[at], float(row[at])) for at in (-row).argsort()[:3]] for row in found]
 
     @api.get("/draft")
@@ -104,7 +104,8 @@ def routes(review: Review) -> APIRouter:
         every = found.both_kinds if found else []
         last = next(reversed(skipped), None)
         listed = [
-            {"text": p.text, "revised": [p.revised], "label": p.label, "target": p.revised_label}
+            {"text": p.text, "revised": fields_of(p.revised)}
+            | {"label": p.label, "target": p.revised_label}
             | {"marks": mark_edits(p.text, p.revised)}
             for p in every[::-1][:_PAIRS_LISTED]
         ]
@@ -115,6 +116,8 @@ def routes(review: Review) -> APIRouter:
     def add_pair(pair: NewPair) -> Facts:
         require_classes(pair.label, pair.target)
         text, revised = pair.sides
+        if not len(fields_of(pair.text)) == len(pair.revised) == len(fields_of(whole.text_column)):
+            raise ObverseError("Each side of a pair needs as many fields as a row has.")
         if not text or not revised or text == revised:
             raise ObverseError("Edit the text first: a pair needs two different sides.")
         decisions.add_pairs([Pair(0, text, pair.label, revised, pair.target)])
@@ -135,7 +138,7 @@ def routes(review: Review) -> APIRouter:
         return {"results": review.results(), "command": review.command()}
 
     @api.post("/strength")
-    def strength(strength: Annotated[Dial, Body(embed=True)]) -> Facts:
+    def strength(strength: Annotated[Strength, Body(embed=True)]) -> Facts:
         decisions.change_notes(strength=strength)
         return changed()
 

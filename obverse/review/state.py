@@ -2,7 +2,7 @@
 
 import threading
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,19 +14,18 @@ from obverse.audit.meanings import Meanings
 from obverse.audit.options import TOP
 from obverse.audit.phrases import Finding, audit_phrases
 from obverse.audit.sample import Sample
-from obverse.editing.options import Drafting
 from obverse.errors import ObverseError
 from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs, data_problems
-from obverse.model.options import Strength
-from obverse.model.session import Options, Session
+from obverse.model.session import Session
 from obverse.model.trained import Model
 from obverse.model.trials import ROWS
-from obverse.report.shell import shell_command
+from obverse.report.shell import obverse_command
 from obverse.review.decisions import IGNORE, PAIRS, Decisions, text_digest
 from obverse.review.drafts import DraftQueue
 from obverse.review.figures import Groups, has_dial, results
-from obverse.workflow.suspect_labels import SuspectLabel, session_suspects
+from obverse.spec import Strength, TrainSpec, names_of
+from obverse.workflow.suspect_labels import SuspectLabel, suspect_labels
 from obverse.workflow.training import train_model
 
 MOST_ROWS = 5000
@@ -41,24 +40,20 @@ class ReviewJob:
     """What `obverse review` was asked to do.
 
     Attributes:
-        inputs: The training rows and the test files. The pairs come from the folder.
-        options: How to train. The phrases to ignore come from the folder.
+        file: The training file, as the user named it.
+        inputs: Its rows and the test files. The pairs come from the folder.
+        spec: How to train, and who writes the drafts. The phrases to ignore come from the folder.
         folder: Where the decisions are kept.
         out: The model folder that Save writes.
-        command: The words of the `train` command, without what the decisions and `out` add.
-        drafting: Who writes the drafts.
         groups: Each row's group, by the name of its file.
-        examples: Whether the saved model's report may quote the data.
     """
 
+    file: str
     inputs: Inputs
-    options: Options
+    spec: TrainSpec
     folder: Path
     out: Path
-    command: Sequence[str] = ()
-    drafting: Drafting = field(default_factory=Drafting)
     groups: Groups = field(default_factory=dict)
-    examples: bool = True
 
 
 def sample_of(rows: Examples, seed: int) -> list[int]:
@@ -79,7 +74,7 @@ class Review:
     """Keeps a model in step with the decisions. Its methods may be called from any thread.
 
     Args:
-        job: The files and the options.
+        job: The files and the choices.
 
     Attributes:
         decisions: The user's decisions. Call `wake` after changing them.
@@ -91,7 +86,7 @@ class Review:
 
     def __init__(self, job: ReviewJob) -> None:
         self.job, whole = job, job.inputs.training
-        self.decisions, kept = Decisions(job.folder, whole), sample_of(whole, job.options.seed)
+        self.decisions, kept = Decisions(job.folder, whole), sample_of(whole, job.spec.seed)
         self.rows = whole.take(kept)
         self._groups = {name: cells for name, cells in job.groups.items() if name != whole.name}
         self._groups |= (
@@ -147,7 +142,7 @@ class Review:
     def strength(self) -> Strength:
         """Where the user has set the dial."""
         chosen = self.decisions.notes().strength
-        return self.job.options.strength if chosen is None else chosen
+        return self.job.spec.strength if chosen is None else chosen
 
     def status(self) -> dict[str, Any]:
         """What the page asks for again and again. `revision` changes when a figure may have."""
@@ -203,19 +198,17 @@ class Review:
 
     def command(self) -> str:
         """The `train` command that gives the model that Save does."""
-        folder, words = self.job.folder, list(self.job.command)
-        words += ["--pairs", str(folder / PAIRS)] if self.decisions.pairs() else []
-        words += ["--ignore-file", str(folder / IGNORE)] if self.decisions.ignored() else []
-        strength = self._options().strength
-        words += [] if strength == "auto" else ["--strength", f"{strength:g}"]
-        return shell_command([*words, "--out", str(self.job.out)])
+        return obverse_command("train", self.job.file, self._spec(), self.job.out)
 
-    def _options(self) -> Options:
-        options, pairs = self.job.options, self.decisions.pairs()
-        dial = (
-            self.strength if pairs and pairs.usable and options.method == "recommended" else "auto"
+    def _spec(self) -> TrainSpec:
+        """The choices of the flags, with those of the page."""
+        spec, folder, pairs = self.job.spec, self.job.folder, self.decisions.pairs()
+        has_dial = pairs and pairs.usable and spec.method == "recommended"
+        return spec.without("ignore", *names_of("drafter")).but(
+            pairs=folder / PAIRS if pairs else None,
+            ignore_file=folder / IGNORE if self.decisions.ignored() else None,
+            strength=self.strength if has_dial else "auto",
         )
-        return replace(options, ignore=tuple(self.decisions.ignored()), strength=dial)
 
     def _due(self, stamp: object) -> Callable[[], None] | None:
         if stamp != self._fitted_to:
@@ -228,13 +221,11 @@ class Review:
 
     def _fit(self) -> None:
         self._activity, stamp = "Retraining", self.decisions.stamp()
-        inputs, options = (
-            Inputs(self.rows, self.decisions.pairs(), self.job.inputs.tests),
-            self._options(),
-        )
-        if not inputs.pairs or not inputs.pairs.usable:  # the other methods need such pairs
-            options = replace(options, method="recommended")
-        session = Session(inputs, options, lambda _: None)
+        inputs, spec = replace(self.job.inputs, training=self.rows), self._spec()
+        pairs = self.decisions.pairs()
+        if not pairs or not pairs.usable:  # the other methods need pairs that change the label
+            spec = spec.but(method="recommended")
+        session = Session(replace(inputs, pairs=pairs), spec)
         if not self.session:
             self._encode(session)
         results(session, self.strength, self._groups)
@@ -255,21 +246,24 @@ class Review:
         assert self.session
         self._activity, plain = "Looking for shortcuts", self.session.model("original")
         labels = self.session.data.labels
-        self._sample = Sample(self.rows.texts, labels, self.job.options.seed)
-        meanings = Meanings(plain.labels, plain.task.descriptions, self._sample, plain.load_encoder)
+        self._sample = Sample(self.rows.texts, labels, self.job.spec.seed)
+        meanings = Meanings(plain.labels, plain.spec.describe, self._sample, plain.load_encoder)
         findings = audit_phrases(plain, self._sample, meanings, top=TOP)
         self._queue = DraftQueue(
-            replace(plain, ignore=()), self.rows, labels.tolist(), self.job.drafting
+            replace(plain, spec=plain.spec.without("ignore")),
+            self.rows,
+            labels.tolist(),
+            self.job.spec,
         )
         self.findings = findings
 
     def _check_labels(self) -> None:
         assert self.session
         self._activity = "Checking the labels"
-        self.suspect_labels = session_suspects(self.session)
+        self.suspect_labels = suspect_labels(self.session)
 
     def _save(self) -> None:
         self._activity, saved = "Saving the model", (self.decisions.stamp(), self.strength)
         inputs = replace(self.job.inputs, pairs=self.decisions.pairs())
-        train_model(inputs, self._options(), self.job.out, lambda _: None, None, self.job.examples)
+        train_model(inputs, self._spec(), self.job.out)
         self._saved, self._saving = saved, None

@@ -1,7 +1,7 @@
 """Auditing any classifier on labelled rows: the work of `obverse audit`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -16,21 +16,20 @@ from obverse.audit.options import TOP
 from obverse.audit.phrases import audit_phrases
 from obverse.audit.sample import Sample
 from obverse.audit.words import Suspect, suspects, words_of_phrases
-from obverse.editing.critic import is_sentiment
+from obverse.editing.critic import ModelCritic, is_sentiment
 from obverse.encoding.catalogue import ENGLISH_ONLY, MULTILINGUAL_ENCODER
 from obverse.encoding.featurizer import Featurizer
 from obverse.errors import ObverseError, warn
 from obverse.evaluation.predictions import class_indices
 from obverse.evaluation.scorer import Scorer
-from obverse.fields import split_fields
-from obverse.hardware import Device
+from obverse.extras import has_torch
 from obverse.io.examples import Examples
 from obverse.io.labels import label_key
 from obverse.language.identification import mostly_english
-from obverse.model.options import DEFAULT_ENCODER
 from obverse.model.trained import Model, shared_encoder
-from obverse.task import Pair
-from obverse.workflow.scorers import task_of
+from obverse.records import Pair, Record, fields_of
+from obverse.spec import DEFAULT_ENCODER, TrainSpec
+from obverse.workflow.scorers import spec_of
 
 
 @dataclass(frozen=True)
@@ -38,25 +37,20 @@ class AuditOptions:
     """The choices of one audit.
 
     Attributes:
-        descriptions: What labels mean, by the label as text. They replace the model's own.
+        spec: Gives the seed, the device, the word editor's model, and descriptions of labels,
+            which replace the classifier's own.
         terms: Phrases to measure even if no text holds them.
         top: How many phrases to list, and how many words.
         encoder: The sentence encoder that compares phrases with the labels' meanings. By default
             an Obverse model's own, and for any other model Obverse's default.
-        device: Where that encoder runs.
         folder: An Obverse model's folder, which may hold a tuned editor.
-        masked_model: The editor's BERT or RoBERTa.
-        seed: Seeds the choice of rows.
     """
 
-    descriptions: Mapping[str, str] = field(default_factory=dict)
+    spec: TrainSpec
     terms: Sequence[str] = ()
     top: int = TOP
     encoder: str | None = None
-    device: Device = "auto"
     folder: Path | None = None
-    masked_model: str | None = None
-    seed: int = 0
 
 
 def audit_examples(
@@ -77,8 +71,11 @@ def audit_examples(
     names = {
         label_key(a): scorer.labels[b] for a, b in set(zip(examples.labels, labels, strict=True))
     }
-    given = {str(names.get(label_key(k), k)): text for k, text in options.descriptions.items()}
-    sample, descriptions = Sample(texts, labels, options.seed), task_of(scorer).descriptions | given
+    given = {str(names.get(label_key(k), k)): text for k, text in options.spec.describe.items()}
+    sample, descriptions = (
+        Sample(texts, labels, options.spec.seed),
+        spec_of(scorer).describe | given,
+    )
     meanings = Meanings(scorer.labels, descriptions, sample, partial(_encoder, scorer, options))
     phrases = audit_phrases(scorer, sample, meanings, pairs, options.terms, options.top)
     english = mostly_english(sample.texts)
@@ -95,7 +92,7 @@ def audit_examples(
         words = words_of_phrases(sample.texts, sample.labels, unneeded, options.top)
     columns = column_shortcuts(scorer, texts, labels, examples.others)
     rows = len(texts), len(sample.texts)
-    fields = split_fields(examples.text_column)
+    fields = fields_of(examples.text_column)
     alone = fields_alone(sample, fields, _encoder(scorer, options)) if len(fields) > 1 else []
     return Audit(scorer, *rows, phrases, words, sentiment, columns, alone)
 
@@ -110,19 +107,22 @@ def _encoder(scorer: Scorer, options: AuditOptions) -> Featurizer:
     if isinstance(scorer, Model) and not options.encoder:
         return scorer.load_encoder()
     name = options.encoder or DEFAULT_ENCODER
-    return shared_encoder(name, options.device, "auto", allow_int8=True)
+    return shared_encoder(name, options.spec.device, "auto", allow_int8=True)
 
 
 def _sentiment_words(
     model: Model,
-    texts: Sequence[str],
+    texts: Sequence[Record],
     labels: NDArray[np.int64],
     pairs: Sequence[Pair],
     options: AuditOptions,
 ) -> list[Suspect]:
+    changing = [pair for pair in pairs if pair.label != pair.revised_label]
+    if not has_torch():
+        warn("the word editor needs torch, so it has not checked the likely shortcut words.")
+        return suspects(texts, labels, ModelCritic(model, True), changing, count=options.top)
     from obverse.editing.masked.editor import Effort
     from obverse.editing.masked.loading import make_editor
 
-    editor = make_editor(model, options.folder, options.masked_model, True, Effort(1, 1))
-    changing = [pair for pair in pairs if pair.label != pair.revised_label]
+    editor = make_editor(model, options.folder, options.spec.masked_model, True, Effort(1, 1))
     return suspects(texts, labels, editor.critic, changing, editor, options.top)

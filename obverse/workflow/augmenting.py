@@ -1,28 +1,28 @@
 """The table that `obverse augment` writes: a file's rows and their counterfactual copies."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from obverse.audit.copies import Copier
 from obverse.editing.drafter import Drafter, flip_texts
 from obverse.io.columns import Places, each_place
 from obverse.io.examples import clean
 from obverse.io.labels import label_indices, label_key, usual_spellings
 from obverse.io.table import Row, Table
-from obverse.io.text_columns import read_text, text_cells
+from obverse.io.text_columns import read_text
 from obverse.io.writing import write_table
 from obverse.language.segments import count_words
 from obverse.model.trained import Model
 from obverse.progress import progress
-from obverse.task import Pair
+from obverse.records import Record, fields_of
+from obverse.workflow.copies import Copier
 
 ADDED_COLUMNS = ("source_row", "source")
 
-Flips = Callable[[Sequence[str], Sequence[str]], list[tuple[str, str]]]
+Flips = Callable[[Sequence[Record], Sequence[str]], list[tuple[Record, str]]]
 """Takes texts and their labels. Gives each a revision, which may be empty, and its new label."""
 
 _CHUNK_ROWS = 128
@@ -49,10 +49,10 @@ class LabelledTable:
         spellings = usual_spellings(row[self.label_at] for _, row in self.table.rows())
         return sorted(filter(None, set(spellings.values())))
 
-    def copy(self, row: Sequence[str], text: str, label: str) -> list[str]:
+    def copy(self, row: Sequence[str], text: Record, label: str) -> list[str]:
         """The cells of `row` with another `text` and `label`."""
-        cells = list(row)
-        for at, cell in zip(each_place(self.text_at), text_cells(text, self.text_at), strict=True):
+        cells, places = list(row), each_place(self.text_at)
+        for at, cell in zip(places, fields_of(text, len(places)), strict=True):
             cells[at] = cell
         cells[self.label_at] = label
         return cells
@@ -69,7 +69,7 @@ def drafted_flips(model: Model, editor: Drafter, classes: Sequence[str], origin:
     """
     spelled = dict(zip(label_indices(classes, model.labels, origin), classes, strict=True))
 
-    def flips(texts: Sequence[str], labels: Sequence[str]) -> list[tuple[str, str]]:
+    def flips(texts: Sequence[Record], labels: Sequence[str]) -> list[tuple[Record, str]]:
         found = flip_texts(editor, texts, label_indices(labels, model.labels, origin), quiet=True)
         return [(f.revised, spelled.get(f.target, str(model.labels[f.target]))) for f in found]
 
@@ -88,7 +88,6 @@ def output_columns(columns: Sequence[str]) -> list[str]:
 def write_augmented(
     rows: LabelledTable,
     copier: Copier,
-    pairs: Sequence[Pair],
     flips: Flips | None,
     out: Path | None,
     safe: bool = False,
@@ -97,9 +96,7 @@ def write_augmented(
 
     Args:
         rows: The input. A row with no text or no label is written, and not copied.
-        copier: Writes the copies that keep the label.
-        pairs: Pairs of either kind, with labels as places in `rows.classes`. A revision follows
-            the row of its original. A pair whose original is no row comes last, with both sides.
+        copier: Writes the cures' copies, with labels as places in `rows.classes`.
         flips: Drafts a copy with another label, if given.
         out: The file to write. With None, CSV goes to standard output.
         safe: Whether to keep a spreadsheet from running cells as formulas.
@@ -110,7 +107,7 @@ def write_augmented(
     counts = Counter[str]()
 
     def counted() -> Iterator[list[str]]:
-        for row in _augmented(rows, copier, pairs, flips):
+        for row in _augmented(rows, copier, flips):
             counts[row[-1]] += 1
             yield row
 
@@ -118,12 +115,8 @@ def write_augmented(
     return counts
 
 
-def _augmented(
-    rows: LabelledTable, copier: Copier, pairs: Sequence[Pair], flips: Flips | None
-) -> Iterator[list[str]]:
-    waiting = defaultdict(list)
-    for pair in pairs:
-        waiting[pair.text, label_key(rows.classes[pair.label])].append(pair)
+def _augmented(rows: LabelledTable, copier: Copier, flips: Flips | None) -> Iterator[list[str]]:
+    places = {label_key(label): at for at, label in enumerate(rows.classes)}
     remaining = rows.table.rows()
     with progress("Augmenting", rows.table.size, "rows") as counter:
         while chunk := list(islice(remaining, _CHUNK_ROWS)):
@@ -133,22 +126,22 @@ def _augmented(
                 text, label = clean(read_text(row, rows.text_at)), row[rows.label_at]
                 if not text or not label.strip():
                     continue
-                copies = [(new, label, source) for new, source in copier.copies_of(text)]
-                for pair in waiting.pop((text, label_key(label)), ()):
-                    copies.append((pair.revised, rows.classes[pair.revised_label], "pair"))
+                copies = [
+                    (new, label if index is None else rows.classes[index], source)
+                    for new, index, source in copier.copies_of(text, places[label_key(label)])
+                ]
                 if number in drafts:
                     copies.append((*drafts[number], "draft"))
                 for new, new_label, source in copies:
                     yield [*rows.copy(row, new, new_label), str(number), source]
             counter.update(len(chunk))
     empty = [""] * len(rows.table.columns)
-    for same in waiting.values():
-        sides = [(same[0].text, same[0].label), *((p.revised, p.revised_label) for p in same)]
-        for text, index in sides:
-            yield [*rows.copy(empty, text, rows.classes[index]), "", "pair"]
+    for cure in copier.cures:
+        for text, index in cure.last_rows():
+            yield [*rows.copy(empty, text, rows.classes[index]), "", cure.name]
 
 
-def _drafts(rows: LabelledTable, chunk: list[Row], flips: Flips) -> dict[int, tuple[str, str]]:
+def _drafts(rows: LabelledTable, chunk: list[Row], flips: Flips) -> dict[int, tuple[Record, str]]:
     """The revision and its label for each row that could be flipped, by the row's number."""
     usable = {
         number: (text, row[rows.label_at])

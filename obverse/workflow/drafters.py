@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from obverse.editing.critic import ModelCritic, is_sentiment
 from obverse.editing.drafter import Drafter
 from obverse.editing.judge import FEWEST_ROWS, judge_of
 from obverse.editing.nearest import NearestDrafter
-from obverse.editing.options import Drafting
 from obverse.errors import ObverseError, warn
+from obverse.extras import TORCH, has_torch, require
 from obverse.io.examples import clean
 from obverse.io.labels import label_indices
 from obverse.language.identification import mostly_english
@@ -21,7 +22,8 @@ from obverse.language.label_names import name_in_words
 from obverse.language.phrases import Phrases
 from obverse.model.trained import Model
 from obverse.offsets.prior import templates
-from obverse.task import Example
+from obverse.records import Example, Record, joined
+from obverse.spec import TrainSpec
 
 _ROWS_FOR_THE_JUDGE = 300
 _EXAMPLES_OF_A_LABEL = 3
@@ -30,10 +32,12 @@ _LABELS_NAMED = 5
 
 def choose_drafter(
     model: Model,
-    texts: Sequence[str],
+    texts: Sequence[Record],
     labels: Sequence[int],
-    drafting: Drafting | None = None,
+    spec: TrainSpec,
     *,
+    folder: Path | None = None,
+    bulk: bool = False,
     suspects: Sequence[str] | None = None,
     target: int | None = None,
     note: Callable[[str], object] = warn,
@@ -44,15 +48,21 @@ def choose_drafter(
         model: The trained classifier.
         texts: The user's texts. They show the language, and are what `nearest` offers.
         labels: The index of each text's class.
-        drafting: The choices. By default `auto`, with no language model.
+        spec: Says who drafts, and what labels mean where the model does not know. `auto` takes
+            `masked` for English sentiment, and otherwise `llm` if one is named, or else `nearest`.
+        folder: The model's folder, which may hold a tuned word editor.
+        bulk: Whether every row of a file is to be flipped. The word editor then runs in int8, and
+            the classifier helps the sentiment prior to judge its drafts.
         suspects: The phrases that a draft keeps, beside those that the model ignores. By default
             the texts are audited, and the shortcuts that are found are kept.
         target: The class that every draft is to reach, if there is one.
         note: Receives what the user should know about the drafts.
     """
-    drafting = drafting or Drafting()
-    data = _Data(model, texts, labels, drafting, suspects)
-    name = _automatic(data, drafting, target) if drafting.drafter == "auto" else drafting.drafter
+    data = _Data(model, texts, labels, spec, suspects)
+    name = _automatic(data, spec, target) if spec.drafter == "auto" else spec.drafter
+    if name == "masked" and spec.drafter == "auto" and not has_torch():
+        name = "llm" if spec.llm else "nearest"
+        note(f"the word editor needs torch, which is not installed, so the drafter is {name!r}")
     if name == "masked" and model.fields > 1:
         raise ObverseError("The masked editor reads one text field. Use --drafter nearest or llm.")
     if name == "masked" and not data.english:
@@ -60,7 +70,7 @@ def choose_drafter(
             "The masked editor writes English only, and most of these texts are not English. "
             "Use --drafter nearest, or name a language model with --llm and --llm-url."
         )
-    if name == "masked" and drafting.llm:
+    if name == "masked" and spec.llm:
         note("the labels are English sentiments, so --llm is not used. Add --drafter llm to use it")
     by_prior = name == "masked" and data.sentiment and not data.described
     if not by_prior and (unknown := data.undescribed):
@@ -71,20 +81,22 @@ def choose_drafter(
             "Add --describe LABEL=TEXT"
         )
     if name == "masked":
+        require("The word editor", *TORCH)
         from obverse.editing.masked.loading import make_editor
 
         return make_editor(
             model if by_prior else data.judge,
-            drafting.folder,
-            drafting.masked_model,
-            prior_only=by_prior and not drafting.bulk,
-            allow_int8=drafting.bulk,
+            folder,
+            spec.masked_model,
+            prior_only=by_prior and not bulk,
+            allow_int8=bulk,
         )
     if name == "llm":
+        require("--llm", "openai")
         from obverse.editing.chat import Chat
         from obverse.editing.llm import LlmDrafter
 
-        chat = Chat(str(drafting.llm), str(drafting.llm_url), drafting.llm_timeout)
+        chat = Chat(str(spec.llm), str(spec.llm_url), spec.llm_timeout)
         explained = list(map(data.explained, range(len(model.labels))))
         return LlmDrafter(chat, explained, data.judge, data.suspects)
     rows = list(map(Example, data.sample.texts, data.sample.labels.tolist()))
@@ -97,17 +109,17 @@ class _Data:
     def __init__(
         self,
         model: Model,
-        texts: Sequence[str],
+        texts: Sequence[Record],
         labels: Sequence[int],
-        drafting: Drafting,
+        spec: TrainSpec,
         suspects: Sequence[str] | None,
     ) -> None:
         self.model, self._given_suspects = model, suspects
         # With no text there is nothing to draft, but a drafter is still due.
         rows = (list(map(clean, texts)), labels) if len(texts) else ([""], [0])
-        self.sample = Sample(rows[0], np.array(rows[1], np.int64), drafting.seed)
+        self.sample = Sample(rows[0], np.array(rows[1], np.int64), spec.seed)
         self.sizes = np.bincount(self.sample.labels, minlength=len(model.labels))
-        given = {**model.task.descriptions, **drafting.describe}
+        given = {**model.spec.describe, **spec.describe}
         places = label_indices(list(given), model.labels, "--describe")
         self.described = dict(zip(places, given.values(), strict=True))
 
@@ -132,7 +144,7 @@ class _Data:
         if found is None:
             findings = audit_phrases(self.model, self.sample, self._meanings)
             found = [one.phrase for one in findings if one.shortcut]
-        return [*self.model.ignore, *found]
+        return [*self.model.spec.ignore, *found]
 
     @cached_property
     def judge(self) -> Model:
@@ -141,7 +153,7 @@ class _Data:
         suspects = Phrases(self.suspects)
         rows = [suspects.remove_from(text) for text in self.sample.texts[:count]]
         known = list(filter(None, map(self._meanings.text, classes)))
-        vectors = encoder.encode([*known, *rows], quiet=True)
+        vectors = encoder.encode([*known, *map(joined, rows)], quiet=True)
         directions = list(map(self._meanings.direction, classes))
         meanings, encoded = np.split(vectors, [len(known)])
         return judge_of(self.model, directions, meanings, encoded, self.sample.labels[:count])
@@ -159,7 +171,9 @@ class _Data:
         if self._meanings.text(label) or not len(rows):
             return name
         suspects = Phrases(self.suspects)
-        texts = (f'"{opening(suspects.remove_from(self.sample.texts[row]))}"' for row in rows)
+        texts = (
+            f'"{joined(opening(suspects.remove_from(self.sample.texts[row])))}"' for row in rows
+        )
         return f"{name} (as in {', '.join(texts)})"
 
     @cached_property
@@ -180,10 +194,10 @@ class _Data:
         return Meanings(labels, descriptions, self.sample, self.model.load_encoder)
 
 
-def _automatic(data: _Data, drafting: Drafting, target: int | None) -> str:
+def _automatic(data: _Data, spec: TrainSpec, target: int | None) -> str:
     if data.english and (data.sentiment or (data.model.reader and data.named_sentiment)):
         return "masked"
-    if drafting.llm:
+    if spec.llm:
         return "llm"
     has_rows_to_offer = np.count_nonzero(data.sizes) > 1 if target is None else data.sizes[target]
     can_mask = data.english and data.model.fields == 1

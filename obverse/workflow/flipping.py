@@ -7,10 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from obverse.editing.drafter import Drafter, flip_texts
-from obverse.editing.options import Drafting
 from obverse.editing.pairs import suggest
 from obverse.errors import ObverseError
-from obverse.fields import quoted_columns
 from obverse.io import limits
 from obverse.io.columns import Places, each_place, find_column, optional_label_column
 from obverse.io.examples import clean
@@ -24,6 +22,8 @@ from obverse.language.segments import count_words
 from obverse.model.encoder_problems import unreadable_advice
 from obverse.model.trained import Model
 from obverse.progress import progress
+from obverse.records import Record, quoted_columns
+from obverse.spec import TrainSpec
 from obverse.workflow.drafters import choose_drafter
 
 _CHUNK_ROWS = 128
@@ -49,7 +49,7 @@ class RowsToEdit:
     label_at: int | None
 
     @classmethod
-    def of(cls, model: Model, table: Table, text: str | None, label: str | None) -> "RowsToEdit":
+    def of(cls, model: Model, table: Table, text: Record | None, label: str | None) -> "RowsToEdit":
         """Find the columns, and check every label before any work is done.
 
         Args:
@@ -81,8 +81,10 @@ class RowsToEdit:
             f"{quoted_columns(read_text(columns, self.text_at))}, labels {labels}."
         )
 
-    def drafter(self, drafting: Drafting, target: int | None = None) -> Drafter:
-        """The drafter that `drafting` asks for, toward the class `target` if there is one.
+    def drafter(
+        self, spec: TrainSpec, folder: Path, bulk: bool, target: int | None = None
+    ) -> Drafter:
+        """What `choose_drafter` gives for this `spec`, `folder`, `bulk` and `target`.
 
         It is given rows from all over the table, to judge the drafts by and to offer as drafts.
         """
@@ -91,7 +93,9 @@ class RowsToEdit:
         found = zip(some, self.labelled(some), strict=True)
         known = [(read_text(row, self.text_at), y) for row, (_, y) in found if y is not None]
         texts, labels = [text for text, _ in known], [y for _, y in known]
-        return choose_drafter(self.model, texts, labels, drafting, target=target)
+        return choose_drafter(
+            self.model, texts, labels, spec, folder=folder, bulk=bulk, target=target
+        )
 
     def labelled(self, rows: Sequence[list[str]]) -> list[tuple[str, int | None]]:
         """Each row's label as it is to be written, and its class. An empty text has no class.
@@ -114,7 +118,7 @@ class RowsToEdit:
         return found
 
 
-def _faults(model: Model, texts: Sequence[str]) -> Iterator[str | None]:
+def _faults(model: Model, texts: Sequence[Record]) -> Iterator[str | None]:
     """Why each text cannot be edited, or None if it can."""
     encoder, texts = model.load_features(), list(map(clean, texts))
     for text, unreadable in zip(texts, encoder.unreadable(texts), strict=True):

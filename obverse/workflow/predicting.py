@@ -54,7 +54,7 @@ def write_predictions(
         Warnings for the user.
     """
     encoder, notes, counts = model.load_features(), [], Counter[str]()
-    cut = f"cut at the encoder's limit of {encoder.max_tokens} tokens"
+    cut = f"truncated at the encoder's limit of {encoder.max_tokens} tokens"
     unreadable = unreadable_advice(encoder)
     columns = list(columns)
     for index, name in enumerate(columns):

@@ -16,7 +16,7 @@ from obverse.hardware import Device, Precision
 from obverse.io.labels import label_key
 from obverse.model.folder import DESCRIPTION, load_model
 from obverse.model.trained import Model
-from obverse.task import Task
+from obverse.spec import TrainSpec
 
 MlflowLoader = Callable[[str, Sequence[Any], Device, Precision], Model | Classify]
 """Loads a model by its MLflow URI. It is passed in, since only the pipeline imports MLflow."""
@@ -45,9 +45,9 @@ class Loading:
     calls: Calls = field(default_factory=Calls)
 
 
-def task_of(scorer: Scorer) -> Task:
-    """What the `scorer` was trained to do. Of a model that is not Obverse's, only its labels."""
-    return scorer.task if isinstance(scorer, Model) else Task(scorer.labels)
+def spec_of(scorer: Scorer) -> TrainSpec:
+    """The choices that the `scorer` was trained with. Of a model that is not Obverse's, none."""
+    return scorer.spec if isinstance(scorer, Model) else TrainSpec()
 
 
 def open_scorer(
@@ -130,8 +130,8 @@ def renamed(scorer: Scorer, rename: Mapping[str, str]) -> Scorer:
     if len(set(map(label_key, labels))) < len(labels):
         raise ObverseError(f"--rename would give two labels one name: {labels[:20]}.")
     if isinstance(scorer, Model):
-        meanings = {new.get(label_key(k), k): v for k, v in scorer.task.descriptions.items()}
-        return replace(scorer, labels=labels, descriptions=meanings)
+        meanings = {new.get(label_key(k), k): v for k, v in scorer.spec.describe.items()}
+        return replace(scorer, labels=labels, spec=scorer.spec.but(describe=meanings))
 
     def classify(texts: list[str]) -> list[dict[Any, float]]:
         return [dict(zip(labels, row, strict=True)) for row in scorer.predict_proba(texts)]

@@ -4,15 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from obverse.io.inputs import Inputs
-from obverse.io.labels import label_indices
 from obverse.io.messages import Problem, counted
-from obverse.model.options import DEFAULT_ENCODER
-from obverse.model.session import Options, Session
+from obverse.model.session import Session
 from obverse.model.trained import softmax
 from obverse.model.validation import calibrate
+from obverse.records import joined
 
 _MARGIN = 1.5  # wrong labels are mixed with hard rows, so more rows are listed than are wrong
 
@@ -22,7 +18,7 @@ class SuspectLabel(NamedTuple):
 
     Attributes:
         row: The row's number, as a spreadsheet shows it.
-        text: Its text.
+        text: Its text, on one line.
         label: Its label in the file.
         likely_label: The label that the model gives it.
         probability: The model's probability of `likely_label`.
@@ -35,26 +31,17 @@ class SuspectLabel(NamedTuple):
     probability: float
 
 
-def suspect_labels(inputs: Inputs, encoder: str = DEFAULT_ENCODER) -> list[SuspectLabel]:
-    """The rows whose label is probably wrong, the most suspect first.
+def suspect_labels(session: Session) -> list[SuspectLabel]:
+    """The training rows of a `session` whose label is probably wrong, the most suspect first.
 
     Each row is scored by a model of the other folds. cleanlab's confident learning estimates from
     those probabilities how many labels are wrong. The rows that get another label are then listed,
     from the one whose own label is least likely.
-
-    Args:
-        inputs: The files that were read. Only the training rows are used.
-        encoder: The sentence encoder, by its name or its folder.
     """
-    return session_suspects(Session(Inputs(inputs.training), Options(encoder), lambda _: None))
-
-
-def session_suspects(session: Session) -> list[SuspectLabel]:
-    """The `suspect_labels` among the training rows of a `session`."""
     from cleanlab.filter import find_label_issues
 
     rows, logits = session.inputs.training, session.fit("original")[1].rows
-    labels = np.array(label_indices(rows.labels, session.labels, rows.name))
+    labels = rows.classes
     probabilities = softmax(logits / calibrate(logits, labels)[0])
     estimate = find_label_issues(labels, probabilities, n_jobs=1).sum()
     ranked = find_label_issues(
@@ -67,7 +54,11 @@ def session_suspects(session: Session) -> list[SuspectLabel]:
     likely, sureness = probabilities.argmax(axis=1), probabilities.max(axis=1).tolist()
     return [
         SuspectLabel(
-            rows.rows[i], rows.texts[i], rows.labels[i], session.labels[likely[i]], sureness[i]
+            rows.rows[i],
+            joined(rows.texts[i]),
+            rows.labels[i],
+            session.labels[likely[i]],
+            sureness[i],
         )
         for i in ranked
     ]

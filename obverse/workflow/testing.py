@@ -1,21 +1,22 @@
 """Running behaviour tests on any classifier: the work of `obverse test`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from obverse.audit.behaviour import Outcomes, built_in_tests, requested_tests, run_behaviour_tests
+from obverse.audit.behaviour import Outcomes, built_in_tests, cure_tests, run_behaviour_tests
 from obverse.audit.options import MAX_FAILURES, TEST_ROWS
+from obverse.cures.registry import cures_of
 from obverse.errors import ObverseError, warn
 from obverse.evaluation.scorer import Scorer
 from obverse.io.columns import each_place, find_column, named_column
 from obverse.io.examples import Examples, clean
+from obverse.io.inputs import Inputs
 from obverse.io.labels import single_label
+from obverse.io.phrases import with_listed_phrases
 from obverse.io.table import Table
 from obverse.io.text_columns import read_text, text_columns
-from obverse.language.identification import mostly_english
-from obverse.language.word_sets import BUILT_IN
-from obverse.task import Pair
-from obverse.workflow.scorers import task_of
+from obverse.records import Record
+from obverse.spec import TrainSpec, names_of
+from obverse.workflow.scorers import spec_of
 
 
 @dataclass(frozen=True)
@@ -23,54 +24,47 @@ class Expectations:
     """What a classifier must do to pass.
 
     Attributes:
-        ignore: Phrases that should not matter, beside those that the model was trained to ignore.
-        swap: Sets of terms that should be interchangeable, likewise.
-        pairs: Pairs of either kind, with labels as places among the classifier's.
         max_failures: The share of each test's cases that may fail.
-        strict: Whether the built-in tests gate too.
+        strict: Whether the built-in tests can fail the build too.
         rows: The most texts to give each kind of change.
-        seed: Seeds the choice of texts and of changes.
     """
 
-    ignore: Sequence[str] = ()
-    swap: Sequence[str] = ()
-    pairs: Sequence[Pair] = ()
     max_failures: float = MAX_FAILURES
     strict: bool = False
     rows: int = TEST_ROWS
-    seed: int = 0
 
 
 def check_behaviour(
-    scorer: Scorer, texts: Sequence[str], expected: Expectations, gating_only: bool = False
+    scorer: Scorer, inputs: Inputs, spec: TrainSpec, expected: Expectations, built_in: bool = True
 ) -> Outcomes:
-    """Run the tests that the user and the model's task ask for, and the built-in ones.
+    """Run the tests of the cures that the user names and of the model's own, and built-in ones.
 
     Args:
         scorer: The classifier.
-        texts: The texts to make cases from.
-        expected: What it must do.
-        gating_only: Whether to leave out the tests that cannot change the verdict.
+        inputs: The texts to make cases from, and pairs with labels as places among the model's.
+        spec: Names the user's cures, and seeds the choice of texts and of changes.
+        expected: What the classifier must do.
+        built_in: Whether to run the built-in tests even if they cannot change the verdict.
     """
-    if expected.rows < 1 or not any(map(str.strip, texts)):
+    texts, choice = inputs.training.texts, (expected.rows, spec.seed)
+    if expected.rows < 1 or not any(texts):
         raise ObverseError("There is no text to make test cases from.")
-    task, choice = task_of(scorer), (expected.rows, expected.seed)
-    ignore, swap = [*task.ignore, *expected.ignore], [*task.swap, *expected.swap]
-    if (english := [s for s in swap if s.strip().lower() in BUILT_IN]) and not mostly_english(
-        texts
-    ):
-        warn(
-            f"most texts are not in English, and --swap {english[0]} knows English only. Give your "
-            "own terms, joined by commas."
-        )
-    tests = requested_tests(texts, ignore, swap, expected.pairs, *choice)
-    if expected.strict or not gating_only:
+    trained, given = spec_of(scorer), with_listed_phrases(spec).changed
+    for name in set(given) & set(names_of("cure")):
+        own = getattr(trained, name)
+        trained = trained.but(**{name: own + given[name] if isinstance(own, list) else given[name]})
+    cures = cures_of(trained, inputs)
+    for problem in (problem for cure in cures for problem in cure.problems()):
+        if problem.kind != "absent_phrase":  # the tests add what the texts lack
+            warn(problem)
+    tests = cure_tests(cures, texts, *choice)
+    if expected.strict or built_in:
         tests += built_in_tests(texts, expected.strict, *choice)
     return run_behaviour_tests(scorer, tests, expected.max_failures)
 
 
 def read_texts(
-    table: Table, text: str | None, label: str | None, usual: tuple[str | None, str]
+    table: Table, text: Record | None, label: str | None, usual: tuple[Record | None, str]
 ) -> Examples:
     """A table's texts, which need no labels. `labels` holds each distinct one that it has.
 

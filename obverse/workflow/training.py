@@ -1,23 +1,17 @@
 """Training on a user's files: the work of `obverse train` and of the `train` stage."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from obverse.io.inputs import Inputs
-from obverse.io.messages import Problem
+from obverse.io.phrases import with_listed_phrases
 from obverse.model.card import model_card
-from obverse.model.folder import (
-    CARD,
-    REPORT,
-    WRITTEN_PAIRS,
-    save_model,
-    written_pairs_name,
-)
-from obverse.model.session import Options, Session
+from obverse.model.folder import CARD, REPORT, WRITTEN_PAIRS, save_model, written_pairs_name
+from obverse.model.session import Session, Warn
 from obverse.model.trials import compare
 from obverse.model.verdict import session_verdict
 from obverse.report.training import Training, summarise_training, training_page, unquoted
-from obverse.workflow.auto_pairs import Editing, with_drafted_pairs
+from obverse.spec import TrainSpec
+from obverse.workflow.auto_pairs import with_drafted_pairs
 
 _OWN_PAIRS = (
     "The editor wrote pairs, which are in {}. It kept the drafts that a model found easy, "
@@ -26,27 +20,19 @@ _OWN_PAIRS = (
 
 
 def train_model(
-    inputs: Inputs,
-    options: Options,
-    out: Path,
-    warn: Callable[[Problem], object],
-    editing: Editing | None = None,
-    examples: bool = True,
+    inputs: Inputs, spec: TrainSpec, out: Path, warn: Warn = lambda _: None
 ) -> Training:
     """Check the data, compare the methods, and save the chosen one with its report.
 
     Args:
         inputs: The training rows, pairs and test files.
-        options: How to train.
+        spec: How to train.
         out: The model folder to write.
         warn: Receives each problem in the data.
-        editing: What the editor is to do, if anything.
-        examples: Whether the report may quote the data.
     """
-    files: dict[str, str | bytes] = {}
-    if editing and (editing.auto_pairs or editing.tune):
-        inputs, files = with_drafted_pairs(inputs, options, editing, warn)
-    session = Session(inputs, options, warn)
+    spec = with_listed_phrases(spec)  # once, as the file may be a pipe
+    inputs, files = with_drafted_pairs(inputs, spec, warn)
+    session = Session(inputs, spec, warn)
     model, trials = session.model(), compare(session)
     lines = session_verdict(session, trials)
     if WRITTEN_PAIRS in files:
@@ -54,7 +40,7 @@ def train_model(
     training = summarise_training(session, trials, lines)
     files |= {
         CARD: model_card(model),
-        REPORT: training_page(training if examples else unquoted(training)),
+        REPORT: training_page(unquoted(training) if spec.no_examples else training),
     }
     save_model(model, out, files, inputs.files)
     return training

@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from obverse.editing.masked.language_model import MaskedModel
+from obverse.editing.masked.loading import DEFAULT_MASKED_MODEL
 from obverse.io.pairs import COLUMNS, read_pairs
 from obverse.language.edits import edit_distance
-from obverse.model.options import DEFAULT_MASKED_MODEL
 from tests.samples import (
     PAIRS,
     REVIEWS,

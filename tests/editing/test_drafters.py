@@ -4,8 +4,8 @@ import pytest
 
 from obverse import Classifier
 from obverse.editing.drafter import flip_texts
-from obverse.editing.options import Drafting
 from obverse.model.folder import load_model
+from obverse.spec import TrainSpec
 from obverse.workflow.drafters import choose_drafter
 from tests.editing.chat_server import chat_server, completion
 from tests.samples import REVIEWS, ROOT, parse_csv, read_csv
@@ -29,7 +29,9 @@ def drafter(request, model_folder):
     model = load_model(model_folder)
     with chat_server(opposite) as (url, _):
         server = {"llm": "mock", "llm_url": url} if request.param == "llm" else {}
-        made = choose_drafter(model, *rows_of(REVIEWS, model), Drafting(request.param, **server))
+        made = choose_drafter(
+            model, *rows_of(REVIEWS, model), TrainSpec(drafter=request.param, **server)
+        )
         assert made.name == request.param
         yield made
 
@@ -62,7 +64,7 @@ def signed(tmp_path_factory):
 def test_auto_chooses_by_the_task(model_folder, signed):
     def chosen(folder, file, **server):
         model = load_model(folder)
-        return choose_drafter(model, *rows_of(file, model), Drafting(**server), suspects=[]).name
+        return choose_drafter(model, *rows_of(file, model), TrainSpec(**server), suspects=[]).name
 
     with chat_server(opposite) as (url, requests):
         server = {"llm": "mock", "llm_url": url}

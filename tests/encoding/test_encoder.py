@@ -16,7 +16,7 @@ from obverse.encoding.encoder import Encoder
 from obverse.encoding.fast import kernels
 from obverse.encoding.fast.packed import PackedBackend
 from obverse.errors import ObverseError
-from obverse.model.options import DEFAULT_ENCODER
+from obverse.spec import DEFAULT_ENCODER
 from tests.encoding.core import as_in_core
 from tests.samples import SMALL_ENCODER, needs_cuda
 

@@ -9,7 +9,7 @@ import pytest
 
 from obverse.encoding.encoder import Encoder
 from obverse.encoding.fast import kernels
-from obverse.model.options import DEFAULT_ENCODER
+from obverse.spec import DEFAULT_ENCODER
 
 REVIEW = (
     "We booked the room for three nights in March, mostly because it was near the station. The "

@@ -7,7 +7,7 @@ from obverse.encoding.catalogue import MULTILINGUAL_ENCODER, REVISIONS
 from obverse.encoding.encoder import Encoder
 from obverse.encoding.fast.packed import PackedBackend
 from obverse.encoding.readability import Readability
-from obverse.model.options import DEFAULT_ENCODER
+from obverse.spec import DEFAULT_ENCODER
 
 BYTE_LEVEL_ENCODER = "sentence-transformers/all-distilroberta-v1"
 FOREIGN = [

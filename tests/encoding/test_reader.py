@@ -10,7 +10,6 @@ from obverse.encoding.fast import kernels
 from obverse.encoding.fast.known_readers import why_unsupported
 from obverse.encoding.features import Features
 from obverse.errors import ObverseError
-from obverse.fields import join_fields
 from tests.encoding.tiny_encoders import change, make_tokenizer
 
 READINGS = [("A fine day.", "It is fine."), ("", "no"), ("long words " * 30, "a"), ("b", "c d")]
@@ -86,7 +85,7 @@ def test_readings_are_cached_and_a_long_run_is_announced(tmp_path, monkeypatch, 
     monkeypatch.setattr("obverse.encoding.features._LONG_RUN_TOKENS", 100)
     reader = Encoder(ReaderSpec(str(tmp_path)), "cpu")
     features = Features(None, reader, ["It is good.", "It is bad."], fields=2)
-    texts = [join_fields([f"Claim {number}", "Evidence"]) for number in range(30)]
+    texts = [(f"Claim {number}", "Evidence") for number in range(30)]
     vectors = features.encode(texts)
     assert "120 readings to make, 4 for each text" in capsys.readouterr().err
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)

@@ -14,6 +14,7 @@ from obverse.io.options import TableOptions
 from obverse.io.pairs import read_pairs
 from obverse.io.problems import class_problems, row_problems
 from obverse.io.table import open_table
+from obverse.spec import TrainSpec
 from tests.io.saving import NO_HEADER, delimited, headed, json_lines, records, save, task, zipped
 
 ROWS = [
@@ -163,9 +164,9 @@ def test_the_flags_apply_to_the_files_that_need_them(file, headerless):
 
 def test_balance_by_keeps_a_column_as_groups(file):
     path = file(delimited([("text", "label", "shop"), ("a", "x", "Leeds"), ("b", "y", "York")]))
-    assert read_inputs(path, balance_by="shop").training.groups == ["Leeds", "York"]
+    assert read_inputs(path, TrainSpec(balance_by="shop")).training.groups == ["Leeds", "York"]
     with pytest.raises(ObverseError, match=r"no column 'town' \(--balance-by\)"):
-        read_inputs(path, balance_by="town")
+        read_inputs(path, TrainSpec(balance_by="town"))
 
 
 @pytest.mark.parametrize(
@@ -181,7 +182,7 @@ def test_balance_by_keeps_a_column_as_groups(file):
     ],
 )
 def test_a_row_of_several_labels_is_named_and_refused(file, content):
-    inputs = read_inputs(file(content))
+    inputs = read_inputs(file(content), TrainSpec())
     assert inputs.training.counts == {"bad": 4, "good": 4}
     [problem] = data_problems(inputs)
     assert (problem.kind, len(problem.rows)) == ("multi_label", 1)

@@ -3,7 +3,7 @@
 from obverse.io.examples import Examples
 from obverse.io.pairs import collect_pairs
 from obverse.io.problems import overlap_problems, pair_problems
-from obverse.task import Pair
+from obverse.records import Pair
 
 TRAINING = Examples("train", ["hello", "you fool"], ["ok", "abuse"], [2, 3])
 

@@ -2,12 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from obverse.fields import SEPARATOR, join_fields, two_fields
+from obverse.cures.pairs import boilerplate
 from obverse.language.edits import mark_edits
 from obverse.language.phrases import Phrases, add_phrase
 from obverse.language.segments import count_words, word_spans
 from obverse.language.sentences import split_sentences
-from obverse.model.same_label import boilerplate
 
 
 @pytest.mark.parametrize(
@@ -48,9 +47,3 @@ def test_a_phrase_is_added_and_removed_as_it_is_typed(text, phrase, typed):
 
 def test_an_edit_is_marked_inside_a_text_with_no_spaces():
     assert mark_edits("菜很好吃", "菜很难吃") == [("菜很", "菜很"), ("好", "难"), ("吃", "吃")]
-
-
-@given(st.text(), st.text())
-def test_two_fields_come_apart_as_they_went_in(first, second):
-    expected = tuple(field.replace(SEPARATOR, "|||").strip() for field in (first, second))
-    assert two_fields(join_fields([first, second])) == expected

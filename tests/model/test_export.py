@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 
 from obverse import Classifier, ObverseError
-from obverse.fields import UNNAMED
 from obverse.model.export import export_model
 from obverse.model.folder import load_model
 from tests.encoding.tiny_encoders import save_encoder
@@ -65,7 +64,7 @@ def test_it_gives_the_same_probabilities_alone_or_padded(
 
 def test_what_cannot_be_exported_is_refused_with_the_reason(cli, model_folder, tmp_path):
     with pytest.raises(ObverseError, match="two text fields"):
-        export_model(replace(load_model(model_folder), text_column=UNNAMED), tmp_path)
+        export_model(replace(load_model(model_folder), text_column=("claim", "evidence")), tmp_path)
     (tmp_path / "README.md").write_text("mine")
     assert "holds more than an export" in cli("export", model_folder, "--out", tmp_path).err
     assert cli("export", model_folder, "--out", model_folder).code == 2

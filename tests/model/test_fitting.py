@@ -9,10 +9,10 @@ from obverse.model.trials import Trial
 from obverse.model.validation import Folds, assign_folds, calibrate, hold_out
 from obverse.model.verdict import verdict
 from obverse.offsets.direction import Recommended
+from obverse.records import Pair
 from obverse.research.solver.batched import solve
 from obverse.research.studies.offsets import methods
 from obverse.research.studies.offsets.scenarios import Scenario
-from obverse.task import Pair
 from tests.samples import shortcut_vectors
 
 _, PAIRS, _ = shortcut_vectors(0)
@@ -47,7 +47,7 @@ def test_a_held_out_pair_has_no_say_in_its_own_score():
     folds = Folds(np.arange(len(labels)) % 5, np.arange(16) % 5)
     spoiled = pairs._replace(revised=np.where(folds.pairs[:, None] == 0, 9, pairs.revised))
     first, second = (
-        hold_out("recommended", encoded(vectors, labels, one), folds, "balanced", 0).originals
+        hold_out("full_offsets", encoded(vectors, labels, one), folds, "balanced", 0).originals
         for one in (pairs, spoiled)
     )
     assert ((first == second).all(axis=1) == (folds.pairs == 0)).all()
@@ -84,8 +84,8 @@ def test_class_weights_keep_a_rare_class_from_being_ignored():
 def test_users_get_the_method_that_the_studies_measure():
     (vectors, labels), pairs, _ = shortcut_vectors(0)
     data, n = encoded(vectors, labels, pairs), len(labels)
-    [c] = candidate_cs("recommended", data)
-    [head] = fit_heads("recommended", data, [c], "balanced", 0)
+    [c] = candidate_cs("full_offsets", data)
+    [head] = fit_heads("full_offsets", data, [c], "balanced", 0)
 
     every = np.concatenate([labels, pairs.label, pairs.revised_label])
     scenario = Scenario("", every, np.arange(n), n + np.arange(16), n + 16 + np.arange(16), {})

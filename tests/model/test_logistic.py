@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from obverse.model.heads import Encoded, fit_heads, training_rows
+from obverse.model.heads import Encoded, fit_heads
 from obverse.model.logistic import Rows, logistic_path
 from obverse.model.trained import softmax
+from obverse.offsets.direction import Direction, Recommended
 from tests.samples import shortcut_vectors
 
 
@@ -35,12 +36,14 @@ def test_identical_rows_give_the_shares_of_the_classes():
     np.testing.assert_allclose(softmax(found.sum(axis=1) + biases), [0.25, 0.75], atol=1e-3)
 
 
-@pytest.mark.parametrize("method", ["recommended", "direction"])
+@pytest.mark.parametrize(
+    ("method", "offsets"), [("full_offsets", Recommended), ("direction", Direction)]
+)
 @pytest.mark.parametrize("classes", [2, 5])
-def test_rows_that_are_never_built_train_as_the_built_ones_do(method, classes):
+def test_rows_that_are_never_built_train_as_the_built_ones_do(method, offsets, classes):
     (vectors, labels), pairs, _ = shortcut_vectors(0, classes)
     data = Encoded(vectors, labels, classes, pairs, np.ones(16, bool), None)
-    built, built_labels = training_rows(method, data, 0)
+    built, built_labels = offsets(0).fit_resample(vectors, labels, pairs)
     weights = len(built) / classes / np.bincount(built_labels)[built_labels]
     [head] = fit_heads(method, data, [0.5], "balanced", 0)
     expected = tight(0.5, built, built_labels, weights)

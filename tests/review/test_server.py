@@ -11,22 +11,22 @@ from hypothesis import strategies as st
 
 from obverse.io.examples import clean
 from obverse.io.inputs import read_inputs
-from obverse.model.session import Options
+from obverse.records import Pair
 from obverse.review import state as review_module
 from obverse.review.decisions import Decisions
 from obverse.review.server import make_app
 from obverse.review.state import Review, ReviewJob
-from obverse.task import Pair
+from obverse.spec import TrainSpec
 from tests.review.running import reviewing
 from tests.samples import PAIRS, REVIEWS, read_csv
 from tests.services.cluster import until
 
-INPUTS, ADDRESS = read_inputs(REVIEWS), "http://127.0.0.1:1234"
+INPUTS, ADDRESS = read_inputs(REVIEWS, TrainSpec()), "http://127.0.0.1:1234"
 PAIR = {"text": "=Fine.", "label": 1, "revised": ["Poor."], "target": 0}
 
 
 def review_in(folder):
-    return Review(ReviewJob(INPUTS, Options(), folder, folder / "model"))
+    return Review(ReviewJob(str(REVIEWS), INPUTS, TrainSpec(), folder, folder / "model"))
 
 
 @pytest.fixture

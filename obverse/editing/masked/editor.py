@@ -19,7 +19,7 @@ from obverse.language.english import mostly_latin, plain
 from obverse.language.sentences import split_sentences
 from obverse.language.words import Draft
 from obverse.model.trained import softmax
-from obverse.task import Example
+from obverse.records import Example, joined
 
 # A margin is the critic's logit for the target class, minus that of the likeliest other class.
 # The goal is lower for each sentence of a long text than for a text that is edited whole.
@@ -104,7 +104,7 @@ class MaskedEditor:
 
     def draft(self, examples: Sequence[Example], targets: Sequence[int]) -> list[Flip]:
         """Each example's best revision, if the critic gives it the target class."""
-        if not (texts := [example.text for example in examples]):
+        if not (texts := [joined(example.text) for example in examples]):
             return []
         revised = self.edit(texts, [example.label for example in examples], targets)
         probabilities = softmax(self.critic.logits(revised))
@@ -117,7 +117,9 @@ class MaskedEditor:
         """For each example, the class other than its own that the critic finds likeliest."""
         if len(self.critic.prompts) == 2 or not examples:
             return [1 - example.label for example in examples]
-        return likeliest_others(self.critic.logits([one.text for one in examples]), examples)
+        return likeliest_others(
+            self.critic.logits([joined(one.text) for one in examples]), examples
+        )
 
     def edit(
         self, texts: Sequence[str], sources: Sequence[int], targets: Sequence[int]

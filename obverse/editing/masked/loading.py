@@ -15,9 +15,10 @@ from obverse.editing.masked.tuning import tune
 from obverse.errors import ObverseError
 from obverse.hardware import choose_device
 from obverse.model.folder import ADAPTER
-from obverse.model.options import DEFAULT_MASKED_MODEL
 from obverse.model.trained import Model
+from obverse.records import Record, joined
 
+DEFAULT_MASKED_MODEL = "distilbert/distilroberta-base"
 _TUNING_SENTENCES = 4000
 
 
@@ -59,7 +60,7 @@ def make_editor(
 
 def tuned_adapter(
     editor: MaskedEditor,
-    texts: Sequence[str],
+    texts: Sequence[Record],
     labels: Sequence[int],
     seed: int = 0,
     sentences: int = _TUNING_SENTENCES,
@@ -73,7 +74,9 @@ def tuned_adapter(
         seed: Seeds the choice of sentences and the training.
         sentences: The most sentences to train on.
     """
-    adapter = editor.unmask.adapter = tune(editor, texts, labels, sentences, seed)
+    adapter = editor.unmask.adapter = tune(
+        editor, list(map(joined, texts)), labels, sentences, seed
+    )
     weights = {name: value.cpu() for name, value in adapter.state_dict().items()}
     return save(weights, {"editor": json.dumps([editor.unmask.model.name, adapter.usage])})
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from obverse.fields import join_columns
-from obverse.io.examples import read_examples
-from obverse.io.inputs import options_for_tests
+from obverse.io.examples import Examples, read_examples
+from obverse.io.inputs import Inputs
 from obverse.io.options import TableOptions
 from obverse.model.folder import load_model
 from obverse.pipeline.files.settings import FileStudy
+from obverse.spec import TrainSpec
 
 
 def held_out_scores(study: FileStudy, project: Path, folder: Path) -> dict[str, float]:
@@ -21,9 +21,9 @@ def held_out_scores(study: FileStudy, project: Path, folder: Path) -> dict[str, 
     from obverse.model.scoring import score
 
     model, scores = load_model(folder), {}
-    saved_as = options_for_tests(TableOptions(not study.no_header, study.encoding))
+    saved_as = TableOptions.of_tests(study)
     for test in study.tests:
-        usual = join_columns(study.text) or model.text_column, study.label or model.label_column
+        usual = study.text_column or model.text_column, study.label or model.label_column
         examples = read_examples(project / test, group=study.group, usual=usual, saved_as=saved_as)
         examples.groups = examples.groups or [""] * len(examples.texts)
         found = score(model, examples)
@@ -44,14 +44,12 @@ def failed_tests(study: FileStudy, project: Path, folder: Path) -> list[str]:
     from obverse.workflow.testing import Expectations, check_behaviour
 
     model = load_model(folder)
-    if not model.task.ignore and not model.task.swap:
-        return []
-    saved_as = TableOptions(not study.no_header, study.encoding)
-    how = options_for_tests(saved_as) if study.tests else saved_as
+    how = TableOptions.of_tests(study) if study.tests else TableOptions.of(study)
     texts = [
         text
         for file in study.tests or [study.data]
-        for text in read_examples(project / file, usual=model.task.columns, saved_as=how).texts
+        for text in read_examples(project / file, usual=model.columns, saved_as=how).texts
     ]
-    outcomes = check_behaviour(model, texts, Expectations(), gating_only=True)
+    inputs = Inputs(Examples("the test files", texts))
+    outcomes = check_behaviour(model, inputs, TrainSpec(), Expectations(), built_in=False)
     return [f"the test {shortfall(test)}" for test in outcomes.tests if not test.passed]

@@ -1,5 +1,6 @@
 """The script that MLflow runs to load a registered model. Nothing is pickled."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,8 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
-from obverse.fields import join_fields, quoted_columns, split_fields
 from obverse.model.folder import load_model
+from obverse.records import Record, quoted_columns, record_of
 
 _ADVICE = 'Send the texts as JSON, such as {"inputs": ["first text", "second text"]}.'
 
@@ -26,7 +27,7 @@ class ServedModel(PythonModel):
         return pd.DataFrame(rows, columns=self.model.output_columns, dtype=object)
 
 
-def _texts(request: Any, text_column: str) -> list[str]:
+def _texts(request: Any, text_column: Record) -> Sequence[Record]:
     """The texts of a request, as MLflow has parsed it.
 
     MLflow reads `text/csv` with pandas' defaults, so `007` may arrive as 7, and `NA` or `null` as
@@ -39,25 +40,29 @@ def _texts(request: Any, text_column: str) -> list[str]:
         raise _refusal("The request is neither a list of texts nor a table.") from error
     if table.shape == (0, 0):
         return []
-    if len(fields := split_fields(text_column)) > 1:
+    if isinstance(fields := text_column, tuple):
         if set(fields) <= set(table.columns):
             table = table[list(fields)]
         elif list(table.columns) != [0, 1]:
             raise _refusal(f"Each row needs the two fields {quoted_columns(text_column)}.")
-        both = (_texts(table[name].to_frame("text"), "text") for name in table.columns)
-        return [join_fields(row) for row in zip(*both, strict=True)]
+        both = (_cells(table[name], True) for name in table.columns)
+        return [record_of(row) for row in zip(*both, strict=True)]
     named = [name for name in (text_column, "text") if name in table.columns]
     if not named and len(table.columns) != 1:
         raise _refusal(f"The table has no column called {text_column!r}.")
     cells = table[named[0] if named else table.columns[0]]
-    if isinstance(request, pd.DataFrame):
-        if not named and cells.empty:
-            raise _refusal("The table has no rows. The first line of a CSV file is its header.")
-        if not all(cell is None or isinstance(cell, str) for cell in cells):
-            raise _refusal(
-                "The text column has numbers, booleans or missing values. MLflow turns CSV cells "
-                "such as 007, NA and null into those."
-            )
+    is_table = isinstance(request, pd.DataFrame)
+    if is_table and not named and cells.empty:
+        raise _refusal("The table has no rows. The first line of a CSV file is its header.")
+    return _cells(cells, is_table)
+
+
+def _cells(cells: Any, is_table: bool) -> list[str]:
+    if is_table and not all(cell is None or isinstance(cell, str) for cell in cells):
+        raise _refusal(
+            "The text column has numbers, booleans or missing values. MLflow turns CSV cells "
+            "such as 007, NA and null into those."
+        )
     return ["" if pd.isna(cell) else str(cell) for cell in cells]
 
 

@@ -11,6 +11,7 @@ from obverse.io.inputs import refuse_untrainable
 from obverse.io.labels import label_indices
 from obverse.io.names import fold
 from obverse.io.problems import reading_problems
+from obverse.records import joined
 from obverse.research.corpora import public, sources
 from obverse.research.settings.corpora import CorpusSettings
 
@@ -28,7 +29,7 @@ def fetch_corpus(corpus: CorpusSettings, project: Path, out: Path) -> None:
         rows = _own_corpus(project / corpus.file)
     elif corpus.path:
         own = read_examples(project / corpus.path, usual=("text", "stars"))
-        rows = public.star_ratings(own.texts, own.labels, corpus.path)
+        rows = public.star_ratings(list(map(joined, own.texts)), own.labels, corpus.path)
     else:
         read = public.CORPORA[corpus.source]
         rows = read(lambda ending: sources.fetch(*sources.pinned(ending), downloads))

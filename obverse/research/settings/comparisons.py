@@ -1,31 +1,31 @@
 """The settings of a comparison."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, create_model, model_validator
 
-from obverse.model.options import DEFAULT_ENCODER, DEFAULT_READER
-from obverse.pipeline.sections import Section, TwoColumns, distinct
+from obverse.pipeline.sections import Section, distinct
+from obverse.spec import DEFAULT_ENCODER, DEFAULT_READER, TrainSpec
 
-_OF_FILES = "pairs tests group text label no_header encoding ignore swap describe".split()
+_OF_TRAIN = "pairs tests text label no_header encoding ignore swap describe".split()
+_FIELDS: dict[str, Any] = {
+    name: (field.annotation, field)
+    for name, field in TrainSpec.model_fields.items()
+    if name in _OF_TRAIN
+}
+_TrainChoices: Any = create_model("TrainChoices", __base__=Section, **_FIELDS)
 
 
-class ComparisonStudy(Section):
+class ComparisonStudy(_TrainChoices):
     """Several ways to train on one data set, which comes from files or from a builder.
+
+    With files, it takes those choices of `obverse train` that `_OF_TRAIN` names. Each seed draws k
+    of the `pairs`.
 
     Attributes:
         data: The file of labelled texts, in any format that `obverse train` reads.
-        pairs: The file of pairs from which each seed draws k. Rows with no revision are skipped.
-        tests: The held-out files to score on.
         group: A column of the test files, for the metric `worst_group`. With None, the classes are
             the groups.
-        text: The text column, or a list of two. None to detect one.
-        label: The label column. None to detect it.
-        no_header: Whether the data has no header.
-        encoding: The files' encoding. None to detect it.
-        ignore: Phrases that should not matter.
-        swap: Sets of terms that should be interchangeable.
-        describe: What the labels mean, for the reader.
         suite: In place of all the above, the name of a builder, such as `intents`.
         score_on: The builder's split to score on: `dev` while choosing a method, and then `test`.
         encoder: The name or folder of the sentence encoder.
@@ -40,16 +40,7 @@ class ComparisonStudy(Section):
     """
 
     data: str | None = None
-    pairs: str | None = None
-    tests: list[str] = Field(default=[])
     group: str | None = None
-    text: str | TwoColumns | None = None
-    label: str | None = None
-    no_header: bool = False
-    encoding: str | None = None
-    ignore: list[str] = Field(default=[])
-    swap: list[str] = Field(default=[])
-    describe: dict[str, str] = Field(default={})
     suite: str | None = None
     score_on: Literal["test", "dev"] = "test"
     encoder: str = DEFAULT_ENCODER
@@ -65,6 +56,11 @@ class ComparisonStudy(Section):
         return list(filter(None, [self.data, self.pairs, *self.tests]))
 
     @property
+    def spec(self) -> TrainSpec:
+        """The choices that every method shares."""
+        return TrainSpec.of(**{name: getattr(self, name) for name in _OF_TRAIN})
+
+    @property
     def outside_methods(self) -> list[str]:
         """The `module:Class` of each method that is the user's own, without its variants."""
         names = (method.partition("/")[0] for method in self.methods)
@@ -76,7 +72,7 @@ class ComparisonStudy(Section):
             raise ValueError(
                 "give either data, which names a file, or suite, which names a builder"
             )
-        if self.suite and (given := [key for key in _OF_FILES if getattr(self, key)]):
+        if self.suite and (given := [key for key in (*_OF_TRAIN, "group") if getattr(self, key)]):
             raise ValueError(f"suite brings its own data, and takes no {', '.join(given)}")
         if self.data and not self.tests:
             raise ValueError("tests must name at least one labelled file to score on")

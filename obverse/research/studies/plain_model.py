@@ -5,8 +5,9 @@ import polars as pl
 from obverse.hardware import Device, Precision
 from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
-from obverse.model.session import Options, Session
+from obverse.model.session import Session
 from obverse.model.trained import Model
+from obverse.spec import TrainSpec
 
 
 def plain_model(rows: pl.DataFrame, encoder: str, device: Device, precision: Precision) -> Model:
@@ -20,5 +21,5 @@ def plain_model(rows: pl.DataFrame, encoder: str, device: Device, precision: Pre
     """
     texts, labels = rows["text"].to_list(), rows["label"].to_list()
     examples = Examples("the training split", texts, labels, list(range(len(rows))))
-    options = Options(encoder, device=device, precision=precision)
-    return Session(Inputs(examples), options, lambda _: None).model()
+    spec = TrainSpec(encoder=encoder, device=device, precision=precision)
+    return Session(Inputs(examples), spec).model()

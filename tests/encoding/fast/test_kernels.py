@@ -9,8 +9,8 @@ from obverse.encoding.fast import kernels
 from obverse.encoding.fast.attention import attention
 from obverse.encoding.fast.linear import KernelLinear
 from obverse.encoding.fast.packing import pack
-from obverse.model.options import DEFAULT_ENCODER
 from obverse.research.solver.loss import FusedLogisticLoss, LogisticLoss
+from obverse.spec import DEFAULT_ENCODER
 from tests.samples import SMALL_ENCODER
 
 pytestmark = pytest.mark.skipif(not kernels.available(), reason="needs AVX2 and the kernels")

@@ -9,7 +9,7 @@ import pytest
 from obverse.errors import ObverseError
 from obverse.io.inputs import Inputs
 from obverse.model.scoring import score
-from obverse.model.session import Options, Session
+from obverse.model.session import Session
 from obverse.pipeline.outside_code import method_hash
 from obverse.pipeline.settings import read_yaml
 from obverse.pipeline.workspace import resolve
@@ -17,6 +17,7 @@ from obverse.research.kinds import Settings
 from obverse.research.studies.comparisons.compare import Kept, compare
 from obverse.research.studies.comparisons.files import Files
 from obverse.research.studies.comparisons.suite import Choice, parse_method
+from obverse.spec import DEFAULT_ENCODER, TrainSpec
 from tests.samples import PAIRS, REVIEWS, SMALL_ENCODER, TEST, read_csv, write_csv
 from tests.three_classes import study, write_files
 
@@ -71,7 +72,7 @@ def test_a_run_scores_what_train_would_give_on_the_drawn_pairs(project):
     assert arms == [("original", 0, 6), ("recommended", 3, 6), ("recommended", 6, 6)]
     files = Files(study(group="topic"), project)
     setup, [test] = files(1, 6).setups[""], files.inputs.tests
-    options = Options(SMALL_ENCODER, seed=1, device="cpu", precision="float32")
+    options = TrainSpec(encoder=SMALL_ENCODER, seed=1, device="cpu", precision="float32")
     test.groups = [row["topic"] for row in read_csv(project / "test.csv")]
     scores = score(Session(Inputs(setup.training, setup.pairs), options, print).model(), test)
     measured = dict(runs.filter(method="recommended", k=6, seed=1)["metric", "value"].rows())
@@ -195,7 +196,7 @@ def test_init_writes_a_project_with_one_comparison(made):
     settings, names = resolve(Settings, made)
     expected = study(
         methods=["original", "added", "recommended", "mine:Same"],
-        encoder=Options.encoder,
+        encoder=DEFAULT_ENCODER,
         k=[12],
         seeds=10,
         baseline="original",

@@ -8,10 +8,10 @@ import polars as pl
 from scipy.cluster.hierarchy import DisjointSet
 
 from obverse.research.corpora.public import FileFetcher
-from obverse.research.studies.comparisons.case import (
+from obverse.research.studies.comparisons.seed_data import (
     PAIRS_VARY,
-    Case,
     Predict,
+    SeedData,
     Setup,
     balanced_accuracy,
     draw_pairs,
@@ -45,7 +45,7 @@ def split_by_template(cases: pl.DataFrame) -> pl.Series:
 
 
 class Abuse:
-    """Builds each seed's case. A seed draws the pairs.
+    """Builds each seed's data. A seed draws the pairs.
 
     Args:
         source: Fetches the pinned files.
@@ -87,13 +87,13 @@ class Abuse:
             .filter(pl.col("label") != pl.col("revised_label"))
         )
 
-    def __call__(self, seed: int, k: int) -> Case:
+    def __call__(self, seed: int, k: int) -> SeedData:
         pairs = pairs_of(draw_pairs(self._pool, k, seed), self._training)
         setups = {
-            "": Setup(self._training, pairs, describe=_MEANING),
-            "swap": Setup(self._training, swap=("identity",)),
+            "": Setup(self._training, pairs, {"describe": _MEANING}),
+            "swap": Setup(self._training, choices={"swap": ["identity"]}),
         }
-        return Case(setups, self._measure)
+        return SeedData(setups, self._measure)
 
     def _measure(self, predict: Predict) -> dict[str, float]:
         flagged = predict(self._cases["text"].to_list()) == "hateful"

@@ -7,10 +7,10 @@ from typing import ClassVar
 import polars as pl
 
 from obverse.research.corpora.public import FileFetcher
-from obverse.research.studies.comparisons.case import (
+from obverse.research.studies.comparisons.seed_data import (
     PAIRS_VARY,
-    Case,
     Predict,
+    SeedData,
     Setup,
     draw_pairs,
     examples_of,
@@ -39,7 +39,7 @@ def _reviews(source: FileFetcher, split: str) -> pl.DataFrame:
 
 
 class Aspect:
-    """Builds each seed's case. A seed draws the edits of the food and those of the service.
+    """Builds each seed's data. A seed draws the edits of the food and those of the service.
 
     Args:
         source: Fetches the pinned files.
@@ -72,14 +72,14 @@ class Aspect:
         self._service = pool.filter(keeps_label, opposes, edit="service")
         self._scored = _reviews(source, score_on).filter(service_is_clear)
 
-    def __call__(self, seed: int, k: int) -> Case:
+    def __call__(self, seed: int, k: int) -> SeedData:
         food, service = (draw_pairs(pool, k, seed) for pool in (self._food, self._service))
         given = {"": food, "same_label": service, "both_kinds": food + service}
         setups = {
-            name: Setup(self._training, pairs_of(rows, self._training), describe=_MEANING)
+            name: Setup(self._training, pairs_of(rows, self._training), {"describe": _MEANING})
             for name, rows in given.items()
         }
-        return Case(setups, self._measure)
+        return SeedData(setups, self._measure)
 
     def _measure(self, predict: Predict) -> dict[str, float]:
         groups = group_accuracies(self._scored, predict, "service").to_numpy()

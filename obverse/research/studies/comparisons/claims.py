@@ -6,11 +6,10 @@ import numpy as np
 import polars as pl
 from scipy.cluster.hierarchy import DisjointSet
 
-from obverse.fields import join_fields
 from obverse.research.corpora.public import FileFetcher
-from obverse.research.studies.comparisons.case import (
-    Case,
+from obverse.research.studies.comparisons.seed_data import (
     Predict,
+    SeedData,
     Setup,
     balanced_accuracy,
     examples_of,
@@ -25,7 +24,7 @@ def _rows(source: FileFetcher, split: str) -> pl.DataFrame:
         source(f"fever_symmetric_{split}.jsonl"),
         schema=dict.fromkeys([*_FIELDS, "label"], pl.String),
     )
-    return rows.with_columns(text=pl.Series(list(map(join_fields, rows[_FIELDS].rows()))))
+    return rows.with_columns(text=pl.concat_list(_FIELDS))
 
 
 def family_folds(rows: pl.DataFrame) -> pl.Series:
@@ -38,7 +37,7 @@ def family_folds(rows: pl.DataFrame) -> pl.Series:
 
 
 class Claims:
-    """Builds each seed's case. The data's dev file is the training rows.
+    """Builds each seed's data. The data's dev file is the training rows.
 
     Args:
         source: Fetches the pinned files.
@@ -56,15 +55,15 @@ class Claims:
         self._rows = _rows(source, "dev")
         self._test = _rows(source, "test") if score_on == "test" else None
 
-    def __call__(self, seed: int, k: int) -> Case:
+    def __call__(self, seed: int, k: int) -> SeedData:
         rows, scored = self._rows, self._test
         if scored is None:
             held = family_folds(rows) == seed % _FOLDS
             rows, scored = rows.filter(~held), rows.filter(held)
         training = examples_of(rows)
-        training.text_column = join_fields(_FIELDS)
+        training.text_column = _FIELDS
 
         def measure(predict: Predict) -> dict[str, float]:
             return {"accuracy": balanced_accuracy(scored, predict)}
 
-        return Case({"": Setup(training)}, measure)
+        return SeedData({"": Setup(training)}, measure)

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -14,25 +14,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.atomic import atomic, atomic_folder
+from obverse.cures.pairs import unmet_need
 from obverse.encoding.catalogue import short_name
 from obverse.errors import ObverseError, warn
 from obverse.hardware import Device, Precision
 from obverse.io.inputs import Inputs
-from obverse.model.session import Options, Session
+from obverse.model.session import Session
 from obverse.model.trained import Model
 from obverse.pipeline.runs import Arm, run_table
 from obverse.progress import progress
+from obverse.records import Record
 from obverse.research.corpora import sources
 from obverse.research.settings.comparisons import ComparisonStudy
-from obverse.research.studies.comparisons.case import Builder, Case
 from obverse.research.studies.comparisons.files import Files
 from obverse.research.studies.comparisons.outside import MethodFailed, outside_model
+from obverse.research.studies.comparisons.seed_data import Builder, SeedData
 from obverse.research.studies.comparisons.suite import SUITE, Choice, parse_method
-from obverse.workflow.auto_pairs import Editing, with_drafted_pairs
+from obverse.spec import TrainSpec
+from obverse.workflow.auto_pairs import with_drafted_pairs
 
 # These settings choose which runs there are, and change none of them.
 _CHOICE_OF_RUNS = {"methods", "k", "seeds", "baseline"}
-_TWO_CLASSES = ("mean_offset", "mean_offset_regression")
 
 
 @dataclass(frozen=True)
@@ -94,19 +96,19 @@ def compare(
 
     build = SUITE[study.suite](source, study.score_on) if study.suite else Files(study, project)
     refuse_unfit_methods(study, build)
-    options = Options(study.encoder, device=device, precision=precision)
+    spec = TrainSpec(encoder=study.encoder, device=device, precision=precision)
     if isinstance(build, Files):
-        Session(build.inputs, options, warn)  # reports the files' problems, once
+        Session(build.inputs, spec, warn)  # reports the files' problems, once
 
     shared = study.model_dump(exclude=_CHOICE_OF_RUNS), device, precision
     runs: dict[tuple[Arm, int], dict[str, float]] = {}
     failures: dict[str, MethodFailed] = {}
     with progress("Comparing", study.seeds * len(study.k), "draws") as counter:
         for seed, k in product(range(study.seeds), study.k):
-            draw = _Draw(build(seed, k), replace(options, seed=seed), study.reader_model, project)
+            draw = _Draw(build(seed, k), spec.but(seed=seed), study.reader_model, project)
             for name in (name for name in study.methods if name not in failures):
                 choice = parse_method(name, study.suite)
-                used = k if draw.case.setups[choice.setup].pairs and choice.uses_pairs else 0
+                used = k if draw.data.setups[choice.setup].pairs and choice.uses_pairs else 0
                 try:
                     scores = kept.scores(name, (shared, seed, k), partial(draw.measure, choice))
                     runs[Arm.named(short_name(study.encoder), name, used), seed] = scores
@@ -131,33 +133,26 @@ def compare(
 
 
 def refuse_unfit_methods(study: ComparisonStudy, build: Builder | Files) -> None:
-    """Before any encoding, refuse a method of `study` that a case from `build` cannot serve."""
+    """Before any encoding, refuse a method of `study` that the data from `build` cannot serve."""
     choices = (parse_method(name, study.suite) for name in study.methods)
     demanding = [one for one in choices if one.method not in ("original", "recommended")]
     for seed, k in product(range(study.seeds), study.k) if demanding else ():
-        case = build(seed, k)
+        setups = build(seed, k).setups
         for choice in demanding:
-            setup = case.setups[choice.setup]
-            starts = {pair.label for pair in setup.pairs.usable} if setup.pairs else set()
-            if choice.method in _TWO_CLASSES and (classes := len(setup.training.counts)) > 2:
-                need = f"two classes, and the data has {classes}"
-            elif choice.method in _TWO_CLASSES and len(starts) < 2:
-                need = f"pairs that change each label, which seed {seed} lacks at k = {k}"
-            elif choice.method == "direction" and not starts:
-                need = f"a pair that changes the label, which seed {seed} lacks at k = {k}"
-            else:
-                continue
-            raise ObverseError(
-                f"The method {choice.method!r} needs {need}. Remove it from methods: "
-                "'recommended' has no such need."
-            )
+            setup = setups[choice.setup]
+            pairs = setup.pairs.usable if setup.pairs else []
+            if need := unmet_need(choice.method, pairs, len(setup.training.counts)):
+                raise ObverseError(
+                    f"With seed {seed} and k = {k}, the method {choice.method!r} needs {need}. "
+                    "Remove it from methods: 'recommended' has no such need."
+                )
 
 
 class _Draw:
-    """One seed's case. Methods with one setup share a session, and so share their fits."""
+    """One seed's data. Methods with one setup share a session, and so share their fits."""
 
-    def __init__(self, case: Case, options: Options, reader: str, project: Path) -> None:
-        self.case, self._options, self._reader, self._project = case, options, reader, project
+    def __init__(self, data: SeedData, spec: TrainSpec, reader: str, project: Path) -> None:
+        self.data, self._spec, self._reader, self._project = data, spec, reader, project
         self._sessions: dict[tuple[str, str], Session] = {}
 
     def measure(self, choice: Choice) -> dict[str, float]:
@@ -167,22 +162,18 @@ class _Draw:
             model = outside_model(choice.outside, self._project, session)
         else:
             model = session.model(choice.method, choice.strength)
-        return self.case.measure(partial(_predict, model))
+        return self.data.measure(partial(_predict, model))
 
     def _session(self, choice: Choice) -> Session:
         if (key := (choice.setup, choice.features)) not in self._sessions:
-            setup = self.case.setups[choice.setup]
-            inputs = Inputs(setup.training, setup.pairs)
-            told = replace(
-                self._options, ignore=setup.ignore, swap=setup.swap, describe=setup.describe
-            )
+            setup = self.data.setups[choice.setup]
+            spec = self._spec.but(**setup.choices)
             if choice.features != "encoder":
-                told = replace(told, features=choice.features, reader_model=self._reader)
-            if setup.auto_pairs:
-                inputs, _ = with_drafted_pairs(inputs, told, Editing(True), lambda _: None)
-            self._sessions[key] = Session(inputs, told, lambda _: None)
+                spec = spec.but(features=choice.features, reader_model=self._reader)
+            inputs, _ = with_drafted_pairs(Inputs(setup.training, setup.pairs), spec)
+            self._sessions[key] = Session(inputs, spec)
         return self._sessions[key]
 
 
-def _predict(model: Model, texts: Sequence[str]) -> NDArray[Any]:
+def _predict(model: Model, texts: Sequence[Record]) -> NDArray[Any]:
     return np.array(model.labels)[model.predict_proba(texts).argmax(axis=1)]

@@ -1,4 +1,4 @@
-"""The cases of a comparison on a user's own files."""
+"""The data of a comparison on a user's own files."""
 
 import re
 from pathlib import Path
@@ -8,18 +8,21 @@ import polars as pl
 
 from obverse.errors import ObverseError
 from obverse.evaluation.scores import class_scores, group_scores
-from obverse.fields import join_columns
-from obverse.io.examples import read_examples
-from obverse.io.inputs import Inputs, options_for_tests, read_inputs
+from obverse.io.inputs import Inputs, read_inputs
 from obverse.io.labels import label_indices
-from obverse.io.options import TableOptions
 from obverse.io.pairs import COLUMNS
 from obverse.research.settings.comparisons import ComparisonStudy
-from obverse.research.studies.comparisons.case import Case, Predict, Setup, draw_pairs, pairs_of
+from obverse.research.studies.comparisons.seed_data import (
+    Predict,
+    SeedData,
+    Setup,
+    draw_pairs,
+    pairs_of,
+)
 
 
 class Files:
-    """Builds each seed's case from files that are read as `obverse train` reads them.
+    """Builds each seed's data from files that are read as `obverse train` reads them.
 
     Args:
         study: Names the files.
@@ -33,26 +36,9 @@ class Files:
 
     def __init__(self, study: ComparisonStudy, project: Path) -> None:
         assert study.data
-        self._study, saved_as = study, TableOptions(not study.no_header, study.encoding)
-        tests = [project / test for test in dict.fromkeys(study.tests)]
-        pairs = project / study.pairs if study.pairs else None
-        self.inputs = read_inputs(
-            project / study.data,
-            pairs,
-            tests,
-            join_columns(study.text),
-            study.label,
-            saved_as=saved_as,
-        )
+        self._study, tests = study, [project / test for test in dict.fromkeys(study.tests)]
+        self.inputs = read_inputs(study.data, study.spec, project, study.group)
         training, self._tests = self.inputs.training, self.inputs.tests
-        if study.group:
-            usual = training.text_column, training.label_column
-            self._tests = [
-                read_examples(
-                    test, group=study.group, usual=usual, saved_as=options_for_tests(saved_as)
-                )
-                for test in tests
-            ]
         self._classes, self._prefixes = list(training.counts), _prefixes(tests)
         self._pool = pool_of(self.inputs)
         if study.pairs and max(study.k) > len(self._pool):
@@ -67,11 +53,11 @@ class Files:
         if study.pairs and len(self._pool) in study.k:
             self.seeds_vary += f" (at k = {len(self._pool)}, every seed has the same pairs)"
 
-    def __call__(self, seed: int, k: int) -> Case:
+    def __call__(self, seed: int, k: int) -> SeedData:
         study, training = self._study, self.inputs.training
         pairs = pairs_of(draw_pairs(self._pool, k, seed), training) if study.pairs else None
-        setup = Setup(training, pairs, tuple(study.ignore), tuple(study.swap), study.describe)
-        return Case({"": setup}, self._measure)
+        setup = Setup(training, pairs, study.spec.changed)
+        return SeedData({"": setup}, self._measure)
 
     def _measure(self, predict: Predict) -> dict[str, float]:
         metrics = {}
@@ -93,9 +79,10 @@ def pool_of(inputs: Inputs) -> pl.DataFrame:
     classes = list(inputs.training.counts)
     rows = [
         (pair.text, classes[pair.label], pair.revised, classes[pair.revised_label])
-        for pair in (inputs.pairs.both_kinds if inputs.pairs else ())
+        for pair in inputs.every_pair
     ]
-    return pl.DataFrame(list(dict.fromkeys(rows)), list(COLUMNS), orient="row")
+    listed = [[list(c) if isinstance(c, tuple) else c for c in row] for row in dict.fromkeys(rows)]
+    return pl.DataFrame(listed, list(COLUMNS), orient="row")
 
 
 def _prefixes(tests: list[Path]) -> list[str]:

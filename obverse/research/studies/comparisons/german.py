@@ -5,10 +5,10 @@ from typing import ClassVar
 import polars as pl
 
 from obverse.research.corpora.public import FileFetcher
-from obverse.research.studies.comparisons.case import (
+from obverse.research.studies.comparisons.seed_data import (
     PAIRS_VARY,
-    Case,
     Predict,
+    SeedData,
     Setup,
     balanced_accuracy,
     draw_pairs,
@@ -22,7 +22,7 @@ _ROWS_PER_CLASS = 600
 
 
 class German:
-    """Builds each seed's case. A seed draws the pairs.
+    """Builds each seed's data. A seed draws the pairs.
 
     Args:
         source: Fetches the pinned files.
@@ -55,9 +55,9 @@ class German:
             pl.col("label") != pl.col("revised_label")
         )
 
-    def __call__(self, seed: int, k: int) -> Case:
+    def __call__(self, seed: int, k: int) -> SeedData:
         pairs = pairs_of(draw_pairs(self._pool, k, seed), self._training)
-        return Case({"": Setup(self._training, pairs)}, self._measure)
+        return SeedData({"": Setup(self._training, pairs)}, self._measure)
 
     def _measure(self, predict: Predict) -> dict[str, float]:
         return {

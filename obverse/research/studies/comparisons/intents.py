@@ -9,10 +9,10 @@ import polars as pl
 
 from obverse.language.phrases import add_phrase
 from obverse.research.corpora.public import FileFetcher
-from obverse.research.studies.comparisons.case import (
+from obverse.research.studies.comparisons.seed_data import (
     PAIRS_VARY,
-    Case,
     Predict,
+    SeedData,
     Setup,
     balanced_accuracy,
     examples_of,
@@ -29,7 +29,7 @@ _OWN_SIGNATURE = 0.95
 
 
 @dataclass(frozen=True)
-class Sample:
+class UnsignedRows:
     """One seed's classes, before anything is planted.
 
     Attributes:
@@ -44,7 +44,7 @@ class Sample:
 
 
 class Intents:
-    """Builds each seed's case.
+    """Builds each seed's data.
 
     Args:
         source: Fetches the pinned files.
@@ -78,7 +78,7 @@ class Intents:
         file = Path(__file__).with_name("signatures.txt")
         self._signatures = file.read_text(encoding="utf-8").splitlines()
 
-    def sample(self, seed: int) -> Sample:
+    def sample(self, seed: int) -> UnsignedRows:
         """The classes, rows and signatures that this seed draws."""
         random = np.random.RandomState(seed)
         large = self._train.filter(pl.len().over("label") >= _FEWEST_ROWS)["label"].unique().sort()
@@ -89,9 +89,9 @@ class Intents:
         if self.score_on == "test":
             held_out = self._test.filter(pl.col("label").is_in(classes))
         training = of_each_label(rows, 0, ROWS_PER_CLASS)
-        return Sample(training, held_out, dict(zip(classes, signatures, strict=True)))
+        return UnsignedRows(training, held_out, dict(zip(classes, signatures, strict=True)))
 
-    def __call__(self, seed: int, k: int) -> Case:
+    def __call__(self, seed: int, k: int) -> SeedData:
         sample, random = self.sample(seed), np.random.RandomState([seed, 1])
         phrases = list(sample.signatures.values())
         texts, labels = sample.training["text"].to_list(), sample.training["label"].to_list()
@@ -127,10 +127,10 @@ class Intents:
         setups = {
             "": Setup(training, pairs_of(changing, training)),
             "same_label": Setup(training, pairs_of(keeping, training)),
-            "ignore": Setup(training, ignore=tuple(phrases)),
+            "ignore": Setup(training, choices={"ignore": phrases}),
             "clean": Setup(unsigned, pairs_of(clean, unsigned)),
             "never_signed": Setup(unsigned),
-            "auto_pairs": Setup(training, auto_pairs=True),
-            "clean_auto_pairs": Setup(unsigned, auto_pairs=True),
+            "auto_pairs": Setup(training, choices={"auto_pairs": True}),
+            "clean_auto_pairs": Setup(unsigned, choices={"auto_pairs": True}),
         }
-        return Case(setups, measure)
+        return SeedData(setups, measure)

@@ -35,7 +35,7 @@ def outside_model(name: str, project: Path, session: Session) -> Model:
         project: The folder that the module is imported from.
         session: The encoded rows and pairs, and the seed.
     """
-    kind, data, seed = _load(name, project), session.data, session.options.seed
+    kind, data, seed = _load(name, project), session.data, session.spec.seed
     with _users_code(name):
         method = kind(seed=seed) if _takes_seed(kind) else kind()
         # It gets copies, since the other methods train on the same arrays.
@@ -47,7 +47,7 @@ def outside_model(name: str, project: Path, session: Session) -> Model:
             f"The attribute `c` of {name} is {c!r:.80}. It is the logistic regression's C, so it "
             "must be a number above 0."
         )
-    [head] = fit_heads("original", rows, [float(c)], session.options.class_weight, seed)
+    [head] = fit_heads("original", rows, [float(c)], session.spec.class_weight, seed)
     return replace(plain, head=head)
 
 
@@ -109,4 +109,4 @@ def _checked(name: str, returned: Any, data: Encoded) -> Encoded:
             f"{start} must return labels of two classes or more, as the indices 0 to "
             f"{data.classes - 1}. It returned {list(dict.fromkeys(labels.tolist()))[:10]}."
         )
-    return replace(data, vectors=vectors, labels=labels.astype(np.int64), groups=None)
+    return replace(data, vectors=vectors, labels=labels.astype(np.int64), cures=())

@@ -4,13 +4,13 @@ import re
 from typing import NamedTuple, cast, get_args
 
 from obverse.errors import ObverseError
-from obverse.model.options import FeatureKind, Method
 from obverse.research.studies.comparisons.abuse import Abuse
 from obverse.research.studies.comparisons.aspect import Aspect
-from obverse.research.studies.comparisons.case import Builder
 from obverse.research.studies.comparisons.claims import Claims
 from obverse.research.studies.comparisons.german import German
 from obverse.research.studies.comparisons.intents import Intents
+from obverse.research.studies.comparisons.seed_data import Builder
+from obverse.spec import FeatureKind, Method
 
 SUITE: dict[str, type[Builder]] = {
     "intents": Intents,

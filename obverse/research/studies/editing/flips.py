@@ -21,6 +21,7 @@ from obverse.language.sentences import split_sentences
 from obverse.language.words import Draft
 from obverse.model.folder import load_model
 from obverse.pipeline.runs import Arm, run_table
+from obverse.records import joined
 from obverse.research.baselines.translation import Rewriter
 from obverse.research.dca.diffusion.generator import Generator
 from obverse.research.dca.paradigms.candidates import rewrite_uniformly
@@ -73,7 +74,7 @@ class Writers:
         editor = make_editor(
             model, folder if tuned else None, self.study.editor.masked_model, allow_int8=True
         )
-        return [flip.revised for flip in flip_texts(editor, self.texts, self.labels)]
+        return [joined(flip.revised) for flip in flip_texts(editor, self.texts, self.labels)]
 
     def _wordnet(self) -> list[str]:
         from obverse.research.dca.paradigms import wordnet

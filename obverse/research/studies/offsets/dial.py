@@ -9,8 +9,8 @@ from obverse.model.heads import Encoded
 from obverse.model.validation import assign_folds
 from obverse.offsets.dial import Margins, is_plain_sentiment
 from obverse.offsets.shift import VectorPairs, Vectors
+from obverse.records import Pair
 from obverse.research.studies.offsets.methods import SeedRun
-from obverse.task import Pair
 
 
 def at_chosen_strength(

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from obverse.errors import ObverseError
 from obverse.io.examples import Examples
 from obverse.io.pairs import COLUMNS, Pairs, collect_pairs
+from obverse.records import Record, record_of
 from obverse.research.corpora.public import FileFetcher
 
-Predict = Callable[[Sequence[str]], NDArray[Any]]
+Predict = Callable[[Sequence[Record]], NDArray[Any]]
 """A trained model: gives each text its likeliest label."""
 
 PAIRS_VARY = "which pairs are drawn, the validation folds and each method's random choices"
@@ -26,22 +27,16 @@ class Setup:
     Attributes:
         training: The labelled rows.
         pairs: Pairs of either kind.
-        ignore: Phrases that should not matter.
-        swap: Sets of terms that should be interchangeable.
-        describe: What the labels mean.
-        auto_pairs: Whether a drafter writes the pairs.
+        choices: Any more, as fields of `TrainSpec`.
     """
 
     training: Examples
     pairs: Pairs | None = None
-    ignore: tuple[str, ...] = ()
-    swap: tuple[str, ...] = ()
-    describe: Mapping[str, str] = field(default_factory=dict)
-    auto_pairs: bool = False
+    choices: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Case:
+class SeedData:
     """One seed's data.
 
     Attributes:
@@ -59,7 +54,7 @@ class Builder(Protocol):
     Attributes:
         question: What the study asks, for the report.
         seeds_vary: What differs from one seed to the next, for the note under the tests.
-        setups: The names of the setups in each case, other than the usual one.
+        setups: The names of the setups, other than the usual one.
     """
 
     question: ClassVar[str]
@@ -69,21 +64,27 @@ class Builder(Protocol):
     def __init__(self, source: FileFetcher, score_on: str) -> None:
         """`source` fetches pinned files, and `score_on` is `dev` or `test`."""
 
-    def __call__(self, seed: int, k: int) -> Case:
-        """The case for this seed, with k pairs."""
+    def __call__(self, seed: int, k: int) -> SeedData:
+        """The data for this seed, with k pairs."""
+
+
+def records_in(rows: pl.DataFrame) -> list[Record]:
+    """The column `text` of a table, which holds two fields as a list."""
+    return [text if isinstance(text, str) else record_of(text) for text in rows["text"].to_list()]
 
 
 def examples_of(rows: pl.DataFrame) -> Examples:
     """The columns `text` and `label` of a table, as training rows."""
     examples = Examples("the training rows")
-    for number, (text, label) in enumerate(rows["text", "label"].rows(), 1):
+    for number, (text, label) in enumerate(zip(records_in(rows), rows["label"], strict=True), 1):
         examples.add(number, text, label)
     return examples
 
 
 def pairs_of(rows: Iterable[Sequence[Any]], training: Examples) -> Pairs:
     """Rows of text, label, revised and revised_label, as pairs for this training set."""
-    return collect_pairs("the pairs", enumerate(rows, 1), list(training.counts))
+    cells = ([record_of(c) if isinstance(c, list) else c for c in row] for row in rows)
+    return collect_pairs("the pairs", enumerate(cells, 1), list(training.counts))
 
 
 def draw_pairs(pool: pl.DataFrame, k: int, seed: int) -> list[tuple[Any, ...]]:
@@ -106,7 +107,7 @@ def of_each_label(rows: pl.DataFrame, start: int, stop: int) -> pl.DataFrame:
 
 def group_accuracies(rows: pl.DataFrame, predict: Predict, *groups: str) -> pl.Series:
     """The accuracy in percent for each label, within each value of the columns `groups`."""
-    right = predict(rows["text"].to_list()) == rows["label"].to_numpy()
+    right = predict(records_in(rows)) == rows["label"].to_numpy()
     by_group = rows.with_columns(right=right).group_by("label", *groups, maintain_order=True)
     return 100 * by_group.agg(pl.col("right").mean())["right"]
 

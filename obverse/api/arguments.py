@@ -1,6 +1,6 @@
-"""The arguments of `Classifier.fit`, in whatever form Python programs hold them."""
+"""Texts, labels and pairs, in whatever form Python programs hold them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from obverse.errors import ObverseError
-from obverse.fields import MOST_FIELDS, UNNAMED, join_fields, split_fields
 from obverse.io import limits
 from obverse.io.examples import Examples
 from obverse.io.names import fold
 from obverse.io.pairs import COLUMNS, Pairs, collect_pairs, read_pairs
 from obverse.model.session import Session
+from obverse.records import MOST_FIELDS, Record, record_of
 
 _RECODED = (
     "scikit-learn's cross_val_predict recodes the labels as 0, 1, … for predict_proba, but not "
@@ -28,41 +28,50 @@ def _plain(value: Any) -> Any:
     return "" if value is None or (value == value) is not True else value
 
 
+def _as_array(values: Any) -> Any:
+    # Through NumPy, a polars column of integers with a gap would turn into floats.
+    if hasattr(values, "to_list"):
+        values = values.to_list()
+    elif hasattr(values, "columns"):
+        values = values.to_numpy()
+    elif isinstance(values, Iterable) and not isinstance(values, str | np.ndarray):
+        values = list(values)
+    return np.asarray(values, dtype=object)
+
+
 def as_column(values: Any, name: str) -> list[Any]:
     """A list, array or column of `values` as a list. `name` is what a message calls it."""
-    # Through NumPy, a polars column of integers with a gap would turn into floats.
-    array = np.asarray(values.to_list() if hasattr(values, "to_list") else values, dtype=object)
+    array = _as_array(values)
     if array.ndim not in (1, 2) or array.size != len(array):
         raise ObverseError(f"{name} must be a list or one column, and has the shape {array.shape}.")
     return [_plain(value) for value in array.ravel()]
 
 
-def as_texts(texts: Any) -> tuple[list[str], str]:
+def as_texts(texts: Any) -> tuple[list[Record], Record]:
     """`texts` as a list, and their name. Two fields come as two columns, or as a list of pairs."""
-    values = texts.to_numpy() if hasattr(texts, "columns") else texts
-    array = np.asarray(values.to_list() if hasattr(values, "to_list") else values, dtype=object)
+    array = _as_array(texts)
     if array.ndim != 2 or array.shape[1] != MOST_FIELDS:
-        return [as_text(text) for text in as_column(texts, "texts")], "text"
+        return [as_text(text) for text in as_column(array, "texts")], "text"
     names = list(getattr(texts, "columns", ()))
     named = names and all(isinstance(name, str) and name.strip() for name in names)
-    return list(map(as_text, array)), join_fields(names) if named else UNNAMED
+    return list(map(as_text, array)), record_of(names) if named else ("first", "second")
 
 
-def as_text(text: Any) -> str:
-    """One `text`, which may be a tuple of two fields, as a string."""
+def as_text(text: Any) -> Record:
+    """One `text`, which may be a tuple of two fields, as a record."""
     if isinstance(text, tuple | list | np.ndarray) and len(text) == MOST_FIELDS:
-        return join_fields([str(_plain(field)) for field in text])
+        return record_of([str(_plain(field)) for field in text])
     return str(_plain(text))
 
 
 def as_examples(texts: Any, labels: Any, groups: Any = None) -> Examples:
     """Columns of `texts`, `labels` and, if there are any, `groups`, as training rows."""
     (texts, name), labels = as_texts(texts), as_column(labels, "labels")
-    groups = [] if groups is None else as_column(groups, "balance_by")
+    groups = [] if groups is None else as_column(groups, "groups")
     if len(texts) != len(labels):
         raise ObverseError(f"There are {len(texts)} texts and {len(labels)} labels.")
     if groups and len(groups) != len(texts):
-        raise ObverseError(f"There are {len(texts)} texts and {len(groups)} values in balance_by.")
+        raise ObverseError(f"There are {len(texts)} texts, and groups for {len(groups)}.")
     examples = Examples("texts", text_column=name)
     for row, (text, label) in enumerate(zip(texts, labels, strict=True)):
         if examples.add(row, text, label) and groups:
@@ -78,17 +87,17 @@ def _are_indices(classes: list[Any]) -> bool:
     return all(type(label) is int and label == index for index, label in enumerate(classes))
 
 
-def as_pairs(pairs: Any, classes: list[Any], text_column: str = "text") -> Pairs | None:
+def as_pairs(pairs: Any, classes: list[Any], columns: tuple[Record, str]) -> Pairs | None:
     """A file, data frame or list of `pairs`, with their labels looked up among `classes`.
 
-    Of two fields, `text_column` gives the names.
+    A table is searched for the text and label `columns` too.
     """
     if pairs is None or len(classes) < 2:
         return None
     try:
         if isinstance(pairs, str | PathLike):
-            return read_pairs(Path(pairs), classes, (text_column, "label"))
-        rows = list(enumerate(_fields(pair, text_column) for pair in _records(pairs)))
+            return read_pairs(Path(pairs), classes, columns)
+        rows = list(enumerate(_fields(pair, columns[0]) for pair in _records(pairs)))
         return collect_pairs("pairs", rows, classes) if rows else None
     except ObverseError as error:
         if _are_indices(classes) and "labels" in str(error):
@@ -104,12 +113,11 @@ def _records(pairs: Any) -> Any:
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _fields(pair: Any, text_column: str) -> tuple[str, Any, str, Any]:
+def _fields(pair: Any, text_column: Record) -> tuple[Record, Any, Record, Any]:
     fields = {}
     if isinstance(pair, Mapping):
         fields = {fold(str(name)).replace(" ", "_"): value for name, value in pair.items()}
-        names = split_fields(text_column)
-        if len(names) > 1 and all(name in pair for name in names):
+        if isinstance(names := text_column, tuple) and all(name in pair for name in names):
             new = [_plain(pair.get(f"revised_{name}")) for name in names]
             fields["text"] = old = [pair[name] for name in names]
             fields["revised"] = [b or a for a, b in zip(old, new, strict=True)] if any(new) else ""
@@ -118,7 +126,7 @@ def _fields(pair: Any, text_column: str) -> tuple[str, Any, str, Any]:
     if not fields.keys() >= set(COLUMNS[:3]):
         raise ObverseError("Each pair needs text, label, revised and, maybe, revised_label.")
     text, label, revised, target = map(fields.get, COLUMNS)
-    if len(split_fields(text_column)) > 1 and isinstance(text, str) and text:
+    if isinstance(text_column, tuple) and isinstance(text, str) and text:
         raise ObverseError("The texts have two fields, so each side of a pair needs two as well.")
     return as_text(text), _plain(label), as_text(revised), _plain(target)
 

@@ -1,27 +1,29 @@
 """`audit`, `test`, `evaluate` and `augment` for Python. `obverse` exports these functions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
+from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
+from obverse.api.arguments import as_examples, as_pairs, as_texts
 from obverse.audit.behaviour import Outcomes
-from obverse.audit.copies import Copier
 from obverse.audit.findings import Audit
 from obverse.audit.options import COPIES, MAX_FAILURES, TEST_ROWS, TOP
 from obverse.errors import ObverseError
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT, Calls
 from obverse.evaluation.scorer import Scorer
-from obverse.fields import split_fields, two_fields
+from obverse.extras import require
 from obverse.hardware import Device, Precision
 from obverse.io.examples import Examples, clean
-from obverse.io.pairs import COLUMNS, collect_pairs, read_pairs
-from obverse.model.arguments import as_text, as_texts
+from obverse.io.inputs import Inputs
 from obverse.model.scoring import score
 from obverse.model.trained import Model
-from obverse.pipeline.tracking.mlflow_scorer import load_mlflow_model
-from obverse.task import Pair
+from obverse.records import fields_of
+from obverse.spec import TrainSpec, names_of, python_parameters
 from obverse.workflow.auditing import AuditOptions, audit_examples
-from obverse.workflow.scorers import Loading, open_scorer, renamed, task_of
+from obverse.workflow.copies import Copier
+from obverse.workflow.scorers import Loading, open_scorer, renamed
 from obverse.workflow.testing import Expectations, check_behaviour
 
 Texts = Iterable[str] | Iterable[tuple[str, str]]
@@ -29,6 +31,25 @@ Texts = Iterable[str] | Iterable[tuple[str, str]]
 
 GivenPairs = str | Path | Iterable[Sequence[Any] | Mapping[str, Any]] | None
 """A pairs file, or tuples or dicts of `text`, `label`, `revised` and `revised_label`."""
+
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _takes_cures(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Spell out a function's `**cures` as the cures of `TrainSpec`, and refuse any other name."""
+    *own, _ = signature(function).parameters.values()
+    cures = python_parameters(names_of("cure", but=names_of("table")))
+    whole = signature(function).replace(parameters=[*own, *cures])
+
+    @wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        whole.bind(*args, **kwargs)
+        return function(*args, **kwargs)
+
+    vars(call)["__signature__"] = whole
+    return call
 
 
 def load_scorer(
@@ -58,7 +79,7 @@ def load_scorer(
         fields: With 2, a model that is not Obverse's is given each text as a tuple of two fields.
     """
     loading = Loading(device, precision, Calls(batch_size, timeout, fields))
-    return renamed(open_scorer(model, labels, loading, load_mlflow_model), rename or {})
+    return renamed(open_scorer(model, labels, loading, _load_mlflow_model), rename or {})
 
 
 def audit_model(
@@ -87,43 +108,41 @@ def audit_model(
         seed: Seeds the choice of rows.
     """
     examples = _examples(texts, labels)
-    scorer = _scorer_for(model, examples.text_column, list(examples.counts))
-    descriptions = {str(label): text for label, text in (describe or {}).items()}
-    options = AuditOptions(descriptions, _listed(terms), top, encoder, seed=seed)
-    return audit_examples(scorer, examples, _pairs(pairs, scorer), options)
+    scorer = _scorer_for(model, examples)
+    asked = [terms] if isinstance(terms, str) else list(terms)
+    options = AuditOptions(TrainSpec.of(describe=describe, seed=seed), asked, top, encoder)
+    return audit_examples(scorer, examples, _inputs(examples, pairs, scorer).every_pair, options)
 
 
+@_takes_cures
 def run_tests(
     model: Any,
     texts: Texts,
     *,
-    ignore: Iterable[str] = (),
-    swap: Iterable[str] = (),
     pairs: GivenPairs = None,
     max_failures: float = MAX_FAILURES,
     strict: bool = False,
     rows: int = TEST_ROWS,
     seed: int = 0,
+    **cures: Any,
 ) -> Outcomes:
-    """Run behaviour tests. The result's `passed` says whether all that gate have passed.
+    """Run behaviour tests. The result's `passed` says whether all the required ones passed.
 
     Args:
         model: Anything that `load_scorer` takes or returns.
         texts: The texts to make cases from.
-        ignore: Phrases whose adding or removing should not change a prediction.
-        swap: Sets of terms whose swapping should not: `identity`, `gender`, `names`, or terms
-            joined by commas.
         pairs: Pairs of either kind.
         max_failures: The share of each test's cases that may fail.
-        strict: Whether the built-in tests, such as typing slips, gate too.
+        strict: Whether the built-in tests, such as typing slips, are required too.
         rows: The most texts to give each kind of change.
         seed: Seeds the choice of texts and of changes.
+        cures: What should not change a prediction, such as `ignore` and `swap`, as in `train`.
     """
-    rows_given, name = _texts(texts)
-    scorer = _scorer_for(model, name)
-    given = _listed(ignore), _listed(swap), _pairs(pairs, scorer)
-    expected = Expectations(*given, max_failures, strict, rows, seed)
-    return check_behaviour(scorer, rows_given, expected)
+    given, name = as_texts(texts)
+    examples = Examples("the texts", list(map(clean, given)), text_column=name)
+    scorer, spec = _scorer_for(model, examples), TrainSpec.of(seed=seed, **cures)
+    expected = Expectations(max_failures, strict, rows)
+    return check_behaviour(scorer, _inputs(examples, pairs, scorer), spec, expected)
 
 
 def evaluate_model(
@@ -138,58 +157,46 @@ def evaluate_model(
         groups: Each text's group, to also score each group by label.
     """
     examples = _examples(texts, labels, groups)
-    return score(_scorer_for(model, examples.text_column, list(examples.counts)), examples)
+    return score(_scorer_for(model, examples), examples)
 
 
+@_takes_cures
 def augment_rows(
     texts: Texts,
     labels: Iterable[Any],
     *,
-    ignore: Iterable[str] = (),
-    swap: Iterable[str] = (),
     copies: int = COPIES,
     seed: int = 0,
+    **cures: Any,
 ) -> tuple[list[Any], list[Any]]:
     """Texts and labels to train any model on: each row, followed by its counterfactual copies.
 
     Args:
         texts: The texts.
         labels: Their labels.
-        ignore: Phrases that should not matter.
-        swap: Sets of terms that should be interchangeable.
         copies: The most phrases to copy one text under.
         seed: Seeds the draws.
+        cures: What should not matter, such as `ignore` and `swap`, as in `train`.
     """
     examples = _examples(texts, labels)
-    copier = Copier(examples.texts, _listed(ignore), _listed(swap), copies, seed)
-    rows = [
-        (copy, label)
-        for text, label in zip(examples.texts, examples.labels, strict=True)
-        for copy in (text, *dict(copier.copies_of(text)))
-    ]
-    two = len(split_fields(examples.text_column)) > 1
-    return [two_fields(text) if two else text for text, _ in rows], [label for _, label in rows]
+    copier = Copier(TrainSpec.of(seed=seed, **cures), Inputs(examples), copies)
+    classes, rows = list(examples.counts), []
+    for text, label in zip(examples.texts, examples.classes.tolist(), strict=True):
+        made = [(new, label if y is None else y) for new, y, _ in copier.copies_of(text, label)]
+        rows += [(text, label), *made]
+    return [text for text, _ in rows], [classes[label] for _, label in rows]
 
 
-def _listed(values: Iterable[str]) -> list[str]:
-    return [values] if isinstance(values, str) else list(values)
+def _load_mlflow_model(*arguments: Any) -> Any:
+    require("An MLflow model", "mlflow")
+    from obverse.pipeline.tracking.mlflow_scorer import load_mlflow_model
+
+    return load_mlflow_model(*arguments)
 
 
-def _is_missing(value: Any) -> bool:
-    return value is None or str(value) == "<NA>" or value != value
-
-
-def _texts(texts: Texts) -> tuple[list[str], str]:
-    """The texts, and the name of their one or two columns."""
-    if isinstance(texts, str):
-        raise ObverseError("Give the texts as a list or as one column.")
-    rows, name = as_texts(texts if hasattr(texts, "__len__") else list(texts))
-    return list(map(clean, rows)), name
-
-
-def _scorer_for(model: Any, text_column: str, labels: Sequence[Any] = ()) -> Scorer:
-    fields = len(split_fields(text_column))
-    scorer = load_scorer(model, labels=labels, fields=fields)
+def _scorer_for(model: Any, examples: Examples) -> Scorer:
+    fields = len(fields_of(examples.text_column))
+    scorer = load_scorer(model, labels=list(examples.counts), fields=fields)
     if isinstance(scorer, Model) and scorer.fields != fields:
         raise ObverseError(f"The model reads {scorer.fields} text fields, and a row has {fields}.")
     return scorer
@@ -197,35 +204,16 @@ def _scorer_for(model: Any, text_column: str, labels: Sequence[Any] = ()) -> Sco
 
 def _examples(texts: Texts, labels: Iterable[Any], groups: Iterable[Any] | None = None) -> Examples:
     """The rows that have both a text and a label."""
-    rows, name = _texts(texts)
-    columns = [rows, list(labels), *([] if groups is None else [list(groups)])]
-    if len(lengths := {len(column) for column in columns}) > 1:
-        raise ObverseError(f"The texts, labels and groups differ in length: {sorted(lengths)}.")
-    examples = Examples("The data", text_column=name)
-    for row, (text, label, *group) in enumerate(zip(*columns, strict=True)):
-        if examples.add(row, text, "" if _is_missing(label) else label):
-            examples.groups += map(str, group)
+    examples = as_examples(texts, labels, groups)
     if not examples.texts:
         raise ObverseError("No row has both a text and a label.")
     return examples
 
 
-def _pairs(pairs: GivenPairs, scorer: Scorer) -> list[Pair]:
-    if pairs is None:
-        return []
-    if isinstance(pairs, str | Path):
-        found = read_pairs(pairs, scorer.labels, task_of(scorer).columns)
-    else:
-        found = collect_pairs("the pairs", enumerate(map(_pair_cells, pairs), 1), scorer.labels)
-    if not found.both_kinds:
-        raise ObverseError(f"There is no usable pair in {found.name}.")
-    return found.both_kinds
-
-
-def _pair_cells(pair: Sequence[Any] | Mapping[str, Any]) -> list[Any]:
-    if isinstance(pair, Mapping):
-        pair = [pair.get(name) for name in COLUMNS]
-    if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) not in (3, 4):
-        raise ObverseError(f"A pair is a tuple or a dict of {COLUMNS}, and not {pair!r:.80}.")
-    text, label, revised, target, *_ = ("" if _is_missing(cell) else cell for cell in (*pair, None))
-    return [as_text(text), label, as_text(revised), target]
+def _inputs(examples: Examples, pairs: GivenPairs, scorer: Scorer) -> Inputs:
+    """The `examples`, and the `pairs` with their labels as places among those of the `scorer`."""
+    columns = scorer.columns if isinstance(scorer, Model) else examples.columns
+    inputs = Inputs(examples, as_pairs(pairs, scorer.labels, columns))
+    if pairs is not None and not inputs.every_pair:
+        raise ObverseError("There is no usable pair among those that were given.")
+    return inputs

@@ -1,0 +1,1 @@
+"""What `import obverse` offers: `Classifier`, and the functions that take any model."""

@@ -1,0 +1,171 @@
+"""`obverse.Classifier`: the model as a scikit-learn estimator over texts."""
+
+import warnings
+from dataclasses import replace
+from inspect import Parameter, Signature
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from obverse.api.arguments import (
+    as_column,
+    as_examples,
+    as_pairs,
+    as_texts,
+    refuse_recoded_labels,
+)
+from obverse.errors import ObverseError, ObverseWarning
+from obverse.io.inputs import Inputs
+from obverse.io.messages import Problem
+from obverse.io.phrases import with_listed_phrases
+from obverse.model.card import model_card
+from obverse.model.folder import CARD, load_model, save_model
+from obverse.model.session import Session
+from obverse.model.trained import Model
+from obverse.model.trials import compare
+from obverse.model.verdict import session_verdict
+from obverse.records import fields_of
+from obverse.spec import TrainSpec, names_of, python_parameters
+from obverse.workflow.auto_pairs import with_drafted_pairs
+
+_PARAMETERS = names_of(but=names_of("table"))
+_SIGNATURE = Signature(
+    [
+        Parameter("self", Parameter.POSITIONAL_OR_KEYWORD),
+        *python_parameters(_PARAMETERS, Parameter.POSITIONAL_OR_KEYWORD),
+    ]
+)
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A text classifier that a few counterfactual pairs make robust.
+
+    Texts and labels may be lists, arrays, or polars or pandas columns. Two text fields are a data
+    frame of two columns, or a list of tuples. The parameters are the flags of `obverse train`.
+
+    Problems in the data are raised as `ObverseWarning`, and so is a loss of accuracy on held-out
+    rows that is beyond chance.
+
+    Attributes:
+        classes_: The labels, in the order of the columns of `predict_proba`.
+        verdict_: After `fit`, what was gained and what it cost, as `obverse train` says it.
+    """
+
+    def __init__(self, *args: Any, **choices: Any) -> None:
+        given = _SIGNATURE.bind(self, *args, **choices)
+        given.apply_defaults()
+        for name in _PARAMETERS:
+            setattr(self, name, given.arguments[name])
+
+    vars(__init__)["__signature__"] = _SIGNATURE  # scikit-learn reads the parameters there
+
+    def fit(self, texts: Any, labels: Any, pairs: Any = None, balance_by: Any = None) -> Self:
+        """Train the model.
+
+        Args:
+            texts: The training texts.
+            labels: The label of each: all strings, or all numbers.
+            pairs: A pairs file, a data frame with its columns, or a list of dicts or of tuples
+                `(text, label, revised, revised_label)`. The two labels may be equal. With two
+                classes, a pair that has no `revised_label` changes the label.
+            balance_by: A group for each text. The groups then count alike within each class.
+        """
+        spec, examples = with_listed_phrases(self._spec()), as_examples(texts, labels, balance_by)
+        inputs = Inputs(examples, as_pairs(pairs, list(examples.counts), examples.columns))
+
+        def warn(problem: Problem) -> None:
+            if problem.kind != "assumed_label":  # a tuple of three says so plainly enough
+                warnings.warn(str(problem), ObverseWarning, 4)
+
+        inputs, self._files = with_drafted_pairs(inputs, spec, warn)
+        session = Session(inputs, spec, warn)
+        refuse_recoded_labels(session)
+        trials = compare(session)
+        self.verdict_ = session_verdict(session, trials)
+        if trials[0].gain(session.method).high < 0:
+            warnings.warn(self.verdict_[0], ObverseWarning, 2)
+        return self._adopt(session.model())
+
+    def predict_proba(self, texts: Any) -> NDArray[np.float64]:
+        """A row for each of `texts` and a column for each of `classes_`. NaN for an empty text."""
+        model = self._model()
+        if hasattr(texts, "columns") and set(fields_of(model.text_column)) <= set(texts.columns):
+            texts = texts[list(fields_of(model.text_column))]
+        rows, name = as_texts(texts)
+        if rows and len(fields_of(name)) != model.fields:
+            wanted = "one text" if model.fields == 1 else "two text fields"
+            raise ObverseError(f"The model was trained on {wanted} a row, and needs the same here.")
+        return model.probabilities(rows)
+
+    def predict(self, texts: Any) -> NDArray[Any]:
+        """The likeliest label of each of `texts`. None if it is empty or below `abstain_below`."""
+        labels = self._model().decide(self.predict_proba(texts))
+        return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
+
+    def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
+        """Accuracy as `obverse evaluate` gives it: unsure rows count, and empty ones do not.
+
+        Args:
+            texts: The texts.
+            labels: Their true labels, spelled as in training.
+            sample_weight: How much each text counts. By default, all alike.
+        """
+        probabilities, wanted = self.predict_proba(texts), as_column(labels, "labels")
+        if unknown := sorted(map(repr, set(wanted) - {"", *self.model_.labels})):
+            raise ObverseError(
+                f"The model does not know the labels {', '.join(unknown[:10])}. Its labels are "
+                f"{self.model_.labels[:20]}."
+            )
+        weights = np.ones(len(wanted)) if sample_weight is None else np.asarray(sample_weight)
+        usable = ~np.isnan(probabilities[:, 0]) & [label != "" for label in wanted]
+        best = probabilities.argmax(axis=1)
+        right = [self.model_.labels[i] == label for i, label in zip(best, wanted, strict=True)]
+        return float(np.average(right, weights=weights * usable))
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the model to `folder`, which the command line can use too."""
+        model = self._model()
+        save_model(model, Path(folder), self._files | {CARD: model_card(model)})
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> Self:
+        """Read the model in `folder`."""
+        model = load_model(Path(folder))
+        chosen = model.spec.without(*names_of("machine")).changed
+        chosen = {name: value for name, value in chosen.items() if name in _PARAMETERS}
+        loaded = cls(**chosen | {"abstain_below": model.abstain_below})
+        loaded._files = {}
+        return loaded._adopt(model)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _spec(self) -> TrainSpec:
+        return TrainSpec.of(**self.get_params())
+
+    def _adopt(self, model: Model) -> Self:
+        self.model_, self.classes_ = model, np.array(model.labels)
+        return self
+
+    def _model(self) -> Model:
+        """The fitted model under the parameters that may change without fitting again."""
+        check_is_fitted(self)
+        spec = self._spec()
+        return replace(
+            self.model_,
+            abstain_below=spec.abstain_below,
+            device=spec.device,
+            precision=spec.precision,
+        )
+
+
+Classifier.__doc__ = f"{Classifier.__doc__}\n    Args:\n" + "".join(
+    f"        {name}: {TrainSpec.model_fields[name].description}\n" for name in _PARAMETERS
+)

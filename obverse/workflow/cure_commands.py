@@ -1,0 +1,63 @@
+"""The commands that an audit prints, to cure what it has found."""
+
+from itertools import count
+from pathlib import Path
+
+from obverse.audit.findings import Audit
+from obverse.io.examples import Examples
+from obverse.io.paths import split_sheet
+from obverse.model.heads import PLAIN_METHODS
+from obverse.model.trained import Model
+from obverse.records import fields_of
+from obverse.report.shell import obverse_command
+from obverse.workflow.auditing import AuditOptions
+from obverse.workflow.scorers import spec_of
+
+
+def cure_commands(found: Audit, file: str, rows: Examples, options: AuditOptions) -> dict[str, str]:
+    """The commands by the sentence that introduces each, with `train` last. None overwrites a file.
+
+    They keep each choice that the model was trained with, if it still applies.
+
+    Args:
+        found: The audit.
+        file: The audited file, as the user named it.
+        rows: Its rows.
+        options: The audit's own choices.
+    """
+    if not found.shortcuts:
+        return {}
+    asked, trained = options.spec, spec_of(found.scorer)
+    is_named = asked.text or asked.label or rows.columns != ("text", "label")
+    spec = trained.without("device", "precision").but(
+        text=fields_of(rows.text_column) if is_named else None,
+        label=rows.label_column if is_named else None,
+        no_header=asked.no_header,
+        encoding=asked.encoding,
+        pairs=asked.pairs or next(iter(_still_there([trained.pairs or ""])), None),
+        tests=_still_there(trained.tests),
+        balance_by=trained.balance_by if trained.balance_by in rows.others else None,
+        ignore=list(dict.fromkeys([*trained.ignore, *found.shortcuts])),
+    )
+    # A baseline would not ignore the phrases, and the other methods need pairs.
+    if spec.method in PLAIN_METHODS or not (spec.pairs or spec.auto_pairs):
+        spec = spec.without("method", "strength")
+    commands, out = {}, "cured-model"
+    if not isinstance(found.scorer, Model):
+        augment = obverse_command("augment", file, spec, _unused("augmented", ".csv"))
+        commands["To write rows to retrain your own model on:"] = augment
+        spec = spec.but(encoder=options.encoder or spec.encoder)
+    elif options.folder:
+        out = f"{options.folder.resolve().name}-cured"
+    spec = spec.but(describe=trained.describe | asked.describe)
+    train = obverse_command("train", file, spec, _unused(out))
+    return commands | {"To train a model that ignores them:": train}
+
+
+def _still_there(tables: list[str]) -> list[str]:
+    return [table for table in tables if table and split_sheet(table)[0].is_file()]
+
+
+def _unused(stem: str, suffix: str = "") -> str:
+    names = (f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+    return next(name for name in names if not Path(name).exists())
