@@ -8,7 +8,7 @@ class ObverseError(ValueError):
 
 
 class ObverseWarning(UserWarning):
-    """Something in the data was skipped or cut, and the work went on."""
+    """Something in the data was skipped or truncated, and the work went on."""
 
 
 def warn(problem: object) -> None:

@@ -17,7 +17,7 @@ _WAY_OUT = "To use it anyway, load it in a function of your own, and give that a
 
 
 def huggingface_function(name: str, device: Device = "auto") -> Classify:
-    """A function that runs the classifier. A text is cut at the model's token limit.
+    """A function that runs the classifier. A text is truncated at the model's token limit.
 
     Only safetensors weights are read, and no code that comes with the model is run.
 

@@ -52,7 +52,7 @@ print(LABELS[predict_proba(["Any text."])[0].argmax()])
 ```
 
 The probabilities are calibrated, and in the order of `LABELS`. The tokenizer adds the encoder's
-prompt, pads a batch, and cuts a text at {limit} tokens.{abstaining}
+prompt, pads a batch, and truncates a text at {limit} tokens.{abstaining}
 """
 
 
