@@ -29,6 +29,11 @@ def read_sentences(corpus: Path) -> pl.DataFrame:
     return rows
 
 
+def sample_rows(rows: pl.DataFrame, count: int | None) -> pl.DataFrame:
+    """A fixed random sample of `count` of the `rows`, in their order. None keeps all."""
+    return rows[np.sort(np.random.RandomState(0).permutation(len(rows))[:count])]
+
+
 def words_of(texts: pl.Series, limit: int | None = None) -> list[list[str]]:
     """Split each of `texts` at white space, and keep at most `limit` words of it."""
     return [text.split()[:limit] for text in texts]
