@@ -15,12 +15,12 @@ from sklearn.utils.parallel import Parallel, delayed
 from benchmarks import logistic
 from obverse.encoding.catalogue import describe, locate, short_name
 from obverse.offsets.prior import encode_prior
-from obverse.offsets.shift import VectorPairs, Vectors
+from obverse.offsets.shift import Vectors
 from obverse.pipeline.runs import Arm, run_table
 from obverse.pipeline.workspace import resolve
 from obverse.research.kinds import Settings
 from obverse.research.settings.offsets import SolverSettings
-from obverse.research.studies.offsets.methods import METHODS, SeedRun, seed_runs
+from obverse.research.studies.offsets.methods import METHODS, MethodRun, method_runs
 from obverse.research.studies.offsets.scenarios import scenarios_of, select_rows
 
 _BATCH_SIZE = 4
@@ -28,12 +28,17 @@ _TOLERANCE = 1e-6
 
 
 def _scores(
-    encoder: str, name: str, run: SeedRun, vectors: Vectors, prior: Vectors, solver: SolverSettings
+    encoder: str,
+    name: str,
+    run: MethodRun,
+    vectors: Vectors,
+    prior: Vectors,
+    solver: SolverSettings,
 ) -> list[tuple[Any, ...]]:
     recipe, scenario, k = METHODS[name], run.scenario, len(run.draw)
-    labels, train, old, new = scenario.labels, scenario.train, run.original, run.revised
+    labels, train = scenario.labels, scenario.train
     if recipe.method:
-        pairs = VectorPairs(vectors[old], labels[old], vectors[new], labels[new])
+        pairs = run.pairs(vectors)
         method = recipe.method(run.seed, prior).fit(vectors[train], labels[train], pairs)
         run = replace(run, shifts=(method.shift(0, 1), method.shift(1, 0)))
     one = recipe.rows(run)
@@ -81,7 +86,7 @@ def main(preset: str, *edits: str) -> None:
     scores = Parallel(-1)(
         delayed(_scores)(short_name(name), method, run, *shared)
         for method in study.methods
-        for seeds in seed_runs(study, scenario, method)
+        for seeds in method_runs(study, scenario, method, shared[0])
         for run in seeds
     )
     run_table([record for part in scores for record in part]).write_parquet("plain.parquet")

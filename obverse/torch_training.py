@@ -81,13 +81,13 @@ class Adam:
     Args:
         network: The module to optimise.
         rate: The learning rate of the dense parameters.
-        embedding_rate: The learning rate of the sparse embedding tables.
+        sparse_rate: The learning rate of the sparse embedding tables. By default, `rate`.
     """
 
-    def __init__(self, network: nn.Module, rate: float, embedding_rate: float) -> None:
+    def __init__(self, network: nn.Module, rate: float, sparse_rate: float | None = None) -> None:
         tables = [m.weight for m in network.modules() if isinstance(m, nn.Embedding) and m.sparse]
         dense = [p for p in network.parameters() if all(p is not table for table in tables)]
-        self._rates = rate, embedding_rate
+        self._rates = rate, sparse_rate or rate
         self.parts: list[torch.optim.Optimizer] = [torch.optim.Adam(dense, fused=True)]
         self.parts += [torch.optim.SparseAdam(tables)] if tables else []
 

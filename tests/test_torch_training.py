@@ -11,7 +11,7 @@ from obverse.torch_training import Adam, seeded, shuffled_batches, train
 def run(checkpoint=None, stop_at=None, scores=(1, 3, 2, 0), keep_best=None):
     with seeded(0):
         network = nn.Sequential(nn.Embedding(9, 4, sparse=True), nn.Dropout(), nn.Linear(4, 1))
-    optimiser, weights = Adam(network, 0.1, 0.1), {}
+    optimiser, weights = Adam(network, 0.1), {}
 
     def epoch(index, rng):
         if index == stop_at:

@@ -1,1 +1,1 @@
-"""Counterfactuals as offsets in embedding space, and the solver that trains on them."""
+"""Counterfactuals as offsets in embedding space."""

@@ -52,7 +52,7 @@ def test_one_long_cell_does_not_widen_every_other(values):
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=30), st.integers(1, 12))
 def test_chosen_rows_are_distinct_and_as_even_as_the_classes_allow(labels, k):
     labels = np.array(labels)
-    rows = choose_rows(np.random.default_rng(0).random((len(labels), 3)), labels, k)
+    rows = choose_rows(np.random.default_rng(0).random((len(labels), 3)), labels, k, 0)
     assert len(set(rows)) == len(rows) == min(k, len(labels))
     taken, sizes = (np.bincount(some, minlength=4) for some in (labels[rows], labels))
     assert ((taken == sizes) | (taken >= taken.max() - 1)).all()

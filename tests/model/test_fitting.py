@@ -90,7 +90,7 @@ def test_users_get_the_method_that_the_studies_measure():
     every = np.concatenate([labels, pairs.label, pairs.revised_label])
     scenario = Scenario("", every, np.arange(n), n + np.arange(16), n + 16 + np.arange(16), {})
     method, recipe = Recommended().fit(vectors, labels, pairs), methods.METHODS["recommended"]
-    trial = methods.SeedRun(scenario, 0, np.arange(16), (method.shift(0, 1), method.shift(1, 0)))
+    trial = methods.MethodRun(scenario, 0, np.arange(16), (method.shift(0, 1), method.shift(1, 0)))
     rows = np.concatenate([vectors, pairs.original, pairs.revised])
     weights, intercepts, _ = solve(rows, every, [recipe.rows(trial)], [recipe.grid(n, 16)]).best()
     np.testing.assert_allclose(head.weights[1], weights[0], atol=5e-3)

@@ -1,7 +1,6 @@
 """The baselines that train against an adversary: VAT and LexicalAT."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -12,10 +11,8 @@ from obverse.research.dca.paradigms.substitution import WordContexts
 from obverse.research.dca.predictors.predictor import Objective, Predictor
 from obverse.research.dca.vocabulary import PADDING, Sentence, Vocabulary
 from obverse.research.settings.dca_methods import RELATIONS
+from obverse.research.settings.diffusion import LexicalSettings
 from obverse.torch_training import Adam, seeded
-
-if TYPE_CHECKING:
-    from obverse.research.settings.diffusion import LexicalSettings
 
 _PROBE_NORM = 0.1
 _BASELINE_DECAY = 0.9
@@ -75,7 +72,7 @@ class LexicalAdversary(Objective):
         self,
         vocabulary: Vocabulary,
         relatives: Mapping[str, Lexicon],
-        settings: "LexicalSettings",
+        settings: LexicalSettings,
         seed: int,
     ) -> None:
         super().__init__()
@@ -88,7 +85,7 @@ class LexicalAdversary(Objective):
             )
         self.register_buffer("steps", torch.tensor(0))
         self.register_buffer("baseline", torch.tensor(0.0))
-        self.optimisers = [Adam(self.policy, settings.learning_rate, settings.learning_rate)]
+        self.optimisers = [Adam(self.policy, settings.learning_rate)]
 
     def forward(
         self, predictor: Predictor, sentences: Sequence[Sentence], labels: Tensor

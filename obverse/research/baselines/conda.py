@@ -46,12 +46,9 @@ def conda(
             texts = [f"{label_words[row]}: {' '.join(written[row][:_MAX_WORDS])}" for row in batch]
             inputs = tokenizer(texts, padding=True, return_tensors="pt").to(device)
             logits = network(**inputs).logits[inputs.input_ids == tokenizer.mask_token_id]
-            probabilities = (
-                logits.cpu()[:, : len(words)]
-                .masked_fill(not_whole_word, -torch.inf)
-                .softmax(dim=-1)
-            )
-            for (row, place), token in zip(slots, probabilities.multinomial(1)[:, 0], strict=True):
+            logits = logits.cpu()[:, : len(words)].masked_fill(not_whole_word, -torch.inf)
+            tokens = logits.softmax(dim=-1).multinomial(1)[:, 0]
+            for (row, place), token in zip(slots, tokens, strict=True):
                 written[row][place] = words[token].strip().lower()
             counter.update(len(batch))
     return written

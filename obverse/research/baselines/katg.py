@@ -5,7 +5,6 @@ The abstract names the parts, and none of their equations. docs/dca.md says whic
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -16,10 +15,8 @@ from torch.nn import functional
 from obverse.research.dca.bidirectional import read_both_ways
 from obverse.research.dca.predictors.predictor import Labelled, Objective, Predictor
 from obverse.research.dca.vocabulary import Sentence
+from obverse.research.settings.diffusion import KatgSettings
 from obverse.torch_training import Adam, seeded
-
-if TYPE_CHECKING:
-    from obverse.research.settings.diffusion import KatgSettings
 
 _SMOOTHING = 5.0  # imagined sentences with each word, so that a rare word is not called biased
 _COUPLINGS = 2
@@ -72,7 +69,7 @@ class Flow(nn.Module):
         return vectors, log_determinant
 
 
-class _Reader(nn.Module):
+class _BiLstm(nn.Module):
     """A BiLSTM that gives a state for each embedded word, and their mean for each sentence."""
 
     def __init__(self, width: int, size: int) -> None:
@@ -91,7 +88,7 @@ class _Generator(nn.Module):
 
     def __init__(self, width: int, size: int, mix: float) -> None:
         super().__init__()
-        self.mix, self.reader, self.flow = mix, _Reader(width, size), Flow(2 * size)
+        self.mix, self.reader, self.flow = mix, _BiLstm(width, size), Flow(2 * size)
         self.query, self.gate = nn.Linear(4 * size, 2 * size), nn.Linear(4 * size, 1)
 
     def forward(
@@ -101,7 +98,7 @@ class _Generator(nn.Module):
         (states, _), (keys, means) = self.reader(embedded, real), self.reader(priors, real_priors)
         # Detached, as the reader could raise the likelihood by making all sentences alike.
         latents, log_determinant = self.flow(means.detach())
-        surprise = (latents.square().sum(dim=1) / 2 - log_determinant).mean() / latents.shape[1]
+        flow_loss = (latents.square().sum(dim=1) / 2 - log_determinant).mean() / latents.shape[1]
 
         def by_sentence(rows: Tensor) -> Tensor:
             return rows.unflatten(0, (len(embedded), -1)).flatten(1, 2)
@@ -118,7 +115,7 @@ class _Generator(nn.Module):
         # The gate only spreads a fixed budget, or it would pass the discriminator by doing nothing.
         spread = self.gate(guided).masked_fill(~real[..., None], -torch.inf).softmax(dim=1)
         share = (self.mix * real.sum(dim=1)[:, None, None] * spread).clamp_max(1)
-        return embedded + share * (borrowed - embedded), surprise
+        return embedded + share * (borrowed - embedded), flow_loss
 
 
 class KeywordAdversary(Objective):
@@ -136,7 +133,7 @@ class KeywordAdversary(Objective):
     """
 
     def __init__(
-        self, training: Labelled, predictor: Predictor, settings: "KatgSettings", seed: int
+        self, training: Labelled, predictor: Predictor, settings: KatgSettings, seed: int
     ) -> None:
         super().__init__()
         self.sentences, self.priors = training[0], settings.priors
@@ -148,10 +145,10 @@ class KeywordAdversary(Objective):
             width = predictor.embed(self.sentences[:1])[0].shape[-1]
             self.generator = _Generator(width, settings.size, settings.mix)
             self.discriminator = nn.ModuleList(
-                [_Reader(width, settings.size), nn.Linear(2 * settings.size, 1)]
+                [_BiLstm(width, settings.size), nn.Linear(2 * settings.size, 1)]
             )
         rate = settings.learning_rate
-        self.optimisers = [Adam(self.generator, rate, rate), Adam(self.discriminator, rate, rate)]
+        self.optimisers = [Adam(self.generator, rate), Adam(self.discriminator, rate)]
 
     def draw_priors(self, labels: Tensor) -> list[Sentence]:
         """The prior sentences of each of `labels`, one label's after another's."""
@@ -165,22 +162,21 @@ class KeywordAdversary(Objective):
         benign = embedded.detach()
         with torch.no_grad():
             priors = predictor.embed(self.draw_priors(labels))
-        blended, surprise = self.generator(benign, real, *priors)
+        blended, flow_loss = self.generator(benign, real, *priors)
         misled = functional.cross_entropy(predictor.classify(blended, real), labels)
-        self.optimisers[0].step(surprise - misled + self._disbelief(blended, real, True))
+        self.optimisers[0].step(flow_loss - misled + self._discriminator_loss(blended, real, True))
         # That step left gradients in the generator's two opponents, which must not follow them.
         for opponent in (predictor.network, self.discriminator):
             opponent.zero_grad()
         blended = blended.detach()
-        self.optimisers[1].step(
-            self._disbelief(benign, real, True) + self._disbelief(blended, real, False)
-        )
+        on_benign = self._discriminator_loss(benign, real, True)
+        self.optimisers[1].step(on_benign + self._discriminator_loss(blended, real, False))
         both = torch.cat([embedded, embedded + (blended - benign)])
         logits = predictor.classify(both, real.repeat(2, 1))
         return functional.cross_entropy(logits, labels.repeat(2))
 
-    def _disbelief(self, embedded: Tensor, real: Tensor, is_benign: bool) -> Tensor:
-        """The discriminator's cross-entropy, if the sentences are to be called benign, or not."""
+    def _discriminator_loss(self, embedded: Tensor, real: Tensor, is_benign: bool) -> Tensor:
+        """The discriminator's cross-entropy, with `is_benign` as every sentence's label."""
         reader, head = self.discriminator
         logits = head(reader(embedded, real)[1]).float()
         return functional.softplus(-logits if is_benign else logits).mean()

@@ -15,13 +15,13 @@ _MAX_TOKENS = 512
 class Rewriter:
     """Answers prompts by greedy decoding, with the sequence-to-sequence `model` on `device`."""
 
-    def __init__(self, model: str, device: str = "cpu") -> None:
+    def __init__(self, model: str, device: str) -> None:
         self.device = device
         self.tokenizer, self.model = load_pretrained("AutoModelForSeq2SeqLM", model, device)
 
     @torch.inference_mode()
     def __call__(self, prompts: Sequence[str], growth: float = 1.3) -> list[str]:
-        """Answer each of `prompts`, in at most `growth` times its batch's length in tokens."""
+        """Answer `prompts`, in at most `growth` times the tokens of a batch's longest prompt."""
         tokens = self.tokenizer(list(prompts), truncation=True, max_length=_MAX_TOKENS).input_ids
         written = [""] * len(prompts)
         with progress("Rewriting", len(prompts), "texts") as counter, mixed_precision(self.device):

@@ -128,17 +128,10 @@ def star_ratings(texts: Sequence[str], labels: Sequence[str], name: str) -> pl.D
     rows = rows.unique("text", keep="first", maintain_order=True)
     rows = rows[np.random.RandomState(_DRAW_SEED).permutation(len(rows))[:_YELP_ROWS]]
     words = [" ".join(treebank_words(text.replace("\\n", " "))) for text in rows["text"]]
-    rows, held_out = (
-        rows.with_columns(text=pl.Series(words)).filter(pl.col("text") != ""),
-        len(rows) // 12,
-    )
-    return _stack(
-        {
-            "train": rows[2 * held_out :],
-            "dev": rows[held_out : 2 * held_out],
-            "test": rows[:held_out],
-        }
-    )
+    held_out = len(rows) // 12
+    rows = rows.with_columns(text=pl.Series(words)).filter(pl.col("text") != "")
+    test, dev, train = rows[:held_out], rows[held_out : 2 * held_out], rows[2 * held_out :]
+    return _stack({"train": train, "dev": dev, "test": test})
 
 
 def yelp5(fetch: FileFetcher) -> pl.DataFrame:

@@ -1,8 +1,6 @@
 """DCA's joint training (Xin et al. 2024, equations 9 to 11)."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -10,16 +8,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from obverse.research.dca.diffusion.denoiser import Denoiser
-from obverse.research.dca.diffusion.generator import Generator
+from obverse.research.dca.diffusion.generator import Draw, Generator
 from obverse.research.dca.diffusion.loss import denoise
 from obverse.research.dca.predictors.lstm import LstmNetwork
 from obverse.research.dca.predictors.predictor import Labelled
 from obverse.research.dca.reward import Discriminator, advantages
 from obverse.research.dca.vocabulary import PADDING
+from obverse.research.settings.diffusion import JointSettings
 from obverse.torch_training import Adam, Curve, share_done, shuffled_batches, train, warm_then_cool
-
-if TYPE_CHECKING:
-    from obverse.research.settings.diffusion import JointSettings
 
 
 def policy_loss(generator: Generator, source: Tensor, samples: Tensor, advantage: Tensor) -> Tensor:
@@ -78,9 +74,9 @@ def triplet_loss(
 def train_jointly(
     generator: Generator,
     discriminator: Discriminator,
-    draw: Callable[[Tensor], Tensor],
+    draw: Draw,
     training: Labelled,
-    settings: "JointSettings",
+    settings: JointSettings,
     checkpoint: Path | None = None,
 ) -> Curve:
     """Minimise Xin et al.'s equation 11: the diffusion, triplet and policy losses together.
@@ -97,21 +93,16 @@ def train_jointly(
         checkpoint: A file to save to and resume from.
     """
     (sentences, labels), denoiser = training, generator.denoiser
-    optimiser = Adam(denoiser, settings.learning_rate, settings.learning_rate)
+    optimiser = Adam(denoiser, settings.learning_rate)
 
     def losses(source: Tensor, batch_labels: Tensor, alpha: float) -> dict[str, Tensor]:
         paradigm, steps = draw(source), generator.draw_steps(len(source))
         result = denoise(denoiser, source, paradigm, steps, generator.settings.swap_weight)
         terms = {"diffusion": result.loss}
         if settings.triplet_weight:
-            terms["triplet"] = settings.triplet_weight * triplet_loss(
-                denoiser,
-                discriminator.original,
-                result.predicted,
-                source,
-                paradigm,
-                settings.margin,
-            )
+            reader, predicted = discriminator.original, result.predicted
+            triplet = triplet_loss(denoiser, reader, predicted, source, paradigm, settings.margin)
+            terms["triplet"] = settings.triplet_weight * triplet
         if settings.reward_weight:
             samples = generator.sample(source, settings.samples, settings.sampling_steps)
             advantage = advantages(discriminator.rewards(samples, batch_labels, alpha))

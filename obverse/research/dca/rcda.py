@@ -28,7 +28,7 @@ def reinforce(
     """
     (sentences, labels), settings = training, substituter.settings.reward
     network, device = substituter.network, substituter.device
-    optimiser = Adam(network, settings.learning_rate, settings.learning_rate)
+    optimiser = Adam(network, settings.learning_rate)
 
     def epoch(index: int, rng: np.random.Generator) -> dict[str, float]:
         batches = shuffled_batches(list(map(len, sentences)), settings.batch_size, rng)

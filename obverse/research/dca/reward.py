@@ -42,7 +42,7 @@ class Discriminator:
 
     def __init__(self, original: LstmNetwork, antonymous: LstmNetwork, rate: float) -> None:
         self.original, self.antonymous = original.requires_grad_(False).eval(), antonymous
-        self.optimiser = Adam(antonymous, rate, rate)
+        self.optimiser = Adam(antonymous, rate)
 
     @torch.no_grad()
     def rewards(self, samples: Tensor, labels: Tensor, alpha: float) -> Tensor:

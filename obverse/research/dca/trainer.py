@@ -1,15 +1,14 @@
 """Trains one seed's networks in order: the LSTM C_o, RCDA, diffusion, and joint training."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
-from torch import Tensor
 
-from obverse.research.dca.diffusion.generator import Generator
+from obverse.research.dca.diffusion.generator import Draw, Generator
 from obverse.research.dca.joint import train_jointly
 from obverse.research.dca.paradigms.candidates import draw_uniformly
 from obverse.research.dca.paradigms.lexicon import Lexicon
@@ -20,18 +19,15 @@ from obverse.research.dca.rcda import reinforce
 from obverse.research.dca.reward import Discriminator
 from obverse.research.dca.vocabulary import Sentence, Vocabulary
 from obverse.research.settings.dca_methods import Ablation
+from obverse.research.settings.diffusion import DiffusionStudy
 from obverse.torch_training import Curve
 
-if TYPE_CHECKING:
-    from obverse.research.settings.diffusion import DiffusionStudy
 
-Draw = Callable[[Tensor], Tensor]
-
-
+@dataclass
 class DcaTrainer:
     """Trains each network when it is first needed, so that DCA's ablations share what they can.
 
-    Args:
+    Attributes:
         study: The study's settings.
         vocabulary: The words that the networks read and write.
         lexicon: Each word's candidate substitutes.
@@ -42,21 +38,15 @@ class DcaTrainer:
         device: Where the networks run.
     """
 
-    def __init__(
-        self,
-        study: "DiffusionStudy",
-        vocabulary: Vocabulary,
-        lexicon: Lexicon,
-        training: Labelled,
-        dev: Labelled,
-        seed: int,
-        checkpoints: Path,
-        device: str = "cpu",
-    ) -> None:
-        self.study, self.vocabulary, self.lexicon = study, vocabulary, lexicon
-        self.training, self.dev, self.seed, self.device = training, dev, seed, device
-        self.checkpoints = checkpoints
-        self._pretrained: dict[str, tuple[Generator, Draw, Curve]] = {}
+    study: DiffusionStudy
+    vocabulary: Vocabulary
+    lexicon: Lexicon
+    training: Labelled
+    dev: Labelled
+    seed: int
+    checkpoints: Path
+    device: str
+    _pretrained: dict[str, tuple[Generator, Draw, Curve]] = field(default_factory=dict, init=False)
 
     def rcda(self) -> tuple[Substituter, dict[str, Curve]]:
         """The rewarded substitution network, and its training curves."""
@@ -128,11 +118,10 @@ class DcaTrainer:
         if paradigms not in self._pretrained:
             sizes = self.study.max_words, self.study.generator
             generator = Generator(self.vocabulary, self.lexicon, *sizes, self.seed, self.device)
-            draw: Draw | None = None
+            draw: Draw = partial(draw_uniformly, generator.candidates)
             if paradigms != "uniform":
                 draw = (self._rewarded if paradigms == "rewarded" else self._substituter)[0].draw
             checkpoint = self._checkpoint(f"generator-{paradigms}")
             curve = generator.fit(self.training[0], checkpoint, draw)
-            draw = draw or partial(draw_uniformly, generator.candidates)
             self._pretrained[paradigms] = generator, draw, curve
         return self._pretrained[paradigms]

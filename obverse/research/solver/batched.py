@@ -17,12 +17,12 @@ from obverse.research.solver.lbfgs import follow
 from obverse.research.solver.loss import FusedLogisticLoss, LogisticLoss
 from obverse.research.solver.training_set import TrainingSet
 
-_WORK_OF_A_CORE = 100_000  # the fewest logits and coefficients that are worth another thread
+_WORK_PER_THREAD = 100_000  # the fewest logits and coefficients that are worth another thread
 
 
 @dataclass(frozen=True)
-class Path:
-    """The regularisation path of each training set: its fit to all its rows at each C.
+class RegularisationPath:
+    """Each training set's fit to all its rows, at each C.
 
     Attributes:
         cs: The values of C, in increasing order.
@@ -67,7 +67,7 @@ def solve(
     cs: Sequence[float],
     folds: int = 4,
     device: str = "cpu",
-) -> Path:
+) -> RegularisationPath:
     """Fit a two-class L2 logistic regression to each training set at each C, and cross-validate it.
 
     Args:
@@ -94,14 +94,14 @@ def solve(
 
     # The kernels use one thread each, so the sets are shared among the cores if they are many.
     work = len(sets) * (folds + 1) * (design.width + len(design.spread))
-    count = min(torch.get_num_threads(), len(sets), work // _WORK_OF_A_CORE)
+    count = min(torch.get_num_threads(), len(sets), work // _WORK_PER_THREAD)
     if count > 1 and _can_use_kernels(slot_table):
         edges = np.linspace(0, len(sets), count + 1).astype(int)
         results = list(on_each_core(fit, starmap(slice, pairwise(edges))))
     else:
         results = [fit(slice(None))]
     fits, accuracy = zip(*results, strict=True)
-    return Path(grid, *design.restore(torch.cat(fits)), np.concatenate(accuracy))
+    return RegularisationPath(grid, *design.restore(torch.cat(fits)), np.concatenate(accuracy))
 
 
 def _can_use_kernels(slot_table: Tensor) -> bool:
@@ -123,10 +123,9 @@ def _fit(
     loss = loss_type(targets, weights, torch.zeros_like(weights))
     penalised = torch.ones_like(design.spread)
     penalised[-1] = 0  # the intercept
-    start = design.spread.new_zeros(len(targets), folds + 1, len(penalised))
     fits, accuracy = [], np.zeros((len(targets), len(grid)))
     sizes, penalties = held_out.sum(dim=-1).cpu().numpy(), (penalised / c for c in grid)
-    for index, coefficients in enumerate(follow(design, loss, penalties, design.spread, start)):
+    for index, coefficients in enumerate(follow(design, loss, penalties)):
         fits.append(coefficients[:, 0])
         if folds:
             right = (design.forward(coefficients).gather(1, fold_of.long()) > 0) == targets

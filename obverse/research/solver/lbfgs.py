@@ -3,11 +3,11 @@
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import Protocol
 
 import torch
 from torch import Tensor
 
+from obverse.research.solver.design import SharedDesign
 from obverse.research.solver.loss import LogisticLoss
 
 MEMORY = 8
@@ -16,16 +16,6 @@ TOLERANCE = 5e-4
 
 _SEARCH_STEPS = 4
 _SMALL_LOGIT_CHANGE = 0.3  # a step that changes no logit by more ends the line search
-
-
-class Design(Protocol):
-    """The training rows of every problem, as a linear map from coefficients to logits."""
-
-    def forward(self, coefficients: Tensor) -> Tensor:
-        """Map `coefficients` (..., features) to logits (..., rows)."""
-
-    def backward(self, residuals: Tensor) -> Tensor:
-        """The transpose: map `residuals` (..., rows) to a gradient (..., features)."""
 
 
 def _dot(left: Tensor, right: Tensor) -> Tensor:
@@ -76,7 +66,7 @@ def _line_search(
 
 
 def follow(
-    design: Design, rows: LogisticLoss, penalties: Iterable[Tensor], spread: Tensor, start: Tensor
+    design: SharedDesign, loss: LogisticLoss, penalties: Iterable[Tensor]
 ) -> Iterator[Tensor]:
     """Follow a regularisation path: yield the coefficients at each penalty, warm-starting the next.
 
@@ -84,23 +74,20 @@ def follow(
     never evaluated, because near the optimum float32 cannot tell two of its values apart.
 
     Args:
-        design: The training rows.
-        rows: Their loss, holding the logits of `start`. The logits are updated in place, except
-            for the last, short step at each penalty, which saves a matrix product.
+        design: The training rows. Its `spread` gives the Hessian's diagonal, the preconditioner.
+        loss: Their loss, with all logits at 0. They are updated in place, except for the last,
+            short step at each penalty, which saves a matrix product.
         penalties: For each point of the path, the L2 penalty on each feature.
-        spread: Each feature's mean square. With uncorrelated features it gives the Hessian's
-            diagonal, which is the preconditioner.
-        start: The initial coefficients, (..., features), with one problem at each leading index.
     """
-    coefficients = start.clone()
-    curvature = rows.move(torch.zeros_like(start[..., :1]), rows.logits)
-    slope = design.backward(rows.residuals)
+    coefficients = design.spread.new_zeros(*loss.logits.shape[:2], len(design.spread))
+    curvature = loss.move(torch.zeros_like(coefficients[..., :1]), loss.logits)
+    slope = design.backward(loss.residuals)
     for penalty in penalties:
         history: deque[tuple[Tensor, Tensor, Tensor]] = deque(maxlen=MEMORY)
         active = torch.ones_like(curvature, dtype=torch.bool)
         for _ in range(MAX_ITERATIONS):
             gradient = slope.addcmul(penalty, coefficients)
-            diagonal = penalty.addcmul(curvature.clamp_min(1e-12), spread)
+            diagonal = penalty.addcmul(curvature.clamp_min(1e-12), design.spread)
             direction = _direction(gradient, diagonal, history)
             size = coefficients.norm(dim=-1, keepdim=True).clamp_min(1e-3)
             active &= direction.norm(dim=-1, keepdim=True) > TOLERANCE * size
@@ -108,31 +95,14 @@ def follow(
                 break
 
             lengths, curvature = _line_search(
-                rows, design.forward(direction), direction, coefficients, penalty
+                loss, design.forward(direction), direction, coefficients, penalty
             )
             step, last_slope = lengths * direction, slope
             coefficients += step
-            slope = design.backward(rows.residuals)
+            slope = design.backward(loss.residuals)
             change = (slope - last_slope).addcmul_(penalty, step)
             history.append((step, change, _inverse(_dot(step, change))))
         else:
             count = int(active.sum())
             warnings.warn(f"{count} logistic regressions did not converge.", stacklevel=2)
         yield coefficients + direction * ~active
-
-
-def minimise(
-    design: Design, targets: Tensor, weights: Tensor, penalty: Tensor, spread: Tensor, start: Tensor
-) -> Tensor:
-    """The coefficients that `follow` finds at one penalty.
-
-    Args:
-        design: The training rows.
-        targets: Each row's label, 0 or 1.
-        weights: Each row's weight in each problem.
-        penalty: The L2 penalty on each feature.
-        spread: Each feature's mean square.
-        start: The initial coefficients.
-    """
-    loss = LogisticLoss(targets, weights, design.forward(start))
-    return next(follow(design, loss, [penalty], spread, start))

@@ -50,7 +50,7 @@ def test_pairs_are_drawn_from_the_rows_that_have_one(tmp_path, pool):
     ):
         assert " ".join(LEXICON.get(word, [word])[0] for word in old.split()) == new
     vectors, offsets, scores = (tmp_path / name for name in ("vectors", "offsets", "scores"))
-    embed(study, file, vectors, "cpu", "auto")
+    embed(study, file, vectors, "cpu", "auto", tmp_path / "kept")
     fit_offsets(study, vectors, offsets)
     train_classifiers(study, SETTINGS.solver, vectors, offsets, scores, "cpu")
     assert set(pl.read_parquet(scores / "runs.parquet")["metric"]) == {"id", "c"}
@@ -67,4 +67,4 @@ def test_pairs_are_drawn_from_the_rows_that_have_one(tmp_path, pool):
 def test_what_needs_more_says_so_before_any_encoding(tmp_path, names, changes, message):
     study = study_of(encoders=[str(tmp_path / "never loaded")], **changes)
     with pytest.raises(ObverseError, match=message):
-        embed(study, fetched(tmp_path, names), tmp_path / "vectors", "cpu", "auto")
+        embed(study, fetched(tmp_path, names), tmp_path / "vectors", "cpu", "auto", tmp_path)

@@ -119,7 +119,7 @@ def test_the_policy_loss_draws_the_generator_to_the_sample_with_the_advantage():
     options = VOCABULARY.encode([[*words[:3], word] for word in MIXED["good"]]).expand(8, -1, -1)
     for favoured, word in enumerate(MIXED["good"]):
         model, advantage = copy.deepcopy(start), torch.eye(2)[favoured].expand(8, -1)
-        optimiser = Adam(model.denoiser, 0.01, 0.01)
+        optimiser = Adam(model.denoiser, 0.01)
         with seeded(0):
             for _ in range(15):
                 optimiser.step(policy_loss(model, source, options, advantage))
@@ -140,7 +140,7 @@ def test_the_triplet_loss_draws_the_generator_from_the_original_to_the_paradigm(
 
     assert loss(model.denoiser.embedding(source)).item() == pytest.approx(1, abs=0.01)
     assert loss(model.denoiser.embedding(paradigm)) < 0.1
-    optimiser = Adam(model.denoiser, 0.01, 0.01)
+    optimiser = Adam(model.denoiser, 0.01)
     with seeded(0):
         before = loss(guess()).item()
         for _ in range(30):

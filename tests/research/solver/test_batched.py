@@ -9,9 +9,7 @@ from sklearn.model_selection import StratifiedKFold
 from obverse.encoding.fast import kernels
 from obverse.research.solver import batched as solver
 from obverse.research.solver.batched import solve, stratified_folds
-from obverse.research.solver.design import SharedDesign
-from obverse.research.solver.lbfgs import minimise
-from obverse.research.studies.offsets.methods import METHODS, SeedRun
+from obverse.research.studies.offsets.methods import METHODS, MethodRun
 from obverse.research.studies.offsets.scenarios import Scenario
 from tests.samples import needs_cuda
 
@@ -31,13 +29,13 @@ def problem(name, seeds=3):
     scenario = Scenario("", labels, rows, rows, N + rows, {}, {"extra": 2 * N + rows})
     recipe, sets = METHODS[name], []
     for seed in range(seeds):
-        run = SeedRun(scenario, seed, scenario.draw(16, seed))
+        run = MethodRun(scenario, seed, scenario.draw(16, seed))
         if recipe.method:
             pairs = [
                 part[side] for side in (run.original, run.revised) for part in (vectors, labels)
             ]
             method = recipe.method(seed, None).fit(vectors[rows], labels[rows], pairs)
-            run = SeedRun(scenario, seed, run.draw, (method.shift(0, 1), method.shift(1, 0)))
+            run = MethodRun(scenario, seed, run.draw, (method.shift(0, 1), method.shift(1, 0)))
         sets.append(recipe.rows(run))
     return vectors, labels, sets
 
@@ -108,7 +106,7 @@ def test_cuda_agrees_with_the_cpu():
 @pytest.mark.parametrize("name", ["paired", "mean_offset_regression", "recommended"])
 def test_the_kernels_on_several_cores_agree_with_torch_alone(name, monkeypatch):
     data = problem(name, seeds=5)
-    monkeypatch.setattr(solver, "_WORK_OF_A_CORE", 1)
+    monkeypatch.setattr(solver, "_WORK_PER_THREAD", 1)
     cores = torch.get_num_threads()
     torch.set_num_threads(2)
     shared = solve(*data, CS[:4])
@@ -117,18 +115,6 @@ def test_the_kernels_on_several_cores_agree_with_torch_alone(name, monkeypatch):
     plain = solve(*data, CS[:4])
     assert np.linalg.norm(shared.weights - plain.weights) < 1e-3 * np.linalg.norm(plain.weights)
     np.testing.assert_allclose(shared.accuracy, plain.accuracy, atol=0.01)
-
-
-def test_one_penalty_from_any_start_reaches_the_same_optimum():
-    vectors, labels, sets = problem("original", seeds=1)
-    design = SharedDesign(vectors, labels, sets, "cpu")
-    targets = torch.zeros(1, 1, design.width)
-    targets[0, 0, design.slots[0]] = torch.tensor(sets[0].labels(labels)).float()
-    penalty = torch.tensor([1.0] * SIZE + [0.0])
-    start = torch.linspace(-3, 3, SIZE + 1)[None, None]
-    found = minimise(design, targets, torch.ones_like(targets), penalty, design.spread, start)
-    exact = solve(vectors, labels, sets, [1.0]).weights
-    assert np.linalg.norm(design.restore(found)[0] - exact) < 1e-3 * np.linalg.norm(exact)
 
 
 @pytest.mark.parametrize("dtype", [np.int64, np.float16])

@@ -91,6 +91,7 @@ def test_the_editor_is_never_told_a_test_label(project, settings):
     [first], [second] = (editor_sentences(study, one, "cpu") for one in (rows, swapped))
     assert first.drop("label").equals(second.drop("label"))
     assert (first["generated"] != first["text"]).all()
+    assert (first["generated"] != "").all()
 
 
 def test_automatic_and_clustered_pairs_are_methods_of_an_offsets_study(
@@ -98,7 +99,7 @@ def test_automatic_and_clustered_pairs_are_methods_of_an_offsets_study(
 ):
     monkeypatch.setattr("obverse.editing.masked.loading.DEFAULT_MASKED_MODEL", TINY_BERT)
     study, (vectors, offsets) = settings.studies.offsets["imdb"], (tmp_path / "v", tmp_path / "o")
-    embed(study, project / "corpus.parquet", vectors, "cpu", "auto")
+    embed(study, project / "corpus.parquet", vectors, "cpu", "auto", tmp_path / "kept")
     fit_offsets(study, vectors, offsets)
     train_classifiers(study, settings.solver, vectors, offsets, tmp_path / "scores", "cpu")
     rows = pl.read_parquet(vectors / "rows.parquet")

@@ -46,7 +46,7 @@ def scenarios(folder, study, **changes):
 @pytest.mark.parametrize("pool", [None, 20])
 def test_a_draw_is_balanced_and_of_true_pairs(settings, tmp_path, pool):
     rows, [scenario] = scenarios(tmp_path, settings.studies.offsets["imdb"], pair_pool=pool)
-    run = methods.SeedRun(scenario, 1, scenario.draw(8, 1))
+    run = methods.MethodRun(scenario, 1, scenario.draw(8, 1))
     assert scenario.labels[methods.paired(run).rows].tolist() == [1] * 4 + [0] * 8 + [1] * 4
     revisions = dict(corpus()["text", "revised"].rows())
     assert [revisions[text] for text in rows["text"][run.original]] == rows["text"][
@@ -60,7 +60,7 @@ def test_a_draw_is_balanced_and_of_true_pairs(settings, tmp_path, pool):
 
 def test_weighted_gives_the_originals_the_weight_of_the_revisions(settings, tmp_path):
     _, [scenario] = scenarios(tmp_path, settings.studies.offsets["imdb"])
-    rows = methods.weighted(methods.SeedRun(scenario, 0, scenario.draw(8, 0)))
+    rows = methods.weighted(methods.MethodRun(scenario, 0, scenario.draw(8, 0)))
     assert (rows.weights[:48].sum(), rows.weights[48:].sum()) == pytest.approx((8, 8))
 
 
@@ -94,7 +94,7 @@ def test_the_paper_preset_runs_every_method_and_is_reported_beside_the_paper(pro
     pl.concat([rows, *copies]).write_parquet(tmp_path / "full.parquet")
     vectors, offsets, scores, tables = (tmp_path / name for name in ("v", "o", "s", "imdb"))
     fetch_corpus(settings.corpora["imdb"], tmp_path, tmp_path / "corpus.parquet")
-    embed(study, tmp_path / "corpus.parquet", vectors, "cpu", "float32")
+    embed(study, tmp_path / "corpus.parquet", vectors, "cpu", "float32", tmp_path / "kept")
     fit_offsets(study, vectors, offsets)
     train_classifiers(study, settings.solver, vectors, offsets, scores, "cpu")
     evaluate(scores, tables, tmp_path / "metrics.json", tmp_path / "plot.csv")

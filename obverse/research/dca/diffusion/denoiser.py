@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -11,9 +10,7 @@ from obverse.hardware import wants_fast_cuda
 from obverse.research.dca.diffusion.cuda_graphs import Stack, replayed
 from obverse.research.dca.diffusion.schedule import sqrt_schedule
 from obverse.research.dca.vocabulary import PADDING, SEPARATOR
-
-if TYPE_CHECKING:
-    from obverse.research.settings.diffusion import GeneratorSettings
+from obverse.research.settings.diffusion import GeneratorSettings
 
 
 class Denoiser(nn.Module):
@@ -31,7 +28,7 @@ class Denoiser(nn.Module):
 
     alpha_bar: Tensor
 
-    def __init__(self, words: int, max_words: int, settings: "GeneratorSettings") -> None:
+    def __init__(self, words: int, max_words: int, settings: GeneratorSettings) -> None:
         super().__init__()
         size, width = settings.embedding_size, settings.width
         self.aligned = settings.aligned

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -18,6 +17,7 @@ from obverse.research.dca.diffusion.schedule import draw_steps, sampling_steps
 from obverse.research.dca.paradigms.candidates import candidate_table, draw_uniformly
 from obverse.research.dca.paradigms.lexicon import Lexicon
 from obverse.research.dca.vocabulary import Sentence, Vocabulary
+from obverse.research.settings.diffusion import GeneratorSettings
 from obverse.torch_training import (
     Adam,
     Curve,
@@ -28,8 +28,8 @@ from obverse.torch_training import (
     warm_then_cool,
 )
 
-if TYPE_CHECKING:
-    from obverse.research.settings.diffusion import GeneratorSettings
+Draw = Callable[[Tensor], Tensor]
+"""Turns a batch of word indices into paradigms."""
 
 _WORDS_IN_A_SAMPLING_BATCH = 2048
 
@@ -51,7 +51,7 @@ class Generator:
         vocabulary: Vocabulary,
         lexicon: Lexicon,
         max_words: int,
-        settings: "GeneratorSettings",
+        settings: GeneratorSettings,
         seed: int,
         device: str = "cpu",
     ) -> None:
@@ -65,15 +65,14 @@ class Generator:
         self,
         sentences: Sequence[Sentence],
         checkpoint: Path | None = None,
-        draw: Callable[[Tensor], Tensor] | None = None,
+        draw: Draw | None = None,
     ) -> Curve:
         """Train on paradigms that are drawn afresh in every epoch, and return the curve.
 
         Args:
             sentences: The training sentences.
             checkpoint: A file to save to and resume from.
-            draw: Turns a batch of word indices into paradigms. By default, every candidate is
-                equally likely.
+            draw: Gives the paradigms. By default, every candidate is equally likely.
         """
         settings = self.settings
         sentences = [sentence[: self.max_words] for sentence in sentences]
@@ -100,13 +99,13 @@ class Generator:
             )
 
     def generate(
-        self, sentences: Sequence[Sentence], sampling: int, copy: int = 0
+        self, sentences: Sequence[Sentence], step_count: int, copy: int = 0
     ) -> list[list[str]]:
         """Sample one rewriting of each sentence. Words past `max_words` stay as they are.
 
         Args:
             sentences: The originals.
-            sampling: The number of DDIM steps.
+            step_count: The number of DDIM steps.
             copy: Seeds the noise, so that another number gives other samples.
         """
         truncated = [sentence[: self.max_words] for sentence in sentences]
@@ -118,28 +117,27 @@ class Generator:
             progress("Generating", len(truncated), "sentences") as counter,
         ):
             for batch in token_batches(list(map(len, truncated)), _WORDS_IN_A_SAMPLING_BATCH):
-                samples = self.sample(
-                    self.indices([truncated[row] for row in batch]), 1, sampling, radii
-                )
+                source = self.indices([truncated[row] for row in batch])
+                samples = self.sample(source, 1, step_count, radii)
                 for row, words in zip(batch, samples[:, 0].tolist(), strict=True):
                     written[row][: self.max_words] = self.vocabulary.decode(words, truncated[row])
                 counter.update(len(batch))
         return written
 
     def sample(
-        self, source: Tensor, count: int, sampling: int, radii: Tensor | None = None
+        self, source: Tensor, count: int, step_count: int, radii: Tensor | None = None
     ) -> Tensor:
         """Sample rewritings as word indices, in the shape (batch, count, words).
 
         Args:
             source: The originals' word indices, as (batch, words).
             count: The number of samples of each original.
-            sampling: The number of DDIM steps.
+            step_count: The number of DDIM steps.
             radii: From `word_radii`. They speed up the search, and do not change its result.
         """
         repeated = source.repeat_interleave(count, dim=0)
         noise = torch.randn(*repeated.shape, self.settings.embedding_size).to(self.device)
-        steps = sampling_steps(sampling, self.settings.steps)
+        steps = sampling_steps(step_count, self.settings.steps)
         candidates = self.candidates if self.settings.snap_to == "candidates" else None
         words = sample(self.denoiser.eval(), repeated, noise, steps, radii, candidates)
         return words.view(len(source), count, -1)

@@ -74,7 +74,7 @@ def sample(
     noise: Tensor,
     steps: Sequence[int],
     radii: Tensor | None,
-    candidates: Tensor | None = None,
+    candidates: Tensor | None,
 ) -> Tensor:
     """Denoise pure noise into the word indices of a rewriting of each source.
 
@@ -88,6 +88,7 @@ def sample(
             candidates.
     """
     table, real = denoiser.embedding.weight, source != PADDING
+    radii = table.new_zeros(len(table)) if radii is None else radii
     noisy, words = noise, source.clone()
     for step, following in pairwise(steps):
         clean = denoiser(noisy, source.new_full((len(source),), step), source)[real]
@@ -95,8 +96,6 @@ def sample(
             choices = torch.cat([source[real][:, None], candidates[source[real]]], dim=1)
             words[real] = snap_among(clean, choices, table)
         else:
-            words[real] = snap(
-                clean, words[real], table, table.new_zeros(len(table)) if radii is None else radii
-            )
+            words[real] = snap(clean, words[real], table, radii)
         noisy = ddim_step(noisy, table[words], *denoiser.alpha_bar[[step, following]])
     return words

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -14,10 +13,8 @@ from obverse.research.dca.bidirectional import read_both_ways
 from obverse.research.dca.paradigms.candidates import candidate_table, filled
 from obverse.research.dca.paradigms.lexicon import Lexicon
 from obverse.research.dca.vocabulary import PADDING, Sentence, Vocabulary
+from obverse.research.settings.diffusion import SubstitutionSettings
 from obverse.torch_training import Adam, Curve, seeded, shuffled_batches, train
-
-if TYPE_CHECKING:
-    from obverse.research.settings.diffusion import SubstitutionSettings
 
 _WORDS_IN_A_BATCH = 4096
 _PRIOR_LOGIT = -6.0  # few words are candidates of any one position
@@ -88,17 +85,11 @@ class SubstitutionNetwork(nn.Module):
             Their word indices (batch, count, words), and their log-probabilities (batch, count).
         """
         log_probabilities = self(source)
-        gumbel = (
-            -torch.rand(len(source), count, *log_probabilities.shape[1:])
-            .to(source.device)
-            .log()
-            .neg()
-            .log()
-        )
+        uniform = torch.rand(len(source), count, *log_probabilities.shape[1:]).to(source.device)
+        gumbel = -uniform.log().neg().log()
         slots = (log_probabilities.detach()[:, None] + gumbel).argmax(dim=-1).mT
-        return self.table[source].gather(-1, slots).mT, log_probabilities.gather(-1, slots).sum(
-            dim=1
-        )
+        words = self.table[source].gather(-1, slots).mT
+        return words, log_probabilities.gather(-1, slots).sum(dim=1)
 
 
 class Substituter:
@@ -118,7 +109,7 @@ class Substituter:
         self,
         vocabulary: Vocabulary,
         lexicon: Lexicon,
-        settings: "SubstitutionSettings",
+        settings: SubstitutionSettings,
         seed: int,
         device: str = "cpu",
     ) -> None:
@@ -130,7 +121,7 @@ class Substituter:
     def fit(self, sentences: Sequence[Sentence], checkpoint: Path | None = None) -> Curve:
         """Learn the candidates of each word in `sentences`, resuming from `checkpoint` if any."""
         settings = self.settings
-        optimiser = Adam(self.network, settings.learning_rate, settings.learning_rate)
+        optimiser = Adam(self.network, settings.learning_rate)
 
         def epoch(_: int, rng: np.random.Generator) -> dict[str, float]:
             batches = shuffled_batches(list(map(len, sentences)), settings.batch_size, rng)

@@ -1,7 +1,6 @@
 """A pretrained transformer, such as BERT-base or BERT-large, as a predictor."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from torch import Tensor, nn
 
@@ -10,10 +9,8 @@ from obverse.encoding.pretrained import load_pretrained
 from obverse.errors import ObverseError
 from obverse.research.dca.predictors.predictor import Predictor
 from obverse.research.dca.vocabulary import Sentence
+from obverse.research.settings.diffusion import BertSettings
 from obverse.torch_training import seeded, warm_then_cool
-
-if TYPE_CHECKING:
-    from obverse.research.settings.diffusion import BertSettings
 
 
 class BertPredictor(Predictor):
@@ -28,7 +25,7 @@ class BertPredictor(Predictor):
     """
 
     def __init__(
-        self, model: str, classes: int, settings: "BertSettings", seed: int, device: str = "cpu"
+        self, model: str, classes: int, settings: BertSettings, seed: int, device: str = "cpu"
     ) -> None:
         super().__init__(classes, settings, seed, device)
         self.title, self._decay = f"Training {short_name(model)}", settings.decay

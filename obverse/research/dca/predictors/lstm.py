@@ -1,17 +1,14 @@
 """The LSTM predictor of RCDA (Chen et al. 2021), which Xin et al. reuse."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
 
 from obverse.research.dca.predictors.predictor import Predictor
 from obverse.research.dca.vocabulary import PADDING, UNKNOWN, Sentence, Vocabulary
+from obverse.research.settings.diffusion import PredictorSettings
 from obverse.torch_training import seeded
-
-if TYPE_CHECKING:
-    from obverse.research.settings.diffusion import PredictorSettings
 
 
 class LstmNetwork(nn.Module):
@@ -24,7 +21,7 @@ class LstmNetwork(nn.Module):
         rcda_embeddings: As in `PredictorSettings`.
     """
 
-    def __init__(self, words: int, classes: int, size: int, rcda_embeddings: bool = False) -> None:
+    def __init__(self, words: int, classes: int, size: int, rcda_embeddings: bool) -> None:
         super().__init__()
         self.classes = classes
         self.embedding = nn.Embedding(words, size, sparse=not rcda_embeddings)
@@ -64,7 +61,7 @@ class LstmPredictor(Predictor):
         self,
         vocabulary: Vocabulary,
         classes: int,
-        settings: "PredictorSettings",
+        settings: PredictorSettings,
         seed: int,
         device: str = "cpu",
     ) -> None:

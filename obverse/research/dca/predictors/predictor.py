@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -14,10 +13,8 @@ from obverse.encoding.batches import token_batches
 from obverse.encoding.pretrained import mixed_precision
 from obverse.research.dca.predictors.records import Records
 from obverse.research.dca.vocabulary import Sentence
+from obverse.research.settings.diffusion import Schedule
 from obverse.torch_training import Adam, Curve, share_done, shuffled_batches, train
-
-if TYPE_CHECKING:
-    from obverse.research.settings.diffusion import Schedule
 
 Labelled = tuple[Sequence[Sentence], NDArray[np.int64]]
 
@@ -56,7 +53,7 @@ class Predictor(ABC):
     records: Records
     title: str
 
-    def __init__(self, classes: int, settings: "Schedule", seed: int, device: str) -> None:
+    def __init__(self, classes: int, settings: Schedule, seed: int, device: str) -> None:
         self.classes, self.settings, self.seed, self.device = classes, settings, seed, device
 
     @abstractmethod
@@ -96,7 +93,7 @@ class Predictor(ABC):
                 They come without labels, and do not affect the training.
         """
         versions, labels, settings = [training[0], *copies], training[1], self.settings
-        optimiser = Adam(self.network, settings.learning_rate, settings.learning_rate)
+        optimiser = Adam(self.network, settings.learning_rate)
         criterion = (objective or Objective()).to(self.device)
         saved = nn.ModuleList([self.network, criterion])
         if watched:

@@ -1,4 +1,4 @@
-"""What a predictor said of some sentences, in each epoch that set a record on the dev set."""
+"""A predictor's probabilities for some sentences, in each epoch that set a dev set record."""
 
 from collections.abc import Callable
 

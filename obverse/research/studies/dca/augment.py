@@ -15,13 +15,14 @@ from obverse.research.baselines.rules import dsa, synda
 from obverse.research.corpora.treebank import treebank_words
 from obverse.research.dca.paradigms.candidates import rewrite_uniformly
 from obverse.research.dca.paradigms.lexicon import Lexicon
-from obverse.research.settings.dca_methods import RELATIONS
+from obverse.research.settings.dca_methods import AUGMENTERS, RELATIONS
 from obverse.research.settings.diffusion import DiffusionStudy
 from obverse.research.studies.dca.sentences import (
     WRITTEN,
     class_count,
     labels_of,
     read_sentences,
+    sample_rows,
     words_of,
     written_table,
 )
@@ -108,9 +109,8 @@ class Baselines:
 
     def _sample_rows(self, count: int | None) -> pl.DataFrame:
         """`count` random training rows and a few dev rows, for a model too slow to rewrite all."""
-        chosen = np.sort(np.random.RandomState(0).permutation(len(self.train))[:count])
         dev = self.rows.filter(split="dev").head(_DEV_ROWS_OF_A_SLOW_MODEL)
-        return pl.concat([self.train[chosen], dev])
+        return pl.concat([sample_rows(self.train, count), dev])
 
 
 def augment(study: DiffusionStudy, corpus: Path, out: Path, device: Device) -> None:
@@ -124,16 +124,9 @@ def augment(study: DiffusionStudy, corpus: Path, out: Path, device: Device) -> N
     """
     sentences = read_sentences(corpus)
     baselines = Baselines(study, sentences, choose_device(device))
-    methods = {
-        "synda": baselines.synda,
-        "dsa": baselines.dsa,
-        "agc": baselines.agc,
-        "conda": baselines.conda,
-        "back_translation": baselines.back_translation,
-    }
     tables = [pl.DataFrame(schema=WRITTEN)]
-    for method in filter(methods.__contains__, study.methods):
-        rows, rewrite = methods[method]()
+    for method in (name for name in study.methods if name in (*AUGMENTERS, "dsa")):
+        rows, rewrite = getattr(baselines, method)()
         for seed in range(study.seeds):
             tables.append(written_table(rows, rewrite(np.random.default_rng(seed)), method, seed))
     if "editor" in study.methods:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -74,10 +75,9 @@ def generate(
         (folder / "vocabulary.json").write_text(json.dumps(vocabulary.words))
         for name in ("sentences", "curves", "runs"):
             joined(parts, name).write_parquet(folder / f"{name}.parquet")
-        for file in (
-            file for part in parts for file in part.iterdir() if file.suffix == ".safetensors"
-        ):
-            (folder / file.name).write_bytes(file.read_bytes())
+        for file in chain.from_iterable(part.iterdir() for part in parts):
+            if file.suffix == ".safetensors":
+                (folder / file.name).write_bytes(file.read_bytes())
 
 
 def _write_seed(trainer: DcaTrainer, rows: pl.DataFrame, coverage: float, folder: Path) -> None:

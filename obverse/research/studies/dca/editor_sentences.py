@@ -9,6 +9,7 @@ from obverse.editing.drafter import Flip, flip_texts
 from obverse.editing.masked.editor import Effort, MaskedEditor
 from obverse.editing.masked.loading import make_editor
 from obverse.hardware import Device, choose_device
+from obverse.records import Example
 from obverse.research.dca.dual_rule import opposite
 from obverse.research.dca.predictors.lstm import LstmPredictor
 from obverse.research.dca.vocabulary import Vocabulary
@@ -21,7 +22,6 @@ from obverse.research.studies.dca.sentences import (
     written_table,
 )
 from obverse.research.studies.plain_model import plain_model
-from obverse.task import Example
 
 
 class _OppositeDrafter:
@@ -75,6 +75,6 @@ def editor_sentences(
         # A neutral sentence is its own opposite.
         new = [c for c in dict.fromkeys(cases) if c not in edited and 2 * c[1] != classes - 1]
         flips = flip_texts(drafter, [text for text, _ in new], [label for _, label in new])
-        edited.update(zip(new, (flip.revised for flip in flips), strict=True))
+        edited.update(zip(new, (str(flip.revised) for flip in flips), strict=True))
         written = [edited.get(case, case[0]).split() for case in cases]
         yield written_table(table, written, "editor", seed)

@@ -28,18 +28,22 @@ from obverse.torch_training import Curve
 _CONTROL_SEEDS = 1_000_000
 
 
-class Outcome(NamedTuple):
-    """What one trained predictor gives.
+class Probabilities(NamedTuple):
+    """A predictor's class probabilities, or those of two that the dual rule has joined.
 
     Attributes:
-        dev: The class probabilities of the dev rows.
-        test: Those of the test rows.
-        curve: Each epoch's loss and dev accuracy.
+        dev: For the dev rows.
+        test: For the test rows.
+        test_selected: The same in the epoch that `selected_on_test` picks, for the biased metric.
     """
 
     dev: NDArray[np.float32]
     test: NDArray[np.float32]
-    curve: Curve
+    test_selected: NDArray[np.float32]
+
+    def mirrored(self) -> "Probabilities":
+        """The same with the classes in reverse order."""
+        return Probabilities(*(part[:, ::-1] for part in self))
 
 
 @dataclass
@@ -54,8 +58,6 @@ class Predictors:
         relatives: For each WordNet relation, the words that LexicalAT may swap in.
         checkpoints: The folder to save to and resume from.
         device: Where the predictors run.
-        selected: For each method that has been trained, the test probabilities that
-            `selected_on_test` picks. They serve the biased metric alone.
     """
 
     study: DiffusionStudy
@@ -69,9 +71,8 @@ class Predictors:
     def __post_init__(self) -> None:
         self.originals = self.sentences.filter(method="original")
         self.classes = class_count(self.originals)
-        self.selected: dict[str, NDArray[np.float32]] = {}
 
-    def outcome(self, method: str) -> Outcome:
+    def train(self, method: str) -> tuple[Probabilities, Curve]:
         """Train the only predictor of `method`, or the second one if it is a dual method."""
         if method in ("original", "ensemble_control", *ADVERSARIES):
             return self._fit(method, self.originals)
@@ -84,7 +85,7 @@ class Predictors:
         )
         return self._fit(method, pl.concat([self.originals, added]))
 
-    def _fit(self, method: str, rows: pl.DataFrame) -> Outcome:
+    def _fit(self, method: str, rows: pl.DataFrame) -> tuple[Probabilities, Curve]:
         limit, trains = self.study.max_words, rows.filter(split="train").partition_by("copy")
         first, *copies = (words_of(train["generated"], limit) for train in trains)
         dev, test = (words_of(rows.filter(split=s)["generated"], limit) for s in ("dev", "test"))
@@ -101,10 +102,9 @@ class Predictors:
             self._objective(method, vocabulary, predictor, training),
             watched=test,
         )
-        test_labels = labels_of(rows.filter(split="test"))
         records = predictor.records.stack()
-        self.selected[method] = selected_on_test(records, test_labels)
-        return Outcome(predictor.predict_proba(dev), records[-1], curve)
+        selected = selected_on_test(records, labels_of(rows.filter(split="test")))
+        return Probabilities(predictor.predict_proba(dev), records[-1], selected), curve
 
     def _predictor(self, vocabulary: Vocabulary, seed: int) -> Predictor:
         if self.encoder == "lstm":

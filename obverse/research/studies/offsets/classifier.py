@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from obverse.progress import progress
 from obverse.research.settings.offsets import OffsetStudy, SolverSettings
 from obverse.research.solver.batched import solve
 from obverse.research.studies.offsets.dial import at_chosen_strength
-from obverse.research.studies.offsets.methods import METHODS, StudyMethod, seed_runs
+from obverse.research.studies.offsets.methods import METHODS, StudyMethod, method_runs
 from obverse.research.studies.offsets.scenarios import Scenario, read_scenarios
 from obverse.research.studies.offsets.shifts import read_shifts, read_vectors, shifts_file
 
@@ -41,6 +42,27 @@ def train_classifiers(
         out: The folder to write.
         device: Where the solver runs.
     """
+
+    def fit(
+        scenario: Scenario, name: str, encoder: str, vectors: Vectors, prior: Vectors
+    ) -> Iterator[tuple[Arm, Vectors, Vectors, Vectors]]:
+        """Yield each arm of one method, with its seeds' weights, intercepts and values of C."""
+        method = METHODS[name]
+        for runs in method_runs(study, scenario, name, vectors):
+            k = len(runs[0].draw)
+            arm = partial(Arm.named, encoder, name, k, scenario.variant)
+            if method.method:
+                stored = read_shifts(shifts_file(offsets_folder, arm()))
+                runs = [replace(run, shifts=two) for run, two in zip(runs, stored, strict=True)]
+            grids = _grids(method, solver, study.both_grids, len(scenario.train), k)
+            sets, cs = list(map(method.rows, runs)), [c for grid in grids.values() for c in grid]
+            path = solve(vectors, scenario.labels, sets, cs, solver.folds, device)
+            for variant, grid in grids.items():
+                weights, biases, chosen = path.best(grid)
+                if method.dial:
+                    weights, biases = at_chosen_strength(runs, vectors, prior, weights, biases)
+                yield arm(variant), weights, biases, chosen
+
     about = json.loads((vectors_folder / "about.json").read_bytes())
     # The stand-in for the extra reviews has 2,000 of them, which is no 24k baseline.
     names = [n for n in study.methods if n != "original/24k" or "extra" not in about["stand_ins"]]
@@ -50,23 +72,15 @@ def train_classifiers(
     with progress("Training classifiers", len(jobs) * len(about["encoders"]), "methods") as counter:
         for encoder, vectors, prior in read_vectors(vectors_folder):
             for scenario, name in jobs:
-                fits = _fit(
-                    study, solver, scenario, name, encoder, vectors, prior, offsets_folder, device
-                )
-                for arm, (weights, intercepts, cs) in fits:
+                for arm, weights, intercepts, cs in fit(scenario, name, encoder, vectors, prior):
                     right = {
                         test: (weights @ vectors[rows].T + intercepts[:, None] > 0)
                         == scenario.labels[rows]
                         for test, rows in scenario.tests.items()
                     }
-                    answers += [
-                        (*arm, test, correct.mean(axis=0).tolist())
-                        for test, correct in right.items()
-                    ]
+                    answers += [(*arm, test, right[test].mean(axis=0).tolist()) for test in right]
                     for seed, c in enumerate(cs):
-                        accuracy = {
-                            test: 100 * correct[seed].mean() for test, correct in right.items()
-                        }
+                        accuracy = {test: 100 * right[test][seed].mean() for test in right}
                         records += arm.records(seed, _metrics(accuracy) | {"c": c})
                 counter.update()
     geometry = pl.read_parquet(offsets_folder / "geometry.parquet")
@@ -75,37 +89,6 @@ def train_classifiers(
         table = pl.DataFrame(answers, [*ARM, "test", "right"], orient="row")
         table.write_parquet(folder / "answers.parquet")
         shutil.copyfile(vectors_folder / "about.json", folder / "about.json")
-
-
-def _fit(
-    study: OffsetStudy,
-    solver: SolverSettings,
-    scenario: Scenario,
-    name: str,
-    encoder: str,
-    vectors: Vectors,
-    prior: Vectors,
-    offsets_folder: Path,
-    device: str,
-) -> Iterator[tuple[Arm, tuple[Vectors, Vectors, Vectors]]]:
-    """Yield each arm of one method, with its seeds' weights, intercepts and values of C."""
-    method = METHODS[name]
-    for seeds in seed_runs(study, scenario, name, vectors):
-        k = len(seeds[0].draw)
-        grids = _grids(method, solver, study.both_grids, len(scenario.train), k)
-        if method.method:
-            stored = shifts_file(offsets_folder, Arm.named(encoder, name, k, scenario.variant))
-            seeds = [replace(t, shifts=s) for t, s in zip(seeds, read_shifts(stored), strict=True)]
-        sets, cs = list(map(method.rows, seeds)), [c for grid in grids.values() for c in grid]
-        path = solve(vectors, scenario.labels, sets, cs, solver.folds, device)
-        for variant, grid in grids.items():
-            weights, intercepts, chosen = path.best(grid)
-            if method.dial:
-                weights, intercepts = at_chosen_strength(seeds, vectors, prior, weights, intercepts)
-            yield (
-                Arm.named(encoder, name, k, scenario.variant, variant),
-                (weights, intercepts, chosen),
-            )
 
 
 def _grids(
@@ -128,9 +111,5 @@ def _metrics(accuracy: dict[str, float]) -> dict[str, float]:
         return accuracy
     original, revised, *others = values
     ood = float(np.mean(others))
-    return {
-        "id": original,
-        "cad": revised,
-        "ood": ood,
-        "avg": (original + revised + ood) / 3,
-    } | accuracy
+    headline = {"id": original, "cad": revised, "ood": ood, "avg": (original + revised + ood) / 3}
+    return headline | accuracy

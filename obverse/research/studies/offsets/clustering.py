@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from obverse.offsets.shift import Labels, Vectors
 
 
-def choose_rows(vectors: Vectors, labels: Labels, k: int, seed: int = 0) -> NDArray[np.int64]:
+def choose_rows(vectors: Vectors, labels: Labels, k: int, seed: int) -> NDArray[np.int64]:
     """The indices of k rows that are clear examples of their class, and unlike one another.
 
     The classes take turns. The clearer half of each class is clustered, and the row nearest to each

@@ -8,20 +8,24 @@ from obverse.model.fits import Fits
 from obverse.model.heads import Encoded
 from obverse.model.validation import assign_folds
 from obverse.offsets.dial import Margins, is_plain_sentiment
-from obverse.offsets.shift import VectorPairs, Vectors
+from obverse.offsets.shift import Vectors
 from obverse.records import Pair
-from obverse.research.studies.offsets.methods import SeedRun
+from obverse.research.studies.offsets.methods import MethodRun
 
 
 def at_chosen_strength(
-    runs: Sequence[SeedRun], vectors: Vectors, prior: Vectors, weights: Vectors, intercepts: Vectors
+    runs: Sequence[MethodRun],
+    vectors: Vectors,
+    prior: Vectors,
+    weights: Vectors,
+    intercepts: Vectors,
 ) -> tuple[Vectors, Vectors]:
     """Each seed's weights and intercept, as `obverse train` would have chosen them.
 
     Plain sentiment keeps full strength, so only the other seeds need cross-validation.
 
     Args:
-        runs: The seeds.
+        runs: One for each seed.
         vectors: The study's rows.
         prior: The direction of sentiment.
         weights: Each seed's weights at full strength, from the batched solver.
@@ -30,10 +34,8 @@ def at_chosen_strength(
     weights, intercepts = weights.copy(), intercepts.copy()
     for seed, run in enumerate(runs):
         labels, train, old, new = run.scenario.labels, run.train, run.original, run.revised
-        pairs = VectorPairs(vectors[old], labels[old], vectors[new], labels[new])
-        signed = (vectors @ weights[seed].astype(vectors.dtype) + intercepts[seed]) * (
-            2 * labels - 1
-        )
+        scores = vectors @ weights[seed].astype(vectors.dtype) + intercepts[seed]
+        pairs, signed = run.pairs(vectors), scores * (2 * labels - 1)
         if is_plain_sentiment(pairs, prior, Margins(signed[train], signed[old], signed[new])):
             continue
         # Folds keep equal texts together. A row's index stands for its text.

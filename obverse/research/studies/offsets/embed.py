@@ -4,7 +4,6 @@ import json
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -25,7 +24,7 @@ def embed(
     out: Path,
     device: Device,
     precision: Precision,
-    checkpoints: Path | None = None,
+    checkpoints: Path,
 ) -> None:
     """Write the study's rows, each encoder's vectors for them, and how these were made.
 
@@ -56,11 +55,9 @@ def embed(
         (part / "facts.json").write_text(json.dumps(asdict(encoder.spec) | facts))
 
     makers = {short_name(name): partial(encode, name) for name in study.encoders}
-    with TemporaryDirectory() as scratch, atomic_folder(out) as folder:
-        encoders = {}
-        for name, part in zip(
-            makers, finished_parts(checkpoints or Path(scratch), makers), strict=True
-        ):
+    parts, encoders = finished_parts(checkpoints, makers), {}
+    with atomic_folder(out) as folder:
+        for name, part in zip(makers, parts, strict=True):
             (folder / f"{name}.npz").write_bytes((part / "vectors.npz").read_bytes())
             encoders[name] = json.loads((part / "facts.json").read_bytes())
         sizes = dict(rows.group_by("split", maintain_order=True).len().rows())

@@ -9,7 +9,7 @@ import numpy as np
 
 from obverse.offsets import methods
 from obverse.offsets.direction import Direction, Recommended, fixed_c
-from obverse.offsets.shift import Shift, Vectors
+from obverse.offsets.shift import Shift, VectorPairs, Vectors
 from obverse.research.settings.offsets import OffsetStudy
 from obverse.research.solver.training_set import TrainingSet
 from obverse.research.studies.offsets.clustering import choose_rows
@@ -19,7 +19,7 @@ Shifts = tuple[Shift, Shift]
 
 
 @dataclass(frozen=True)
-class SeedRun:
+class MethodRun:
     """One seed of one method.
 
     Attributes:
@@ -52,13 +52,18 @@ class SeedRun:
         """The rows of the drawn pairs' revisions."""
         return self.scenario.revised[self.draw]
 
+    def pairs(self, vectors: Vectors) -> VectorPairs:
+        """The drawn pairs, from the `vectors` of the study's rows."""
+        labels, old, new = self.scenario.labels, self.original, self.revised
+        return VectorPairs(vectors[old], labels[old], vectors[new], labels[new])
 
-def originals(run: SeedRun) -> TrainingSet:
+
+def originals(run: MethodRun) -> TrainingSet:
     """The run's n training rows, and nothing else."""
     return TrainingSet(run.train)
 
 
-def doubled(run: SeedRun) -> TrainingSet:
+def doubled(run: MethodRun) -> TrainingSet:
     """The run's n training rows, and n random extra reviews if the study has them.
 
     That makes as many rows as an offset method trains on.
@@ -68,26 +73,26 @@ def doubled(run: SeedRun) -> TrainingSet:
     return TrainingSet(np.append(train, more))
 
 
-def with_split(split: str, run: SeedRun, alone: bool = False) -> TrainingSet:
+def with_split(split: str, run: MethodRun, alone: bool = False) -> TrainingSet:
     """The run's training rows and all rows of `split`, or with `alone` only the latter."""
     rows = run.scenario.extras[split]
     return TrainingSet(rows if alone else np.append(run.train, rows))
 
 
-def paired(run: SeedRun) -> TrainingSet:
+def paired(run: MethodRun) -> TrainingSet:
     """The run's pairs alone: positives, their revisions, negatives, their revisions."""
     halves = zip(np.split(run.original, 2), np.split(run.revised, 2), strict=True)
     return TrainingSet(np.concatenate([rows for half in halves for rows in half]))
 
 
-def weighted(run: SeedRun) -> TrainingSet:
+def weighted(run: MethodRun) -> TrainingSet:
     """The run's training rows and k revisions, weighted so that both groups count equally."""
     n, k = len(run.train), len(run.draw)
     weights = np.append(np.full(n, k / n), np.ones(k))
     return TrainingSet(np.append(run.train, run.revised), weights)
 
 
-def added(run: SeedRun) -> TrainingSet:
+def added(run: MethodRun) -> TrainingSet:
     """The run's training rows, with each revision beside its original to share its fold."""
     rest = run.train[~np.isin(run.train, run.original)]
     pairs = np.column_stack([run.original, run.revised])
@@ -95,7 +100,7 @@ def added(run: SeedRun) -> TrainingSet:
     return TrainingSet(np.insert(rest, places, pairs.ravel()))
 
 
-def shifted(run: SeedRun) -> TrainingSet:
+def shifted(run: MethodRun) -> TrainingSet:
     """The run's training rows and their shifted copies, the negative class first."""
     train, labels = run.train, run.scenario.labels
     classes = [train[labels[train] == label] for label in (0, 1)]
@@ -104,7 +109,7 @@ def shifted(run: SeedRun) -> TrainingSet:
     return TrainingSet(rows, shifted=moved, shifts=run.shifts)
 
 
-def anchored(run: SeedRun) -> TrainingSet:
+def anchored(run: MethodRun) -> TrainingSet:
     """The run's rows and weights for `recommended`, planned as `obverse train` plans them."""
     labels, parts = run.scenario.labels, (run.train, run.original, run.revised)
     plan = Recommended(run.seed).plan(*(labels[rows] for rows in parts))
@@ -112,7 +117,7 @@ def anchored(run: SeedRun) -> TrainingSet:
     return TrainingSet(rows, plan.weights.astype(float), moved, run.shifts)
 
 
-def shifted_or_revised(run: SeedRun) -> TrainingSet:
+def shifted_or_revised(run: MethodRun) -> TrainingSet:
     """As `shifted`, but a row that has a revision in the run uses it instead of a shift.
 
     This follows the text of De Raedt et al.
@@ -143,7 +148,7 @@ class StudyMethod:
         dial: Whether each seed's strength is then chosen as `obverse train` chooses it.
     """
 
-    rows: Callable[[SeedRun], TrainingSet]
+    rows: Callable[[MethodRun], TrainingSet]
     grid: Literal["free", "strong"] | Callable[[int, int], float]
     method: Callable[[int, Vectors], methods.OffsetMethod] | None = None
     pairs: Literal["none", "drawn", "clustered", "all", "automatic"] = "drawn"
@@ -197,33 +202,32 @@ METHODS: dict[str, StudyMethod] = {
 }
 
 
-def seed_runs(
-    study: OffsetStudy, scenario: Scenario, name: str, vectors: Vectors | None = None
-) -> Iterator[list[SeedRun]]:
+def method_runs(
+    study: OffsetStudy, scenario: Scenario, name: str, vectors: Vectors
+) -> Iterator[list[MethodRun]]:
     """Yield a method's runs: for each k, a list with one run for each seed.
 
     Args:
         study: Gives the values of k and the number of seeds.
         scenario: The rows to train on and draw pairs from.
         name: A key of `METHODS`.
-        vectors: The vectors of the study's rows. Only clustered pairs need them.
+        vectors: The vectors of the study's rows, for clustering.
     """
     method = METHODS[name]
     if method.pairs in ("drawn", "clustered"):
         draw = scenario.draw if method.pairs == "drawn" else partial(_clustered, scenario, vectors)
         for k in study.k:
-            yield [SeedRun(scenario, seed, draw(k, seed)) for seed in range(study.seeds)]
+            yield [MethodRun(scenario, seed, draw(k, seed)) for seed in range(study.seeds)]
         return
     if method.pairs == "automatic":
         original, revised = scenario.extras["automatic_source"], scenario.extras["automatic"]
         scenario = replace(scenario, original=original, revised=revised)
     rows = np.arange(0 if method.pairs == "none" else len(scenario.original))
-    yield [SeedRun(scenario, seed, rows) for seed in range(1 if method.once else study.seeds)]
+    yield [MethodRun(scenario, seed, rows) for seed in range(1 if method.once else study.seeds)]
 
 
-def _clustered(scenario: Scenario, vectors: Vectors | None, k: int, seed: int) -> RowIndices:
+def _clustered(scenario: Scenario, vectors: Vectors, k: int, seed: int) -> RowIndices:
     """Choose k clear and varied pairs by clustering a random half of the originals."""
-    assert vectors is not None
     half = np.random.RandomState(seed).permutation(len(scenario.original))[::2]
     rows = scenario.original[half]
     return half[choose_rows(vectors[rows], scenario.labels[rows], k, seed)]

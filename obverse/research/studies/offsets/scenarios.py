@@ -123,8 +123,7 @@ def scenarios_of(rows: pl.DataFrame, data: DataSettings) -> list[Scenario]:
     if f"{scored}_revised" in splits:
         tests["cad"] = splits[f"{scored}_revised"]
     tests |= {name: splits[f"{name}_{scored}"] for name in OOD[scored] if data.ood}
-    train = splits["train"]
-    revised = splits["train_revised"]
+    train, revised = splits["train"], splits["train_revised"]
     original = rows["original"].gather(revised).to_numpy().astype(np.int64)
     return [Scenario("", labels, train, original, revised, tests, splits)]
 

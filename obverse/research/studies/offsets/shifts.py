@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from obverse.atomic import atomic_folder
-from obverse.offsets.shift import Shift, VectorPairs, Vectors
+from obverse.offsets.shift import Shift, Vectors
 from obverse.pipeline.runs import Arm, run_table
 from obverse.research.settings.offsets import OffsetStudy
 from obverse.research.studies.offsets.geometry import closeness, diversity
-from obverse.research.studies.offsets.methods import METHODS, SeedRun, Shifts, seed_runs
+from obverse.research.studies.offsets.methods import METHODS, MethodRun, Shifts, method_runs
 from obverse.research.studies.offsets.scenarios import Scenario, read_scenarios
 
 _PARTS = ("offset", "read", "write", "keep")
@@ -45,7 +44,7 @@ def read_shifts(path: Path) -> list[Shifts]:
 
 
 def fit_offsets(study: OffsetStudy, vectors_folder: Path, out: Path) -> None:
-    """Write each seed's pairs and shifts, and if asked how close these come to real revisions.
+    """Write each seed's shifts, and if asked how close these come to real revisions.
 
     Args:
         study: The study's settings.
@@ -53,13 +52,12 @@ def fit_offsets(study: OffsetStudy, vectors_folder: Path, out: Path) -> None:
         out: The folder to write.
     """
     scenarios = read_scenarios(vectors_folder, study.data)
+    shifting = [name for name in study.methods if METHODS[name].method]
     geometry: list[tuple[Any, ...]] = []
     with atomic_folder(out) as folder:
         for encoder, vectors, prior in read_vectors(vectors_folder):
-            for scenario, name in product(scenarios, study.methods):
-                for seeds in (
-                    seed_runs(study, scenario, name, vectors) if METHODS[name].method else ()
-                ):
+            for scenario, name in product(scenarios, shifting):
+                for seeds in method_runs(study, scenario, name, vectors):
                     arm = Arm.named(encoder, name, len(seeds[0].draw), scenario.variant)
                     fitted = [_fit(name, run, vectors, prior) for run in seeds]
                     _write_shifts(shifts_file(folder, arm), fitted)
@@ -68,23 +66,16 @@ def fit_offsets(study: OffsetStudy, vectors_folder: Path, out: Path) -> None:
             if study.geometry:
                 geometry += _references(encoder, scenarios[0], vectors)
         run_table(geometry).write_parquet(folder / "geometry.parquet")
-        draws = [
-            (k, s, scenarios[0].draw(k, s).tolist()) for k in study.k for s in range(study.seeds)
-        ]
-        table = pl.DataFrame(draws, ["k", "seed", "pairs"], orient="row")
-        table.write_parquet(folder / "draws.parquet")
 
 
-def _fit(name: str, run: SeedRun, vectors: Vectors, prior: Vectors) -> SeedRun:
+def _fit(name: str, run: MethodRun, vectors: Vectors, prior: Vectors) -> MethodRun:
     build, labels, train = METHODS[name].method, run.scenario.labels, run.scenario.train
     assert build is not None
-    old, new = run.original, run.revised
-    pairs = VectorPairs(vectors[old], labels[old], vectors[new], labels[new])
-    method = build(run.seed, prior).fit(vectors[train], labels[train], pairs)
+    method = build(run.seed, prior).fit(vectors[train], labels[train], run.pairs(vectors))
     return replace(run, shifts=(method.shift(0, 1), method.shift(1, 0)))
 
 
-def _write_shifts(path: Path, fitted: list[SeedRun]) -> None:
+def _write_shifts(path: Path, fitted: list[MethodRun]) -> None:
     shifts = [[asdict(shift) for shift in run.shifts or ()] for run in fitted]
     arrays: Mapping[str, Any] = {
         part: np.array([[shift[part] for shift in seed] for seed in shifts]) for part in _PARTS
@@ -92,7 +83,7 @@ def _write_shifts(path: Path, fitted: list[SeedRun]) -> None:
     np.savez(path, **arrays)
 
 
-def _closeness(run: SeedRun, vectors: Vectors) -> dict[str, float]:
+def _closeness(run: MethodRun, vectors: Vectors) -> dict[str, float]:
     """Compare the shifted test originals with their real revisions."""
     tests, labels = run.scenario.tests, run.scenario.labels
     generated = vectors[tests["id"]]
