@@ -1,122 +1,214 @@
-"""Remake tests/fixtures/959211b. Run it with the Python of an installed checkout of that commit:
+"""Remake a release's folder in tests/fixtures, with the Python of an installed checkout of it:
 
-    OLD_CHECKOUT/.venv/bin/python tests/release/make_fixtures.py
+    OLD_CHECKOUT/.venv/bin/python tests/release/make_fixtures.py [PART]...
 
-The names below are that commit's, and must not follow later moves.
+The parts are `models`, `reviews`, `projects` and `commands`, and the default is all of them. The
+release is used only as its manual shows.
 """
 
-import ast
 import csv
-import importlib
-import inspect
 import json
 import os
-import pickle
 import re
 import shutil
-import sqlite3
 import subprocess
 import sys
 import tarfile
-from contextlib import chdir, closing, suppress
+import time
+from contextlib import chdir, contextmanager
 from pathlib import Path
+from shlex import split
 from typing import Literal, get_args, get_origin
 
+import httpx
 import typer
-from obverse.studies.template import copy_template
-from stored import MADE_IN, MODELS, RELEASE, key_paths
+from stored import FIRST, FIXTURES, MADE_IN, copy_inputs
 
 import obverse
 from obverse.cli import app
 
 CHECKOUT = Path(obverse.__file__).parents[1]
-TEXTS = [
-    "The express was a delight.",
-    "The tea was stewed and cold.",
-    "We took the train to the cafe.",
-    "Un café <b>très</b> ordinaire 😀",
-]
-TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
-TRAINED = {
-    "plain": "examples/reviews.csv --pairs examples/pairs.csv --precision float32",
-    "editor": "examples/reviews.csv --auto-pairs --tune-editor --precision float32 "
-    f"--masked-model {TINY_BERT}",
-    "three-classes": "three.csv --text review --label stars --abstain-below 0.5",
+RELEASE = subprocess.check_output(["git", "-C", CHECKOUT, "rev-parse", "HEAD"], text=True)[:7]
+OUT = FIXTURES / RELEASE
+OBVERSE = [sys.executable, "-m", "obverse"]
+
+TEXTS, TWO_FIELDS = "tables/texts.csv", "tables/two-fields.csv"
+CLAIMS = "tables/claims.csv --text claim --text evidence"
+FLOAT32 = "--precision float32"
+
+# Each model's arguments of `train`, and the file that it then predicts.
+MODELS = {
+    "plain": (f"examples/reviews.csv --pairs examples/pairs.csv {FLOAT32}", TEXTS),
+    "editor": (
+        f"examples/reviews.csv --auto-pairs --tune-editor {FLOAT32} "
+        "--masked-model google/bert_uncased_L-2_H-128_A-2",
+        TEXTS,
+    ),
+    "three-classes": (
+        "tables/three.csv --text review --label stars --abstain-below 0.5 --seed 3 "
+        "--class-weight none",
+        TEXTS,
+    ),
 }
-JSON_COMMANDS = [
-    "check examples/reviews.csv --pairs examples/pairs.csv --test examples/reviews.csv --json",
-    "evaluate models/plain examples/test.csv --group topic --json",
-    "evaluate models/three-classes three.csv --json",
-    f"audit models/plain topics.csv --masked-model {TINY_BERT} --json",
-]
+LATER_MODELS = {
+    "cured": (
+        "examples/tickets.csv --ignore-file examples/signatures.txt --swap gender "
+        f"--swap parcel,package --describe 'billing=A question about a payment.' {FLOAT32}",
+        TEXTS,
+    ),
+    "two-fields": (
+        f"{CLAIMS} --pairs tables/claim-pairs.csv --strength 0.5 --prior none {FLOAT32}",
+        TWO_FIELDS,
+    ),
+    "reader": (
+        f"examples/reviews.csv --features reader --describe 'positive=It was good.' {FLOAT32}",
+        TEXTS,
+    ),
+    "two-fields-reader": (f"{CLAIMS} --features both {FLOAT32}", TWO_FIELDS),
+}
+# Each pairs file's command, and the arguments that name the rows that it belongs to.
+SUGGEST = f"suggest models/editor examples/reviews.csv -k 8 {FLOAT32}"
+PAIRS = {
+    "suggested.csv": (SUGGEST, "examples/reviews.csv"),
+    "suggested.xlsx": (SUGGEST, "examples/reviews.csv"),
+}
+LATER_PAIRS = {
+    "two-fields.csv": (f"suggest models/two-fields tables/claims.csv -k 4 {FLOAT32}", CLAIMS),
+    "two-fields.xlsx": (f"suggest models/two-fields tables/claims.csv -k 4 {FLOAT32}", CLAIMS),
+}
+REVIEWS = {
+    "one-field": "examples/reviews.csv --pairs examples/pairs.csv --ignore train --ignore café",
+    "two-fields": f"{CLAIMS} --pairs tables/claim-pairs.csv --ignore museum --ignore café",
+}
 
 
 def run(line, folder="."):
-    command = [sys.executable, "-m", "obverse", *line.split()]
-    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
+    done = subprocess.run(OBVERSE + split(line), cwd=folder, check=True, stdout=subprocess.PIPE)
+    return done.stdout.decode()
 
 
 def write(name, facts):
     text = json.dumps(facts, indent=1, ensure_ascii=False)
-    (RELEASE / f"{name}.json").write_text(text + "\n", encoding="utf-8")
+    (OUT / f"{name}.json").write_text(text + "\n", encoding="utf-8")
 
 
-def write_table(name, rows):
-    with Path(name).open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, lineterminator="\n").writerows(rows)
-    shutil.copy(name, RELEASE)
+def keep(folder):
+    shutil.rmtree(OUT / folder, ignore_errors=True)
+    shutil.copytree(folder, OUT / folder, ignore=shutil.ignore_patterns(".lock"))
 
 
-def predictions(folder, flags=""):
-    Path("texts.csv").write_text("\n".join(["text", *TEXTS]), encoding="utf-8")
-    return list(csv.DictReader(run(f"predict {folder} texts.csv {flags}").splitlines()))
+def predictions(folder, file):
+    return list(csv.DictReader(run(f"predict {folder} {file} {FLOAT32}").splitlines()))
 
 
 def make_models():
-    rows = list(csv.reader(Path("examples/reviews.csv").read_text().splitlines()))[1:]
-    stars, topics = {"negative": 1, "positive": 5}, {"negative": "trains", "positive": "cafes"}
-    neutral = [(f"Platform {number} is next to the ticket office.", 3) for number in range(1, 13)]
-    write_table("three.csv", [("review", "stars"), *((t, stars[y]) for t, y in rows), *neutral])
-    write_table("topics.csv", [("text", "label", "topic"), *((t, y, topics[y]) for t, y in rows)])
-    expected = {}
-    for name, arguments in TRAINED.items():
+    """Model folders, and the pairs files that they draft."""
+    models, pairs = MODELS, PAIRS
+    if RELEASE != FIRST:
+        models, pairs = MODELS | LATER_MODELS, PAIRS | LATER_PAIRS
+    facts = {}
+    for name, (arguments, file) in models.items():
         run(f"train {arguments} --out models/{name}")
-        expected[name] = predictions(f"models/{name}", "--precision float32")
-    shutil.copytree("models", MODELS)
-    for name in ("suggested.csv", "suggested.xlsx"):
-        run(f"suggest models/editor examples/reviews.csv -k 8 --precision float32 --out {name}")
-        shutil.copy(name, RELEASE)
+        loaded = obverse.Classifier.load(f"models/{name}")
+        facts[name] = {
+            "file": file,
+            "predictions": predictions(f"models/{name}", file),
+            "classes": loaded.classes_.tolist(),
+            "parameters": loaded.get_params(),
+        }
+    write("models", facts)
+    keep("models")
 
-    texts, labels = zip(*rows, strict=True)
-    classifier = obverse.Classifier(precision="float32").fit(texts, labels, "examples/pairs.csv")
-    (RELEASE / "classifier.pickle").write_bytes(pickle.dumps(classifier))
-    pickled = classifier.predict_proba(TEXTS).tolist()
-    write("predictions", {"texts": TEXTS, "folders": expected, "pickle": pickled})
+    Path("pairs").mkdir()
+    facts = {}
+    for name, (line, rows) in pairs.items():
+        run(f"{line} --out pairs/{name}")
+        checked = json.loads(run(f"check {rows} --pairs pairs/{name} --json"))
+        facts[name] = {"rows": rows, "pairs": checked["pairs"]}
+    write("pairs", facts)
+    keep("pairs")
+
+
+@contextmanager
+def reviewing(arguments):
+    """Yields a function that calls a route of the page, once the page has drafts."""
+    command = [*OBVERSE, "review", "--no-browser", *split(arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        url = httpx.URL(server.stdout.readline().strip())
+
+        def call(route, **body):
+            method, address = "POST" if body else "GET", url.copy_with(path=f"/api/{route}")
+            answer = httpx.request(method, address, json=body or None, timeout=600, trust_env=False)
+            return answer.raise_for_status().json()
+
+        try:
+            while not call("draft")["ready"]:
+                time.sleep(1)
+            yield call
+        finally:
+            server.kill()
+
+
+def make_reviews():
+    """Folders in which a pair and a phrase of the flags were removed, and two rows skipped."""
+    if RELEASE == FIRST:  # it had no review page
+        return
+    facts = {}
+    for name, arguments in REVIEWS.items():
+        arguments += f" --drafter nearest {FLOAT32} --dir reviews/{name}"
+        with reviewing(arguments) as call:
+            last = call("pairs")["pairs"][0]
+            call("pairs/remove", text=last["text"], revised=last["revised"])
+            call("mark", phrase="café", mark="matters")
+            call("strength", strength=0.25)
+            draft = call("draft")["draft"]
+            call("pairs", **{key: draft[key] for key in ("text", "label", "revised", "target")})
+            for _ in range(2):
+                call("skip", row=call("draft")["draft"]["id"], skipped=True)
+            facts[name] = {
+                "arguments": arguments,
+                "pairs": call("pairs")["count"],
+                "next_row": call("draft")["draft"]["row"],
+            }
+    write("reviews", facts)
+    keep("reviews")
 
 
 def make_projects():
+    # MLflow records the package's path and the user's name, and copies the package into each
+    # registered model. So the projects use a neutral copy, without the compiled kernels.
+    unwanted = shutil.ignore_patterns("__pycache__", "*.so")
+    for folder in ("obverse", "presets", "tasks", "flows", "infra", "examples"):
+        shutil.copytree(CHECKOUT / folder, f"copy/{folder}", ignore=unwanted)
+    for file in ("dvc.yaml", "params.yaml"):
+        shutil.copy(CHECKOUT / file, "copy")
+    os.environ.update(PYTHONPATH=str(MADE_IN / "copy"), LOGNAME="user", USER="user")
+
     run("init template")
     pack("template")
-    inputs = shutil.copytree("examples", "project/inputs", ignore=shutil.ignore_patterns("*.md"))
-    pairs = Path(inputs, "pairs.csv")
-    every_pair = pairs.read_text()
-    pairs.write_text("".join(every_pair.splitlines(keepends=True)[:3]))
-    files = "--data inputs/reviews.csv --pairs inputs/pairs.csv --test inputs/test.csv"
-    run(f"init . {files} --group topic", "project")
-    params = Path("project/params.yaml")
-    settings = params.read_text()
+
+    def init(folder, flags):
+        Path(folder, "inputs").mkdir(parents=True)
+        for name in ("reviews.csv", "pairs.csv", "test.csv"):
+            shutil.copy(f"examples/{name}", f"{folder}/inputs")
+        files = "--data inputs/reviews.csv --pairs inputs/pairs.csv --test inputs/test.csv"
+        run(f"init . {files} --group topic {flags}", folder)
+
+    if RELEASE != FIRST:
+        init("comparison", "--compare")
+        pack("comparison")
+
+    init("project", "")
+    params, pairs = Path("project/params.yaml"), Path("project/inputs/pairs.csv")
+    settings, every_pair = params.read_text(), pairs.read_text()
     # A weak first version, which the second replaces as the champion.
     params.write_text(settings.replace("method: recommended", "method: added"))
+    pairs.write_text("".join(every_pair.splitlines(keepends=True)[:3]))
     run("run", "project")
     params.write_text(settings)
     pairs.write_text(every_pair)
     assert "Version 2 is the champion" in run("run", "project")
-    run("deploy", "project")
-    with closing(sqlite3.connect("project/.obverse/prefect/prefect.db")) as database:
-        query = "SELECT pull_steps, infra_overrides FROM deployment WHERE name = 'nightly'"
-        steps, variables = map(json.loads, database.execute(query).fetchone())
-    champion = predictions("project/data/models/model")
-    write("project", {"pull_steps": steps, "job_variables": variables, "champion": champion})
+    write("project", {"champion": predictions("project/data/models/model", TEXTS)})
     for local in (".obverse/prefect", ".dvc/tmp"):
         shutil.rmtree(f"project/{local}")
     pack("project")
@@ -124,13 +216,13 @@ def make_projects():
 
 def pack(name):
     def anonymous(entry):
-        unwanted = entry.name.endswith(("__pycache__", "run.lock"))
+        unwanted = entry.name.endswith(("__pycache__", "run.lock", ".git/hooks"))
         return None if unwanted else entry.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
     for file in filter(Path.is_file, Path(name).rglob("*")):
         for private in (CHECKOUT, Path.home(), Path(typer.__file__).parents[1]):
             assert f"{private}/".encode() not in file.read_bytes(), (file, private)
-    with tarfile.open(RELEASE / f"{name}.tar.xz", "w:xz") as archive:
+    with tarfile.open(OUT / f"{name}.tar.xz", "w:xz") as archive:
         archive.add(name, ".", filter=anonymous)
 
 
@@ -150,87 +242,29 @@ def describe_parameter(parameter):
     }
 
 
-def signature(function):
-    """As in `a, b=, *, c=`: the parameters, without their types and default values."""
-    found = inspect.signature(function).parameters.values()
-    bare = [
-        one.replace(annotation=one.empty, default=one.empty if one.default is one.empty else 0)
-        for one in found
-    ]
-    return str(inspect.Signature(bare)).replace("=0", "=")
-
-
-def public_names(file, module):
-    """What the module defines or exports, with the signature of whatever can be called."""
-    names = list(getattr(module, "__all__", ()))
-    for node in ast.parse(file.read_text(encoding="utf-8")).body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            names.append(node.name)
-        elif isinstance(node, ast.Assign | ast.AnnAssign):
-            parts = (one for one in ast.walk(node) if isinstance(one, ast.Name))
-            names += [one.id for one in parts if isinstance(one.ctx, ast.Store)]
-    found = {}
-    for name in names:
-        if name.startswith("_") or not hasattr(module, name):  # a comprehension's variable
-            continue
-        found[name] = value = getattr(module, name)
-        for base in value.__mro__ if inspect.isclass(value) else ():
-            for member in vars(base) if base.__module__.startswith("obverse") else ():
-                # scikit-learn adds the `set_..._request` methods itself.
-                if member == "__call__" or not re.match(r"_|set_\w+_request|model_config", member):
-                    found[f"{name}.{member}"] = getattr(value, member)
-    signatures = dict.fromkeys(found)
-    for name, value in found.items():
-        if callable(value) and (getattr(value, "__module__", None) or "").startswith("obverse"):
-            with suppress(ValueError):  # an exception has no signature
-                signatures[name] = signature(value)
-    return signatures
-
-
-def make_interface():
-    commands = typer.main.get_command(app).commands
-    write(
-        "commands", {name: list(map(describe_parameter, c.params)) for name, c in commands.items()}
-    )
-    modules = {}
-    for file in sorted(CHECKOUT.glob("obverse/**/*.py")):
-        name = ".".join(file.relative_to(CHECKOUT).with_suffix("").parts).removesuffix(".__init__")
-        if name != "obverse.__main__":
-            modules[name] = public_names(file, importlib.import_module(name))
-    write("modules", modules)
-    pages = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
-    blocks = {p.name: re.findall(r"```python\n(.*?)```", p.read_text(), re.S) for p in pages}
-    description = json.loads((MODELS / "plain" / "model.json").read_text())
-    write(
-        "interface",
-        {
-            "json": {line: sorted(key_paths(json.loads(run(line)))) for line in JSON_COMMANDS},
-            "model.json": sorted(key_paths(description)),
-            "python": {page: found for page, found in blocks.items() if found},
-            "examples": sorted(file.name for file in Path("examples").iterdir()),
-        },
-    )
+def make_commands():
+    """Each command's arguments, and those of its flags that the manual names."""
+    if RELEASE == FIRST:  # the later release kept all of its flags
+        return
+    pages = [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]
+    named = set(re.findall(r"--?[\w-]+", " ".join(page.read_text() for page in pages)))
+    commands = []
+    for name, command in typer.main.get_command(app).commands.items():
+        described = map(describe_parameter, command.params)
+        shown = (one for one in described if one["positional"] or named & set(one["spellings"]))
+        commands.append(f'"{name}": [\n ' + ",\n ".join(map(json.dumps, shown)) + "\n]")
+    (OUT / "commands.json").write_text("{\n" + ",\n".join(commands) + "\n}\n")
 
 
 def main():
-    commit = subprocess.check_output(["git", "-C", CHECKOUT, "rev-parse", "HEAD"], text=True)
-    assert commit.startswith(RELEASE.name), f"{CHECKOUT} is not at {RELEASE.name}"
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+    OUT.mkdir(exist_ok=True)
     MADE_IN.mkdir()
-    shutil.rmtree(RELEASE, ignore_errors=True)
-    RELEASE.mkdir()
     try:
-        # MLflow records the package's path and the user's name, and copies the package into each
-        # registered model. So the projects use a neutral copy, without the compiled kernels.
-        shutil.copytree(CHECKOUT / "examples", MADE_IN / "examples")
-        unwanted = shutil.ignore_patterns("__pycache__", "*.so")
-        neutral = shutil.copytree(CHECKOUT / "obverse", MADE_IN / "copy/obverse", ignore=unwanted)
-        copy_template(CHECKOUT, neutral.parent)
-        os.environ.update(LOGNAME="user", USER="user", PYTHONDONTWRITEBYTECODE="1")
+        copy_inputs(MADE_IN)
         with chdir(MADE_IN):
-            make_models()
-            make_interface()
-            os.environ["PYTHONPATH"] = str(neutral.parent)
-            make_projects()
+            for part in sys.argv[1:] or ("models", "reviews", "commands", "projects"):
+                globals()[f"make_{part}"]()
     finally:
         shutil.rmtree(MADE_IN)
 

@@ -1,48 +1,35 @@
-"""What the released commit, 959211b, left behind. `make_fixtures.py` remakes all of it."""
+"""What the releases left behind. `make_fixtures.py` remakes all of it."""
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
-RELEASE = Path(__file__).parents[1] / "fixtures" / "959211b"
-MODELS = RELEASE / "models"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+FIRST, SECOND = RELEASES = "959211b", "bfb62f9"  # the commits of 0.1.0 and 0.2.0
 
 # Where the projects were made. MLflow's store and the deployments still name this folder.
 MADE_IN = Path("/tmp/obverse-release")
 
 
-def read(name):
-    """One of the JSON snapshots."""
-    return json.loads((RELEASE / f"{name}.json").read_text(encoding="utf-8"))
+def read(release, name):
+    """One of a release's JSON snapshots."""
+    return json.loads((FIXTURES / release / f"{name}.json").read_text(encoding="utf-8"))
 
 
-def unpack_project(folder):
-    """A project from `obverse init --data`, which was run twice and then deployed.
+def copy_inputs(folder):
+    """Put in a folder the files that the snapshots' commands name. All are model-written."""
+    shutil.copytree(FIXTURES.parents[1] / "examples", folder / "examples")
+    shutil.copytree(FIXTURES / "tables", folder / "tables")
 
-    Its study, `model`, has two registered versions, and the second is the champion.
+
+def unpack(release, name, folder):
+    """A project that a release made.
+
+    `project` is from `obverse init --data`. It was run twice, so its study, `model`, has two
+    registered versions, and the second is the champion. `template` is from plain `obverse init`,
+    and `comparison` from `obverse init --compare`. Those two never ran.
     """
-    return _unpack("project", folder)
-
-
-def unpack_template(folder):
-    """A project from plain `obverse init`, with every task script and both flows. It never ran."""
-    return _unpack("template", folder)
-
-
-def _unpack(name, folder):
-    with tarfile.open(RELEASE / f"{name}.tar.xz") as archive:
+    with tarfile.open(FIXTURES / release / f"{name}.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return folder
-
-
-def key_paths(value, prefix=""):
-    """Every key of a JSON value, as in `problems[].kind`, with the JSON type that it holds."""
-    kinds = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
-    paths = {f"{prefix}: {kinds.get(type(value), 'number')}"} if prefix else set()
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            paths |= key_paths(inner, f"{prefix}.{key}" if prefix else key)
-    elif isinstance(value, list):
-        for inner in value:
-            paths |= key_paths(inner, f"{prefix}[]")
-    return paths

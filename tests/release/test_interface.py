@@ -1,23 +1,81 @@
-"""The release's commands, flags, JSON keys and Python names. Later releases may add to them.
+"""The commands, flags, JSON keys and Python names that the manual of release 0.2.0 shows.
 
-The module paths in this folder are the released ones on purpose, and must not follow a move.
+Later releases may add to them. What that manual does not show is not pinned.
 """
 
-import importlib
 import inspect
 import json
-import shutil
-from functools import reduce
+from operator import attrgetter
+from shlex import split
 
 import numpy as np
 import pytest
 import typer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
+import obverse
 from obverse.cli import app
-from tests.release.stored import MODELS, RELEASE, key_paths, read
-from tests.samples import PAIRS, REVIEWS, ROOT, shortcut_vectors
+from tests.release.stored import FIXTURES, SECOND, read
+from tests.samples import SMALL_ENCODER, TINY_BERT, read_csv, shortcut_vectors
 
-COMMANDS, MODULES, INTERFACE = read("commands"), read("modules"), read("interface")
+COMMANDS, MODELS = read(SECOND, "commands"), FIXTURES / SECOND / "models"
+
+# A command line, and the keys of its JSON. `tests.name` is a key of the items of `tests`.
+JSON_KEYS = {
+    "check examples/reviews.csv --pairs examples/pairs.csv --test examples/reviews.csv": """
+        rows labels text_column text_columns label_column format pairs same_label_pairs
+        problems.kind problems.file problems.message problems.rows""",
+    "check mislabelled.csv --labels": """
+        suspect_labels.row suspect_labels.text suspect_labels.label suspect_labels.likely_label
+        suspect_labels.probability""",
+    "evaluate MODELS/plain examples/test.csv --group topic": """
+        rows accuracy interval majority_baseline macro_f1 classes groups worst_group""",
+    "evaluate MODELS/three-classes tables/three.csv": "answered accuracy_when_answered",
+    f"audit MODELS/plain tables/topics.csv --masked-model {TINY_BERT} --top 3": """
+        rows rows_read undescribed command columns.column columns.strength columns.lean
+        columns.examples words.word words.label words.share words.share_elsewhere words.z
+        words.lean words.examples""",
+    "audit mine:classify examples/tickets.csv --top 3": """
+        phrases.phrase phrases.label phrases.shortcut phrases.verdict phrases.pull phrases.drop
+        phrases.strength phrases.share phrases.share_elsewhere phrases.z phrases.examples.text
+        phrases.examples.changed phrases.examples.prediction phrases.examples.changed_prediction""",
+    "audit MODELS/two-fields tables/claims.csv": """
+        fields.field fields.accuracy fields.chance fields.predicts""",
+    "test mine:classify examples/tickets.csv": """
+        passed max_failures tests.name tests.gates tests.passed tests.cases tests.failures
+        tests.examples""",
+}
+
+# A model that reads nothing but the signatures of examples/tickets.csv.
+MINE = """
+SIGNS = {"billing": "Harbour", "delivery": "iPhone", "login": "contact form"}
+
+def classify(texts):
+    weights = [{label: 1 + 20 * (sign in text) for label, sign in SIGNS.items()} for text in texts]
+    return [{label: one / sum(row.values()) for label, one in row.items()} for row in weights]
+"""
+
+# Each function's arguments by position, and then those by keyword.
+PARAMETERS = {
+    "Classifier": (
+        "",
+        "encoder method class_weight abstain_below seed device precision strength prior ignore "
+        "swap describe ignore_file features reader_model",
+    ),
+    "Classifier.fit": ("self texts labels pairs balance_by", ""),
+    "Classifier.predict": ("self texts", ""),
+    "Classifier.predict_proba": ("self texts", ""),
+    "Classifier.score": ("self texts labels", ""),
+    "Classifier.save": ("self folder", ""),
+    "Classifier.load": ("folder", ""),
+    "audit_model": ("model texts labels", ""),
+    "augment_rows": ("texts labels", "ignore"),
+    "run_tests": ("model texts", "ignore"),
+    "evaluate_model": ("model texts labels", ""),
+    "load_scorer": ("model", "batch_size timeout rename"),
+}
 
 
 def parse(name, arguments):
@@ -73,81 +131,84 @@ def test_a_command_takes_every_flag_with_every_choice_and_bound(name):
             value = value_of(parameter, name, others + words(parameter, given) * times)
             expected = type(value)(given) if isinstance(value, int | float) else given
             assert as_texts(value) == as_texts([expected] * times), parameter
-        for switch in () if parameter["values"] else parameter["spellings"]:
-            assert value_of(parameter, name, [*others, switch]) != switch.startswith("--no-")
+        if not parameter["values"]:  # a switch, whose last spelling changes the default
+            switched = value_of(parameter, name, [*others, parameter["spellings"][-1]])
+            assert switched is not parameter["default"], parameter
 
 
-@pytest.mark.parametrize("line", INTERFACE["json"])
-def test_json_output_keeps_its_keys(cli, line, monkeypatch, tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    shutil.copytree(MODELS, tmp_path / "models")
-    for table in RELEASE.glob("*.csv"):
-        shutil.copy(table, tmp_path)
-    monkeypatch.chdir(tmp_path)
-    done = cli(*line.split())
-    assert done.code == 0, done.err
-    assert set(INTERFACE["json"][line]) - key_paths(json.loads(done.out)) == set()
+def keys_of(value, prefix=""):
+    if isinstance(value, list):
+        return {key for item in value for key in keys_of(item, prefix)}
+    if not isinstance(value, dict):
+        return set()
+    inner = (keys_of(item, f"{prefix}{key}.") for key, item in value.items())
+    return {prefix + key for key in value}.union(*inner)
 
 
-def test_a_new_model_folder_keeps_its_files_and_the_keys_of_its_description(cli, tmp_path):
-    folder = tmp_path / "model"
-    done = cli("train", REVIEWS, "--pairs", PAIRS, "--precision", "float32", "--out", folder)
-    assert done.code == 0, done.err
-    assert [f.name for f in (MODELS / "plain").iterdir() if not (folder / f.name).exists()] == []
-    description = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-    assert set(INTERFACE["model.json"]) - key_paths(description) == set()
+@pytest.mark.parametrize("line", JSON_KEYS)
+def test_json_output_keeps_its_keys(cli, inputs, line):
+    (inputs / "mine.py").write_text(MINE)
+    reviews = (inputs / "examples" / "reviews.csv").read_text(encoding="utf-8")
+    (inputs / "mislabelled.csv").write_text(reviews.replace(",negative", ",positive", 3), "utf-8")
+    done = cli(*(word.replace("MODELS", str(MODELS)) for word in split(line)), "--json")
+    assert done.out, done.err
+    assert set(JSON_KEYS[line].split()) - keys_of(json.loads(done.out)) == set()
 
 
-def call_faults(function, released):
-    """Why calls that were written for a signature such as `(a, b=, *, c=)` would now go wrong."""
-    old = inspect.signature(eval(f"lambda {released[1:-1].replace('=', '=0')}: 0")).parameters
-    named = [one for one in old.values() if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
-    required = [one for one in named if one.default is one.empty]
-    for given in (named, required):
-        by_position = [one.name for one in given if one.kind is not one.KEYWORD_ONLY]
-        no_keyword = [p.name for p in given if p.kind is p.POSITIONAL_ONLY or p.name == "self"]
-        for positions in (by_position, no_keyword):
-            keywords = {one.name: one.name for one in given if one.name not in positions}
-            try:
-                bound = inspect.signature(function).bind(*positions, **keywords).arguments
-            except TypeError as error:
-                yield str(error)
-                continue
-            # Each argument's value is its old name, so a changed order shows.
-            for name in (one.name for one in given):
-                if bound.get(name, name) != name:
-                    yield f"the argument for {bound[name]} goes to {name}"
+def test_a_new_model_folder_has_the_documented_files(model_folder):
+    names = {file.name for file in model_folder.iterdir()}
+    assert names >= {"model.json", "head.safetensors", "README.md", "report.html"}
+    assert json.loads((model_folder / "model.json").read_bytes())["format"] == 1
 
 
-@pytest.mark.parametrize("path", MODULES)
-def test_a_module_imports_and_its_names_take_the_released_arguments(path):
-    module, faults = importlib.import_module(path), {}
-    for name, released in MODULES[path].items():
-        try:
-            value = reduce(getattr, name.split("."), module)
-        except AttributeError as error:
-            faults[name] = str(error)
-            continue
-        if released and (found := sorted(set(call_faults(value, released)))):
-            faults[name + released] = found
-    assert faults == {}
+@pytest.mark.parametrize("name", PARAMETERS)
+def test_a_function_takes_the_documented_arguments(name):
+    function = attrgetter(name)(obverse)
+    positions, keywords = map(str.split, PARAMETERS[name])
+    # Each argument's value is its name, so a changed order shows.
+    given = inspect.signature(function).bind(*positions, **{one: one for one in keywords})
+    assert given.arguments == {one: one for one in positions + keywords}
 
 
-def test_the_example_in_the_readme_runs(capsys):
-    [example] = INTERFACE["python"]["README.md"]
-    exec(example, {})
-    assert capsys.readouterr().out == "['positive']\n"
+def test_a_mistake_is_a_value_error():
+    assert issubclass(obverse.ObverseError, ValueError)
+    with pytest.raises(obverse.ObverseError):
+        obverse.Classifier().fit(["One text."], ["one", "two"])
 
 
-def test_the_example_on_bare_arrays_runs():
-    [example] = INTERFACE["python"]["commands.md"]
+@pytest.mark.filterwarnings("ignore::obverse.ObverseWarning")
+def test_the_example_in_the_readme_runs():
+    texts = ["The train was late.", "A filthy carriage.", "Lovely coffee.", "The cake was superb."]
+    labels = ["negative", "negative", "positive", "positive"]
+    pairs = [("The train was late.", "negative", "The train was on time.")]
+    model = obverse.Classifier().fit(texts, labels, pairs)
+    assert list(model.predict(["A lovely train."])) == ["positive"]
+    assert model.verdict_
+
+
+def test_the_example_of_finding_curing_and_proving_runs(inputs):
+    rows = read_csv(inputs / "examples" / "tickets.csv")
+    texts, labels = [row["text"] for row in rows], [row["label"] for row in rows]
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10)).fit(texts, labels)
+
+    shortcuts = obverse.audit_model(model, texts, labels).shortcuts
+    assert not obverse.run_tests(model, texts, ignore=shortcuts).passed
+    model.fit(*obverse.augment_rows(texts, labels, ignore=shortcuts))
+    assert obverse.run_tests(model, texts, ignore=shortcuts).passed
+    assert obverse.evaluate_model(obverse.load_scorer(model), texts, labels)["accuracy"] > 0.9
+
+
+def test_the_three_module_paths_work():
+    from obverse.encoding.encoder import Encoder
+    from obverse.offsets.direction import Direction
+    from obverse.offsets.methods import BinaryMethod, OffsetMethod
+
     (vectors, labels), pairs, _ = shortcut_vectors(0)
-    parts = ("original_vectors", "original_labels", "revised_vectors", "revised_labels")
-    names = dict(zip(parts, pairs, strict=True), vectors=vectors, labels=labels)
-    exec(example, names)
-    assert len(names["more_vectors"]) == len(names["more_labels"]) > len(labels)
-    assert np.isfinite(names["more_vectors"]).all()
-
-
-def test_the_example_files_keep_their_names():
-    assert [name for name in INTERFACE["examples"] if not (ROOT / "examples" / name).exists()] == []
+    more_vectors, more_labels = Direction().fit_resample(vectors, labels, tuple(pairs))
+    assert len(more_vectors) == len(more_labels) > len(labels)
+    assert np.isfinite(more_vectors).all()
+    assert issubclass(BinaryMethod, OffsetMethod)
+    encoder = Encoder(SMALL_ENCODER, allow_int8=True)
+    assert encoder.encode(["A text."]).shape == (1, 384)
+    assert list(encoder.unreadable(["A text.", "これは日本語の文です"])) == [False, True]
+    assert len(list(encoder.inspect(["A text."]))) == 1
