@@ -232,13 +232,14 @@ def describe_parameter(parameter):
     bounds = [getattr(parameter, end, None) for end in ("min", "max")]
     choices = get_args(kind) if get_origin(kind) is Literal else ()
     values = choices or [str(one) for one in bounds if one is not None]
+    values = values or ["word" if parameter.default is None else str(parameter.default)]
     return {
         "spellings": parameter.opts + parameter.secondary_opts,
         "positional": parameter.param_type_name == "argument",
         "required": parameter.required,
         "repeatable": parameter.multiple,
         "default": parameter.default,
-        "values": [] if getattr(parameter, "is_flag", False) else list(values or ["word"]),
+        "values": [] if getattr(parameter, "is_flag", False) else list(values),
     }
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FIRST, SECOND = RELEASES = "959211b", "bfb62f9"  # the commits of 0.1.0 and 0.2.0
 
-# Where the projects were made. MLflow's store and the deployments still name this folder.
+# Where the projects were made. MLflow's store still names this folder.
 MADE_IN = Path("/tmp/obverse-release")
 
 
