@@ -19,6 +19,7 @@ from obverse.cli import (
     reviewing,
     testing,
     training,
+    upgrading,
 )
 from obverse.cli.options import Command
 from obverse.errors import ObverseError
@@ -61,6 +62,7 @@ for command in (
 for command in (
     pipeline.init,
     pipeline.run,
+    upgrading.upgrade,
     pipeline.stage,
     pipeline.table,
     pipeline.ui,

@@ -32,10 +32,12 @@ def deploy(
 ) -> None:
     """Register the project in this folder with Prefect: a nightly run, and each preset."""
     from obverse.pipeline.tracking.environment import prepare_environment
+    from obverse.pipeline.upgrade import upgrade_if_unedited
     from obverse.pipeline.workspace import resolve
     from obverse.research.kinds import Settings
 
-    resolve(Settings, project := Path.cwd())
+    upgrade_if_unedited(project := Path.cwd())
+    resolve(Settings, project)
     prepare_environment(project)
 
     from obverse.pipeline.workers import deployments

@@ -101,11 +101,13 @@ def run(
     from obverse.pipeline.graph import exclusive
     from obverse.pipeline.project import do_without_git
     from obverse.pipeline.tracking.environment import prepare_environment
+    from obverse.pipeline.upgrade import upgrade_if_unedited
     from obverse.pipeline.watchdog import watched
     from obverse.pipeline.workspace import edits_for, resolve, work_folder
     from obverse.research.kinds import Settings
 
     project, edits = Path.cwd(), edits or []
+    upgrade_if_unedited(project, wait)
     settings, studies = resolve(Settings, project, preset, edits, study)
     if encoder:
         edits += edits_for(settings, encoder)
