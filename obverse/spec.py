@@ -150,8 +150,10 @@ class TrainSpec(BaseModel):
             fault = error.errors()[0]
         if fault["type"] == "value_error":
             raise ObverseError(str(fault["ctx"]["error"]))
-        name = str(fault["loc"][0])
-        raise ObverseError(f"{name} is {choices[name]!r:.80}. {fault['msg']}.")
+        name, wanted = str(fault["loc"][0]), fault["msg"].removeprefix("Input should be ")
+        wanted = "one of " * (fault["type"] == "literal_error") + wanted
+        wanted = wanted.replace("valid integer", "whole number")
+        raise ObverseError(f"{name} is {choices[name]!r:.80}, not {wanted}.")
 
     def but(self, **changes: Any) -> "TrainSpec":
         """The same choices, with some `changes`."""
@@ -195,7 +197,7 @@ class TrainSpec(BaseModel):
         try:
             return check(given.strip().lower() if isinstance(given, str) else given)
         except ValidationError:
-            raise ValueError(f"strength is {given!r}, not 'auto' or from 0 to 1.") from None
+            raise ValueError(f"strength is {given!r}, not auto or a number from 0 to 1.") from None
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

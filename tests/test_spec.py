@@ -148,7 +148,7 @@ def test_python_values_are_taken_as_programs_hold_them(tmp_path):
     [
         ({"seed": -1}, "seed is -1"),
         ({"method": "best"}, "method is 'best'.*'recommended'"),
-        ({"strength": 2}, "strength is 2, not 'auto' or from 0 to 1"),
+        ({"strength": 2}, "strength is 2, not auto or a number from 0 to 1"),
         ({"ignore": [1]}, r"ignore is \[1\]"),
         (
             {"llm": "a", "llm_url": "http://me:secret@localhost"},

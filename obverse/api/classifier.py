@@ -12,13 +12,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from obverse.api.arguments import (
-    as_column,
-    as_examples,
-    as_pairs,
-    as_texts,
-    refuse_recoded_labels,
-)
+from obverse.api.arguments import as_column, as_examples, as_pairs, as_texts, refuse_recoded_labels
 from obverse.errors import ObverseError, ObverseWarning
 from obverse.io.inputs import Inputs
 from obverse.io.messages import Problem

@@ -204,7 +204,7 @@ def _scorer_for(model: Any, examples: Examples) -> Scorer:
 
 def _examples(texts: Texts, labels: Iterable[Any], groups: Iterable[Any] | None = None) -> Examples:
     """The rows that have both a text and a label."""
-    examples = as_examples(texts, labels, groups)
+    examples = as_examples(texts, list(labels), groups)
     if not examples.texts:
         raise ObverseError("No row has both a text and a label.")
     return examples

@@ -18,11 +18,7 @@ from obverse.cli.any_model import (
     write_report,
 )
 from obverse.cli.choices import MACHINE, TABLE, takes
-from obverse.cli.options import (
-    AsJson,
-    File,
-    print_json,
-)
+from obverse.cli.options import AsJson, File, print_json
 from obverse.errors import warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.io.options import TableOptions

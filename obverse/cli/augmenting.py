@@ -7,16 +7,9 @@ from typing import Annotated
 from typer import Option
 
 from obverse.audit.options import COPIES
-from obverse.cli.any_model import (
-    given_pairs,
-)
+from obverse.cli.any_model import given_pairs
 from obverse.cli.choices import CURES, DRAFTER, MACHINE, TABLE, takes
-from obverse.cli.options import (
-    File,
-    Out,
-    SpreadsheetSafe,
-    refuse_overwriting,
-)
+from obverse.cli.options import File, Out, SpreadsheetSafe, refuse_overwriting
 from obverse.errors import ObverseError, warn
 from obverse.io.options import TableOptions
 from obverse.records import quoted_columns

@@ -9,13 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from obverse.cli.choices import DRAFTER, MACHINE, TABLE, takes
-from obverse.cli.options import (
-    File,
-    Folder,
-    Out,
-    SpreadsheetSafe,
-    refuse_overwriting,
-)
+from obverse.cli.options import File, Folder, Out, SpreadsheetSafe, refuse_overwriting
 from obverse.errors import warn
 from obverse.io import limits
 from obverse.io.options import TableOptions

@@ -6,13 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from obverse.cli.any_model import (
-    AnyModel,
-    BatchSize,
-    GivenModel,
-    Rename,
-    Timeout,
-)
+from obverse.cli.any_model import AnyModel, BatchSize, GivenModel, Rename, Timeout
 from obverse.cli.choices import MACHINE, TABLE, takes
 from obverse.cli.options import (
     AsJson,

@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from obverse.cli.choices import takes
-from obverse.cli.options import (
-    File,
-)
+from obverse.cli.options import File
 from obverse.errors import ObverseError
 from obverse.io.options import TableOptions
 from obverse.io.paths import STANDARD_INPUT, refuse_destroying

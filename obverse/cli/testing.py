@@ -20,11 +20,7 @@ from obverse.cli.any_model import (
     write_report,
 )
 from obverse.cli.choices import CURES, MACHINE, TABLE, takes
-from obverse.cli.options import (
-    AsJson,
-    File,
-    print_json,
-)
+from obverse.cli.options import AsJson, File, print_json
 from obverse.errors import ObverseError, warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.io import limits

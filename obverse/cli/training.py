@@ -7,11 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from obverse.cli.choices import TABLE, takes
-from obverse.cli.options import (
-    AsJson,
-    File,
-    print_json,
-)
+from obverse.cli.options import AsJson, File, print_json
 from obverse.errors import ObverseError, warn
 from obverse.records import fields_of
 from obverse.spec import TrainSpec, names_of

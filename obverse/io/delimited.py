@@ -127,7 +127,7 @@ def _lines_are_rows(plain: Delimited, first: Sequence[str], header: bool, most: 
     )
 
 
-def choose_reading(
+def choose_dialect(
     path: Path,
     encoding: str,
     given: Collection[str],

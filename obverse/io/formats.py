@@ -6,7 +6,7 @@ from pathlib import Path
 
 from obverse.errors import ObverseError
 from obverse.io import decoding, limits, lines, names
-from obverse.io.delimited import ONE_COLUMN, SEPARATORS, choose_reading
+from obverse.io.delimited import ONE_COLUMN, SEPARATORS, choose_dialect
 from obverse.io.folders import class_folder
 from obverse.io.header import first_rows, plainly_has_header
 from obverse.io.options import TableOptions
@@ -78,15 +78,15 @@ def _text(
     """A table with separators, or one text a line where that is allowed and there is no header."""
     header, suffix = saved_as.header, path.suffix.lower()
     if header is None:
-        header = plainly_has_header(choose_reading(path, encoding, given, True, 0).sample(), given)
+        header = plainly_has_header(choose_dialect(path, encoding, given, True, 0).sample(), given)
     if saved_as.lines and header and suffix == ".txt":
         if not lines.names_text_column(first_line, next(iter(given), None)):
             return lines.plain_lines(path, encoding)
     elif saved_as.lines and not header and suffix not in (".csv", ".tsv"):
-        table = choose_reading(path, encoding, given, False, 0)
+        table = choose_dialect(path, encoding, given, False, 0)
         if table.separator == ONE_COLUMN or (table.spaced and table.separator in ",;"):
             return lines.plain_lines(path, encoding)
-    table = choose_reading(path, encoding, given, header, most_rows)
+    table = choose_dialect(path, encoding, given, header, most_rows)
     layout = SEPARATORS.get(table.separator, "one column") + ", no quoting" * (not table.quoted)
     return RawRows(
         f"text, {encoding.removeprefix('sloppy-')}, {layout}",

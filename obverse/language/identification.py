@@ -9,15 +9,8 @@ from obverse.language.english import FUNCTION_WORDS, mostly_latin, plain
 from obverse.records import Record, joined
 
 _TEXTS_READ, _CHARACTERS_READ = 200, 500
-# The probability of English, over that of the likeliest language. A few words fit many languages,
-# so one text is given more benefit of the doubt than a whole file.
-_LEAST_RATIO_OF_A_TEXT, _LEAST_RATIO_OF_A_FILE = 0.03, 0.1
+_LEAST_RATIO = 0.1  # the probability of English, over that of the likeliest language
 _PLAINLY_ENGLISH = 0.3  # the share of function words, which is about 0.45 in English prose
-
-
-def is_english(text: str) -> bool:
-    """Whether the `text` may be English. One that is too short to tell counts as English."""
-    return mostly_latin(text) and _english_ratio(text) >= _LEAST_RATIO_OF_A_TEXT
 
 
 def mostly_english(texts: Sequence[Record]) -> bool:
@@ -29,7 +22,7 @@ def mostly_english(texts: Sequence[Record]) -> bool:
     # Most files are plainly English, and need not wait a second for the identifier to load.
     if latin and sum(word in FUNCTION_WORDS for word in words) >= _PLAINLY_ENGLISH * len(words):
         return True
-    return latin and median(map(_english_ratio, some)) >= _LEAST_RATIO_OF_A_FILE
+    return latin and median(map(_english_ratio, some)) >= _LEAST_RATIO
 
 
 def _english_ratio(text: str) -> float:

@@ -28,6 +28,7 @@ its top, `weighted` its bottom, and `unweighted` lies below it, with the pairs a
 PLAIN_METHODS = ("original", "added")
 """The baselines. They have neither the same-label penalty nor the weights of groups."""
 
+_WITHOUT_OFFSETS = (*PLAIN_METHODS, "unweighted", "weighted")
 _PLAIN_CS = (1.0, 10.0, 100.0)
 _ABSENT = -1e4  # the logit of a class that a fold's training rows lack
 
@@ -95,14 +96,14 @@ def candidate_cs(method: Fit, data: Encoded) -> Sequence[float]:
 
     Offsets get a fixed one: held-out rows share the shortcut, and would vote for learning it.
     """
-    if method in (*PLAIN_METHODS, "unweighted", "weighted"):
+    if method in _WITHOUT_OFFSETS:
         return _PLAIN_CS
     return [fixed_c(len(data.labels), len(data.pairs.label)) if method == "full_offsets" else 1.0]
 
 
 def _offsets(method: Fit, data: Encoded, seed: int) -> OffsetMethod | None:
     """What shifts the rows, or None if `method` shifts none of `data`."""
-    if method in (*PLAIN_METHODS, "unweighted", "weighted") or not len(data.pairs.label):
+    if method in _WITHOUT_OFFSETS or not len(data.pairs.label):
         return None
     if method == "full_offsets":
         return Recommended(seed, data.prior)

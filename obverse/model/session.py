@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-import obverse
+from obverse import __version__
 from obverse.cures.cure import Cure, Edits
 from obverse.cures.pairs import GivenPairs, unmet_need
 from obverse.cures.penalty import SameLabelPairs, pair_weights
@@ -131,7 +131,7 @@ class Session:
         logits = np.concatenate([held_out.rows, held_out.revisions])
         temperature, _ = calibrate(logits, np.append(data.labels, data.pairs.revised_label))
         facts = {
-            "obverse": obverse.__version__,
+            "obverse": __version__,
             "precision": self.encoder.precision,
             "method": method,
             "rows": {str(label): count for label, count in training.counts.items()},

@@ -103,7 +103,9 @@ def _edit_trials(session: Session, held_out: dict[Method, HeldOut]) -> Iterator[
             continue
         right = {}
         for method, held in held_out.items():
-            old, new = (side[chosen].argmax(axis=1) for side in held[4:])
+            old, new = (
+                side[chosen].argmax(axis=1) for side in (held.same_originals, held.same_revisions)
+            )
             agree, is_right = old == new, new == pairs.label[chosen]
             right[method] = (agree | (not score.same)) & (is_right | (not score.right))
         yield Trial(score.name, right, score.metric)

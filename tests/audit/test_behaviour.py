@@ -108,12 +108,12 @@ def test_a_mistake_is_not_a_pass(cli, tmp_path):
 
 
 def test_a_models_own_task_gates_it(model_folder, monkeypatch):
-    model, study = load_model(model_folder), FileStudy.model_construct(data=REVIEWS.name, tests=[])
+    model, study = load_model(model_folder), FileStudy(data=REVIEWS.name)
     assert failed_tests(study, REVIEWS.parent, model_folder) == []
     phrase = "Absolutely wonderful, superb and delightful!"
     monkeypatch.setattr(
         "obverse.pipeline.files.champion_scores.load_model",
-        lambda _: replace(model, ignore=(phrase,)),
+        lambda _: replace(model, spec=model.spec.but(ignore=phrase)),
     )
     [failure] = failed_tests(study, REVIEWS.parent, model_folder)
     assert phrase in failure

@@ -157,7 +157,8 @@ def test_the_flags_apply_to_the_files_that_need_them(file, headerless):
         for name in ("train", "test")
     )
     pairs = file("text,label,revised\n良い,good,悪い\n", "pairs")
-    inputs = read_inputs(train, pairs, [test], saved_as=TableOptions(False, "shift_jis"))
+    spec = TrainSpec(pairs=pairs, tests=[str(test)], no_header=True, encoding="shift_jis")
+    inputs = read_inputs(train, spec)
     assert inputs.training.texts == inputs.tests[0].texts == [text for text, _ in rows]
     assert inputs.pairs.usable[0].revised == "悪い"
 
