@@ -44,22 +44,14 @@ def atomic(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
-    """An empty folder that replaces `path` only if the block succeeds.
-
-    Args:
-        path: Where the folder is to be.
-    """
+    """An empty folder that replaces `path` only if the block succeeds."""
     with atomic(path) as draft:
         draft.mkdir()
         yield draft
 
 
 def intact(archive: Path) -> bool:
-    """Whether a zip file, such as torch writes, is there and passes its checksums.
-
-    Args:
-        archive: The file.
-    """
+    """Whether a zip `archive`, such as torch writes, is there and passes its checksums."""
     try:
         with zipfile.ZipFile(archive) as packed:
             return packed.testzip() is None

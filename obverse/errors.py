@@ -12,9 +12,5 @@ class ObverseWarning(UserWarning):
 
 
 def warn(problem: object) -> None:
-    """Print a warning on standard error.
-
-    Args:
-        problem: A message, or anything that prints as one.
-    """
+    """Print a `problem`, or anything else that prints as a message, on standard error."""
     print(f"Warning: {problem}", file=sys.stderr)

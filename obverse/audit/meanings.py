@@ -14,6 +14,7 @@ from obverse.audit.sample import Sample, opening
 from obverse.encoding.featurizer import Featurizer
 from obverse.errors import ObverseError
 from obverse.io.labels import label_key
+from obverse.language.english import ORDINARY_WORDS
 from obverse.language.label_names import name_in_words
 from obverse.offsets.prior import encode_prior
 from obverse.records import Record, joined
@@ -22,12 +23,6 @@ Vector = NDArray[np.float32]
 
 _NEGATIONS = ("no", "non", "not")
 _SENTIMENTS = {"positive": 1, "negative": -1}
-# Words of no particular subject. How near they come to a label is the yardstick for a phrase.
-_ORDINARY_WORDS = """
-    table house went because green water number people city often open window year between small
-    make three music paper road child early system question answer north river with during said took
-    place street month letter group part line name hand
-    """.split()
 _TEXTS_OF_A_LABEL, _OTHER_TEXTS = 40, 100
 _LEAST_AUC = 0.6
 
@@ -138,7 +133,7 @@ class Meanings:
 
     def _openings(self, chosen: NDArray[np.bool_], count: int) -> Sequence[Record]:
         rows = np.flatnonzero(chosen)[:count]
-        return [opening(self._sample.texts[row]) for row in rows] or _ORDINARY_WORDS
+        return [opening(self._sample.texts[row]) for row in rows] or ORDINARY_WORDS
 
     def _direction(self, label: int) -> Vector:
         """From the other classes' meanings to this one's. An average text stands in for none."""
@@ -163,7 +158,7 @@ class Meanings:
 
     @cached_property
     def _ordinary(self) -> Vector:
-        return self._encode(_ORDINARY_WORDS)
+        return self._encode(ORDINARY_WORDS)
 
     @cached_property
     def _average_text(self) -> Vector:

@@ -55,9 +55,5 @@ def refuse_overwriting(out: Path | None, inputs: Iterable[Any], folder: Path | N
 
 
 def print_json(facts: dict[str, Any]) -> None:
-    """Print the result of a command that was given `--json`.
-
-    Args:
-        facts: The result.
-    """
+    """Print the `facts` that are the result of a command that was given `--json`."""
     print(json.dumps(facts, indent=2, ensure_ascii=False))

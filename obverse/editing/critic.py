@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from obverse.encoding.featurizer import Featurizer
 from obverse.io.examples import clean
+from obverse.language.english import ORDINARY_WORDS
 from obverse.model.trained import Head, Model
 from obverse.offsets.prior import encode_prior, templates
 
@@ -15,11 +16,6 @@ from obverse.offsets.prior import encode_prior, templates
 # model of topic, 0.3 to 0.4 for one that mixes topic with sentiment, and 0.5 to 0.8 for sentiment.
 _LEAST_SENTIMENT_COSINE = 0.2
 _TEMPLATE_MARGIN = 8.0  # the prior's margin, in logits, on its own average template
-_ORDINARY_WORDS = """
-    table house went because green water number people city often open window year between small
-    make three music paper road child early system question answer north river with during said took
-    place street month letter group part line name hand
-    """.split()
 
 
 class Critic(Protocol):
@@ -77,7 +73,7 @@ class ModelCritic:
             slopes = np.sign(polarity) * _TEMPLATE_MARGIN / (positive - negative)
             prior_head = Head(np.outer(slopes, prior), -slopes * (positive + negative) / 2)
             self._heads = [prior_head] if prior_only else [prior_head, *self._heads]
-        ordinary = self._encode(_ORDINARY_WORDS) @ weights.T
+        ordinary = self._encode(ORDINARY_WORDS) @ weights.T
         spread = np.sqrt(2 * ordinary.var(axis=0).sum() / (classes - 1))
         self._word_head = Head(weights / spread, -np.median(ordinary, axis=0) / spread)
         self._known_weights: dict[str, NDArray[np.float64]] = {}

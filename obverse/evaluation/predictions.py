@@ -17,12 +17,7 @@ _TEXTS_AT_ONCE = 512
 
 
 def predict_all(scorer: Scorer, texts: Sequence[Record]) -> NDArray[np.float64]:
-    """The probabilities of many texts, with a progress bar. A repeated text is scored once.
-
-    Args:
-        scorer: The classifier.
-        texts: The texts.
-    """
+    """The `scorer`'s probabilities of many `texts`, with a progress bar. Each is scored once."""
     # Texts of one length need little padding.
     distinct = sorted(dict.fromkeys(texts), key=lambda text: len(joined(text)))
     size = scorer.calls.batch_size if isinstance(scorer, FunctionScorer) else _TEXTS_AT_ONCE

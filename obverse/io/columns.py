@@ -148,11 +148,7 @@ def optional_label_column(
 
 
 def header_hint(table: Table) -> str:
-    """A sentence that names `--no-header`, or nothing if the table's header is not in doubt.
-
-    Args:
-        table: An open table.
-    """
+    """A sentence that names `--no-header`, or nothing if the `table`'s header is not in doubt."""
     return no_header_hint(table.columns) if table.header_row else ""
 
 

@@ -72,12 +72,7 @@ def _first_line_with(path: Path, encoding: str, pattern: str) -> str:
 
 
 def describe_encoding(path: Path, encoding: str) -> str:
-    """An encoding's name and, unless it is UTF-8, a line that shows whether it is right.
-
-    Args:
-        path: The file.
-        encoding: As `choose_encoding` gives it.
-    """
+    """The name of the `encoding` at `path` and, unless it is UTF-8, a line to check it by."""
     shown = "" if encoding == UTF_8 else _first_line_with(path, encoding, r"[^\x00-\x7f]")
     return encoding.removeprefix("sloppy-") + shown
 
@@ -98,12 +93,7 @@ def guessed_encoding(path: Path, encoding: str, subject: str = "it") -> Problem:
 
 
 def read_start(path: Path, encoding: str) -> str | None:
-    """The first few thousand characters of a file, or None if they are not text.
-
-    Args:
-        path: The file.
-        encoding: Its encoding.
-    """
+    """The first few thousand characters at `path`, or None if they are no text in `encoding`."""
     with path.open(encoding=encoding, errors="replace") as file:
         start = file.read(8192).lstrip("\ufeff")
     # Texts hold a stray control character now and then, and some exports pad cells with NUL.
@@ -113,12 +103,7 @@ def read_start(path: Path, encoding: str) -> str | None:
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    """A file's lines with their endings. A line past the limit is refused before it is held whole.
-
-    Args:
-        path: The file.
-        encoding: Its encoding.
-    """
+    """The lines at `path` in this `encoding`, with their endings. One past the limit is refused."""
     most = limits.LINE_CHARACTERS
     with path.open(encoding=encoding, errors="replace", newline="") as file:
         for number, line in enumerate(iter(partial(file.readline, most + 1), ""), 1):

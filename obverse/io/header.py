@@ -67,11 +67,7 @@ def plainly_has_header(rows: Rows, given: Collection[str]) -> bool:
 
 
 def no_header_hint(row: Sequence[str]) -> str:
-    """A sentence for an error that names `--no-header`, or nothing if the header is not in doubt.
-
-    Args:
-        row: The row that was taken for the header.
-    """
+    """A sentence that names `--no-header`, or nothing if this `row` is surely a header."""
     bare = all(cell.strip().isidentifier() for cell in row if cell.strip())
     sure = bare or names.recognised(row, ()) >= _ONE_NAME
     return "" if sure else " If the first row is data, add --no-header."

@@ -80,11 +80,7 @@ def read_inputs(
 
 
 def data_problems(inputs: Inputs) -> Iterator[Problem]:
-    """The problems that need no encoder.
-
-    Args:
-        inputs: The files that were read.
-    """
+    """The problems of the `inputs` that need no encoder."""
     yield from row_problems(inputs.training)
     yield from class_problems(inputs.training)
     if inputs.pairs:
@@ -95,11 +91,7 @@ def data_problems(inputs: Inputs) -> Iterator[Problem]:
 
 
 def refuse_untrainable(problems: Sequence[Problem]) -> None:
-    """Raise an `ObverseError` if any problem rules training out.
-
-    Args:
-        problems: As `data_problems` gives them.
-    """
+    """Raise an `ObverseError` if any of the `problems` rules training out."""
     # Rows of several labels come first: once they are left out, a class may seem too small.
     for kind in ("multi_label", "untrainable"):
         if fatal := [str(problem) for problem in problems if problem.kind == kind]:

@@ -20,11 +20,7 @@ _LONGEST_LIST = 10_000
 
 
 def label_key(label: Any) -> str:
-    """What the spellings of one label have in common.
-
-    Args:
-        label: `Positive` and ` positive ` have one key, and so have `1` and `1.0`.
-    """
+    """What the spellings of a `label` share, as `Positive` and ` positive `, or `1` and `1.0`."""
     text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split()).removesuffix(".")
     text = str(float(text)) if _EXPONENT.fullmatch(text) else text
     number = _WHOLE_NUMBER.fullmatch(text)
@@ -32,11 +28,7 @@ def label_key(label: Any) -> str:
 
 
 def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
-    """For each spelling, the most frequent spelling of the same label, without outer spaces.
-
-    Args:
-        labels: The label of every row.
-    """
+    """For each spelling among the rows' `labels`, the label's most frequent one, without spaces."""
     counts, stripped = Counter(labels), Counter[str]()
     for label, count in counts.items():
         stripped[label.strip()] += count
@@ -70,21 +62,13 @@ def _python_literal(text: str) -> Any:
 
 
 def single_label(cell: str) -> str:
-    """The label in a list of one, nothing for an empty list, and otherwise the cell itself.
-
-    Args:
-        cell: A label cell.
-    """
+    """The label in a list of one, nothing for an empty list, and otherwise the `cell` itself."""
     labels = listed_labels(cell)
     return "".join(labels) if len(labels) < 2 else cell
 
 
 def multiple_labels(cells: Collection[str]) -> set[str]:
-    """The cells that hold several labels: in a list, or as other cells joined by `#` or `;`.
-
-    Args:
-        cells: The distinct cells of a label column.
-    """
+    """Those distinct `cells` that hold several labels: in a list, or joined by `#` or `;`."""
     lists = {cell: listed_labels(cell) for cell in cells}
     known = {label_key(label) for labels in lists.values() for label in labels} - {""}
 

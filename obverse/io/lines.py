@@ -38,12 +38,7 @@ def names_text_column(line: str, given: str | None) -> bool:
 
 
 def plain_lines(path: Path, encoding: str) -> RawRows:
-    """Each line that is not blank as one text, whatever quotes and commas it holds.
-
-    Args:
-        path: The file.
-        encoding: Its encoding.
-    """
+    """Each filled line at `path`, in this `encoding`, as one text, quotes and commas too."""
 
     def rows() -> Iterator[list[str]]:
         return (
@@ -54,11 +49,7 @@ def plain_lines(path: Path, encoding: str) -> RawRows:
 
 
 def is_fasttext(lines: list[str]) -> bool:
-    """Whether a file is in fastText's format, where words such as `__label__good` give labels.
-
-    Args:
-        lines: The file's first lines that are not blank.
-    """
+    """Whether a file's first `lines` are fastText's, with labels such as `__label__good`."""
     labelled = [bool(_FASTTEXT_LABEL.search(line)) for line in lines]
     # The first line may be unlabelled, unless it could be the header of a table.
     prose = len(lines[0].split()) > 2 and not _BETWEEN_CELLS.search(lines[0])
@@ -66,12 +57,7 @@ def is_fasttext(lines: list[str]) -> bool:
 
 
 def fasttext(path: Path, encoding: str) -> RawRows:
-    """The text and the label of each line. Several labels are given as a list.
-
-    Args:
-        path: The file.
-        encoding: Its encoding.
-    """
+    """The text and label of each line at `path`, in this `encoding`. Several labels make a list."""
 
     def rows() -> Iterator[list[str]]:
         for line in read_lines(path, encoding):

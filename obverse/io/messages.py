@@ -29,22 +29,12 @@ class Problem(NamedTuple):
 
 
 def counted(count: int, noun: str) -> str:
-    """A count and its noun, as in `1 row` and `2 rows`.
-
-    Args:
-        count: How many.
-        noun: In the singular.
-    """
+    """A `count` and its singular `noun`, as in `1 row` and `2 rows`."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def joined_rows(file: str, rows: Sequence[int]) -> Problem:
-    """The warning about texts that seem to have swallowed the rows after them.
-
-    Args:
-        file: The file's name.
-        rows: The numbers of those texts' rows.
-    """
+    """The warning about those `rows` of a `file` that seem to have swallowed the next ones."""
     message = f"{counted(len(rows), 'text')} where a stray quote seems to have joined rows"
     return Problem("joined_rows", file, message, rows)
 

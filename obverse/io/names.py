@@ -31,11 +31,7 @@ _COLUMNS_AT_EACH_END = 100
 
 
 def words_of(name: str) -> list[str]:
-    """A name's words, in lower case and in the singular.
-
-    Args:
-        name: `tweet_text`, `TweetText` and `Tweet texts` all give `tweet` and `text`.
-    """
+    """A `name`'s words, in lower case and singular: `TweetTexts` gives `tweet` and `text`."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
     return [word if word.endswith("ss") else word.removesuffix("s") for word in words]
 
@@ -59,11 +55,7 @@ def rank(name: str, known: Sequence[set[str]]) -> int | None:
 
 
 def fold(name: str) -> str:
-    """A name without its case or outer spaces.
-
-    Args:
-        name: A column's name.
-    """
+    """A column's `name` without its case or outer spaces."""
     return name.strip().casefold()
 
 

@@ -12,11 +12,7 @@ STANDARD_INPUT = "standard input"
 
 
 def split_sheet(file: str | Path) -> tuple[Path, str | None]:
-    """The path and, after `::`, the name of a workbook's sheet or of a file in a zip archive.
-
-    Args:
-        file: `FILE` or `FILE::NAME`.
-    """
+    """The path of a `file` and, after `::`, the name of a sheet or of a file in a zip archive."""
     path, marked, sheet = str(file).rpartition("::")
     return (Path(path), sheet) if marked else (Path(file), None)
 

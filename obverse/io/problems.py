@@ -17,21 +17,12 @@ _RARE_SHARE_OF_LARGEST = 0.1
 
 
 def text_key(text: Record) -> str:
-    """Texts that differ only in case or spacing have one key.
-
-    Args:
-        text: A text.
-    """
+    """What a `text` shares with those that differ from it only in case or spacing."""
     return " ".join(joined(text).casefold().split())
 
 
 def reading_problems(examples: Examples, pairs: Pairs | None = None) -> Iterator[Problem]:
-    """What reading noticed, and every row that it left out.
-
-    Args:
-        examples: The rows of a labelled file.
-        pairs: The pairs that were read with it.
-    """
+    """What was noticed while `examples` and any `pairs` were read, and every row left out."""
     yield from examples.problems
     if rows := examples.skipped:
         message = f"skipped {counted(len(rows), 'row')} with an empty text or label"
@@ -48,11 +39,7 @@ def _skipped_pairs(pairs: Pairs) -> Iterator[Problem]:
 
 
 def row_problems(examples: Examples) -> Iterator[Problem]:
-    """What reading noticed, rows that ran together, duplicates and conflicting labels.
-
-    Args:
-        examples: The rows of a labelled file.
-    """
+    """What reading noticed in `examples`, rows that ran together, duplicates and conflicts."""
     yield from reading_problems(examples)
     # A table that was saved again after a stray quote shows it only by the labels in the text.
     told = {row for found in examples.problems if found.kind == "joined_rows" for row in found.rows}
@@ -81,11 +68,7 @@ def row_problems(examples: Examples) -> Iterator[Problem]:
 
 
 def class_problems(examples: Examples) -> Iterator[Problem]:
-    """Too few classes or rows to train on, rare classes, and labels that may be mistakes.
-
-    Args:
-        examples: The rows of a training file.
-    """
+    """Too few classes or rows in `examples`, rare classes, and labels that may be mistakes."""
     counts, name = examples.counts, examples.name
     if len(counts) < 2:
         found = f"the only label is {list(counts)}" if counts else "no row has just one label"
@@ -124,12 +107,7 @@ def class_problems(examples: Examples) -> Iterator[Problem]:
 
 
 def pair_problems(pairs: Pairs, training: Examples) -> Iterator[Problem]:
-    """Skipped pairs, assumed labels, duplicates, conflicts, and classes that no pair changes.
-
-    Args:
-        pairs: The pairs, of both kinds.
-        training: The rows that they are trained with.
-    """
+    """Skipped, assumed, repeated or conflicting `pairs`, and `training` classes that have none."""
     classes, every = list(training.counts), pairs.both_kinds
     yield from _skipped_pairs(pairs)
     if not every:

@@ -31,11 +31,7 @@ class RawRows(NamedTuple):
 
 
 def as_text(value: Any) -> str:
-    """A typed cell as a person would have typed it. A missing one is empty.
-
-    Args:
-        value: A value from a workbook, JSON or Parquet.
-    """
+    """A `value` from a workbook, JSON or Parquet as a person would type it. None is empty."""
     if isinstance(value, str) and value.isascii():
         return value
     if value is None or (isinstance(value, float) and value != value):

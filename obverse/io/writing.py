@@ -27,20 +27,12 @@ _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 
 
 def spreadsheet_safe(cell: Cell) -> Cell:
-    """Put an apostrophe before what a spreadsheet would run as a formula.
-
-    Args:
-        cell: Any cell. Others come back as they are.
-    """
+    """The `cell`, with an apostrophe before it if a spreadsheet would run it as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def as_written(cell: str) -> str:
-    """The cell that `spreadsheet_safe` was given.
-
-    Args:
-        cell: A cell as it was read back.
-    """
+    """The cell that `spreadsheet_safe` was given, from the `cell` that was read back."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
@@ -146,3 +138,12 @@ def _parquet(path: Path, columns: Sequence[str], rows: TableRows, numeric: int) 
     with ParquetWriter(path, schema) as writer:
         while batch := list(islice(remaining, 8192)):
             writer.write_batch(pyarrow.record_batch(list(zip(*batch, strict=True)), schema=schema))
+
+
+def input_columns(columns: Sequence[str], ours: Sequence[str]) -> list[str]:
+    """An input's `columns`, with the prefix `input_` on each that is also one of `ours`."""
+    names = list(columns)
+    for index, name in enumerate(columns):
+        while name in ours and names[index] in (*ours, *columns, *names[:index]):
+            names[index] = f"input_{names[index]}"
+    return names

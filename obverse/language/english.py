@@ -35,6 +35,13 @@ _CLAUSE_BREAK = re.compile(r"[,;:.!?()]|--")
 _WORDS_IN_SCOPE = 5
 _LONGEST_WORD = 100  # BERT's tokenizer reads a longer one as the unknown token
 
+# Words of no particular subject: the yardstick for how near a word comes to a label.
+ORDINARY_WORDS = """
+    table house went because green water number people city often open window year between small
+    make three music paper road child early system question answer north river with during said took
+    place street month letter group part line name hand
+    """.split()
+
 
 def plain(word: str | None) -> str:
     """`word` in lower case with straight apostrophes, for look-ups. A mask (None) gives ""."""

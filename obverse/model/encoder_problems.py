@@ -13,12 +13,7 @@ if TYPE_CHECKING:
 
 
 def encoder_problems(inputs: Inputs, encoder: "Features") -> Iterator[Problem]:
-    """What the encoder cannot see: text past its limit or outside its vocabulary, and edits there.
-
-    Args:
-        inputs: The files that were read.
-        encoder: The encoder that is to read them.
-    """
+    """What the `encoder` cannot see of the `inputs`: what is past its limit or vocabulary."""
     limit = encoder.max_tokens
     for examples in (inputs.training, *inputs.tests):
         found = list(encoder.inspect(examples.texts))
@@ -52,11 +47,7 @@ def encoder_problems(inputs: Inputs, encoder: "Features") -> Iterator[Problem]:
 
 
 def unreadable_advice(encoder: "Features") -> str:
-    """What to say after a count of texts that an encoder cannot read.
-
-    Args:
-        encoder: That encoder.
-    """
+    """What to say after a count of texts that the `encoder` cannot read."""
     advice = f"For other scripts and for emoji, train with --encoder {MULTILINGUAL_ENCODER}"
     if encoder.spec.name == MULTILINGUAL_ENCODER:
         advice = "Check the file's --encoding, or train with an --encoder made for this script"

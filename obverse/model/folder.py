@@ -93,12 +93,7 @@ def _describes_a_model(folder: Path) -> bool:
 
 
 def check_output(out: Path, folder: Path) -> None:
-    """Refuse to write a table over a file of the model in use, or over corrected editor's pairs.
-
-    Args:
-        out: The table that a command is to write.
-        folder: The model folder that the command reads.
-    """
+    """Refuse a table `out` over a file of the model in `folder`, or over corrected drafts."""
     for name in (*_REPLACED, WRITTEN_PAIRS):
         if is_part_of(out, folder / name):
             raise ObverseError(f"--out would overwrite the model's {name}. Choose another name.")

@@ -162,12 +162,7 @@ class Model:
         return load_features(self.load_encoder(), self.reader, self.text_column, self.precision)
 
     def predict_proba(self, texts: Sequence[Record], quiet: bool = True) -> NDArray[np.float64]:
-        """Calibrated probabilities, in the order of `labels`.
-
-        Args:
-            texts: The texts. An empty one is scored too.
-            quiet: Whether to hide the progress bar.
-        """
+        """Calibrated probabilities of `texts`, empty ones too, with a bar unless `quiet`."""
         vectors = self.load_features().encode(list(map(clean, texts)), quiet)
         return softmax(self.head.logits(vectors) / self.temperature)
 

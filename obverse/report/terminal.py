@@ -23,11 +23,7 @@ def _printable(text: str) -> Text:
 
 
 def print_grid(grid: Grid) -> None:
-    """Print a table with its title and note.
-
-    Args:
-        grid: The table.
-    """
+    """Print a `grid` with its title and note."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, name in enumerate(grid.header):
         justify: Any = "left" if index < grid.left else "right"
@@ -44,11 +40,7 @@ def print_grid(grid: Grid) -> None:
 
 
 def describe_examples(examples: Examples) -> str:
-    """One sentence on how a labelled file was read.
-
-    Args:
-        examples: The file's rows.
-    """
+    """One sentence on how the file of these `examples` was read."""
     return (
         f"Read {examples.name} ({examples.description}): {counted(len(examples.texts), 'row')}, "
         f"text in {quoted_columns(examples.text_column)}, label in {examples.label_column!r}."
@@ -56,12 +48,7 @@ def describe_examples(examples: Examples) -> str:
 
 
 def print_check(inputs: Inputs, problems: Sequence[Problem]) -> None:
-    """Print what `obverse check` found.
-
-    Args:
-        inputs: The files that were read.
-        problems: Their problems.
-    """
+    """Print how `obverse check` read the `inputs`, and their `problems`."""
     for examples in (inputs.training, *inputs.tests):
         print(describe_examples(examples))
     if pairs := inputs.pairs:
@@ -77,11 +64,7 @@ def print_check(inputs: Inputs, problems: Sequence[Problem]) -> None:
 
 
 def print_training(training: "Training") -> None:
-    """Print what `obverse train` found.
-
-    Args:
-        training: The held-out scores and the verdict.
-    """
+    """Print the held-out scores and the verdict of a `training` run."""
     print(f"Trained on {training.summary}")
     for grid in filter(None, (training.classes, training.class_gains, training.comparison)):
         print_grid(grid)
@@ -89,11 +72,7 @@ def print_training(training: "Training") -> None:
 
 
 def print_scores(scores: dict[str, Any]) -> None:
-    """Print what `obverse evaluate` found.
-
-    Args:
-        scores: As `obverse.model.scoring.score` gives them.
-    """
+    """Print the `scores` that `obverse evaluate` found."""
     low, high = map(percent, scores["interval"])
     rows = counted(scores["rows"], "row")
     print(f"Accuracy: {percent(scores['accuracy'])}% on {rows} (95% interval {low} to {high}).")

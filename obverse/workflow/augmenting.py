@@ -13,7 +13,7 @@ from obverse.io.examples import clean
 from obverse.io.labels import label_indices, label_key, usual_spellings
 from obverse.io.table import Row, Table
 from obverse.io.text_columns import read_text
-from obverse.io.writing import write_table
+from obverse.io.writing import input_columns, write_table
 from obverse.language.segments import count_words
 from obverse.model.trained import Model
 from obverse.progress import progress
@@ -76,15 +76,6 @@ def drafted_flips(model: Model, editor: Drafter, classes: Sequence[str], origin:
     return flips
 
 
-def output_columns(columns: Sequence[str]) -> list[str]:
-    """The input's `columns` and ours. One that has a name of ours gets the prefix `input_`."""
-    names = list(columns)
-    for index, name in enumerate(columns):
-        while name in ADDED_COLUMNS and names[index] in (*ADDED_COLUMNS, *columns, *names[:index]):
-            names[index] = f"input_{names[index]}"
-    return [*names, *ADDED_COLUMNS]
-
-
 def write_augmented(
     rows: LabelledTable,
     copier: Copier,
@@ -111,7 +102,8 @@ def write_augmented(
             counts[row[-1]] += 1
             yield row
 
-    write_table(output_columns(rows.table.columns), 0, counted(), out, safe)
+    columns = [*input_columns(rows.table.columns, ADDED_COLUMNS), *ADDED_COLUMNS]
+    write_table(columns, 0, counted(), out, safe)
     return counts
 
 

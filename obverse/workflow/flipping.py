@@ -98,11 +98,7 @@ class RowsToEdit:
         )
 
     def labelled(self, rows: Sequence[list[str]]) -> list[tuple[str, int | None]]:
-        """Each row's label as it is to be written, and its class. An empty text has no class.
-
-        Args:
-            rows: Rows of the table.
-        """
+        """The label of each of the `rows` to write, and its class if it has a text."""
         cells = ["" if self.label_at is None else row[self.label_at] for row in rows]
         texts = [read_text(row, self.text_at) for row in rows]
         asked = [text for text, cell in zip(texts, cells, strict=True) if not cell.strip()]

@@ -8,7 +8,7 @@ from obverse.io.columns import Places
 from obverse.io.examples import clean
 from obverse.io.messages import counted
 from obverse.io.text_columns import read_text
-from obverse.io.writing import Cell, write_table
+from obverse.io.writing import Cell, input_columns, write_table
 from obverse.model.encoder_problems import unreadable_advice
 from obverse.model.trained import Model
 from obverse.progress import progress
@@ -53,19 +53,12 @@ def write_predictions(
     Returns:
         Warnings for the user.
     """
-    encoder, notes, counts = model.load_features(), [], Counter[str]()
+    encoder, counts = model.load_features(), Counter[str]()
     cut = f"truncated at the encoder's limit of {encoder.max_tokens} tokens"
     unreadable = unreadable_advice(encoder)
-    columns = list(columns)
-    for index, name in enumerate(columns):
-        if name in model.output_columns:
-            while columns[index] in (
-                *model.output_columns,
-                *columns[:index],
-                *columns[index + 1 :],
-            ):
-                columns[index] = f"input_{columns[index]}"
-            notes.append(f"the input's column {name!r} is now {columns[index]!r}")
+    names = input_columns(columns, model.output_columns)
+    changes = (pair for pair in zip(columns, names, strict=True) if pair[0] != pair[1])
+    notes = [f"the input's column {old!r} is now {new!r}" for old, new in changes]
 
     def predicted() -> Iterator[list[Cell]]:
         with progress("Predicting", size, "rows") as counter:
@@ -86,5 +79,5 @@ def write_predictions(
                     yield [*row, None if label is None else str(label), *probabilities]
                 counter.update(len(chunk))
 
-    write_table([*columns, *model.output_columns], len(model.labels), predicted(), out, safe)
+    write_table([*names, *model.output_columns], len(model.labels), predicted(), out, safe)
     return notes + [f"{counted(count, 'row')} {fault}" for fault, count in counts.items() if count]

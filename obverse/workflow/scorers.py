@@ -115,12 +115,7 @@ def _of_object(model: Any, calls: Calls) -> Model | FunctionScorer:
 
 
 def renamed(scorer: Scorer, rename: Mapping[str, str]) -> Scorer:
-    """The same classifier with other names for some labels.
-
-    Args:
-        scorer: What `open_scorer` gave.
-        rename: The new names, by the old ones.
-    """
+    """The same `scorer`, with the new names that `rename` has for some of its labels."""
     if not rename:
         return scorer
     new = {label_key(old): name for old, name in rename.items()}
