@@ -26,7 +26,7 @@ from obverse.encoding.fast import kernels, packed
 from obverse.encoding.fast.allow_list import is_bert_or_roberta
 from obverse.encoding.readability import Readability
 from obverse.errors import ObverseError
-from obverse.extras import TORCH, require
+from obverse.extras import TORCH, has_torch, require
 from obverse.hardware import Device, Precision, choose_device, has_bfloat16, has_matrix_units
 from obverse.progress import progress
 
@@ -92,7 +92,7 @@ class Encoder:
         self.spec, self._folder = locate(describe(model) if isinstance(model, str) else model)
         self._unsupported = packed.why_unsupported(self.spec, self._folder)
         if reason := self._unsupported:
-            require(f"The encoder {self.spec.name!r}, off the fast path since {reason},", *TORCH)
+            require(f"The encoder {self.spec.name!r} is off the fast path, as {reason}. It", *TORCH)
         self.precision = self._choose_precision(precision, allow_int8)
         self._cache = VectorCache(short_name(self.spec.name), self._identity())
         self._inspected: dict[Input, NDArray[np.int32]] = {}
@@ -184,6 +184,8 @@ class Encoder:
         identity = (spec.revision, spec.prompt, spec.pooling, spec.max_tokens, self.precision)
         if isinstance(spec, ReaderSpec):
             return repr((*identity, spec.role))
+        if not has_torch():  # the rounding differs, and a full install may share the cache
+            return repr((*identity, "without torch"))
         # Earlier releases ran every BERT and RoBERTa on the fast path, and cached wrong vectors
         # under the plain key for some that it now declines.
         if self._unsupported and is_bert_or_roberta(self._folder):

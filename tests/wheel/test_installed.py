@@ -4,15 +4,13 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import sysconfig
 import venv
-import zipfile
-from pathlib import Path
 
 import pytest
 
 from tests.samples import ROOT, read_csv
+from tests.wheel.building import copy_of_source, git_url, wheel
 
 pytestmark = pytest.mark.wheel
 
@@ -21,33 +19,9 @@ def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
 
 
-def not_source(folder, names):
-    made = shutil.ignore_patterns(
-        ".*", "build", "node_modules", "*.so", "*.egg-info", "__pycache__"
-    )(folder, names)
-    return made | ({"data"} if Path(folder) == ROOT else set())
-
-
-def wheel(source, folder):
-    """Built from the source distribution, as an installer would build it."""
-    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, source], check=True)
-    [built] = folder.glob("*.whl")
-    names = zipfile.ZipFile(built).namelist()
-    assert {name.partition("/")[0].partition("-")[0] for name in names} == {"obverse"}
-    assert "obverse/review/static/main.js" in names
-    return str(built)
-
-
-def git_url(source, _):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-    for step in (["init"], ["add", "."], [*identity, "commit", "--message", "test"]):
-        subprocess.run(["git", *step], cwd=source, check=True)
-    return f"git+{source.as_uri()}"
-
-
 @pytest.mark.parametrize("package", [wheel, git_url])
 def test_the_readme_works_when_installed(tmp_path, package):
-    source = shutil.copytree(ROOT, tmp_path / "source", ignore=not_source)
+    source = copy_of_source(tmp_path / "source")
     environment = tmp_path / "environment"
     venv.create(environment)
     # The dependencies are borrowed from this environment. Its editable Obverse is not, since
@@ -71,6 +45,7 @@ def test_the_readme_works_when_installed(tmp_path, package):
     shell("obverse init full", tmp_path)
     assert "diffusion@sst2" in shell("python -m dvc stage list", tmp_path / "full")
     assert (tmp_path / "full" / "presets" / "paper.yaml").exists()
+    assert not any((tmp_path / "full" / code).exists() for code in ("tasks", "flows"))
 
     work = tmp_path / "work"
     shutil.copytree(tmp_path / "full" / "examples", work / "examples")

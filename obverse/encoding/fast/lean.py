@@ -21,6 +21,7 @@ from obverse.encoding.catalogue import EncoderSpec, short_name
 from obverse.encoding.fast import kernels
 from obverse.encoding.fast.architectures import Tokens, first_position, plain_names, positions
 from obverse.encoding.fast.packing import Floats, PackedLinear, pack
+from obverse.extras import has_torch
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -57,6 +58,7 @@ def load_weights(spec: EncoderSpec, file: Path, config: dict[str, Any], precisio
     if precision == "float32":
         return _read(file, config, precision)
     identity = repr((spec.revision, precision, kernels.instructions(), _LAYOUT)).encode()
+    identity += b"" if has_torch() else b"without torch"  # `pack` may then round differently
     name = f"{short_name(spec.name)}-{hashlib.sha256(identity).hexdigest()[:16]}.npz"
     copy = cache_folder() / "weights" / name
     with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), np.load(copy) as stored:

@@ -44,6 +44,16 @@ def test_it_agrees_with_torch_and_packs_a_damaged_copy_again(
         np.testing.assert_array_equal(vectors("int16"), first)
 
 
+def test_a_full_install_reuses_nothing_that_core_has_cached(tmp_path, monkeypatch):
+    folder = str(save_encoder(tmp_path, "bert"))
+    monkeypatch.setenv("OBVERSE_CACHE", str(tmp_path / "cache"))
+    with pytest.MonkeyPatch.context() as patch:
+        as_in_core(patch)
+        Encoder(folder, "cpu", "int8").encode(TEXTS)
+    Encoder(folder, "cpu", "int8").encode(TEXTS)
+    assert [len(list(kind.iterdir())) for kind in (tmp_path / "cache").iterdir()] == [2, 2]
+
+
 def test_damaged_weights_are_named(tmp_path, monkeypatch):
     file = save_encoder(tmp_path, "bert") / "model.safetensors"
     file.write_bytes(file.read_bytes()[:-100])
