@@ -57,6 +57,7 @@ for command in (
     augmenting.augment,
     drafting.suggest,
     drafting.flip,
+    operations.doctor,
 ):
     app.command(cls=Command)(command)
 for command in (
@@ -69,7 +70,6 @@ for command in (
     operations.deploy,
     operations.worker,
     operations.rollback,
-    operations.doctor,
 ):
     app.command(cls=Command)(_needing(command, *PIPELINE))
 

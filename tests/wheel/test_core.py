@@ -82,6 +82,7 @@ def test_it_is_small_and_has_none_of_the_heavy_packages(core, environment):
     assert sum(path.lstat().st_blocks * 512 for path in environment.rglob("*")) < MOST_BYTES
     trained = json.loads((core.folder / "model" / "model.json").read_text())["training"]
     assert trained["precision"] == ("int8" if core.has_kernels else "float32")
+    assert __version__ in core.obverse("doctor")
 
 
 def test_it_finds_cures_and_proves_a_shortcut(core):
@@ -112,10 +113,13 @@ def test_the_review_page_drafts_and_draws_its_chart(core):
                 answer = httpx.get(address.copy_with(path=path), timeout=60, trust_env=False)
                 return answer.raise_for_status()
 
+            def is_done():
+                assert get("/api/status").json()["error"] == ""
+                return get("/api/data").json()["suspects"] is not None  # its last step
+
             assert "<html" in get("/").text
-            until(lambda: get("/api/results").json()["results"], "a model", 300)
-            until(lambda: get("/api/draft").json()["ready"], "the audit", 300)
-            until(lambda: get("/api/data").json()["suspects"] is not None, "the labels", 300)
+            until(is_done, "the review", 300)
+            assert get("/api/results").json()["results"]
             assert get("/api/draft").json()["draft"]["revised"]
             assert "<polyline" in get("/api/chart.svg").text
         finally:
