@@ -26,13 +26,7 @@ from obverse.pipeline.tracking.environment import prepare_environment
 from obverse.pipeline.workers.config import RECORDING, DeploymentConfig
 from obverse.pipeline.workers.exchange import Exchange, Lock
 from obverse.pipeline.workers.heartbeat import Dispatcher, beating, mark_silent_runs
-from obverse.pipeline.workers.stages import (
-    Order,
-    carry_out,
-    collect,
-    pin_project,
-    unpacked,
-)
+from obverse.pipeline.workers.stages import Order, carry_out, pin_project, unpacked
 from obverse.pipeline.workspace import edits_for, resolve
 from obverse.research.kinds import Settings
 from obverse.research.report.paper_tables import write_paper_files
@@ -104,7 +98,7 @@ def delegate(
             for part in [threads.submit(copy_context().run, run, i) for i in range(parts)]:
                 part.result()
     run(None)
-    collect(config, order, exchange)
+    exchange.collect(order.answer)
     return Completed()
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -11,6 +11,11 @@ from obverse.cli.choices import TABLE, takes
 from obverse.errors import ObverseError, warn
 from obverse.pipeline.template import stage_scripts, template_folder
 from obverse.spec import TrainSpec, flag_of
+
+if TYPE_CHECKING:
+    from obverse.io.inputs import Inputs
+
+_USUAL_K = 16
 
 
 @takes("pairs", "tests", *TABLE, "encoder")
@@ -65,18 +70,29 @@ def init(
             "group": group,
         }
         if compare:
-            from obverse.research.studies.first_comparison import first_comparison
-
-            first = first_comparison(shared, inputs, methods or [])
-            studies = {
-                "comparisons": {"comparison": first.model_dump(exclude={"suite", "score_on"})}
-            }
+            studies = {"comparisons": {"comparison": _comparison(shared, inputs, methods or [])}}
         else:
             studies = {"files": {"model": {"data": None} | FileStudy(**shared).model_dump()}}
     elif given := [*map(flag_of, spec.changed), *["--group"] * bool(group)]:
         raise ObverseError(f"{' and '.join(given)} would need --data.")
     create_project(folder, studies)
     print(f"Made {folder}. Run it there with `obverse run` or `dvc repro`.")
+
+
+def _comparison(files: dict[str, Any], inputs: "Inputs", methods: list[str]) -> dict[str, Any]:
+    """The study for `init --compare`: the usual methods and the user's, on these files."""
+    from obverse.research.settings.comparisons import ComparisonStudy
+    from obverse.research.studies.comparisons.files import pool_of
+    from obverse.research.studies.comparisons.suite import parse_method
+
+    for name in methods:
+        parse_method(name)
+    if not (pairs := len(pool_of(inputs))):
+        raise ObverseError(f"{files['pairs']} has no usable pair, so there is nothing to compare.")
+    every = list(dict.fromkeys(["original", "added", "recommended", *methods]))
+    k = min(_USUAL_K, pairs)
+    study = ComparisonStudy(**files, methods=every, k=[k], seeds=10, baseline="original")
+    return study.model_dump(exclude={"suite", "score_on"})
 
 
 def run(

@@ -2,11 +2,9 @@
 
 import os
 import re
-import runpy
 import signal
 import subprocess
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,7 +15,7 @@ from obverse.errors import ObverseError
 from obverse.network import redact
 from obverse.pipeline.dvc_commands import dvc
 from obverse.pipeline.settings import read_yaml
-from obverse.pipeline.template import stage_scripts
+from obverse.pipeline.watchdog import watched
 
 # DVC's status lines. They are hidden, because the flow reports the same facts.
 _DVC_NOISE = re.compile(
@@ -88,7 +86,7 @@ def run_stage(project: Path, folder: Path, name: str, show: Callable[[str], obje
         name: The stage's name in DVC, such as `embed@imdb`.
         show: Receives each line of the stage's output.
     """
-    command = ["--wait-for-lock", "repro", "--single-item", name]
+    command = ["dvc", "--wait-for-lock", "repro", "--single-item", name]
     lines = _run(name, command, folder, {"OBVERSE_PROJECT": str(project)}, show)
     return any(line.startswith("Running stage") for line in lines)
 
@@ -104,7 +102,7 @@ def run_part(folder: Path, name: str, part: int, show: Callable[[str], object]) 
     """
     script, _, study = name.partition("@")
     variables = {"OBVERSE_PROJECT": str(folder), "OBVERSE_PART": str(part)}
-    _run(name, [str(stage_scripts()[script]), study], folder, variables, show)
+    _run(name, ["obverse", "stage", script, study], folder, variables, show)
 
 
 def _run(
@@ -114,13 +112,13 @@ def _run(
     variables: dict[str, str],
     show: Callable[[str], object],
 ) -> list[str]:
-    environment = os.environ | variables | {"PYTHONUNBUFFERED": "1"}
+    environment = os.environ | watched() | variables | {"PYTHONUNBUFFERED": "1"}
     lines = []
     with subprocess.Popen(
-        [sys.executable, "-m", __name__, *arguments],
+        [sys.executable, "-m", *arguments],
         cwd=folder,
         env=environment,
-        stdin=subprocess.PIPE,
+        stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -151,19 +149,3 @@ def _cause(lines: list[str], code: int) -> str:
         else own[-1:]
     )
     return redact(" ".join(said) or f"it ended with the status {code}.")[:_LONGEST_CAUSE]
-
-
-def _die_with_parent() -> None:
-    """Kill the stage when the flow ends. Even SIGKILL of the flow closes our standard input."""
-    os.read(0, 1)
-    os.killpg(0, signal.SIGKILL)
-
-
-if __name__ == "__main__":
-    threading.Thread(target=_die_with_parent, daemon=True).start()
-    del sys.argv[0]
-    if sys.argv[0].endswith(".py"):
-        runpy.run_path(sys.argv[0], run_name="__main__")
-    else:
-        sys.argv.insert(0, "dvc")
-        runpy.run_module("dvc", run_name="__main__")

@@ -25,7 +25,7 @@ from obverse.pipeline.tables import Study
 from obverse.pipeline.tracking.champion import challenge
 from obverse.pipeline.tracking.failures import TrackingUnavailable
 from obverse.pipeline.tracking.registry import register_model
-from obverse.pipeline.tracking.runs import SeedRun, log_study
+from obverse.pipeline.tracking.runs import SeedRun, closing_runs, log_study
 from obverse.pipeline.tracking.store import connect
 from obverse.pipeline.tracking.summary import Summary, summary_metrics
 
@@ -80,7 +80,8 @@ def record(
         with connect(home) as client:
             for name, (shared, summary) in summaries.items():
                 runs = list(_seed_runs(data / "scores" / name, data / "judged" / name))
-                parent, count = log_study(client, shared, runs, _commit(home), summary)
+                with closing_runs(client, name):
+                    parent, count = log_study(client, shared, runs, _commit(home), summary)
                 if count:
                     say(f"Logged {count} runs of {name} to MLflow.")
                 if checks := studies[name].champion_checks(inputs or project):

@@ -1,7 +1,7 @@
 """Ends the processes that a command started, even if the command is killed.
 
-Prefect's temporary server is started by Prefect, and servers start workers of their own. All of
-them inherit an environment variable, by which a small separate process finds them afterwards.
+DVC starts the stages, Prefect its temporary server, and servers their own workers. All of them
+inherit an environment variable, by which a small separate process finds them afterwards.
 """
 
 import os
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import uuid
 from contextlib import suppress
+from functools import cache
 
 import psutil
 
@@ -17,6 +18,7 @@ _SECONDS_TO_STOP = 5
 _watchdogs: list[object] = []  # each one's pipe must stay open until this process ends
 
 
+@cache
 def watched() -> dict[str, str]:
     """An environment variable. Every process that is started with it ends when this one does."""
     mark = uuid.uuid4().hex

@@ -5,10 +5,8 @@ with its tags, to log all its parameters and metrics, and to finish it.
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
-
-from obverse.progress import progress
 
 
 class NewRun(NamedTuple):
@@ -55,17 +53,3 @@ def start_run(client: Any, experiment: str, run: NewRun) -> str:
     metrics = [Metric(metric, value, now, step) for metric, value, step in run.metrics]
     client.log_batch(identifier, metrics, [Param(*item) for item in run.parameters.items()])
     return identifier
-
-
-def log_runs(client: Any, experiment: str, runs: Sequence[NewRun]) -> None:
-    """Add finished runs, and show the progress.
-
-    Args:
-        client: The `MlflowClient`.
-        experiment: The experiment's id.
-        runs: The runs to add.
-    """
-    with progress("Logging", len(runs), "runs") as counter:
-        for run in runs:
-            client.set_terminated(start_run(client, experiment, run))
-            counter.update()

@@ -19,11 +19,7 @@ def _champion(tracker: Tracker, name: str) -> str | None:
 
 
 def challenge(
-    tracker: Tracker,
-    name: str,
-    folder: Path,
-    measure: Measure,
-    failed_tests: FailedTests | None = None,
+    tracker: Tracker, name: str, folder: Path, measure: Measure, failed_tests: FailedTests
 ) -> str | None:
     """Make the latest version the champion, unless it fails a test or scores below the champion.
 
@@ -45,7 +41,7 @@ def challenge(
     if _VERDICT in latest.tags:
         return None
     holder, version = _champion(tracker, name), str(latest.version)
-    objections = list(failed_tests(folder)) if failed_tests and holder != version else []
+    objections = list(failed_tests(folder)) if holder != version else []
     if holder not in (None, version):
         objections += _objections(name, str(holder), folder, measure)
     if objections and holder is None:

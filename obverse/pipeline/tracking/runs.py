@@ -5,10 +5,11 @@ Each run is tagged with a hash of its contents, so that it is never logged twice
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from obverse.pipeline.runs import BIASED
-from obverse.pipeline.tracking.bulk import NewRun, every, log_runs, start_run
+from obverse.pipeline.tracking.bulk import NewRun, every, start_run
 from obverse.pipeline.tracking.store import Tracker
 from obverse.pipeline.tracking.summary import Summary, log_summary
 from obverse.progress import progress
@@ -41,6 +42,19 @@ def _search(tracker: Tracker, condition: str) -> Iterator[Any]:
     return every(tracker.mlflow.search_runs, [tracker.experiment], condition)
 
 
+@contextmanager
+def closing_runs(tracker: Tracker, study: str) -> Iterator[None]:
+    """If the block is interrupted, mark the runs that it left open for a `study` as killed."""
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, Exception):  # we were interrupted, so MLflow still answers
+            condition = f"tags.obverse_study = '{study}' AND attributes.status = 'RUNNING'"
+            for run in list(_search(tracker, condition)):
+                tracker.mlflow.set_terminated(run.info.run_id, "KILLED")
+        raise
+
+
 def log_study(
     tracker: Tracker,
     shared: dict[str, str],
@@ -62,25 +76,6 @@ def log_study(
     Returns:
         The parent run's id, and the number of new runs.
     """
-    try:
-        return _log_study(tracker, shared, runs, commit, summary)
-    except BaseException as error:
-        if not isinstance(error, Exception):  # we were interrupted, so MLflow still answers
-            condition = (
-                f"tags.obverse_study = '{shared['study']}' AND attributes.status = 'RUNNING'"
-            )
-            for run in list(_search(tracker, condition)):
-                tracker.mlflow.set_terminated(run.info.run_id, "KILLED")
-        raise
-
-
-def _log_study(
-    tracker: Tracker,
-    shared: dict[str, str],
-    runs: list[SeedRun],
-    commit: str,
-    summary: Summary | None,
-) -> tuple[str, int]:
     keys = [_key(shared, run) for run in runs]
     study, study_key = shared["study"], _key(keys)
     parent = next(_search(tracker, f"tags.{KEY} = '{study_key}'"), None)
@@ -110,7 +105,10 @@ def _log_study(
         for key, run in zip(keys, runs, strict=True)
         if key not in logged
     ]
-    log_runs(tracker.mlflow, tracker.experiment, new)
+    with progress("Logging", len(new), "runs") as counter:
+        for one in new:
+            tracker.mlflow.set_terminated(start_run(tracker.mlflow, tracker.experiment, one))
+            counter.update()
     # A run has one parent, so the seeds that earlier experiments logged are joined by a tag.
     earlier = [logged[key] for key in keys if key in logged and member not in logged[key].data.tags]
     with progress("Linking", len(earlier), "runs") as counter:

@@ -21,7 +21,7 @@ from obverse.pipeline.dvc_commands import dvc_settings
 from obverse.pipeline.settings import ProjectSettings
 from obverse.pipeline.template import template_folder
 from obverse.pipeline.workers.config import RECORDING, VARIABLE, DeploymentConfig, copy_flows
-from obverse.pipeline.workers.exchange import input_files, method_files, project_files, travels
+from obverse.pipeline.workers.exchange import input_files, project_files, travels
 from obverse.pipeline.workers.notifications import notify_of_failures
 from obverse.pipeline.workers.remote import Remote
 from obverse.pipeline.workspace import resolve
@@ -79,7 +79,7 @@ def deploy(
     timezone: str | None,
     gpu: bool,
     patience: float,
-    notify: str | None = None,
+    notify: str | None,
 ) -> Iterator[str]:
     """Upload the project, create its work pools, and create or update its deployments.
 
@@ -98,13 +98,13 @@ def deploy(
     """
     presets = sorted(path.stem for path in project.glob("presets/*.yaml"))
     every = [resolve(schema, project, name)[0] for name in (None, *presets)]
-    inputs = {path for one in every for path in (*input_files(one), *method_files(one, project))}
+    inputs = {path for one in every for path in input_files(one)}
     _schedule(cron or _USUAL_CRON, timezone)  # a mistake is reported before any upload
     for path in sorted(path for path in inputs if not travels(path)):
         warn(f"{path} is outside the project, so every worker needs it at that path.")
 
     options = options_of(project, remote)
-    archive = Remote(remote, options).pack(project, project_files(project, list(inputs)))
+    archive = Remote(remote, options).pack(project, project_files(project, *every))
     config = DeploymentConfig(
         remote=remote,
         project=archive,

@@ -34,14 +34,6 @@ def input_files(settings: ProjectSettings) -> list[Path]:
     return [split_sheet(file)[0] for files in settings.input_files().values() for file in files]
 
 
-def method_files(settings: ProjectSettings, project: Path) -> list[Path]:
-    """The modules of `project` that the outside methods in the `settings` need."""
-    studies = settings.studies.by_name.values()
-    return [
-        file for one in studies for name in one.outside_methods for file in own_files(name, project)
-    ]
-
-
 def travels(path: Path) -> bool:
     """Whether `path` is inside the project, and so is uploaded with it.
 
@@ -50,10 +42,14 @@ def travels(path: Path) -> bool:
     return not path.is_absolute() and ".." not in path.parts
 
 
-def project_files(project: Path, inputs: Sequence[Path]) -> list[Path]:
-    """The files of `project` that a worker needs, with those of `inputs` that lie inside it."""
+def project_files(project: Path, *runs: ProjectSettings) -> list[Path]:
+    """The files of `project` that a worker needs for `runs` with these settings."""
+    studies = [study for run in runs for study in run.studies.by_name.values()]
+    methods = {method for study in studies for method in study.outside_methods}
+    named = [file for run in runs for file in input_files(run)]
+    named += [file for method in methods for file in own_files(method, project)]
+    own = (project / path for path in named if travels(path) and (project / path).is_file())
     patterns = ("dvc.yaml", "params.yaml", "presets/*.yaml", "tasks/*.*")
-    own = (project / path for path in inputs if travels(path) and (project / path).is_file())
     return [*(file for pattern in patterns for file in project.glob(pattern)), *own]
 
 
@@ -92,10 +88,14 @@ class Exchange:
         """Download the outputs of the stage `name`, if a machine has made them of these inputs."""
         if (entry := f"{self.describe(name)[0]}.json") in self._finished:
             with suppress(ObverseError, OSError, ValueError):  # what is damaged is made again
-                self._store.get(f"finished/{entry}", file := self.folder / ".obverse" / entry)
-                self.receive(json.loads(file.read_bytes()))
+                self.collect(f"finished/{entry}")
                 return True
         return False
+
+    def collect(self, listing: str) -> None:
+        """Download the outputs whose `dvc.lock` entries are in the remote's file `listing`."""
+        self._store.get(listing, file := self.folder / ".obverse" / listing)
+        self.receive(json.loads(file.read_bytes()))
 
     def describe(self, name: str) -> tuple[str, bool]:
         """A hash of everything that the stage `name` reads, and whether it can use a GPU."""
@@ -150,8 +150,8 @@ class Exchange:
                     f"The remote lacks an intact output: {redact(str(error))}"
                 ) from error
 
-    def send(self, name: str) -> Lock:
-        """Upload the outputs of the stage `name`, and list it as finished. Returns its lock entry.
+    def send(self, name: str, answer: str) -> None:
+        """Upload the outputs of the stage `name`, and leave its `dvc.lock` entry in `answer`.
 
         `dvc push` trusts any file of the right name, and would leave a damaged one there. So the
         files are copied in the layout that DVC documents for its cache and its remotes.
@@ -164,7 +164,7 @@ class Exchange:
                 self._store.replace(cache / path, f"{self._store.top}/{path}")
         (file := self.folder / "finished.json").write_text(json.dumps(entries))
         self._store.put(file, f"finished/{self.describe(name)[0]}.json")
-        return entries
+        self._store.put(file, answer)
 
     def _read_lock_file(self) -> Lock:
         file = self.folder / "dvc.lock"

@@ -1,6 +1,5 @@
 """The DVC remote as a plain store of files: for projects, checkpoints and reports."""
 
-import hashlib
 import os
 import threading
 import uuid
@@ -15,6 +14,7 @@ from fsspec.core import url_to_fs
 
 from obverse.atomic import atomic
 from obverse.errors import ObverseError
+from obverse.pipeline.fingerprints import file_hash
 
 _SECONDS_BETWEEN_COPIES = 1.0
 
@@ -80,7 +80,7 @@ class Remote:
                     # With no dates in it, the same files always give the same archive.
                     entry = zipfile.ZipInfo(file.relative_to(folder).as_posix())
                     packed.writestr(entry, file.read_bytes(), zipfile.ZIP_DEFLATED)
-            name = _digest(archive)
+            name = file_hash(archive)
             self.put(archive, f"projects/{name}.zip")
         return name
 
@@ -90,7 +90,7 @@ class Remote:
             archive = Path(scratch, "archive")
             with suppress(FileNotFoundError):
                 self.get(f"projects/{name}.zip", archive)
-            if not archive.exists() or _digest(archive) != name:
+            if not archive.exists() or file_hash(archive) != name:
                 raise ObverseError("The remote's copy of the project is damaged. Deploy it again.")
             with zipfile.ZipFile(archive) as packed:
                 packed.extractall(folder)
@@ -145,11 +145,6 @@ def _s3_options(options: Mapping[str, str]) -> dict[str, Any]:
             sse="ServerSideEncryption", sse_kms_key_id="SSEKMSKeyId", acl="ACL"
         ),
     }
-
-
-def _digest(file: Path) -> str:
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 def _versions(folder: Path) -> dict[Path, int]:

@@ -1,6 +1,5 @@
 """Running a stage on another machine: what the parent run does, and what the worker does."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -13,13 +12,7 @@ from obverse.errors import ObverseError
 from obverse.pipeline.graph import run_part, run_stage
 from obverse.pipeline.settings import ProjectSettings
 from obverse.pipeline.workers.config import DeploymentConfig
-from obverse.pipeline.workers.exchange import (
-    Exchange,
-    Lock,
-    input_files,
-    method_files,
-    project_files,
-)
+from obverse.pipeline.workers.exchange import Exchange, Lock, input_files, project_files
 
 
 class Order(BaseModel):
@@ -71,12 +64,11 @@ def pin_project(config: DeploymentConfig, folder: Path, settings: ProjectSetting
     Returns:
         The archive's name.
     """
-    inputs = input_files(settings)
-    for name in set(config.store.names("inputs")) & {path.as_posix() for path in inputs}:
+    inputs = {path.as_posix() for path in input_files(settings)}
+    for name in set(config.store.names("inputs")) & inputs:
         config.store.get(f"inputs/{name}", folder / name)
     YAML().dump(settings.model_dump(exclude_unset=True), folder / "params.yaml")
-    inputs += method_files(settings, folder)
-    return config.store.pack(folder, project_files(folder, inputs))
+    return config.store.pack(folder, project_files(folder, settings))
 
 
 def carry_out(
@@ -113,12 +105,5 @@ def carry_out(
                 run_part(folder, order.stage, order.part, show)
                 return
             run_stage(folder, folder, order.stage, show)
-        (answer := folder / "answer.json").write_text(json.dumps(exchange.send(order.stage)))
-        store.put(answer, order.answer)
+        exchange.send(order.stage, order.answer)
         store.remove(remote_checkpoints)
-
-
-def collect(config: DeploymentConfig, order: Order, exchange: Exchange) -> None:
-    """Download the outputs of a finished `order` into `exchange`, from the remote in `config`."""
-    config.store.get(order.answer, answer := exchange.folder / ".obverse" / f"{order.key}.json")
-    exchange.receive(json.loads(answer.read_bytes()))

@@ -56,7 +56,12 @@ def _data_url(figure: Figure) -> str:
     )
     picture = io.BytesIO()
     figure.savefig(picture, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
+    return svg_url(picture.getvalue())
+
+
+def svg_url(picture: bytes) -> str:
+    """An SVG `picture` as a data URL."""
+    return "data:image/svg+xml;base64," + base64.b64encode(picture).decode()
 
 
 @matplotlib.rc_context(_STYLE)

@@ -1,6 +1,5 @@
 """A study's figure for a paper: one column wide, and with nothing that depends on colour."""
 
-import base64
 import io
 from itertools import cycle
 from typing import Any, Literal
@@ -52,11 +51,6 @@ def paper_figure(study: Study, kind: Literal["pdf", "svg"]) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format=kind, metadata={"CreationDate" if kind == "pdf" else "Date": None})
     return file.getvalue()
-
-
-def figure_url(study: Study) -> str:
-    """The `paper_figure` of a `study`, to embed in a page."""
-    return "data:image/svg+xml;base64," + base64.b64encode(paper_figure(study, "svg")).decode()
 
 
 def _rows(axes: Axes, rows: pl.DataFrame, title: str) -> None:

@@ -12,7 +12,7 @@ from obverse.pipeline.tables import Study
 from obverse.report.grid import Grid
 from obverse.report.pages import render
 from obverse.research.report import dca, figures
-from obverse.research.report.paper_figure import figure_url
+from obverse.research.report.paper_figure import paper_figure
 from obverse.research.report.tables import (
     GEOMETRY,
     METRICS,
@@ -70,7 +70,7 @@ def _section(study: Study) -> dict[str, Any]:
     )
     pictures = [(str(name), draw(rows)) for (name,), rows in encoders.items()] if draw else []
     if design == "comparison":
-        pictures.append(("Means and deviations", figure_url(study)))
+        pictures.append(("Means and deviations", figures.svg_url(paper_figure(study, "svg"))))
     if design == "dual":
         pictures += dca.pictures(study)
     if len(study.curves):

@@ -159,13 +159,7 @@ def gain_grid(study: Study) -> Grid:
         "and allow for the sampling error of each."
     )
     header = ["gain from", "of", "over", "k", "gain", "p"]
-    return Grid(
-        "Paired tests of the gains",
-        header,
-        sorted(rows, key=lambda r: r[0]),
-        3,
-        note,
-    )
+    return Grid("Paired tests of the gains", header, sorted(rows, key=lambda r: r[0]), 3, note)
 
 
 def contrast_grid(study: Study) -> Grid:

@@ -71,12 +71,8 @@ class OffsetStudy(Section):
     def _consistent(self) -> Self:
         if len(set(self.methods)) < len(self.methods):
             raise ValueError("methods names one method twice")
-        options = (
-            self.geometry,
-            self.data.ood,
-            set(self.data.extras) - {"auto_pairs"},
-            self.data.pair_pool,
-        )
+        extra_reviews = set(self.data.extras) - {"auto_pairs"}
+        options = self.geometry, self.data.ood, extra_reviews, self.data.pair_pool
         if self.data.design == "shortcut" and any(options):
             raise ValueError(
                 "the shortcut design takes no geometry, ood, extra reviews or pair_pool"

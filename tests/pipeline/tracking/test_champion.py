@@ -3,7 +3,7 @@ import pytest
 from obverse.errors import ObverseError
 from obverse.network import redact
 from obverse.pipeline.tracking.champion import challenge, roll_back
-from obverse.pipeline.tracking.runs import SeedRun, log_study
+from obverse.pipeline.tracking.runs import SeedRun, closing_runs, log_study
 from obverse.pipeline.tracking.store import connect
 
 
@@ -20,7 +20,7 @@ def test_only_a_model_that_is_no_worse_becomes_champion_and_one_step_goes_back(
             (folder := tmp_path / f"v{scores}" / "artifacts" / "m").mkdir(parents=True)
             (folder / "scores").write_text(scores)
             tracker.mlflow.create_model_version("m", str(folder.parents[1]))
-            return challenge(tracker, "m", folder, measure), folder
+            return challenge(tracker, "m", folder, measure, lambda _: []), folder
 
         assert enter("0.8 0.7")[0] == "Version 1 is the champion of m."
         assert "stays the champion of m: b would fall from 70.0% to 60.0%" in enter("0.9 0.6")[0]
@@ -29,7 +29,7 @@ def test_only_a_model_that_is_no_worse_becomes_champion_and_one_step_goes_back(
         assert verdict == "Version 4 is the champion of m."
         monkeypatch.chdir(tmp_path)
         assert cli("rollback", "m").out == "Version 1 is the champion of m again.\n"
-        assert challenge(tracker, "m", folder, measure) is None
+        assert challenge(tracker, "m", folder, measure, lambda _: []) is None
         assert str(tracker.mlflow.get_model_version_by_alias("m", "champion").version) == "1"
         for name, message in (("m", "no earlier champion"), ("x", "no model 'x'")):
             with pytest.raises(ObverseError, match=message):
@@ -45,7 +45,8 @@ def test_cancelling_while_logging_leaves_no_open_run(tmp_path, monkeypatch):
         arguments = tracker, {"study": "s", "preset": "p"}, [run], "none"
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
             patch.setattr(tracker.mlflow, "log_batch", cancel)
-            log_study(*arguments)
+            with closing_runs(tracker, "s"):
+                log_study(*arguments)
         assert [r.info.status for r in tracker.mlflow.search_runs([tracker.experiment])] == [
             "KILLED"
         ]

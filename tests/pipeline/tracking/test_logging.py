@@ -47,7 +47,7 @@ def test_what_an_outage_or_a_kill_left_out_is_logged_once_later(
         return identifier
 
     with monkeypatch.context() as patch:
-        patch.setattr(bulk, "start_run", killed)
+        patch.setattr(runs, "start_run", killed)
         with pytest.raises(KeyboardInterrupt):
             record_study()
     record_study()

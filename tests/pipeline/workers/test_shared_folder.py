@@ -9,10 +9,10 @@ from prefect.states import Pending
 from obverse.errors import ObverseError
 from obverse.pipeline.workers.config import DeploymentConfig
 from obverse.pipeline.workers.deployments import choose_remote, options_of, without_secrets
-from obverse.pipeline.workers.exchange import Exchange, input_files, project_files
+from obverse.pipeline.workers.exchange import Exchange, project_files
 from obverse.pipeline.workers.heartbeat import _is_queued
 from obverse.pipeline.workers.remote import Remote
-from obverse.pipeline.workers.stages import Order, carry_out, collect, pin_project, unpacked
+from obverse.pipeline.workers.stages import Order, carry_out, pin_project, unpacked
 from obverse.pipeline.workspace import resolve
 from obverse.research.kinds import Settings
 from tests.pipeline.tiny import corpus, tiny_project
@@ -23,7 +23,7 @@ from tests.samples import ROOT
 def config(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     project, remote = tiny_project(tmp_path / "project"), str(tmp_path / "remote")
-    files = project_files(project, input_files(Settings.load(project / "params.yaml")))
+    files = project_files(project, Settings.load(project / "params.yaml"))
     archive = Remote(remote).pack(project, files)
     return DeploymentConfig(remote=remote, project=archive, home=project, gpu=False, patience=60)
 
@@ -39,7 +39,7 @@ def test_a_stage_is_made_once_and_again_for_new_input(config, tmp_path):
                 fingerprint = fingerprint or exchange.fingerprint
                 order = Order(parent="p", project=project, fingerprint=fingerprint, **facts)
                 carry_out(config, Settings, order, print)
-                collect(config, order, exchange)
+                exchange.collect(order.answer)
             return cached, (folder / "data" / "corpora" / "imdb.parquet").stat().st_size
 
     (first, size), again = run(), run()
