@@ -34,10 +34,13 @@ class StudyKind(BaseModel):
     Attributes:
         shared_sections: The other sections of `params.yaml` that change its figures.
         takes_encoder_option: Whether `obverse run --encoder` replaces its `encoders`.
+        parameter_order: The settings to log first. MLflow's runs are known by a hash of their
+            parameters in order, so this keeps stored runs from being logged again if fields move.
     """
 
     shared_sections: ClassVar[tuple[str, ...]] = ()
     takes_encoder_option: ClassVar[bool] = False
+    parameter_order: ClassVar[Sequence[str]] = ()
 
     @property
     def input_files(self) -> list[str]:

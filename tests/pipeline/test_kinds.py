@@ -7,13 +7,15 @@ import pytest
 from obverse.errors import ObverseError
 from obverse.pipeline.fingerprints import write_fingerprints
 from obverse.pipeline.kinds import StudyKind
-from obverse.pipeline.record import record
+from obverse.pipeline.record import _parameters, record
 from obverse.pipeline.runs import Arm, run_table
 from obverse.pipeline.settings import ProjectSettings, Studies, validate
 from obverse.pipeline.stage import StageSettings
 from obverse.pipeline.tracking.store import connect
 from obverse.pipeline.workspace import edits_for, resolve
+from obverse.research.kinds import Settings
 from obverse.research.studies.evaluate import evaluate
+from tests.samples import ROOT
 
 GENERAL = {"preset": "default", "device": "cpu", "precision": "auto"}
 
@@ -80,3 +82,17 @@ def test_a_stage_names_the_section_that_it_cannot_read(name, message):
     settings = validate(StageSettings, GENERAL | {"studies": studies}, "params.yaml")
     with pytest.raises(ObverseError, match=message):
         settings.read(Counting, f"studies.counting.{name}")
+
+
+def test_studies_log_the_parameters_of_release_0_2_in_its_order():
+    """Otherwise a stored project would log every run again. That release gave these hashes."""
+    released = {
+        "imdb": "09675c8ed23e",
+        "intents": "e8a407074f18",
+        "sst2": "903d4bc30951",
+        "m": "221b195d07a9",
+    }
+    files = "studies.files.m={data: a.csv, pairs: p.csv, tests: [t.csv]}"
+    settings, _ = resolve(Settings, ROOT, edits=[files])
+    for name, digest in released.items():
+        assert hashlib.sha256(repr(_parameters(settings, name)).encode()).hexdigest()[:12] == digest

@@ -201,7 +201,8 @@ def test_init_writes_a_project_with_one_comparison(made):
         seeds=10,
         baseline="original",
     )
-    assert (names, settings.studies["comparison"]) == (["comparison"], expected)
+    assert names == ["comparison"]
+    assert settings.studies.by_name["comparison"].model_dump() == expected.model_dump()
     stages = list(read_yaml(made / "dvc.yaml")["stages"])
     assert stages == ["preflight", "compare", "evaluate_comparisons", "report", "record"]
 
