@@ -2,11 +2,13 @@
 
 import json
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from mlflow import pyfunc
 
 from obverse.pipeline.tracking.store import connect
 from tests.pipeline.tiny import change, command, make_tiny, stages_run
@@ -106,6 +108,10 @@ def test_an_old_version_predicts_the_same_with_todays_code(rerun, cli, monkeypat
     monkeypatch.chdir(rerun.after)
     done = cli("evaluate", "models:/model/2", write_csv(tmp_path / "rows.csv", rows), "--json")
     assert json.loads(done.out)["accuracy"] == 1, done.err
+    monkeypatch.setattr(sys, "path", sys.path.copy())  # MLflow adds the model's own code
+    with connect(rerun.after):
+        found = pyfunc.load_model("models:/model/2").predict([row["text"] for row in expected])
+    assert list(found["prediction"]) == [row["prediction"] for row in expected]
 
 
 def test_a_new_version_challenges_the_old_champion_and_rollback_reaches_both_old_ones(

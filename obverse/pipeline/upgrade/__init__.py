@@ -1,7 +1,7 @@
 """Brings up to date a project of release 0.1.0 or 0.2.0, which held copies of Obverse's scripts.
 
-Its results, DVC's cache and MLflow's store need no change. `dvc.yaml` marks a project as old and
-is written last, so the next command completes an upgrade that was interrupted.
+Its results, DVC's cache and MLflow's database need no change. `dvc.yaml` marks a project as old
+and is written last, so the next command completes an upgrade that was interrupted.
 """
 
 import re
@@ -20,6 +20,15 @@ from obverse.pipeline.upgrade.released import is_unedited, released_files, scrip
 from obverse.pipeline.upgrade.stages import is_old, without_scripts
 
 SET_ASIDE = "edited-scripts"
+
+# A registered model carries its release's code, which a program that has imported ours cannot use.
+_STORED_IMPORT = b"\nfrom obverse.fields import join_fields, quoted_columns, split_fields\n"
+_EITHER_IMPORT = b"""
+try:
+    from obverse.fields import join_fields, quoted_columns, split_fields
+except ModuleNotFoundError:  # this program has imported a later Obverse
+    from obverse.records import fields_of as split_fields, quoted_columns, record_of as join_fields
+"""
 
 
 def upgrade_if_unedited(project: Path, wait: float = 3600) -> None:
@@ -85,6 +94,8 @@ def _upgrade(project: Path, set_aside: bool) -> None:
     for name in released_files("infra/"):  # they name the release's images
         if _holds(project, name) and is_unedited(project, name):
             _write(project / name, (template_folder() / name).read_bytes())
+    for script in project.glob(".obverse/artifacts/models/*/artifacts/served.py"):
+        _write(script, script.read_bytes().replace(_STORED_IMPORT, _EITHER_IMPORT))
     _write(project / "dvc.yaml", graph.encode())
 
 
