@@ -4,6 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from obverse.audit.confident_learning import TIE, wrong_label_count
 from obverse.io.messages import Problem, counted
 from obverse.model.session import Session
 from obverse.model.trained import softmax
@@ -34,24 +37,18 @@ class SuspectLabel(NamedTuple):
 def suspect_labels(session: Session) -> list[SuspectLabel]:
     """The training rows of a `session` whose label is probably wrong, the most suspect first.
 
-    Each row is scored by a model of the other folds. cleanlab's confident learning estimates from
+    Each row is scored by a model of the other folds. Confident learning estimates from
     those probabilities how many labels are wrong. The rows that get another label are then listed,
     from the one whose own label is least likely.
     """
-    from cleanlab.filter import find_label_issues
-
     rows, logits = session.inputs.training, session.fit("original")[1].rows
     labels = rows.classes
     probabilities = softmax(logits / calibrate(logits, labels)[0])
-    estimate = find_label_issues(labels, probabilities, n_jobs=1).sum()
-    ranked = find_label_issues(
-        labels,
-        probabilities,
-        filter_by="predicted_neq_given",
-        return_indices_ranked_by="self_confidence",
-        n_jobs=1,
-    )[: math.ceil(_MARGIN * estimate)]
     likely, sureness = probabilities.argmax(axis=1), probabilities.max(axis=1).tolist()
+    own = probabilities[range(len(labels)), labels]
+    disputed = np.flatnonzero(own + TIE < sureness)
+    listed = math.ceil(_MARGIN * wrong_label_count(labels, probabilities))
+    ranked = disputed[np.argsort(own[disputed])][:listed]
     return [
         SuspectLabel(
             rows.rows[i],
