@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from obverse.errors import ObverseError
+from obverse.extras import require
 from obverse.io import decoding, limits, lines, names
 from obverse.io.delimited import ONE_COLUMN, SEPARATORS, choose_dialect
 from obverse.io.folders import class_folder
@@ -97,6 +98,7 @@ def _text(
 
 
 def _parquet(path: Path) -> RawRows:
+    require("it is a Parquet file, which", "pyarrow")
     import pyarrow
     from pyarrow.parquet import ParquetFile
 

@@ -17,6 +17,7 @@ from typing import TextIO
 
 from obverse.atomic import atomic
 from obverse.errors import ObverseError
+from obverse.extras import require
 
 Cell = str | float | None
 TableRows = Iterable[Sequence[Cell]]
@@ -129,6 +130,7 @@ def _workbook(path: Path, columns: Sequence[str], rows: TableRows) -> None:
 
 
 def _parquet(path: Path, columns: Sequence[str], rows: TableRows, numeric: int) -> None:
+    require("A Parquet file", "pyarrow")
     import pyarrow
     from pyarrow.parquet import ParquetWriter
 

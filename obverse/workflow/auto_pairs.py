@@ -33,6 +33,8 @@ def with_drafted_pairs(
         return inputs, {}
     if spec.tune_editor or spec.drafter == "masked":
         require("The word editor", *TORCH)
+    if spec.llm:
+        require("--llm", "openai")
     first = Session(replace(inputs, tests=()), spec.but(method="recommended"))
     examples, labels = inputs.training, first.data.labels.tolist()
     is_open = spec.tune_editor and spec.drafter == "auto" and not spec.llm
