@@ -1,4 +1,4 @@
-# Build in a checkout of Obverse: docker build -f infra/Dockerfile --target cpu -t obverse:0.2.0-cpu .
+# Build in a checkout of Obverse: docker build -f infra/Dockerfile --target cpu -t obverse:0.3.0-cpu .
 FROM python:3.11.13-slim-bookworm AS builder
 RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev
 RUN python -m venv /opt/obverse

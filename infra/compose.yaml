@@ -3,7 +3,7 @@ name: obverse
 
 # Only the service `bucket` builds this image: several builds of one tag can collide.
 x-image: &cpu
-  image: obverse:0.2.0-cpu
+  image: obverse:0.3.0-cpu
   pull_policy: never
 
 x-database: &database
@@ -111,7 +111,7 @@ services:
   gpu-worker:
     <<: *worker
     profiles: [gpu]
-    image: obverse:0.2.0-cuda
+    image: obverse:0.3.0-cuda
     build: {context: "${OBVERSE_SOURCE:-..}", dockerfile: infra/Dockerfile, target: cuda}
     command: obverse worker gpu --health-check
     volumes: ["gpu-cache:/home/obverse/.cache"]

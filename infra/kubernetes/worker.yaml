@@ -37,7 +37,7 @@ spec:
       securityContext: {runAsNonRoot: true, runAsUser: 1000}
       containers:
         - name: worker
-          image: obverse:0.2.0-cpu
+          image: obverse:0.3.0-cpu
           # --limit is the number of Jobs at once. Set it to the number of GPUs that they may take.
           command: [prefect, worker, start, --type, kubernetes, --pool, gpu, --limit, "4", --with-healthcheck]
           env:

@@ -36,7 +36,7 @@ class Remote:
             self._files, root = url_to_fs(url, use_listings_cache=False, **given)
         except (ImportError, ValueError) as error:
             raise ObverseError(
-                f"Cannot open {url}: {error}. For S3, install obverse[s3]."
+                f"Cannot open {url}: {error}. For S3, run `pip install dvc-s3`."
             ) from error
         self.top = root.rstrip("/")
         self._root, self._local = f"{self.top}/obverse", "file" in self._files.protocol
