@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from obverse.errors import ObverseError, ObverseWarning
+from obverse.version import __version__
 
 if TYPE_CHECKING:
     from obverse.api.classifier import Classifier
@@ -14,12 +15,12 @@ if TYPE_CHECKING:
         run_tests,
     )
 
-__version__ = "0.3.0"
 
 __all__ = [
     "Classifier",
     "ObverseError",
     "ObverseWarning",
+    "__version__",
     "audit_model",
     "augment_rows",
     "evaluate_model",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import ClassVar, Literal, TypeVar
 
-from obverse.encoding.fast.allow_list import is_bert_or_roberta, read_json
+from obverse.encoding.config_files import is_bert_or_roberta, read_json
 from obverse.errors import ObverseError
 from obverse.extras import has_torch
 from obverse.network import download_advice

@@ -21,9 +21,9 @@ from obverse.encoding.catalogue import (
     short_name,
 )
 from obverse.encoding.cluster import run_on_cluster
+from obverse.encoding.config_files import is_bert_or_roberta
 from obverse.encoding.cores import shared_budget
 from obverse.encoding.fast import kernels, packed
-from obverse.encoding.fast.allow_list import is_bert_or_roberta
 from obverse.encoding.readability import Readability
 from obverse.errors import ObverseError
 from obverse.extras import TORCH, has_torch, require

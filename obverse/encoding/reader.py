@@ -20,8 +20,8 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from obverse.encoding.catalogue import ReaderSpec
+from obverse.encoding.config_files import read_json
 from obverse.encoding.cores import on_each_core
-from obverse.encoding.fast.allow_list import read_json
 from obverse.encoding.fast.deberta import PackedDeberta
 from obverse.encoding.fast.known_readers import why_unsupported
 from obverse.encoding.fast.padding_free import PackedTransformer

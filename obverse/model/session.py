@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from obverse import __version__
 from obverse.cures.cure import Cure, Edits
 from obverse.cures.pairs import GivenPairs, unmet_need
 from obverse.cures.penalty import SameLabelPairs, pair_weights
@@ -28,6 +27,7 @@ from obverse.offsets.prior import encode_prior
 from obverse.offsets.shift import VectorPairs, Vectors
 from obverse.records import Record
 from obverse.spec import Method, Strength, TrainSpec
+from obverse.version import __version__
 
 Warn = Callable[[Problem], object]
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import httpx
 from huggingface_hub import constants, try_to_load_from_cache
 
-from obverse import __version__
 from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import REVISIONS
 from obverse.encoding.cores import core_count
@@ -20,6 +19,7 @@ from obverse.extras import has_torch
 from obverse.hardware import choose_device
 from obverse.network import redact
 from obverse.spec import DEFAULT_ENCODER
+from obverse.version import __version__
 
 _DISTRIBUTIONS = ("obverse", "obverse-core")
 _SECONDS_TO_ANSWER = 5

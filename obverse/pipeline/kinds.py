@@ -34,8 +34,9 @@ class StudyKind(BaseModel):
     Attributes:
         shared_sections: The other sections of `params.yaml` that change its figures.
         takes_encoder_option: Whether `obverse run --encoder` replaces its `encoders`.
-        parameter_order: The settings to log first. MLflow's runs are known by a hash of their
-            parameters in order, so this keeps stored runs from being logged again if fields move.
+        parameter_order: If given, any other setting is logged after these, and only if it is not
+            the default. A run is known by a hash of its parameters in order, so a new field then
+            logs no stored run again.
     """
 
     shared_sections: ClassVar[tuple[str, ...]] = ()

@@ -108,7 +108,9 @@ def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]
 def _parameters(settings: ProjectSettings, name: str) -> dict[str, str]:
     study = settings.studies.by_name[name]
     own = study.model_dump(exclude=set(_NOT_PARAMETERS))
-    own = {key: own[key] for key in study.parameter_order if key in own} | own
+    if study.parameter_order:
+        changed = study.model_dump(exclude_defaults=True)
+        own = {key: own[key] for key in (*study.parameter_order, *changed) if key in own}
     own |= settings.model_dump(include=set(study.shared_sections))
     general = {"study": name, "preset": settings.preset, "precision": settings.precision}
     return general | dict(_flatten(own))

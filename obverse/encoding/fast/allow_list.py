@@ -1,4 +1,4 @@
-"""Reads an encoder's JSON files, and checks them against lists of known settings."""
+"""Checks an encoder's settings against lists of known settings."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -16,20 +16,6 @@ class Declined(Exception):
 def any_value(names: str) -> AllowList:
     """An allow-list that accepts any value for each of the space-separated `names`."""
     return dict.fromkeys(names.split())
-
-
-def read_json(folder: Path, name: str) -> Any:
-    """The content of the file `name` in `folder`, or an empty dictionary if there is none."""
-    path = folder / name
-    return json.loads(path.read_bytes()) if path.exists() else {}
-
-
-def is_bert_or_roberta(folder: Path) -> bool:
-    """Whether the model in `folder` is of a type that the fast path can run at all."""
-    try:
-        return read_json(folder, "config.json").get("model_type") in ("bert", "roberta")
-    except (OSError, ValueError, AttributeError):
-        return False
 
 
 def require_known(source: str, settings: Mapping[str, Any], known: AllowList) -> None:

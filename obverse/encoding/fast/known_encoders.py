@@ -9,14 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from obverse.encoding.catalogue import EncoderSpec
-from obverse.encoding.fast.allow_list import (
-    AllowList,
-    Declined,
-    any_value,
-    is_bert_or_roberta,
-    read_json,
-    read_known,
-)
+from obverse.encoding.config_files import is_bert_or_roberta, read_json
+from obverse.encoding.fast.allow_list import AllowList, Declined, any_value, read_known
 from obverse.encoding.fast.architectures import can_pack, first_position
 from obverse.encoding.fast.known_tokenizers import tokenizer_limit
 

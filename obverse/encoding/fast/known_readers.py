@@ -6,13 +6,8 @@ the vectors with that library's.
 
 from pathlib import Path
 
-from obverse.encoding.fast.allow_list import (
-    AllowList,
-    Declined,
-    any_value,
-    read_json,
-    require_known,
-)
+from obverse.encoding.config_files import read_json
+from obverse.encoding.fast.allow_list import AllowList, Declined, any_value, require_known
 from obverse.encoding.fast.kernels import PANEL
 from obverse.encoding.fast.known_encoders import HARMLESS_IN_CONFIG, REQUIRED_IN_CONFIG
 

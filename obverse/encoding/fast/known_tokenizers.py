@@ -7,11 +7,11 @@ from it, and rebuilds the other steps from `tokenizer_config.json`. The two file
 from pathlib import Path
 from typing import Any
 
+from obverse.encoding.config_files import read_json
 from obverse.encoding.fast.allow_list import (
     AllowList,
     Declined,
     any_value,
-    read_json,
     read_known,
     require_known,
 )

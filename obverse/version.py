@@ -1,0 +1,3 @@
+"""The release, for both distributions."""
+
+__version__ = "0.3.0"
