@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from obverse.encoding.config_files import read_json
+
 AllowList = Mapping[str, Sequence[Any] | None]
 """Each known setting's accepted values, or None if any value is accepted."""
 
