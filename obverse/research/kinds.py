@@ -59,8 +59,9 @@ class ComparisonKind(ComparisonStudy, StudyKind):
     """Compares the ways to train that `obverse train` offers, and the user's own."""
 
     parameter_order = (
-        "data pairs tests group text label no_header encoding ignore swap describe".split()
-    )
+        "data pairs tests group text label no_header encoding ignore swap describe "
+        "suite score_on reader_model"
+    ).split()
 
     def faults(self, project: Path) -> Iterator[str]:
         from obverse.research.studies.comparisons.suite import parse_method
