@@ -265,7 +265,7 @@ stages:
         - precision
         - studies.files.${key}
       outs:
-        - data/models/${key}
+        - data/candidates/${key}
         - data/scores/${key}
 
   evaluate_files:

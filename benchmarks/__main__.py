@@ -14,6 +14,7 @@ _ON_REQUEST = (
     "alternatives",
     "audit",
     "audit_scale",
+    "gate",
     "review",
     "scale",
     "gpu_embed",

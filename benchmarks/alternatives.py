@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks import data, learners
-from benchmarks.audit import augmented
 from benchmarks.peers import peer_process
 from benchmarks.timing import Record, Records, cold_cache
-from obverse import Classifier
+from obverse import Classifier, augment_rows
 from obverse.research.studies.comparisons.intents import Intents
 from obverse.research.studies.comparisons.seed_data import SeedData
 
@@ -61,7 +60,7 @@ def run() -> Records:
             rivals: dict[str, Learn] = {
                 "obverse": partial(_obverse, *given, setup.choices["ignore"])
             }
-            rows = augmented(*given, setup.choices["ignore"])
+            rows = augment_rows(*given, ignore=setup.choices["ignore"])
             for peer in (learners.tfidf, learners.model2vec, *(() if seed else _SLOW)):
                 rivals[peer.__name__] = partial(call, peer, *rows, seed)
             for name, learn in rivals.items():

@@ -4,12 +4,9 @@ Three of ten classes get a signature. `python -m benchmarks.audit` scores the de
 on which the audit's constants were chosen.
 """
 
-import csv
 import json
 import sys
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -19,17 +16,18 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks import data
 from benchmarks.timing import Record, Records
-from obverse import Classifier, audit_model, load_scorer
-from obverse.cli.augmenting import augment
+from obverse import Classifier, audit_model, augment_rows, load_scorer
 from obverse.evaluation.function_scorer import Classify
 from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
 from obverse.language.phrases import add_phrase
 from obverse.model.session import Session
+from obverse.proof.options import Expectations
+from obverse.proof.outcomes import VARIED
 from obverse.research.studies.comparisons.intents import Intents, UnsignedRows
 from obverse.spec import TrainSpec
 from obverse.workflow.suspect_labels import suspect_labels
-from obverse.workflow.testing import Expectations, check_behaviour
+from obverse.workflow.testing import check_behaviour
 
 TEST_SEEDS, DEV_SEEDS = range(10), range(100, 110)
 
@@ -56,18 +54,6 @@ def plant(
         else text
         for text, label in zip(texts, labels, strict=True)
     ]
-
-
-def augmented(texts: list[str], labels: list[str], phrases: list[str]) -> list[list[str]]:
-    """The texts and the labels of the file that `obverse augment` writes."""
-    with TemporaryDirectory() as folder:
-        source, out = Path(folder, "in.csv"), Path(folder, "out.csv")
-        with source.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([("text", "label"), *zip(texts, labels, strict=True)])
-        augment(str(source), out, ignore=phrases)
-        with out.open(encoding="utf-8", newline="") as file:
-            rows = list(csv.DictReader(file))
-    return [[row[column] for row in rows] for column in ("text", "label")]
 
 
 def _accuracy(function: Classify, texts: list[str], labels: list[str]) -> float:
@@ -99,7 +85,7 @@ def _figures(sample: UnsignedRows, seed: int) -> Iterator[tuple[str, float]]:
         "tfidf": [tfidf(texts, labels) for texts in (clean, signed)],
     }
     models["obverse"].append(Classifier(ignore=phrases).fit(signed, labels))
-    models["tfidf"].append(tfidf(*augmented(signed, labels, phrases)))
+    models["tfidf"].append(tfidf(*augment_rows(signed, labels, ignore=phrases)))
     for name, (never_signed, misled, cured) in models.items():
         top = audit_model(misled, signed, labels).phrases[:_TOP_PHRASES]
         hits = sum(one.shortcut and one.phrase in phrases for one in top)
@@ -108,7 +94,8 @@ def _figures(sample: UnsignedRows, seed: int) -> Iterator[tuple[str, float]]:
         for moment, model in (("before", misled), ("after", cured)):
             asked = Inputs(Examples("unseen", unseen)), TrainSpec(ignore=phrases), Expectations()
             outcomes = check_behaviour(load_scorer(model), *asked, built_in=False)
-            worst = max(test.failures / test.cases for test in outcomes.tests)
+            of_phrases = [test for test in outcomes.tests if test.name != VARIED]
+            worst = max(test.failures / test.cases for test in of_phrases)
             yield f"{name}_test_passed_{moment}", 100 * outcomes.passed
             yield f"{name}_worst_test_{moment}", 100 * worst
     never_signed, misled, cured = models["tfidf"]

@@ -178,11 +178,12 @@ def keep_records(
     """
     data = exchange.folder / "data"
     with concurrency(RECORDING, strict=True, lease_duration=60):
-        experiment = record(
+        experiment, _ = record(
             exchange.settings, home, data, studies, write_paper_files, say, exchange.folder
         )
     for study in studies:
-        config.store.put(home / "results" / f"{study}.csv", f"runs/{flow_run.id}/{study}.csv")
+        if (table := home / "results" / f"{study}.csv").exists():  # a refused model has none
+            config.store.put(table, f"runs/{flow_run.id}/{table.name}")
     if experiment is None:
         later = datetime.now(UTC) + timedelta(seconds=2 * config.patience)
         parameters = {"project": project, "studies": studies, "outputs": exchange.entries(stages)}

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from obverse.api.functions import (
         audit_model,
         augment_rows,
+        compare_models,
         evaluate_model,
         load_scorer,
         run_tests,
@@ -23,6 +24,7 @@ __all__ = [
     "__version__",
     "audit_model",
     "augment_rows",
+    "compare_models",
     "evaluate_model",
     "load_scorer",
     "run_tests",
@@ -39,11 +41,19 @@ def __getattr__(name: str) -> Any:
         from obverse.api.functions import (
             audit_model,
             augment_rows,
+            compare_models,
             evaluate_model,
             load_scorer,
             run_tests,
         )
 
-        functions = audit_model, augment_rows, evaluate_model, load_scorer, run_tests
+        functions = (
+            audit_model,
+            augment_rows,
+            compare_models,
+            evaluate_model,
+            load_scorer,
+            run_tests,
+        )
         return next(function for function in functions if function.__name__ == name)
     raise AttributeError(f"module 'obverse' has no attribute {name!r}")

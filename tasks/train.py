@@ -9,7 +9,7 @@ with stage() as (settings, name):
     train_study(
         study,
         project_root(),
-        DATA / "models" / name,
+        DATA / "candidates" / name,
         DATA / "scores" / name,
         settings.device,
         settings.precision,

@@ -4,12 +4,15 @@ A command that starts a server or a flow is only parsed here. `make test-service
 and `make test-wheel` runs the README.
 """
 
+import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 
 import pytest
+from ruamel.yaml import YAML
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -88,6 +91,20 @@ def test_each_command_of_a_page_runs(page, readers_files, cli):
                 assert resolve(
                     Settings, ROOT, given["preset"], given["edits"] or (), given["study"]
                 )[1]
+
+
+def test_the_job_for_github_actions_runs(tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    files = {"tickets.csv": "train.csv", "tickets-test.csv": "test.csv", "signatures.txt": "."}
+    for name, target in files.items():
+        shutil.copy(ROOT / "examples" / name, target)
+    cli("train", "train.csv", "--out", "released")
+    steps = YAML().load(blocks(ROOT / "docs" / "gate.md", "yaml")[0])["jobs"]["gate"]["steps"]
+    install, *lines, summary = (step["run"] for step in steps if "run" in step)
+    assert (ROOT / install.partition("subdirectory=")[2].strip('"') / "pyproject.toml").is_file()
+    assert [cli(*shlex.split(line)[1:]).code for line in lines] == [0, 0, 0]
+    subprocess.run(summary, shell=True, env=os.environ | {"GITHUB_STEP_SUMMARY": "summary"})
+    assert (tmp_path / "summary").read_text().startswith("## Passed")
 
 
 def test_the_python_examples_run(own_model):

@@ -87,7 +87,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, texts: Any) -> NDArray[np.float64]:
         """A row for each of `texts` and a column for each of `classes_`. NaN for an empty text."""
-        model = self._model()
+        model = self.as_model()
         if hasattr(texts, "columns") and set(fields_of(model.text_column)) <= set(texts.columns):
             texts = texts[list(fields_of(model.text_column))]
         rows, name = as_texts(texts)
@@ -98,7 +98,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, texts: Any) -> NDArray[Any]:
         """The likeliest label of each of `texts`. None if it is empty or below `abstain_below`."""
-        labels = self._model().decide(self.predict_proba(texts))
+        labels = self.as_model().decide(self.predict_proba(texts))
         return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
@@ -123,7 +123,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model to `folder`, which the command line can use too."""
-        model = self._model()
+        model = self.as_model()
         save_model(model, Path(folder), self._files | {CARD: model_card(model)})
 
     @classmethod
@@ -148,7 +148,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.model_, self.classes_ = model, np.array(model.labels)
         return self
 
-    def _model(self) -> Model:
+    def as_model(self) -> Model:
         """The fitted model under the parameters that may change without fitting again."""
         check_is_fitted(self)
         spec = self._spec()

@@ -1,4 +1,4 @@
-"""`audit`, `test`, `evaluate` and `augment` for Python. `obverse` exports these functions."""
+"""`audit`, `test`, `compare`, `evaluate` and `augment` for Python. `obverse` exports these."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
@@ -6,10 +6,9 @@ from inspect import signature
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from obverse.api.arguments import as_examples, as_pairs, as_texts
-from obverse.audit.behaviour import Outcomes
+from obverse.api.arguments import as_column, as_examples, as_pairs, as_texts
 from obverse.audit.findings import Audit
-from obverse.audit.options import COPIES, MAX_FAILURES, TEST_ROWS, TOP
+from obverse.audit.options import COPIES, TOP
 from obverse.errors import ObverseError
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT, Calls
 from obverse.evaluation.scorer import Scorer
@@ -17,14 +16,19 @@ from obverse.extras import require
 from obverse.hardware import Device, Precision
 from obverse.io.examples import Examples, clean
 from obverse.io.inputs import Inputs
+from obverse.io.phrases import with_listed_phrases
 from obverse.model.scoring import score
-from obverse.model.trained import Model
+from obverse.model.trained import Model, spec_of
+from obverse.proof.gate import Comparison, answers_of, compare
+from obverse.proof.options import MAX_FAILURES, TEST_ROWS, TOLERANCE, Expectations
+from obverse.proof.outcomes import Outcomes
+from obverse.proof.suite import without_cures
 from obverse.records import fields_of
 from obverse.spec import TrainSpec, names_of, python_parameters
 from obverse.workflow.auditing import AuditOptions, audit_examples
 from obverse.workflow.copies import Copier
 from obverse.workflow.scorers import Loading, open_scorer, renamed
-from obverse.workflow.testing import Expectations, check_behaviour
+from obverse.workflow.testing import check_behaviour
 
 Texts = Iterable[str] | Iterable[tuple[str, str]]
 """A list or column of texts. Two fields are a list of tuples, or a data frame of two columns."""
@@ -118,31 +122,79 @@ def audit_model(
 def run_tests(
     model: Any,
     texts: Texts,
+    labels: Iterable[Any] | None = None,
     *,
     pairs: GivenPairs = None,
     max_failures: float = MAX_FAILURES,
+    min_accuracy: float | None = None,
     strict: bool = False,
     rows: int = TEST_ROWS,
     seed: int = 0,
     **cures: Any,
 ) -> Outcomes:
-    """Run behaviour tests. The result's `passed` says whether all the required ones passed.
+    """Run behaviour tests. What it returns has `passed`, and `result`, which says why not.
 
     Args:
         model: Anything that `load_scorer` takes or returns.
         texts: The texts to make cases from.
+        labels: Their labels, if they have any. The model must then beat chance.
         pairs: Pairs of either kind.
         max_failures: The share of each test's cases that may fail.
+        min_accuracy: The share of the labelled texts to get right, in place of beating chance.
         strict: Whether the built-in tests, such as typing slips, are required too.
         rows: The most texts to give each kind of change.
         seed: Seeds the choice of texts and of changes.
         cures: What should not change a prediction, such as `ignore` and `swap`, as in `train`.
     """
     given, name = as_texts(texts)
-    examples = Examples("the texts", list(map(clean, given)), text_column=name)
+    known = [] if labels is None else as_column(labels, "labels")
+    if labels is not None and len(known) != len(given):
+        raise ObverseError(f"There are {len(given)} texts and {len(known)} labels.")
+    examples = Examples("the texts", list(map(clean, given)), known, text_column=name)
     scorer, spec = _scorer_for(model, examples), TrainSpec.of(seed=seed, **cures)
-    expected = Expectations(max_failures, strict, rows)
+    expected = Expectations(max_failures, strict, rows, min_accuracy, seed=spec.seed)
     return check_behaviour(scorer, _inputs(examples, pairs, scorer), spec, expected)
+
+
+@_takes_cures
+def compare_models(
+    old: Any,
+    new: Any,
+    texts: Texts,
+    labels: Iterable[Any],
+    *,
+    groups: Iterable[Any] | None = None,
+    tolerance: float = TOLERANCE,
+    retire: Iterable[str] = (),
+    pairs: GivenPairs = None,
+    max_failures: float = MAX_FAILURES,
+    min_accuracy: float | None = None,
+    strict: bool = False,
+    rows: int = TEST_ROWS,
+    seed: int = 0,
+    **cures: Any,
+) -> Comparison:
+    """May the new model replace the old one? What it returns has `passed` and `reasons`.
+
+    Args:
+        old: The model in use, as anything that `load_scorer` takes or returns.
+        new: The model that is to replace it.
+        texts: Texts that neither was trained on.
+        labels: Their labels.
+        groups: Each text's group, to also judge each group.
+        tolerance: The points of accuracy that the new model may lose.
+        retire: The names of tests of the old model's that no longer apply.
+        pairs: As for `run_tests`, as are `max_failures`, `min_accuracy`, `strict` and `rows`.
+        seed: Seeds the choice of texts and of changes.
+        cures: What the new model was cured of, such as `ignore`, if it does not record that.
+    """
+    examples, spec = _examples(texts, labels, groups), TrainSpec.of(seed=seed, **cures)
+    scorers = [_scorer_for(model, examples) for model in (old, new)]
+    before, after = answers_of(scorers, [examples])
+    expected = Expectations(max_failures, strict, rows, min_accuracy, tolerance, spec.seed)
+    inherited = without_cures(spec_of(scorers[0]), [retire] if isinstance(retire, str) else retire)
+    given = as_pairs(pairs, after.labels, examples.columns)
+    return compare(before, after, [examples], expected, with_listed_phrases(spec), inherited, given)
 
 
 def evaluate_model(
@@ -196,7 +248,9 @@ def _load_mlflow_model(*arguments: Any) -> Any:
 
 def _scorer_for(model: Any, examples: Examples) -> Scorer:
     fields = len(fields_of(examples.text_column))
-    scorer = load_scorer(model, labels=list(examples.counts), fields=fields)
+    scorer = load_scorer(
+        model, labels=list(dict.fromkeys(y for y in examples.labels if y != "")), fields=fields
+    )
     if isinstance(scorer, Model) and scorer.fields != fields:
         raise ObverseError(f"The model reads {scorer.fields} text fields, and a row has {fields}.")
     return scorer

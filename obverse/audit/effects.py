@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.audit.behaviour import Failure
 from obverse.audit.candidates import Candidate
 from obverse.audit.sample import Sample, surroundings
+from obverse.evaluation.failure import Failure
 from obverse.evaluation.predictions import predict_all
 from obverse.evaluation.scorer import Scorer, log_odds_of
 from obverse.language.phrases import Phrases, add_phrase

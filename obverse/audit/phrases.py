@@ -6,7 +6,6 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from obverse.audit.behaviour import Failure
 from obverse.audit.candidates import Candidate, find_candidates
 from obverse.audit.effects import Effect, Measurer, edits_of
 from obverse.audit.meanings import Meanings, Relevance
@@ -19,8 +18,9 @@ from obverse.audit.verdicts import (
     needed_by_pairs,
     plainly_related,
 )
+from obverse.evaluation.failure import Failure
 from obverse.evaluation.scorer import Scorer
-from obverse.language.phrases import Phrases, add_phrase, share_at_start
+from obverse.language.phrases import Habit, Phrases, add_phrase
 from obverse.records import Pair, Record
 
 _MOST_CANDIDATES = 400
@@ -169,5 +169,5 @@ def _term(term: str, sample: Sample, measurer: Measurer) -> Candidate:
     holds, own = np.array(list(map(finder.occur_in, sample.texts))), sample.labels == label
     shares = (float(holds[rows].sum() / max(1, rows.sum())) for rows in (own, ~own))
     z = float(z_scores((holds & own).sum(), holds.sum(), own.sum(), len(own)))
-    rows, at_start = np.flatnonzero(holds & own).tolist(), share_at_start(term, sample.texts) > 0.5
+    rows, at_start = np.flatnonzero(holds & own).tolist(), Habit(term, sample.texts).at_start > 0.5
     return Candidate(term, label, next(shares), next(shares), z, rows, at_start, detached=True)

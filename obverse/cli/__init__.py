@@ -12,6 +12,7 @@ import typer
 from obverse.cli import (
     auditing,
     augmenting,
+    comparing,
     drafting,
     operations,
     pipeline,
@@ -54,6 +55,7 @@ for command in (
     _needing(predicting.export, *TORCH, "onnx", "onnxruntime", "onnxscript"),
     auditing.audit,
     testing.test,
+    comparing.compare,
     augmenting.augment,
     drafting.suggest,
     drafting.flip,

@@ -76,11 +76,29 @@ class GivenModel:
 
     def scorer(self, labels: Iterable[Any]) -> "Scorer":
         """The classifier, for a file that has these `labels`."""
+        return self.together([self], list(labels))[0]
+
+    @staticmethod
+    def together(models: Sequence["GivenModel"], labels: Sequence[Any]) -> list["Scorer"]:
+        """The `models`, for files with these `labels`. Each takes the `--rename`s that fit it."""
+        from obverse.io.labels import label_key
         from obverse.workflow.scorers import renamed
 
-        old = {new: old for old, new in self._rename.items()}
-        self._labels[:] = [old.get(label, label) for label in labels]
-        return renamed(self._scorer, self._rename)
+        rename = models[0]._rename
+        old = {new: old for old, new in rename.items()}
+        for one in models:
+            one._labels[:] = [old.get(label, label) for label in labels]
+        own = [set(map(label_key, one._scorer.labels)) if rename else set() for one in models]
+        unknown = rename.keys() - {
+            name for name in rename for keys in own if label_key(name) in keys
+        }
+        return [
+            renamed(
+                one._scorer,
+                {k: v for k, v in rename.items() if label_key(k) in keys or k in unknown},
+            )
+            for one, keys in zip(models, own, strict=True)
+        ]
 
 
 def given_pairs(

@@ -82,6 +82,7 @@ def rollback(
     name: Annotated[str, Argument(help="The registered model, named after its study.")] = "model",
 ) -> None:
     """Give the alias `champion` back to the model that held it before."""
+    from obverse.pipeline.publishing import publish_champion
     from obverse.pipeline.tracking.champion import ALIAS, roll_back
     from obverse.pipeline.tracking.failures import TrackingUnavailable
     from obverse.pipeline.tracking.store import connect
@@ -93,6 +94,8 @@ def rollback(
     try:
         with connect(Path.cwd()) as tracker:
             print(f"Version {roll_back(tracker, name)} is the {ALIAS} of {name} again.")
+            if Path("dvc.yaml").exists():
+                publish_champion(tracker, name, Path.cwd())
     except TrackingUnavailable as error:
         raise ObverseError(str(error)) from error
 

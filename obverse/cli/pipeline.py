@@ -1,11 +1,12 @@
 """The commands that work on a pipeline project."""
 
+import json
 import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from obverse.cli.choices import TABLE, takes
 from obverse.errors import ObverseError, warn
@@ -111,11 +112,12 @@ def run(
         float, Option(min=0, metavar="SECONDS", help="How long to wait for another run here.")
     ] = 3600,
 ) -> None:
-    """Bring the project in this folder up to date, as a Prefect flow."""
+    """Bring the project in this folder up to date. Exits with 1 if a new model is refused."""
     import runpy
 
     from obverse.pipeline.graph import exclusive
     from obverse.pipeline.project import do_without_git
+    from obverse.pipeline.stage import REFUSALS
     from obverse.pipeline.tracking.environment import prepare_environment
     from obverse.pipeline.upgrade import upgrade_if_unedited
     from obverse.pipeline.watchdog import watched
@@ -137,7 +139,14 @@ def run(
         folder = work_folder(project, settings, preset, edits)
         print("Starting the flow.", file=sys.stderr)
         pipeline = runpy.run_path(str(template_folder() / "flows" / "pipeline.py"))["pipeline"]
+        (folder / REFUSALS).unlink(missing_ok=True)
         print(f"Report: {pipeline(project, folder, studies)}")
+        refusals = (
+            json.loads((folder / REFUSALS).read_bytes()) if (folder / REFUSALS).exists() else {}
+        )
+    if refused := [refusals[name] for name in studies if name in refusals]:
+        print(*refused, sep="\n", file=sys.stderr)
+        raise Exit(1)
 
 
 def stage(

@@ -3,12 +3,12 @@
 # ruff: noqa: PT028  (the command is not a pytest test)
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
-from obverse.audit.options import MAX_FAILURES, TEST_ROWS
 from obverse.cli.any_model import (
     AnyModel,
     BatchSize,
@@ -25,8 +25,26 @@ from obverse.errors import ObverseError, warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.io import limits
 from obverse.io.options import TableOptions
+from obverse.proof.options import MAX_FAILURES, TEST_ROWS
 from obverse.records import quoted_columns
 from obverse.spec import TrainSpec
+
+_NO_LABELS = "No column has the model's labels, so accuracy is not tested. --label names one."
+
+MaxFailures = Annotated[
+    float, Option(min=0, max=1, metavar="SHARE", help="Of each test's cases, from 0 to 1.")
+]
+MinAccuracy = Annotated[
+    float | None,
+    Option(min=0, max=1, metavar="SHARE", help="From 0 to 1. By default, it must beat chance."),
+]
+Strict = Annotated[
+    bool, Option("--strict", help="Require the built-in tests too, such as typing slips.")
+]
+Junit = Annotated[Path | None, Option(metavar="FILE", help="Also write the results as JUnit XML.")]
+Rows = Annotated[
+    int, Option(min=1, metavar="N", help="The most texts to give each kind of change.")
+]
 
 
 @takes(*CURES, *TABLE, "seed", *MACHINE)
@@ -34,31 +52,26 @@ def test(
     spec: TrainSpec,
     model: AnyModel,
     file: File,
-    max_failures: Annotated[
-        float, Option(min=0, max=1, metavar="SHARE", help="Of each test's cases, from 0 to 1.")
-    ] = MAX_FAILURES,
-    strict: Annotated[
-        bool, Option("--strict", help="Require the built-in tests too, such as typing slips.")
-    ] = False,
+    max_failures: MaxFailures = MAX_FAILURES,
+    min_accuracy: MinAccuracy = None,
+    strict: Strict = False,
     as_json: AsJson = False,
-    junit: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write the results as JUnit XML.")
-    ] = None,
-    rows: Annotated[
-        int, Option(min=1, metavar="N", help="The most texts to give each kind of change.")
-    ] = TEST_ROWS,
+    junit: Junit = None,
+    rows: Rows = TEST_ROWS,
     rename: Rename = None,
     batch_size: BatchSize = BATCH_SIZE,
     timeout: Timeout = TIMEOUT,
 ) -> None:
-    """Test that predictions change only as they should. Exits with 1 if a required test fails."""
+    """Test a model. Exits with 1 if it fails, and with 2 if there is too little evidence."""
     from obverse.evaluation.predictions import class_indices, classes_in_file
     from obverse.io.inputs import Inputs
     from obverse.io.messages import counted
     from obverse.io.table import open_table
-    from obverse.report.behaviour import failure_lines, junit_xml, outcome_facts, outcome_grid
+    from obverse.proof.options import Expectations
+    from obverse.report.behaviour import failure_lines, junit_cases, outcome_facts, outcome_grid
+    from obverse.report.junit import junit_xml
     from obverse.report.terminal import print_grid
-    from obverse.workflow.testing import Expectations, check_behaviour, read_texts
+    from obverse.workflow.testing import check_behaviour, guess_labels, read_texts
 
     guard_report(junit, "--junit", model, [file, *spec.paths()])
     column, label = spec.text_column, spec.label
@@ -77,20 +90,30 @@ def test(
         )
         for problem in table.problems:
             warn(problem)
-    scorer = given.scorer(found.labels)
-    # The tests need no labels, but labels that the model lacks show a wrong model or file.
-    class_indices(scorer, found.labels, found.name)
-    classes = classes_in_file(scorer, found.labels, found.name)
+        guessed = None if any(found.labels) else guess_labels(table, found)
+    if guessed:  # a column such as `topic` may only look like the labels
+        with suppress(ObverseError):
+            labels = sorted(set(guessed.labels) - {""})
+            class_indices(given.scorer(labels), labels, guessed.name)
+            found = guessed
+    labels = sorted(set(found.labels) - {""})
+    said = f"Labels are in {found.label_column!r}." if labels else _NO_LABELS
+    print(said, file=sys.stderr)
+    scorer = given.scorer(labels)
+    classes = classes_in_file(scorer, labels, found.name)
     inputs = Inputs(found, given_pairs(spec, classes, found.columns))
     if spec.pairs and not inputs.every_pair:
         raise ObverseError(f"{spec.pairs} has no usable pair to test.")
-    outcomes = check_behaviour(scorer, inputs, spec, Expectations(max_failures, strict, rows))
+    expected = Expectations(max_failures, strict, rows, min_accuracy, seed=spec.seed)
+    outcomes = check_behaviour(scorer, inputs, spec, expected)
+    for note in outcomes.notes:
+        warn(note)
     if junit:
-        write_report(junit, junit_xml(outcomes))
+        write_report(junit, junit_xml(junit_cases(outcomes)))
     if as_json:
         print_json(outcome_facts(outcomes))
     else:
         print_grid(outcome_grid(outcomes))
         print(*failure_lines(outcomes), sep="\n")
     if not outcomes.passed:
-        raise Exit(1)
+        raise Exit(1 if outcomes.failed else 2)

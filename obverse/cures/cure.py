@@ -90,11 +90,13 @@ class Case(NamedTuple):
         changed: The changed version.
         expected: The index of the right class for each. With None, any class is right so long as
             both get the same one.
+        direction: Which way the edit goes, such as `added`. Each way is also judged by itself.
     """
 
     text: Record
     changed: Record
     expected: tuple[int, int] | None = None
+    direction: str = ""
 
 
 class Cure:
@@ -108,11 +110,13 @@ class Cure:
         name: What `augment` writes as the source of its copies.
         given_as: What the verdict calls it.
         score: How `train` scores its `scored` edits.
+        removes_a_cue: Whether it names a part of the texts as irrelevant, which it can then move.
     """
 
     name: ClassVar[str]
     given_as: ClassVar[str]
     score: ClassVar[HeldOutScore | None] = None
+    removes_a_cue: ClassVar[bool] = False
 
     def __init__(self, spec: TrainSpec, inputs: Inputs) -> None:
         self.spec, self.inputs, self.texts = spec, inputs, inputs.training.texts
@@ -145,11 +149,15 @@ class Cure:
         """Rows to train on that follow no other, once every row has had its `copies`."""
         return ()
 
+    def moved(self, text: Record, rng: Rng) -> Record:
+        """The `text` with its shortcut drawn anew by `rng`, to say nothing of the label."""
+        return text
+
     def tests(self, texts: list[Record], most: int, seed: int) -> dict[str, list[Case]]:
         """The cases of each behaviour test that proves the cure, by the test's name.
 
         Args:
-            texts: Distinct texts, in random order.
+            texts: Distinct texts, in the order in which to use them.
             most: The most texts to give each kind of change.
             seed: Seeds each test anew, so that adding one test changes no other.
         """
@@ -173,7 +181,9 @@ def draw(rows: Sequence[int], count: int, rng: Rng) -> list[int]:
     return [rows[place] for place in rng.permutation(len(rows))[:count]]
 
 
-def changed_cases(texts: Iterable[Record], change: Callable[[Record], Record]) -> Iterator[Case]:
-    """A case for each of the `texts` that a `change` really changes, and leaves something of."""
-    cases = (Case(text, change(text)) for text in texts)
+def changed_cases(
+    texts: Iterable[Record], change: Callable[[Record], Record], direction: str = ""
+) -> Iterator[Case]:
+    """Cases of a `direction`, of those `texts` that a `change` alters and does not empty."""
+    cases = (Case(text, change(text), direction=direction) for text in texts)
     return (case for case in cases if joined(case.changed).strip() and case.changed != case.text)

@@ -1,7 +1,7 @@
 """`--ignore`: phrases that should not matter."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from statistics import mode
 
@@ -21,20 +21,21 @@ from obverse.cures.cure import (
 )
 from obverse.errors import ObverseError
 from obverse.io.messages import Problem, some_of
-from obverse.language.phrases import Phrases, add_phrase, share_at_start
+from obverse.language.phrases import Habit, Phrases, add_phrase, nearest_phrase
 from obverse.language.segments import count_words
-from obverse.records import Record, in_each_field, joined
+from obverse.records import Record, fields_of, in_each_field
 
 MOST_PHRASES = 1000
 # Rows with a phrase taken out, and as many with it put in. Fewer when the phrases are many.
 _ROWS_PER_PHRASE, _FEWEST_PER_PHRASE, _ROWS_FOR_ALL_PHRASES = 24, 4, 1000
+_PHRASES_NAMED = 5
 _LONG_TEXT_WORDS = 200  # the end of a longer text may lie past the encoder's limit
 
 
 class Ignore(Cure):
     """Takes each phrase out of texts that hold it, and puts it into others."""
 
-    name, given_as = "ignore", "--ignore"
+    name, given_as, removes_a_cue = "ignore", "--ignore", True
     score = HeldOutScore("held-out rows with the phrases moved", "ignore_accuracy", False, True)
 
     def is_asked_for(self) -> bool:
@@ -43,10 +44,15 @@ class Ignore(Cure):
         return bool(self._every.phrases)
 
     def problems(self) -> Iterator[Problem]:
-        if absent := [repr(phrase) for phrase, rows in self._holding.items() if not rows]:
-            message = (
-                f"a phrase to ignore never occurs: {some_of(absent)}. Check the spelling; phrases "
-                "match whole words, in any letter case"
+        if absent := [phrase for phrase, rows in self._holding.items() if not rows]:
+            near = filter(
+                None, (nearest_phrase(one, self.texts) for one in absent[:_PHRASES_NAMED])
+            )
+            meant = " or ".join(map(repr, near))
+            message = f"a phrase to ignore never occurs: {some_of(list(map(repr, absent)))}. " + (
+                f"Did you mean {meant}?"
+                if meant
+                else "Check the spelling; phrases match whole words, in any letter case"
             )
             yield Problem("absent_phrase", self.inputs.training.name, message)
 
@@ -58,13 +64,14 @@ class Ignore(Cure):
             one = Phrases([phrase])
             revised = {row: one.remove_from(texts[row]) for row in draw(holding, count, rng)}
             # The phrase goes where the data has it: at the start or at the end.
-            uses = [(joined(texts[row]), *one.find(texts[row])[0][:2]) for row in revised]
+            fields = (field for row in revised for field in fields_of(texts[row]))
+            uses = [(field, *use[:2]) for field in fields for use in one.find(field)[:1]]
             leads = [start < len(text) / 4 for text, start, _ in uses] or [False]
             # An encoder may mind letter case, so it is also spelled as the data spells it.
             spelled = mode([text[start:end] for text, start, end in uses] or [phrase])
             for row in draw(np.setdiff1d(np.arange(len(texts)), holding).tolist(), count, rng):
                 at_start = bool(rng.choice(leads)) or count_words(texts[row]) > _LONG_TEXT_WORDS
-                revised[row] = add_phrase(texts[row], spelled, at_start)
+                revised[row] = add_phrase(texts[row], spelled, at_start, self._habits[phrase].field)
             # Edits also carry some of the texts' meaning, so many phrases must not add up in full.
             yield Edits(self.row_edits(revised.items()), PENALTY / many**0.5)
 
@@ -82,7 +89,8 @@ class Ignore(Cure):
                     others[rng.integers(len(others))],
                     count_words(bare) > _LONG_TEXT_WORDS,
                 )
-                revised[row] = in_each_field(str.strip, add_phrase(bare, other, is_long))
+                field = self._habits[other].field if other else None
+                revised[row] = in_each_field(str.strip, add_phrase(bare, other, is_long, field))
         yield Edits(self.row_edits(revised.items()), penalty=0.0, scored=True)
 
     def copies(self, text: Record, label: int, most: int, rng: Rng) -> Iterator[Copy]:
@@ -93,14 +101,22 @@ class Ignore(Cure):
         held = self._every.held_by(text)
         for index in np.sort(rng.permutation(len(self._phrases))[:most]):
             if held != {phrase := self._phrases[index]}:  # or else the original is that copy
-                yield Copy(add_phrase(bare, phrase, rng.random() < self._at_start[phrase]))
+                yield Copy(self._habits[phrase].add_to(bare, rng))
+
+    def moved(self, text: Record, rng: Rng) -> Record:
+        """The text with any one of the phrases, or with none, in place of its own."""
+        bare, drawn = self._every.remove_from(text), rng.integers(len(self._phrases) + 1)
+        if not bare:
+            return text
+        return self._habits[self._phrases[drawn - 1]].add_to(bare, rng) if drawn else bare
 
     def tests(self, texts: list[Record], most: int, seed: int) -> dict[str, list[Case]]:
         def cases(phrase: str) -> list[Case]:
-            one, at_start = Phrases([phrase]), share_at_start(phrase, texts)
-            lacking, rng = (t for t in texts if not one.occur_in(t)), np.random.default_rng(seed)
-            added = changed_cases(lacking, lambda t: add_phrase(t, phrase, rng.random() < at_start))
-            return [*islice(changed_cases(texts, one.remove_from), most), *islice(added, most)]
+            one, rng = Phrases([phrase]), np.random.default_rng(seed)
+            lacking = (text for text in texts if not one.occur_in(text))
+            added = changed_cases(lacking, partial(Habit(phrase, texts).add_to, rng=rng), "added")
+            removed = changed_cases(texts, one.remove_from, "removed")
+            return [*islice(removed, most), *islice(added, most)]
 
         return {f"ignore: {phrase}": cases(phrase) for phrase in self._phrases}
 
@@ -120,5 +136,5 @@ class Ignore(Cure):
         return {p: [r for r in rows if one.occur_in(self.texts[r])] for p, one in finders.items()}
 
     @cached_property
-    def _at_start(self) -> dict[str, float]:
-        return {phrase: share_at_start(phrase, self.texts) for phrase in self._phrases}
+    def _habits(self) -> dict[str, Habit]:
+        return {phrase: Habit(phrase, self.texts) for phrase in self._phrases}

@@ -27,13 +27,13 @@ from obverse.records import Record
 
 # Chosen on development data; docs/recommended.md has the reasons.
 _PENALTY_OF_SENTENCES, _PENALTY_BESIDE_SENTENCES = 4000.0, 30.0
-_COPIES, _FEWEST_CASES = 3, 40
+_COPIES, _FEWEST_CASES = 3, 100
 
 
 class Swap(Cure):
     """Replaces each term of a set by another of that set."""
 
-    name, given_as = "swap", "--swap"
+    name, given_as, removes_a_cue = "swap", "--swap", True
     score = HeldOutScore("held-out rows unchanged by a swap", "swap_agreement", True, False)
 
     def is_asked_for(self) -> bool:
@@ -67,6 +67,11 @@ class Swap(Cure):
         for one in self._sets:
             yield from (Copy(one.swap(text, rng, neutral=True)) for _ in range(min(_COPIES, most)))
 
+    def moved(self, text: Record, rng: Rng) -> Record:
+        for one in self._sets:
+            text = one.swap(text, rng, neutral=True) if rng.random() < 0.5 else text
+        return text
+
     def tests(self, texts: list[Record], most: int, seed: int) -> dict[str, list[Case]]:
         """Swaps in the user's texts. Where those have few or none, other cases are made."""
 
@@ -79,10 +84,17 @@ class Swap(Cure):
             planted = (
                 add_phrase(text, str(rng.choice(one.terms.phrases))) for text in texts[:most]
             )
-            return found or list(changed_cases(planted, swap))
+            found = found or list(changed_cases(planted, swap))
+            return [case._replace(direction=_direction(one, case)) for case in found]
 
         return {f"swap: {one.name}": cases(one, np.random.default_rng(seed)) for one in self._sets}
 
     @cached_property
     def _sets(self) -> list[WordSet]:
         return list(map(word_set, dict.fromkeys(self.spec.swap)))
+
+
+def _direction(terms: WordSet, case: Case) -> str:
+    """The first term that a case takes out, and the first that it puts in."""
+    old, new = (terms.terms.find(side) for side in (case.text, case.changed))
+    return f"{old[0][2]} to {new[0][2]}" if old and new else ""

@@ -8,6 +8,7 @@ from concurrent.futures import Future, wait
 from contextlib import redirect_stdout
 from functools import cached_property
 from importlib import import_module, invalidate_caches
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,15 @@ from obverse.records import Record, fields_of, record_of
 Classify = Callable[[list[Any]], Any]
 """Takes a list of texts, and returns for each a dict from label to probability."""
 
+Tokenise = Callable[[Record], tuple[list[int], bool]]
+
 _FIRST_TEXT = "This is a test."
 _SUM_TOLERANCE = 0.02
 _EXPECTED = "It must return one dict for each text, such as {'spam': 0.9, 'ham': 0.1}."
+
+
+class Abstention(dict[Any, float]):
+    """The probabilities of a text to which a model gives no label."""
 
 
 class FunctionScorer:
@@ -38,13 +45,23 @@ class FunctionScorer:
         name: What messages call it.
         calls: The size of a batch, and the time that one may take.
         numbered: Whether a file may give a label as its place among the labels, counted from 0.
+        tokenise: Gives the tokens that the model reads of a text, and whether it was truncated.
+
+    Attributes:
+        abstained: The texts so far to which it gave an `Abstention`.
     """
 
     def __init__(
-        self, function: Classify, name: str, calls: Calls | None = None, numbered: bool = False
+        self,
+        function: Classify,
+        name: str,
+        calls: Calls | None = None,
+        numbered: bool = False,
+        tokenise: Tokenise | None = None,
     ) -> None:
         self._function, self.name, self.numbered = function, name, numbered
-        self.calls = calls or Calls()
+        self.calls, self.tokenise = calls or Calls(), tokenise
+        self.abstained: set[Record] = set()
 
     @cached_property
     def labels(self) -> list[Any]:
@@ -62,7 +79,8 @@ class FunctionScorer:
         """One row of probabilities for each of the `texts`."""
         probabilities, size = np.zeros((len(texts), len(self.labels))), self.calls.batch_size
         for start in range(0, len(texts), size):
-            answers = self._answers(list(texts[start : start + size]))
+            answers = self._answers(batch := list(texts[start : start + size]))
+            self.abstained.update(compress(batch, (isinstance(a, Abstention) for a in answers)))
             probabilities[start : start + size] = list(map(self._row, answers))
         return probabilities
 

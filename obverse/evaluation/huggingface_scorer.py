@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from obverse.errors import ObverseError
-from obverse.evaluation.function_scorer import Classify
+from obverse.evaluation.function_scorer import Classify, Tokenise
 from obverse.extras import TORCH, require
 from obverse.hardware import Device, choose_device
 from obverse.network import download_advice
+from obverse.records import Record, fields_of
 
 _TOKENS_AT_ONCE = 4096
 _USUAL_LIMIT = 512
@@ -16,8 +17,8 @@ _UNNAMED = re.compile(r"^LABEL_(?=\d+$)")
 _WAY_OUT = "To use it anyway, load it in a function of your own, and give that as module:function."
 
 
-def huggingface_function(name: str, device: Device = "auto") -> Classify:
-    """A function that runs the classifier. A text is truncated at the model's token limit.
+def huggingface_function(name: str, device: Device = "auto") -> tuple[Classify, Tokenise]:
+    """A function that runs the classifier, and one that shows where it truncates a text.
 
     Only safetensors weights are read, and no code that comes with the model is run.
 
@@ -54,7 +55,11 @@ def huggingface_function(name: str, device: Device = "auto") -> Classify:
             answers.update(zip(batch, logits.softmax(dim=1).tolist(), strict=True))
         return [dict(zip(labels, answers[index], strict=True)) for index in range(len(texts))]
 
-    return classify
+    def tokenise(text: Record) -> tuple[list[int], bool]:
+        tokens = tokenizer(*fields_of(text), truncation=True, max_length=limit)["input_ids"]
+        return tokens, len(tokens) >= limit
+
+    return classify, tokenise
 
 
 def _folder(name: str) -> Path:
@@ -103,6 +108,13 @@ def _load(name: str, folder: Path) -> tuple[Any, Any]:
     except Exception as error:  # each damaged file has an exception of its own
         reason = str(error).strip().partition("\n")[0]
         raise ObverseError(f"The model {name} cannot be loaded ({reason}). {_WAY_OUT}") from error
+    files = {"tokenizer.json", *tokenizer.vocab_files_names.values()}
+    # transformers would make an empty tokenizer, to which every word is unknown.
+    if tokenizer.vocab_files_names and not any((folder / file).is_file() for file in files):
+        raise ObverseError(
+            f"The model {name} has no tokenizer files: it needs one of {', '.join(sorted(files))}. "
+            "Save them beside the weights, with `tokenizer.save_pretrained`."
+        )
     if loading["missing_keys"]:
         raise ObverseError(
             f"The model {name} is not a trained text classifier: it has no weights for "

@@ -58,3 +58,21 @@ def paired_test(
     error = sqrt(variance + (np.var(by_seed, ddof=1) / len(by_seed) if len(by_seed) > 1 else 0))
     p = erfc(abs(value) / error / sqrt(2)) if error else float(value == 0)
     return Estimate(value, value - Z * error, value + Z * error), p
+
+
+def takes_half_the_lead(
+    right: NDArray[np.bool_], baseline: NDArray[np.bool_], labels: NDArray[np.int64]
+) -> bool:
+    """Whether a model has lost over half of a baseline's lead on chance, and surely lost.
+
+    Taking a shortcut away costs less than that, so what was taken away must be a cause.
+
+    Args:
+        right: Whether the model got each row right.
+        baseline: Whether the baseline got the same row right.
+        labels: Each row's class. Classes count alike.
+    """
+    present, places, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    new, old = ((np.bincount(places, hits) / sizes).mean() for hits in (right, baseline))
+    lead = old - (1 / len(present) if len(present) > 1 else 0)
+    return bool(old - new > lead / 2 and paired_interval(right, baseline).high < 0)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from obverse.errors import ObverseError
-from obverse.evaluation.function_scorer import Classify
+from obverse.evaluation.function_scorer import Abstention, Classify
 from obverse.io.labels import label_key
 
 _PREFIX = "p_"
@@ -79,7 +79,8 @@ def _read_answer(answer: Any, labels: Sequence[Any]) -> Any:
     if isinstance(answer, Mapping) and "prediction" in answer and len(answer) > 1:
         found = {k.removeprefix(_PREFIX): p for k, p in answer.items() if k.startswith(_PREFIX)}
         # Obverse gives an empty text no probabilities.
-        return {label: 1 / len(found) if p is None else p for label, p in found.items()}
+        found = {label: 1 / len(found) if p is None else p for label, p in found.items()}
+        return Abstention(found) if answer["prediction"] is None else found
     if isinstance(answer, str | int):
         return _one_label(answer, 1.0, 0.0, labels)
     return answer

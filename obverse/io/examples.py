@@ -53,6 +53,7 @@ class Examples:
         description: The file's format, for messages.
         others: The cells of the other columns by name, if they were asked for.
         problems: What was noticed while the file was read. Rows of several labels are only here.
+        seen: In a test file, how many rows were left out since they are also trained on.
     """
 
     name: str
@@ -66,6 +67,7 @@ class Examples:
     description: str = ""
     others: dict[str, list[str]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    seen: int = 0
 
     @property
     def counts(self) -> dict[Any, int]:

@@ -10,7 +10,7 @@ from obverse.io.labels import label_indices
 from obverse.io.messages import Problem
 from obverse.io.options import TableOptions
 from obverse.io.pairs import Pairs, read_pairs
-from obverse.io.problems import class_problems, overlap_problems, pair_problems, row_problems
+from obverse.io.problems import class_problems, pair_problems, row_problems, without_seen_rows
 from obverse.records import Pair
 from obverse.spec import TrainSpec
 
@@ -22,7 +22,7 @@ class Inputs:
     Attributes:
         training: The labelled rows.
         pairs: The pairs, if any were given.
-        tests: The rows of each test file.
+        tests: The rows of each test file that are not trained on.
     """
 
     training: Examples
@@ -74,9 +74,10 @@ def read_inputs(
         refuse_untrainable([*training.problems, *class_problems(training)])
     for test in tests:
         label_indices(test.labels, classes, test.name)
-    if spec.pairs is None:
-        return Inputs(training, None, tests)
-    return Inputs(training, read_pairs(found(spec.pairs), classes, columns, of_tests), tests)
+    pairs = (
+        None if spec.pairs is None else read_pairs(found(spec.pairs), classes, columns, of_tests)
+    )
+    return Inputs(training, pairs, [without_seen_rows(test, training, pairs) for test in tests])
 
 
 def data_problems(inputs: Inputs) -> Iterator[Problem]:
@@ -87,7 +88,6 @@ def data_problems(inputs: Inputs) -> Iterator[Problem]:
         yield from pair_problems(inputs.pairs, inputs.training)
     for test in inputs.tests:
         yield from row_problems(test)
-        yield from overlap_problems(test, inputs.training, inputs.pairs)
 
 
 def refuse_untrainable(problems: Sequence[Problem]) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from obverse.io.examples import Examples
@@ -161,21 +162,22 @@ def _repeated_pairs(pairs: Pairs) -> Iterator[Problem]:
         yield Problem("conflict", pairs.name, message, rows)
 
 
-def overlap_problems(test: Examples, training: Examples, pairs: Pairs | None) -> Iterator[Problem]:
-    """Test rows that the model will have seen.
+def without_seen_rows(test: Examples, training: Examples, pairs: Pairs | None = None) -> Examples:
+    """A `test` file less its rows that are in `training` or in `pairs`, with a problem for them.
 
-    Args:
-        test: The rows of a test file.
-        training: The training rows.
-        pairs: The pairs, if there are any.
+    If no other row would be left, all are kept, and the problem says so.
     """
     paired = [text for p in pairs.both_kinds for text in (p.text, p.revised)] if pairs else []
-    for name, texts in ((training.name, training.texts), (pairs.name if pairs else "", paired)):
-        seen = set(map(text_key, texts))
-        if rows := [
-            r for r, text in zip(test.rows, test.texts, strict=True) if text_key(text) in seen
-        ]:
-            message = (
-                f"overlap of {counted(len(rows), 'row')} with {name}, which flatters the score"
-            )
-            yield Problem("overlap", test.name, message, rows)
+    seen = set(map(text_key, [*training.texts, *paired]))
+    is_new = [text_key(text) not in seen for text in test.texts]
+    if not (rows := [row for row, new in zip(test.rows, is_new, strict=True) if not new]):
+        return test
+    source = " or ".join(part.name for part in (training, pairs) if part)
+    message = f"overlap of {counted(len(rows), 'row')} with {source}: left out of the scores"
+    if any(is_new):
+        test = replace(
+            test.take([at for at, new in enumerate(is_new) if new]), seen=test.seen + len(rows)
+        )
+    else:
+        message = f"every row overlaps with {source}, so the scores are of rows that the model saw"
+    return replace(test, problems=[*test.problems, Problem("overlap", test.name, message, rows)])

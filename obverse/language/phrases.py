@@ -4,16 +4,20 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import dropwhile, pairwise
+from statistics import fmean, mode
 
+import numpy as np
 import regex
+from rapidfuzz import fuzz, process
 
 from obverse.errors import ObverseError
 from obverse.language.segments import LETTER, is_closing, join_words
-from obverse.records import AnyRecord, Record, in_each_field, joined, record_of
+from obverse.records import AnyRecord, Record, fields_of, in_each_field, joined, record_of
 
 _PIECE = regex.compile(rf"{LETTER}+|\S", regex.V1)
 _WORD = regex.compile(LETTER, regex.V1)
 _TEXTS_SEARCHED = 2000
+_LEAST_LIKENESS = 80  # out of 100
 _LOOKALIKES = ("'’‘`´", '"“”„', "-‐‑–—")
 
 
@@ -96,20 +100,63 @@ class Phrases:
         return reduce(add_phrase, last, text)
 
 
-def add_phrase(text: AnyRecord, phrase: str, at_start: bool = False) -> AnyRecord:
-    """The text with a phrase after it, as a signature is, or `at_start`, as a greeting is."""
+def add_phrase(
+    text: AnyRecord, phrase: str, at_start: bool = False, field: int | None = None
+) -> AnyRecord:
+    """The `text` with a `phrase` after it, as a signature is, or `at_start`, as a greeting is.
+
+    Of two fields, it goes into that with the index `field`: by default, the nearer one.
+    """
     if isinstance(text, str):
         return join_words(phrase, text) if at_start else join_words(text, phrase)
-    fields, at = list(text), 0 if at_start else 1
+    fields, at = list(text), int(not at_start) if field is None else field
     fields[at] = add_phrase(fields[at], phrase, at_start)
     return record_of(fields)
 
 
-def share_at_start(phrase: str, texts: Sequence[Record]) -> float:
-    """The share of a `phrase`'s uses in some `texts` that are nearer the start than the end.
+class Habit:
+    """Where some texts have a phrase, so that it can be added to others in the same place.
 
-    It is a half if there are none.
+    Args:
+        phrase: The phrase.
+        texts: The texts. Many are sampled evenly.
+
+    Attributes:
+        field: The index of the field that holds it most often, or None if no text holds it.
+        at_start: The share of its uses there that are nearer the start than the end, or a half.
     """
-    finder, some = Phrases([phrase]), map(joined, texts[:: 1 + len(texts) // _TEXTS_SEARCHED])
-    early = [start < len(text) - end for text in some for start, end, _ in finder.find(text)]
-    return sum(early) / len(early) if early else 0.5
+
+    def __init__(self, phrase: str, texts: Sequence[Record]) -> None:
+        finder, self._phrase = Phrases([phrase]), phrase
+        uses = [
+            (at, start < len(one) - end)
+            for text in texts[:: 1 + len(texts) // _TEXTS_SEARCHED]
+            for at, one in enumerate(fields_of(text))
+            for start, end, _ in finder.find(one)
+        ]
+        self.field = mode(at for at, _ in uses) if uses else None
+        self.at_start = fmean([early for at, early in uses if at == self.field] or [0.5])
+
+    def add_to(self, text: Record, rng: np.random.Generator) -> Record:
+        """The `text` with the phrase in such a place, as `rng` draws it."""
+        at_start, field = rng.random() < self.at_start, self.field
+        if field is None and isinstance(text, tuple):
+            field = int(rng.integers(len(text)))
+        return add_phrase(text, self._phrase, at_start, field)
+
+
+def nearest_phrase(phrase: str, texts: Sequence[Record]) -> str | None:
+    """The words in the `texts` that a `phrase` may be a misspelling of, if there are any."""
+    lines = [joined(text) for text in texts[:: 1 + len(texts) // _TEXTS_SEARCHED]]
+    wanted, size = " ".join(phrase.casefold().split()), len(phrase.split())
+    likely = process.extract(wanted, lines, scorer=fuzz.partial_ratio, processor=str.casefold)
+    runs = [
+        " ".join(words[start : start + length])
+        for words in (line.split() for line, *_ in likely)
+        for length in range(max(1, size - 1), size + 2)
+        for start in range(len(words))
+    ]
+    best = process.extractOne(
+        wanted, runs, scorer=fuzz.ratio, processor=str.casefold, score_cutoff=_LEAST_LIKENESS
+    )
+    return best[0] if best else None

@@ -133,6 +133,11 @@ class Model:
         return len(fields_of(self.text_column))
 
     @property
+    def pair_count(self) -> int:
+        """The number of pairs, of both kinds, that it was trained with."""
+        return sum(self.training.get(kind, 0) for kind in ("pairs", "same_label_pairs"))
+
+    @property
     def is_plain(self) -> bool:
         """Whether its features are just the encoder's vector of a single text."""
         return self.reader is None and self.fields == 1
@@ -185,3 +190,8 @@ class Model:
         probabilities = self.probabilities(texts, quiet=True)
         cells = np.where(np.isnan(probabilities), np.array(None), probabilities.round(6)).tolist()
         return [[label, *row] for label, row in zip(self.decide(probabilities), cells, strict=True)]
+
+
+def spec_of(scorer: object) -> TrainSpec:
+    """The choices that a `scorer` was trained with. Of a model that is not Obverse's, none."""
+    return scorer.spec if isinstance(scorer, Model) else TrainSpec()

@@ -1,5 +1,6 @@
 """Held-out folds, which choose C, calibrate the probabilities and compare the methods."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 
 from obverse.encoding.cores import core_count, on_each_core
 from obverse.io.problems import text_key
+from obverse.language.near_duplicates import near_duplicates
 from obverse.model.heads import Encoded, Fit, candidate_cs, fit_heads
 from obverse.model.logistic import ROUGH_TOLERANCE
 from obverse.offsets.shift import Labels
@@ -62,7 +64,7 @@ class HeldOut(NamedTuple):
 def assign_folds(
     texts: Sequence[Record], labels: Labels, pairs: Sequence[Pair], seed: int
 ) -> Folds:
-    """Stratified folds in which a text, its duplicates and its revisions stay together.
+    """Stratified folds in which a text, its near-duplicates and its revisions stay together.
 
     Args:
         texts: The training rows.
@@ -77,7 +79,8 @@ def assign_folds(
 
     row_nodes = np.array([node(text) for text in texts])
     links = np.array([(node(pair.text), node(pair.revised)) for pair in pairs], int).reshape(-1, 2)
-    graph = coo_array((np.ones(len(links)), links.T), shape=(len(nodes), len(nodes)))
+    every = np.concatenate([links, row_nodes[_kept_together(near_duplicates(texts), labels)]])
+    graph = coo_array((np.ones(len(every)), every.T), shape=(len(nodes), len(nodes)))
     count, group_of = connected_components(graph, directed=False)
     row_groups, pair_groups = group_of[row_nodes], group_of[links[:, 0]]
 
@@ -88,6 +91,25 @@ def assign_folds(
     fold = np.empty(count, np.int64)
     fold[order] = np.arange(count) % FOLDS
     return Folds(fold[row_groups], fold[pair_groups])
+
+
+def _kept_together(links: Sequence[tuple[int, int]], labels: Labels) -> NDArray[np.int64]:
+    """The `links` between rows, in turn, while no cluster has over a quarter of a class.
+
+    Where more are alike, that is how the class is written, and each fold needs some of it.
+    """
+    room, kept = np.bincount(labels) / 4, []
+    clusters = {row: (Counter([labels[row]]), [row]) for link in links for row in link}
+    for link in links:
+        small, large = sorted((clusters[row] for row in link), key=lambda one: len(one[1]))
+        if small is not large and all(
+            n + large[0][y] <= max(1, room[y]) for y, n in small[0].items()
+        ):
+            large[0].update(small[0])
+            large[1].extend(small[1])
+            clusters.update(dict.fromkeys(small[1], large))
+            kept.append(link)
+    return np.array(kept, np.int64).reshape(-1, 2)
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from obverse.evaluation.intervals import Estimate
+from obverse.evaluation.intervals import Estimate, takes_half_the_lead
 from obverse.model.session import Session
 from obverse.model.trials import PAIRS, Trial, class_trials
 from obverse.spec import Method, Strength
@@ -118,7 +118,16 @@ def session_verdict(
     """
     given = " and ".join(cure.given_as for cure in session.cures)
     answer, *rest = verdict(trials, session.method, class_trials(session, trials[0]), given)
-    decided = session.notes
+    rows, decided = trials[0], session.notes
+    said_not_to_matter = [cure.given_as for cure in session.cures if cure.removes_a_cue]
+    hits = list(rows.right.values())
+    if said_not_to_matter and takes_half_the_lead(hits[-1], hits[0], session.data.labels):
+        answer = (
+            f"No: what you gave to {' and '.join(said_not_to_matter)} seems to cause the label. "
+            "Without it, the model loses over half of its lead on guessing. "
+            + cost(rows, class_trials(session, rows), list(rows.right)[-1])
+        )
+        rest = ["Leave out each phrase or term that the label really depends on."]
     asked = session.spec.strength if strength is None else strength
     if session.method == "recommended" and session.pairs and asked == "auto":
         used, reason = session.setting(asked)

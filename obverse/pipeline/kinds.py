@@ -1,17 +1,19 @@
 """The one interface through which the pipeline knows a kind of study."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel
 
-Measure = Callable[[Path], Mapping[str, float]]
-"""Scores a model folder on the current test files. Higher is better."""
+Cures = dict[str, Any]
+"""The cures whose behaviour tests are in force, as choices of `TrainSpec`."""
 
-FailedTests = Callable[[Path], Sequence[str]]
-"""Runs a model folder's behaviour tests, and describes each required one that failed."""
+Gate = Callable[[Path, Path | None, Cures], tuple[list[str], Cures]]
+"""Takes the candidate's folder, the champion's if there is one, and the tests in force.
+
+Gives the reasons to refuse the candidate, and the tests in force if it is promoted."""
 
 
 class DataHashes(NamedTuple):
@@ -71,6 +73,6 @@ class StudyKind(BaseModel):
         parameters = {"data_sha256": hashes[0], "pairs_and_tests_sha256": rest}
         return DataHashes(parameters, list(dict.fromkeys(zip(files, hashes, strict=True))))
 
-    def champion_checks(self, project: Path) -> tuple[Measure, FailedTests] | None:
-        """How to judge the model in `data/models/NAME`, or None if there is none to register."""
+    def gate(self, project: Path) -> Gate | None:
+        """How to judge the model in `data/candidates/NAME`, or None if the study makes none."""
         return None

@@ -9,14 +9,14 @@ import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from obverse.errors import warn
-from obverse.pipeline.fingerprints import file_hash
 from obverse.pipeline.kinds import StudyKind
 from obverse.pipeline.latest import WritePaperFiles, keep_latest
+from obverse.pipeline.publishing import digest_of, model_folder, publish, publish_champion
 from obverse.pipeline.results import save_results
 from obverse.pipeline.runs import ARM
 from obverse.pipeline.settings import ProjectSettings
@@ -35,6 +35,18 @@ _NOT_PARAMETERS = (
 )
 
 
+class Recorded(NamedTuple):
+    """What became of a run's results.
+
+    Attributes:
+        experiment: The MLflow experiment, or None if MLflow could not be reached.
+        refusals: Why a study's new model did not become the champion, by the study's name.
+    """
+
+    experiment: str | None
+    refusals: dict[str, str]
+
+
 def record(
     settings: ProjectSettings,
     project: Path,
@@ -43,10 +55,11 @@ def record(
     write_paper_files: WritePaperFiles,
     say: Callable[[str], object] = print,
     inputs: Path | None = None,
-) -> str | None:
+) -> Recorded:
     """Merge each study's table into `results/`, then log its runs and register its model.
 
-    The files are written first, so the results survive if MLflow is down.
+    The files are written first, so the results survive if MLflow is down. Those of a study that
+    makes a model wait for the gate, since they are always the champion's.
 
     Args:
         settings: The parameters of the run.
@@ -57,19 +70,25 @@ def record(
         say: Receives each message for the user.
         inputs: The folder that the paths of users' files start from, if it is not `project`.
 
-    Returns:
-        The MLflow experiment, or None if MLflow could not be reached.
-
     Raises:
         TrackingRefused: If MLflow refuses, as it does with an old schema or a wrong password.
     """
     home, studies, summaries = home_of(project), settings.studies.by_name, {}
+    candidates, refusals = {}, dict[str, str]()
     for name in names:
         study = Study.read(tables := data / "tables" / name)
         hashes = studies[name].data_hashes(name, data)
         shared = _parameters(settings, name) | hashes.parameters
         setting = hashlib.sha256(json.dumps(shared, sort_keys=True).encode()).hexdigest()[:12]
-        save_results(study, settings.preset, setting, project / "results")
+        if gate := studies[name].gate(inputs or project):
+            results = {
+                "preset": settings.preset,
+                "setting": setting,
+                "rows": study.table.to_dicts(),
+            }
+            candidates[name] = gate, data / "candidates" / name, results
+        else:
+            save_results(study, settings.preset, setting, project / "results")
         paper = keep_latest(tables, home, write_paper_files)
         (data / "figures").mkdir(exist_ok=True)
         for figure in paper.glob("figure.*"):
@@ -84,17 +103,28 @@ def record(
                     parent, count = log_study(client, shared, runs, _commit(home), summary)
                 if count:
                     say(f"Logged {count} runs of {name} to MLflow.")
-                if checks := studies[name].champion_checks(inputs or project):
-                    folder = data / "models" / name
-                    digest = file_hash(folder / "model.json")
-                    if version := register_model(client, parent, name, folder, digest):
-                        say(f"Registered models:/{name}/{version}.")
-                    if verdict := challenge(client, name, folder, *checks):
-                        say(verdict)
-            return client.experiment
+                if name not in candidates:
+                    continue
+                gate, folder, results = candidates[name]
+                if version := register_model(client, parent, name, folder, str(digest_of(folder))):
+                    say(f"Registered models:/{name}/{version}.")
+                if verdict := challenge(client, name, folder, gate):
+                    say(verdict.sentence)
+                    refusals |= {} if verdict.promoted else {name: verdict.sentence}
+                for place in dict.fromkeys([project, home]):
+                    publish_champion(client, name, place, (folder, results))
+            return Recorded(client.experiment, refusals)
     except TrackingUnavailable as error:
-        warn(f"{error} The results are saved; the next run logs them.")
-        return None
+        warn(f"{error} Nothing is lost: the next run logs these results, and judges any new model.")
+    for name, (gate, folder, results) in candidates.items():
+        # A first model needs no comparison, so it need not wait for MLflow.
+        if model_folder(home, name).exists() or (project / "results" / f"{name}.csv").exists():
+            continue
+        if reasons := gate(folder, None, {})[0]:
+            say(refusals.setdefault(name, f"The first model of {name} is refused: {reasons[0]}."))
+        else:
+            publish(project, name, folder, results)
+    return Recorded(None, refusals)
 
 
 def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

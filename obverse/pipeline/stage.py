@@ -13,6 +13,8 @@ from obverse.errors import ObverseError
 from obverse.pipeline.settings import RunSettings, T, read_yaml, validate
 
 DATA = Path("data")
+REFUSALS = Path(".obverse", "refusals.json")
+"""Where `record` tells `obverse run` which candidates it refused."""
 
 _FILE = "params.yaml"
 

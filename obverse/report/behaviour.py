@@ -1,26 +1,35 @@
-"""The results of behaviour tests: as text, as JSON and as JUnit XML."""
+"""The results of behaviour tests: as text, as JSON and for JUnit."""
 
-import re
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from obverse.audit.behaviour import Failure, Outcome, Outcomes
+from obverse.evaluation.failure import Failure
 from obverse.io.messages import counted
+from obverse.proof.outcomes import VARIED, Outcome, Outcomes
 from obverse.records import joined
 from obverse.report.excerpts import differing_excerpts
 from obverse.report.grid import Grid, percent
+from obverse.report.junit import JunitCase
 
 _EXAMPLES_PRINTED = 3
-_NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_NOTHING_TO_PROVE = (
+    "Too little evidence: nothing was asked of the model. Give a file with labels, or --ignore, "
+    "--swap, --pairs or --strict."
+)
 
 
 def outcome_facts(outcomes: Outcomes) -> dict[str, Any]:
     """What `test --json` prints of the `outcomes`."""
     tests = [
-        test._asdict() | {"examples": [one.as_facts() for one in test.examples]}
+        test._asdict() | {"passed": test.passed, "examples": [e.as_facts() for e in test.examples]}
         for test in outcomes.tests
     ]
-    return {"passed": outcomes.passed, "max_failures": outcomes.max_failures, "tests": tests}
+    verdict = {"passed": outcomes.passed, "result": outcomes.result, "notes": outcomes.notes}
+    return verdict | {"max_failures": outcomes.max_failures, "tests": tests}
+
+
+def result_cell(test: Outcome) -> str:
+    """How a `test` ended, for a table."""
+    return {"failed": "FAILED", "too little evidence": "too few cases"}.get(test.result, "passed")
 
 
 def outcome_grid(outcomes: Outcomes) -> Grid:
@@ -29,18 +38,19 @@ def outcome_grid(outcomes: Outcomes) -> Grid:
         [
             test.name,
             "yes" if test.gates else "no",
-            "no cases" if not test.cases else "passed" if test.passed else "FAILED",
+            result_cell(test),
             f"{test.cases:,}",
             f"{test.failures:,}",
             percent(test.failures / max(1, test.cases)),
         ]
         for test in outcomes.tests
     ]
-    note = f"A test passes if at most {100 * outcomes.max_failures:g}% of its cases fail."
-    note += " A required test that does not pass fails the build."
-    return Grid(
-        "Behaviour tests", ["test", "required", "result", "cases", "failed", "%"], rows, 3, note
+    note = (
+        f"At most {100 * outcomes.max_failures:g}% of a test's edits may fail, also in each "
+        "direction and class. A required test that does not pass fails the build."
     )
+    header = ["test", "required", "result", "cases", "failed", "%"]
+    return Grid("Behaviour tests", header, rows, 3, note)
 
 
 def example_lines(failure: Failure) -> list[str]:
@@ -56,54 +66,41 @@ def example_lines(failure: Failure) -> list[str]:
 
 
 def failure_lines(outcomes: Outcomes) -> list[str]:
-    """Examples from each of the `outcomes` that failed, and then the verdict."""
+    """Why each of the `outcomes` did not pass, with examples, and then the verdict."""
     lines = []
+    for test in (test for test in outcomes.tests if not test.passed):
+        lines.append(f"{test.sentence}." + " For example:" * bool(test.examples))
+        for first, second in map(example_lines, test.examples[:_EXAMPLES_PRINTED]):
+            lines += [f"  - {first}", f"    {second}"]
+        lines.append("")
+    if _proves_nothing(outcomes):
+        return [*lines, _NOTHING_TO_PROVE]
+    required = [test.passed for test in outcomes.tests if test.gates]
+    count = f"{sum(required)} of {counted(len(required), 'required test')}"
+    return [*lines, f"{outcomes.result.capitalize()}: {count} passed."]
+
+
+def junit_cases(outcomes: Outcomes, thin_is_error: bool = True) -> list[JunitCase]:
+    """The `outcomes` for JUnit. A required test with too few cases is an error if `thin_is_error`.
+
+    Any other test that did not pass and cannot fail the build shows as skipped.
+    """
+    cases = []
     for test in outcomes.tests:
-        if not test.passed:
-            lines.append(f"{shortfall(test)}. For example:")
-            for first, second in map(example_lines, test.examples[:_EXAMPLES_PRINTED]):
-                lines += [f"  - {first}", f"    {second}"]
-            lines.append("")
-    gating = [test for test in outcomes.tests if test.gates]
-    if not gating:
-        return [
-            *lines,
-            "No test is required. Ask for one with --ignore, --swap, --pairs or --strict.",
-        ]
-    passing = sum(test.passed for test in gating)
-    verdict = "Passed" if outcomes.passed else "Failed"
-    return [*lines, f"{verdict}: {passing} of {counted(len(gating), 'required test')} passed."]
+        details = "\n\n".join("\n".join(example_lines(one)) for one in test.examples)
+        case = JunitCase(test.name, "skipped", test.sentence, details)
+        if test.result == "passed":
+            message = f"{test.failures:,} of {counted(test.cases, 'case')} failed."
+            case = case._replace(tag="system-out" if test.failures else None, message=message)
+        elif test.gates and test.result == "failed":
+            case = case._replace(tag="failure")
+        elif test.gates and thin_is_error:
+            case = case._replace(tag="error")
+        cases.append(case)
+    if thin_is_error and _proves_nothing(outcomes):
+        cases.append(JunitCase("evidence", "error", _NOTHING_TO_PROVE))
+    return cases
 
 
-def shortfall(test: Outcome) -> str:
-    """How many cases of a `test` failed, as the start of a sentence."""
-    return f"{test.name!r} failed in {test.failures:,} of {counted(test.cases, 'case')}"
-
-
-def junit_xml(outcomes: Outcomes) -> bytes:
-    """The `outcomes` for a CI server. A test that fails but is not required shows as skipped."""
-    root = Element("testsuites")
-    suite = SubElement(
-        root, "testsuite", name="obverse", tests=str(len(outcomes.tests)), errors="0"
-    )
-    for test in outcomes.tests:
-        case = SubElement(suite, "testcase", classname="obverse", name=_for_xml(test.name))
-        message = _for_xml(shortfall(test))
-        examples = _for_xml("\n\n".join("\n".join(example_lines(one)) for one in test.examples))
-        if not test.cases:
-            SubElement(case, "skipped", message="No text gave this test a case.")
-        elif not test.passed and test.gates:
-            SubElement(case, "failure", message=message).text = examples
-        elif not test.passed:
-            SubElement(case, "skipped", message=f"{message}, but is not required.").text = examples
-        elif test.failures:
-            SubElement(case, "system-out").text = f"{message}.\n\n{examples}"
-    for attribute, tag in (("failures", "failure"), ("skipped", "skipped")):
-        suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
-    indent(root)
-    return tostring(root, encoding="utf-8", xml_declaration=True) + b"\n"
-
-
-def _for_xml(text: str) -> str:
-    """XML has no way to write control characters, so they are spelled out."""
-    return _NOT_IN_XML.sub(lambda match: ascii(match[0])[1:-1], text)
+def _proves_nothing(outcomes: Outcomes) -> bool:
+    return not outcomes.failed and all(t.name == VARIED for t in outcomes.tests if t.gates)

@@ -32,6 +32,12 @@ def percent(share: float) -> str:
     return f"{100 * share:.1f}"
 
 
+def with_interval(estimate: Sequence[float], signed: bool = False) -> str:
+    """An `estimate` and its interval as percentages, each with its sign if `signed`."""
+    value, low, high = (f"{100 * share:{'+' if signed else ''}.1f}" for share in estimate)
+    return f"{value} [{low}, {high}]"
+
+
 def class_grid(title: str, scores: dict[str, Any]) -> Grid:
     """A table called `title` of each class's `scores`, as `class_scores` returns them."""
     rows = [

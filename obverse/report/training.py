@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from obverse.evaluation.intervals import Estimate
 from obverse.evaluation.scores import class_scores
 from obverse.io.messages import Problem, counted
 from obverse.model.session import Session
@@ -11,7 +10,7 @@ from obverse.model.trials import Trial, class_trials
 from obverse.model.validation import FOLDS
 from obverse.records import Pair, Record
 from obverse.report.audit import ShortcutSection
-from obverse.report.grid import Grid, class_grid, percent
+from obverse.report.grid import Grid, class_grid, percent, with_interval
 from obverse.report.pages import render
 from obverse.report.training_shortcuts import training_shortcuts
 from obverse.spec import Method
@@ -96,11 +95,6 @@ def _hardest_first(session: Session, trials: list[Trial]) -> list[Pair]:
     return [pairs.usable[index] for _, index in order] + pairs.same_label
 
 
-def _with_interval(estimate: Estimate, signed: bool = False) -> str:
-    value, low, high = (f"{100 * share:{'+' if signed else ''}.1f}" for share in estimate)
-    return f"{value} [{low}, {high}]"
-
-
 def _class_gains(classes: list[Trial], chosen: Method) -> Grid:
     worst = sorted(classes, key=lambda trial: trial.gain(chosen).value)[:_CLASSES_SHOWN]
     rows = [
@@ -108,7 +102,7 @@ def _class_gains(classes: list[Trial], chosen: Method) -> Grid:
             trial.name,
             f"{trial.size:,}",
             *(percent(trial.accuracy(method).value) for method in ("original", chosen)),
-            _with_interval(trial.gain(chosen), signed=True),
+            with_interval(trial.gain(chosen), signed=True),
         ]
         for trial in worst
     ]
@@ -127,8 +121,8 @@ def _comparison(trials: list[Trial], chosen: Method) -> Grid:
                 [
                     f"{trial.name} ({trial.size:,})" if first else "",
                     _NAMES.get(method, method) + (" (saved)" if method == chosen else ""),
-                    _with_interval(trial.accuracy(method)),
-                    "" if first else _with_interval(trial.gain(method), signed=True),
+                    with_interval(trial.accuracy(method)),
+                    "" if first else with_interval(trial.gain(method), signed=True),
                 ]
             )
     note = (

@@ -26,10 +26,9 @@ from obverse.extras import has_torch
 from obverse.io.examples import Examples
 from obverse.io.labels import label_key
 from obverse.language.identification import mostly_english
-from obverse.model.trained import Model, shared_encoder
+from obverse.model.trained import Model, shared_encoder, spec_of
 from obverse.records import Pair, Record, fields_of
 from obverse.spec import DEFAULT_ENCODER, TrainSpec
-from obverse.workflow.scorers import spec_of
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,10 @@ from obverse.audit.findings import Audit
 from obverse.io.examples import Examples
 from obverse.io.paths import split_sheet
 from obverse.model.heads import PLAIN_METHODS
-from obverse.model.trained import Model
+from obverse.model.trained import Model, spec_of
 from obverse.records import fields_of
 from obverse.report.shell import obverse_command
 from obverse.workflow.auditing import AuditOptions
-from obverse.workflow.scorers import spec_of
 
 
 def cure_commands(found: Audit, file: str, rows: Examples, options: AuditOptions) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from obverse.errors import ObverseError
 from obverse.evaluation.calls import Calls
-from obverse.evaluation.function_scorer import Classify, FunctionScorer, import_function
+from obverse.evaluation.function_scorer import Abstention, Classify, FunctionScorer, import_function
 from obverse.evaluation.huggingface_scorer import huggingface_function
 from obverse.evaluation.scorer import Scorer
 from obverse.evaluation.served_scorer import server_function, without_secrets
@@ -16,7 +16,6 @@ from obverse.hardware import Device, Precision
 from obverse.io.labels import label_key
 from obverse.model.folder import DESCRIPTION, load_model
 from obverse.model.trained import Model
-from obverse.spec import TrainSpec
 
 MlflowLoader = Callable[[str, Sequence[Any], Device, Precision], Model | Classify]
 """Loads a model by its MLflow URI. It is passed in, since only the pipeline imports MLflow."""
@@ -43,11 +42,6 @@ class Loading:
     device: Device = "auto"
     precision: Precision = "auto"
     calls: Calls = field(default_factory=Calls)
-
-
-def spec_of(scorer: Scorer) -> TrainSpec:
-    """The choices that the `scorer` was trained with. Of a model that is not Obverse's, none."""
-    return scorer.spec if isinstance(scorer, Model) else TrainSpec()
 
 
 def open_scorer(
@@ -88,14 +82,15 @@ def _named(
     if not path.exists() and _FUNCTION.fullmatch(name):
         return FunctionScorer(import_function(name), name, calls)
     if (path / "config.json").is_file() or (not path.exists() and _HUB_NAME.fullmatch(name)):
-        function = huggingface_function(name, loading.device)
+        function, tokenise = huggingface_function(name, loading.device)
         # It runs here and cannot hang, but a batch of long texts may take minutes.
-        return FunctionScorer(function, name, replace(calls, timeout=None), numbered=True)
+        return FunctionScorer(function, name, replace(calls, timeout=None), True, tokenise)
     raise ObverseError(f"{name} is not a model folder: it has no {DESCRIPTION}. {_KINDS}")
 
 
 def _of_object(model: Any, calls: Calls) -> Model | FunctionScorer:
-    if isinstance(inner := getattr(model, "model_", model), Model | FunctionScorer):
+    inner = model.as_model() if isinstance(getattr(model, "model_", None), Model) else model
+    if isinstance(inner, Model | FunctionScorer):
         return inner
     name = getattr(model, "__name__", type(model).__name__)
     if not hasattr(model, "predict_proba"):
@@ -128,8 +123,14 @@ def renamed(scorer: Scorer, rename: Mapping[str, str]) -> Scorer:
         meanings = {new.get(label_key(k), k): v for k, v in scorer.spec.describe.items()}
         return replace(scorer, labels=labels, spec=scorer.spec.but(describe=meanings))
 
-    def classify(texts: list[str]) -> list[dict[Any, float]]:
-        return [dict(zip(labels, row, strict=True)) for row in scorer.predict_proba(texts)]
-
     assert isinstance(scorer, FunctionScorer)
-    return FunctionScorer(classify, scorer.name, replace(scorer.calls, timeout=None, fields=1))
+
+    def classify(texts: list[Any]) -> list[dict[Any, float]]:
+        rows = zip(texts, scorer.predict_proba(texts), strict=True)
+        return [
+            (Abstention if text in scorer.abstained else dict)(zip(labels, row, strict=True))
+            for text, row in rows
+        ]
+
+    calls = replace(scorer.calls, timeout=None)
+    return FunctionScorer(classify, scorer.name, calls, tokenise=scorer.tokenise)

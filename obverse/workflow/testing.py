@@ -1,72 +1,72 @@
 """Running behaviour tests on any classifier: the work of `obverse test`."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import replace
 
-from obverse.audit.behaviour import Outcomes, built_in_tests, cure_tests, run_behaviour_tests
-from obverse.audit.options import MAX_FAILURES, TEST_ROWS
+import numpy as np
+
 from obverse.cures.registry import cures_of
-from obverse.errors import ObverseError, warn
+from obverse.errors import ObverseError
+from obverse.evaluation.predictions import class_indices
 from obverse.evaluation.scorer import Scorer
-from obverse.io.columns import each_place, find_column, named_column
+from obverse.io.columns import each_place, find_column, label_column, named_column
 from obverse.io.examples import Examples, clean
 from obverse.io.inputs import Inputs
 from obverse.io.labels import single_label
 from obverse.io.phrases import with_listed_phrases
 from obverse.io.table import Table
 from obverse.io.text_columns import read_text, text_columns
+from obverse.model.trained import spec_of
+from obverse.proof.answers import NONE, Answers
+from obverse.proof.options import Expectations
+from obverse.proof.outcomes import Outcomes
+from obverse.proof.suite import all_cures, run_suite
 from obverse.records import Record
-from obverse.spec import TrainSpec, names_of
-from obverse.workflow.scorers import spec_of
-
-
-@dataclass(frozen=True)
-class Expectations:
-    """What a classifier must do to pass.
-
-    Attributes:
-        max_failures: The share of each test's cases that may fail.
-        strict: Whether the built-in tests can fail the build too.
-        rows: The most texts to give each kind of change.
-    """
-
-    max_failures: float = MAX_FAILURES
-    strict: bool = False
-    rows: int = TEST_ROWS
+from obverse.spec import TrainSpec
 
 
 def check_behaviour(
     scorer: Scorer, inputs: Inputs, spec: TrainSpec, expected: Expectations, built_in: bool = True
 ) -> Outcomes:
-    """Run the tests of the cures that the user names and of the model's own, and built-in ones.
+    """Run the tests of the cures that the user names and of the model's own, and all the others.
 
     Args:
         scorer: The classifier.
-        inputs: The texts to make cases from, and pairs with labels as places among the model's.
-        spec: Names the user's cures, and seeds the choice of texts and of changes.
+        inputs: The texts, with any labels; and pairs, with labels as places among the model's.
+        spec: Names the user's cures.
         expected: What the classifier must do.
         built_in: Whether to run the built-in tests even if they cannot change the verdict.
     """
-    texts, choice = inputs.training.texts, (expected.rows, spec.seed)
-    if expected.rows < 1 or not any(texts):
-        raise ObverseError("There is no text to make test cases from.")
-    trained, given = spec_of(scorer), with_listed_phrases(spec).changed
-    for name in set(given) & set(names_of("cure")):
-        own = getattr(trained, name)
-        trained = trained.but(**{name: own + given[name] if isinstance(own, list) else given[name]})
-    cures = cures_of(trained, inputs)
-    for problem in (problem for cure in cures for problem in cure.problems()):
-        if problem.kind != "absent_phrase":  # the tests add what the texts lack
-            warn(problem)
-    tests = cure_tests(cures, texts, *choice)
-    if expected.strict or built_in:
-        tests += built_in_tests(texts, expected.strict, *choice)
-    return run_behaviour_tests(scorer, tests, expected.max_failures)
+    rows, given = inputs.training, with_listed_phrases(spec)
+    labels = np.full(len(rows.texts), NONE)
+    labelled = [at for at, label in enumerate(rows.labels) if label != ""]
+    labels[labelled] = class_indices(scorer, [rows.labels[at] for at in labelled], rows.name)
+    cures = all_cures(spec_of(scorer), given)
+    notes = doubts(given, rows)
+    found = run_suite(Answers(scorer), rows.texts, labels, cures, expected, inputs.pairs, built_in)
+    return replace(found, notes=notes)
+
+
+def doubts(spec: TrainSpec, rows: Examples) -> list[str]:
+    """What seems wrong with the cures that a `spec` names, for these `rows`."""
+    cures = cures_of(spec, Inputs(Examples(rows.name, rows.texts)))
+    return [str(problem) for cure in cures for problem in cure.problems()]
+
+
+def guess_labels(table: Table, found: Examples) -> Examples | None:
+    """The rows `found` in a `table`, with labels from the column that `evaluate` would take."""
+    noticed = len(table.problems)
+    with suppress(ObverseError):
+        at = label_column(table, text_columns(table, found.text_column))
+        if len(table.problems) == noticed:
+            return read_texts(table, found.text_column, table.columns[at], (None, "label"))
+    return None
 
 
 def read_texts(
     table: Table, text: Record | None, label: str | None, usual: tuple[Record | None, str]
 ) -> Examples:
-    """A table's texts, which need no labels. `labels` holds each distinct one that it has.
+    """A table's texts, which need no labels. A row that has none gets an empty one.
 
     Args:
         table: The open table.
@@ -79,14 +79,9 @@ def read_texts(
     found = Examples(
         table.name, text_column=read_text(table.columns, text_at), label_column=label or usual[1]
     )
-    labels = set()
     for _, row in table.rows():
         if cell := clean(read_text(row, text_at)):
             found.texts.append(cell)
-            labels.add(
-                ""
-                if label_at in (None, *each_place(text_at))
-                else single_label(row[label_at or 0]).strip()
-            )
-    found.labels = sorted(labels - {""})
+            has_label = label_at not in (None, *each_place(text_at))
+            found.labels.append(single_label(row[label_at or 0]).strip() if has_label else "")
     return found

@@ -165,3 +165,12 @@ def test_ui_serves_both_tools_and_stops_them(project):
         for address in (prefect, mlflow):
             with pytest.raises(requests.ConnectionError):
                 requests.get(address, timeout=5)
+
+
+def test_run_exits_with_1_when_it_refuses_a_candidate_and_keeps_the_champion(project):
+    champion = (file := project / "data" / "models" / "model" / "model.json").read_bytes()
+    edit = "studies.files.model.abstain_below=1.0"
+    run = [sys.executable, "-m", "obverse", "run", "--set", edit]
+    done = subprocess.run(run, cwd=project, capture_output=True, text=True)
+    assert (done.returncode, "Version 2 stays the champion" in done.stderr) == (1, True), done
+    assert file.read_bytes() == champion

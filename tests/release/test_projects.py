@@ -122,8 +122,7 @@ def test_a_new_version_challenges_the_old_champion_and_rollback_reaches_both_old
             return int(tracker.mlflow.get_model_version_by_alias("model", "champion").version)
 
     monkeypatch.chdir(rerun.after)
-    # On another processor, rounding may cost the new version a test row.
-    assert "Version 3 is the champion" in rerun.output or "would fall from" in rerun.output
+    assert "Version 3 is the champion" in rerun.output
     for earlier in reversed(range(1, champion())):
         assert cli("rollback").code == 0
         assert champion() == earlier

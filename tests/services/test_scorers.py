@@ -12,7 +12,7 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from obverse import load_scorer
+from obverse import ObverseError, load_scorer
 from obverse.pipeline.tracking.registry import register_model
 from obverse.pipeline.tracking.store import connect
 from tests.audit.any_scorer import ROWS, AnyScorer
@@ -58,7 +58,7 @@ class TestHuggingFace(AnyScorer):
     def model(self):
         return SST2
 
-    def test_a_folder_agrees_with_transformers_own_pipeline(self, tmp_path):
+    def test_a_folder_agrees_with_transformers_own_pipeline_and_needs_its_tokenizer(self, tmp_path):
         from transformers import pipeline
 
         theirs = pipeline("text-classification", SST2, top_k=None, device="cpu")
@@ -68,6 +68,11 @@ class TestHuggingFace(AnyScorer):
         for row, answer in zip(scorer.predict_proba(texts), theirs(texts), strict=True):
             expected = {one["label"]: one["score"] for one in answer}
             assert dict(zip(scorer.labels, row, strict=True)) == pytest.approx(expected, abs=1e-4)
+
+        for file in [*tmp_path.glob("tokenizer*"), *tmp_path.glob("vocab*")]:
+            file.unlink()
+        with pytest.raises(ObverseError, match=r"no tokenizer files.*tokenizer\.json, vocab\.txt"):
+            load_scorer(tmp_path)
 
     def test_a_file_may_number_the_labels(self, cli, tmp_path):
         rows = [(text, int(label == "positive")) for text, label in ROWS]

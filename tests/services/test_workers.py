@@ -198,7 +198,7 @@ def test_overlapping_runs_mend_a_damaged_remote_and_keep_the_better_champion(
     assert list((seeds(mlflow) - before).values()) == [1]
     versions = mlflow.mlflow.search_model_versions("name = 'model'")
     assert (len(versions), champion(mlflow)) == (2, 1)
-    assert "the worst group of test.csv would fall" in cluster.logs()
+    assert "test.csv falls from" in cluster.logs()
 
     shown = cluster.ask("/artifacts/filter", flow_runs={"id": {"any_": runs[:1]}})
     assert sorted(one["type"] for one in shown) == ["markdown", "table", "table"]

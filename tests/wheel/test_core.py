@@ -94,6 +94,8 @@ def test_it_finds_cures_and_proves_a_shortcut(core):
     assert (core.folder / "more.csv").stat().st_size > (core.folder / "tickets.csv").stat().st_size
     core.obverse("train tickets.csv --ignore-file signatures.txt --out cured")
     core.obverse("test cured tickets-test.csv")
+    core.obverse("compare model cured tickets-test.csv --report gate.html --junit gate.xml")
+    core.obverse("compare cured model tickets-test.csv", code=1)
     assert json.loads(core.obverse("evaluate cured tickets-test.csv --json"))["accuracy"] > 0.9
     assert "billing" in core.run("obverse", "predict", "cured", "--input", "I was charged twice.")
 

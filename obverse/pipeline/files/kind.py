@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from obverse.pipeline.files.settings import FileStudy
-from obverse.pipeline.kinds import FailedTests, Measure, StudyKind
+from obverse.pipeline.kinds import Gate, StudyKind
 
 
 class FileKind(FileStudy, StudyKind):
@@ -16,8 +16,8 @@ class FileKind(FileStudy, StudyKind):
         "masked_model features reader_model drafter llm llm_url llm_timeout no_examples"
     ).split()
 
-    def champion_checks(self, project: Path) -> tuple[Measure, FailedTests]:
-        """Its scores on the study's test files in `project`, and its behaviour tests."""
-        from obverse.pipeline.files.champion_scores import failed_tests, held_out_scores
+    def gate(self, project: Path) -> Gate:
+        """The gate of `obverse compare`, on the study's files in `project`."""
+        from obverse.pipeline.files.gate import judge
 
-        return partial(held_out_scores, self, project), partial(failed_tests, self, project)
+        return partial(judge, self, project)

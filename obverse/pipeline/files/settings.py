@@ -1,7 +1,8 @@
 """The settings of a `files` study."""
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
+from obverse.proof.options import TOLERANCE
 from obverse.spec import TrainSpec
 
 
@@ -12,14 +13,18 @@ class FileStudy(TrainSpec):
 
     Attributes:
         data: The file of labelled texts.
-        group: A column of the test files. A new model's worst group must hold up for it to become
-            the champion. With None, the classes are the groups.
+        group: A column of the test files. A new model must hold up in each of its groups to become
+            the champion.
+        tolerance: The points of accuracy that it may lose to the champion.
+        retire: The names of earlier champions' tests that it need not pass.
     """
 
     model_config = ConfigDict(strict=True)
 
     data: str
     group: str | None = None
+    tolerance: float = Field(TOLERANCE, ge=0, le=100)
+    retire: list[str] = Field([])
 
     @property
     def input_files(self) -> list[str]:

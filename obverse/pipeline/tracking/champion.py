@@ -1,79 +1,81 @@
 """The registry's alias `champion`: promoting a new model to it, and rolling it back."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 from obverse.errors import ObverseError
-from obverse.pipeline.kinds import FailedTests, Measure
+from obverse.pipeline.kinds import Gate
 from obverse.pipeline.tracking.bulk import every
 from obverse.pipeline.tracking.store import Tracker
 
 ALIAS = "champion"
 
-_VERDICT, _BEFORE = "obverse_verdict", "obverse_champion_before"
+_VERDICT, _BEFORE, _TESTS = "obverse_verdict", "obverse_champion_before", "obverse_tests"
+_TAG_CHARACTERS = 5000  # what every store takes
 
 
-def _champion(tracker: Tracker, name: str) -> str | None:
+class Verdict(NamedTuple):
+    """Whether a candidate was `promoted`, and one `sentence` that says so, or why not."""
+
+    promoted: bool
+    sentence: str
+
+
+def champion_of(tracker: Tracker, name: str) -> Any:
+    """The version of the model `name` in `tracker` that is the champion, or None."""
     version = tracker.mlflow.get_registered_model(name).aliases.get(ALIAS)
-    return None if version is None else str(version)
+    return version and tracker.mlflow.get_model_version(name, str(version))
 
 
-def challenge(
-    tracker: Tracker, name: str, folder: Path, measure: Measure, failed_tests: FailedTests
-) -> str | None:
-    """Make the latest version the champion, unless it fails a test or scores below the champion.
+def challenge(tracker: Tracker, name: str, folder: Path, gate: Gate) -> Verdict | None:
+    """Make the latest version the champion, if the gate lets it pass.
 
-    Each version is judged only once, so one that was rolled back is not promoted again.
+    A refused version is judged again by each run, since the test files or the retired tests may
+    have changed. One that was promoted is not, so one that was rolled back stays so.
 
     Args:
         tracker: The connection to MLflow.
         name: The registered model's name.
         folder: The latest version's model folder.
-        measure: Scores a model folder.
-        failed_tests: Tests a model folder. Even a first version must pass.
+        gate: Judges it.
 
     Returns:
-        The verdict as a sentence, or None if this version was judged before.
+        The verdict, or None if this version was promoted before.
     """
     [latest] = tracker.mlflow.search_model_versions(
         f"name = '{name}'", max_results=1, order_by=["version_number DESC"]
     )
-    if _VERDICT in latest.tags:
+    promoted = f"Version {latest.version} is the {ALIAS} of {name}."
+    if latest.tags.get(_VERDICT) == promoted:
         return None
-    holder, version = _champion(tracker, name), str(latest.version)
-    objections = list(failed_tests(folder)) if holder != version else []
-    if holder not in (None, version):
-        objections += _objections(name, str(holder), folder, measure)
-    if objections and holder is None:
-        verdict = f"Version {version} is not made the {ALIAS} of {name}: {'; '.join(objections)}."
-    elif objections:
-        verdict = f"Version {holder} stays the {ALIAS} of {name}: {'; '.join(objections)}."
+    holder, version = champion_of(tracker, name), str(latest.version)
+    if holder and str(holder.version) == version:  # by hand, or by a run that was then killed
+        reasons = list[str]()
+    elif holder:
+        with downloaded(holder) as champion:
+            reasons, tests = gate(folder, champion, stored(holder, _TESTS) or {})
     else:
-        if holder not in (None, version):
-            tracker.mlflow.set_model_version_tag(name, version, _BEFORE, holder)
+        reasons, tests = gate(folder, None, {})
+    why = "; ".join(reasons[:3]) + f"; and {len(reasons) - 3} more" * (len(reasons) > 3)
+    if reasons and holder:
+        sentence = f"Version {holder.version} stays the {ALIAS} of {name}: {why}."
+    elif reasons:
+        sentence = f"Version {version} is not made the {ALIAS} of {name}: {why}."
+    elif not holder or str(holder.version) != version:
+        store(tracker, latest, _TESTS, tests)
+        if holder:
+            tracker.mlflow.set_model_version_tag(name, version, _BEFORE, str(holder.version))
         tracker.mlflow.set_registered_model_alias(name, ALIAS, version)
-        verdict = f"Version {version} is the {ALIAS} of {name}."
-    tracker.mlflow.set_model_version_tag(name, version, _VERDICT, verdict)
+    verdict = Verdict(not reasons, sentence if reasons else promoted)
+    tracker.mlflow.set_model_version_tag(
+        name, version, _VERDICT, verdict.sentence[:_TAG_CHARACTERS]
+    )
     return verdict
-
-
-def _objections(name: str, holder: str, folder: Path, measure: Measure) -> list[str]:
-    """The reasons why the model in `folder` may not replace the version `holder`."""
-    from mlflow.artifacts import download_artifacts
-
-    if not (new := measure(folder)):
-        return ["the study has no test file to compare them on"]
-    with TemporaryDirectory() as scratch:
-        stored = Path(download_artifacts(f"models:/{name}/{holder}", dst_path=scratch))
-        try:
-            old = measure(next((stored / "artifacts").iterdir()))
-        except ObverseError as error:
-            return [f"it cannot be compared on today's test files ({error})"]
-    return [
-        f"{key} would fall from {old[key]:.1%} to {new[key]:.1%}"
-        for key in new
-        if new[key] < old[key]
-    ]
 
 
 def roll_back(tracker: Tracker, name: str) -> str:
@@ -81,8 +83,34 @@ def roll_back(tracker: Tracker, name: str) -> str:
     known = [model.name for model in every(tracker.mlflow.search_registered_models)]
     if name not in known:
         raise ObverseError(f"The registry has no model {name!r}. It has {known}.")
-    holder = _champion(tracker, name)
-    if not (before := holder and tracker.mlflow.get_model_version(name, holder).tags.get(_BEFORE)):
+    if not (before := (holder := champion_of(tracker, name)) and holder.tags.get(_BEFORE)):
         raise ObverseError(f"{name} has had no earlier {ALIAS} to go back to.")
     tracker.mlflow.set_registered_model_alias(name, ALIAS, before)
     return str(before)
+
+
+@contextmanager
+def downloaded(version: Any) -> Iterator[Path]:
+    """The model folder of a registered `version`, for the length of the block."""
+    from mlflow.artifacts import download_artifacts
+
+    with TemporaryDirectory() as scratch:
+        whole = Path(
+            download_artifacts(f"models:/{version.name}/{version.version}", dst_path=scratch)
+        )
+        yield next(whole.glob("artifacts/*"), whole)
+
+
+def store(tracker: Tracker, version: Any, key: str, value: Any) -> None:
+    """Keep a `value` with a `version` in `tracker`: as JSON, in numbered tags named after `key`."""
+    text = json.dumps(value)
+    parts = [text[at : at + _TAG_CHARACTERS] for at in range(0, len(text), _TAG_CHARACTERS)]
+    for number, part in enumerate(parts):
+        if version.tags.get(tag := f"{key}.{number}") != part:
+            tracker.mlflow.set_model_version_tag(version.name, str(version.version), tag, part)
+
+
+def stored(version: Any, key: str) -> Any:
+    """What `store` kept with a `version` under this `key`, or None."""
+    text = "".join(takewhile(bool, (version.tags.get(f"{key}.{n}", "") for n in count())))
+    return json.JSONDecoder().raw_decode(text)[0] if text else None  # a longer one may follow

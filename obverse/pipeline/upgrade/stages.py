@@ -29,6 +29,7 @@ def without_scripts(graph: str, scripts: Sequence[str]) -> str:
         rf"- +{dependency} +(?=#)": "",
         rf"(?<=[\[,]) *{dependency} *(?:,|(?=\]))": "",
         r"(?<=template: )tasks/lines\.json": "lines",
+        r"(obverse stage train (?s:.*?))data/models/": r"\1data/candidates/",
         "data/fingerprints/lexicons/": "data/fingerprints/files/",
     }
     for old, new in changes.items():

@@ -7,30 +7,36 @@ from obverse.pipeline.tracking.runs import SeedRun, closing_runs, log_study
 from obverse.pipeline.tracking.store import connect
 
 
-def test_only_a_model_that_is_no_worse_becomes_champion_and_one_step_goes_back(
-    tmp_path, monkeypatch, cli
-):
-    def measure(folder):
-        return dict(zip("ab", map(float, (folder / "scores").read_text().split()), strict=False))
+def test_a_model_is_promoted_by_the_gate_and_one_step_goes_back(tmp_path, monkeypatch, cli):
+    def gate(candidate, champion, in_force):
+        new, old = (int((one / "score").read_text()) if one else 0 for one in (candidate, champion))
+        seen = [*in_force.get("ignore", ()), str(new) * 4000]  # longer than one tag
+        asked.append(len(seen))
+        return ["it is worse"] * (new < old or new < 0), {"ignore": seen}
 
     with connect(tmp_path) as tracker:
         tracker.mlflow.create_registered_model("m")
+        asked = []
 
-        def enter(scores):
-            (folder := tmp_path / f"v{scores}" / "artifacts" / "m").mkdir(parents=True)
-            (folder / "scores").write_text(scores)
+        def enter(score):
+            (folder := tmp_path / f"v{score}" / "artifacts" / "m").mkdir(parents=True)
+            (folder / "score").write_text(str(score))
             tracker.mlflow.create_model_version("m", str(folder.parents[1]))
-            return challenge(tracker, "m", folder, measure, lambda _: []), folder
+            return challenge(tracker, "m", folder, gate), folder
 
-        assert enter("0.8 0.7")[0] == "Version 1 is the champion of m."
-        assert "stays the champion of m: b would fall from 70.0% to 60.0%" in enter("0.9 0.6")[0]
-        assert "no test file" in enter("")[0]
-        verdict, folder = enter("0.80 0.75")
-        assert verdict == "Version 4 is the champion of m."
+        assert enter(-1)[0] == (False, "Version 1 is not made the champion of m: it is worse.")
+        assert enter(5)[0] == (True, "Version 2 is the champion of m.")
+        verdict, folder = enter(4)
+        assert verdict == (False, "Version 2 stays the champion of m: it is worse.")
+        assert challenge(tracker, "m", folder, gate) == verdict
+        assert enter(6)[0].promoted
+        verdict, folder = enter(7)
+        assert (verdict.promoted, asked) == (True, [1, 1, 2, 2, 2, 3])
         monkeypatch.chdir(tmp_path)
-        assert cli("rollback", "m").out == "Version 1 is the champion of m again.\n"
-        assert challenge(tracker, "m", folder, measure, lambda _: []) is None
-        assert str(tracker.mlflow.get_model_version_by_alias("m", "champion").version) == "1"
+        for version in (4, 2):
+            assert cli("rollback", "m").out == f"Version {version} is the champion of m again.\n"
+        assert challenge(tracker, "m", folder, gate) is None
+        assert str(tracker.mlflow.get_model_version_by_alias("m", "champion").version) == "2"
         for name, message in (("m", "no earlier champion"), ("x", "no model 'x'")):
             with pytest.raises(ObverseError, match=message):
                 roll_back(tracker, name)

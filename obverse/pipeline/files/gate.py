@@ -1,0 +1,87 @@
+"""Whether a `files` study's new model may become the champion, by the gate of `obverse compare`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from obverse.errors import ObverseError
+from obverse.io.inputs import Inputs, read_inputs
+from obverse.io.labels import label_indices
+from obverse.model.folder import load_model
+from obverse.model.trained import Model
+from obverse.pipeline.files.settings import FileStudy
+from obverse.pipeline.kinds import Cures
+from obverse.proof.answers import Answers
+from obverse.proof.gate import FEWEST_ROWS, answers_of, compare, failed_tests
+from obverse.proof.held_out import held_out_objections
+from obverse.proof.options import Expectations
+from obverse.proof.suite import all_cures, run_suite, without_cures
+from obverse.spec import TrainSpec
+
+
+def judge(
+    study: FileStudy, project: Path, candidate: Path, champion: Path | None, in_force: Cures
+) -> tuple[list[str], Cures]:
+    """The reasons to refuse a candidate, and the tests that are in force if it is promoted.
+
+    Args:
+        study: Names the files, the tolerance and the retired tests.
+        project: The folder that the files' paths start from.
+        candidate: The new model's folder.
+        champion: The champion's folder, if there is a champion.
+        in_force: The cures of earlier champions, whose tests have not been retired.
+    """
+    inputs, new = read_inputs(study.data, study, project, study.group), load_model(candidate)
+    try:
+        old = load_model(champion) if champion else None
+        earlier = all_cures(TrainSpec.of(**in_force), *([old.spec] if old else []))
+        inherited = without_cures(earlier, study.retire)
+        reasons = list(_objections(study, inputs, old, new, inherited))
+    except ObverseError as error:
+        if not champion:
+            raise
+        said = str(error).partition(". If they mean the same")[0].rstrip(".")
+        return [f"they cannot be compared ({said}), so give the study a new name"], in_force
+    outlived = tuple(
+        f"the test {f'{kind}: {one}'!r}"
+        for kind, given in inherited.changed.items()
+        for one in (given if isinstance(given, list) else ())
+        if one not in getattr(new.spec, kind)
+    )
+    if reasons and reasons[0].startswith(outlived):
+        reasons[0] += ", and stays in force until you add its name to the study's `retire`"
+    return reasons, all_cures(inherited, new.spec).changed
+
+
+def _objections(
+    study: FileStudy, inputs: Inputs, old: Model | None, new: Model, inherited: TrainSpec
+) -> Iterator[str]:
+    expected, tests = Expectations(tolerance=study.tolerance), inputs.tests
+    texts, cures = [text for test in tests for text in test.texts], all_cures(inherited, new.spec)
+    if old and old.fields != new.fields:
+        raise ObverseError("they read different numbers of text fields")
+    if len(texts) < FEWEST_ROWS:  # training rows make cases, but show no accuracy
+        texts += inputs.training.texts
+        after, before = (
+            run_suite(Answers(one), texts, None, cures, expected, built_in=False) if one else None
+            for one in (new, old)
+        )
+        assert after
+        yield from failed_tests(after, before)
+        yield from held_out_objections(old, new, study.tolerance, study.retire)
+    elif old:
+        champion, candidate = answers_of([old, new], tests)
+        yield from compare(champion, candidate, tests, expected, TrainSpec(), inherited).reasons
+    else:
+        labels = [y for one in tests for y in label_indices(one.labels, new.labels, one.name)]
+        found = run_suite(Answers(new), texts, np.array(labels), cures, expected, built_in=False)
+        yield from failed_tests(found, None)
+    # These two cures leave no test that could be run without their files.
+    for name in sorted(_untestable(old) - _untestable(new) - set(study.retire)) if old else ():
+        yield f"it lacks the champion's {name!r}, which the study's `retire` does not name"
+
+
+def _untestable(model: Model) -> set[str]:
+    has = {"pairs": model.pair_count, "balance_by": model.spec.balance_by}
+    return {name for name, given in has.items() if given}

@@ -1,0 +1,200 @@
+"""The release gate: may a new model replace the old one?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from obverse.cures.cure import Cure
+from obverse.cures.registry import cures_of
+from obverse.errors import ObverseError
+from obverse.evaluation.intervals import takes_half_the_lead
+from obverse.evaluation.predictions import classes_in_file
+from obverse.evaluation.scorer import Scorer
+from obverse.io.examples import Examples
+from obverse.io.inputs import Inputs
+from obverse.io.labels import label_indices, label_key
+from obverse.io.pairs import Pairs
+from obverse.model.trained import spec_of
+from obverse.proof.answers import Answers
+from obverse.proof.changes import Change, Changes, changes_on
+from obverse.proof.evidence import LEVEL, beyond_chance, chance_of
+from obverse.proof.options import Expectations
+from obverse.proof.outcomes import Outcomes
+from obverse.proof.suite import all_cures, run_suite, without_cures
+from obverse.records import Record
+from obverse.spec import TrainSpec
+
+FEWEST_ROWS = 10
+"""On fewer labelled rows, hardly any loss could be told from chance."""
+
+
+class FileComparison(NamedTuple):
+    """Two models on one file.
+
+    Attributes:
+        name: The file's name.
+        as_given: On its rows as they came.
+        moved: If the new model has a new cure, on its rows with that shortcut moved.
+        seen: How many rows were left out, since they were trained on.
+    """
+
+    name: str
+    as_given: Changes
+    moved: Changes | None
+    seen: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The gate's verdict, with its evidence.
+
+    Attributes:
+        reasons: Why the new model may not replace the old one. There is none if it may.
+        files: Both models' figures on each file.
+        old_tests: How the old model did in the behaviour tests.
+        new_tests: How the new one did in the same tests.
+        tolerance: The points of accuracy that it was allowed to lose.
+        notes: What to know of the files, such as that their rows were trained on.
+    """
+
+    reasons: list[str]
+    files: list[FileComparison]
+    old_tests: Outcomes
+    new_tests: Outcomes
+    tolerance: float
+    notes: list[str]
+
+    @property
+    def passed(self) -> bool:
+        """Whether the new model may replace the old one."""
+        return not self.reasons
+
+
+def answers_of(scorers: Sequence[Scorer], files: Sequence[Examples]) -> list[Answers]:
+    """The `scorers`' answers among all their classes. One must know each label of the `files`."""
+    wanted = {label_key(label): label for file in files for label in file.counts}
+    origin, spelled = " or ".join(file.name for file in files), []
+    for scorer in scorers:
+        # A model may lack a class, and is then wrong on it. One that has none is misnamed.
+        own = scorer.labels
+        if wanted.keys().isdisjoint(map(label_key, own)):
+            own = classes_in_file(scorer, wanted.values(), origin)
+        spelled.append(own)
+    labels: list[Any] = list({label_key(y): y for own in spelled for y in own}.values())
+    for scorer, own in zip(scorers, spelled, strict=True):
+        others = {label_key(y) for other in spelled if other is not own for y in other}
+        lacking = [label for key, label in wanted.items() if key not in map(label_key, own)]
+        strange = [y for y in own if label_key(y) not in (*wanted, *others)]
+        if lacking and strange:
+            raise ObverseError(
+                f"The {'old' if scorer is scorers[0] else 'new'} model lacks the labels "
+                f"{lacking[:10]} of {origin}, and has {strange[:10]}. If they mean the same, use "
+                "--rename OLD=NEW."
+            )
+    label_indices(list(wanted.values()), labels, origin)
+    return [Answers(one, labels, own) for one, own in zip(scorers, spelled, strict=True)]
+
+
+def compare(
+    old: Answers,
+    new: Answers,
+    files: Sequence[Examples],
+    expected: Expectations,
+    added: TrainSpec,
+    inherited: TrainSpec,
+    pairs: Pairs | None = None,
+) -> Comparison:
+    """Decide whether a new model may replace the old one.
+
+    Args:
+        old: The old model, from `answers_of`.
+        new: The new one.
+        files: Labelled rows that neither was trained on, with their groups if they have any.
+        expected: What the new model must do.
+        added: Cures of the new model that it does not record itself.
+        inherited: The cures whose tests are in force, such as the old model's.
+        pairs: Pairs of either kind to test both on.
+    """
+    own = all_cures(spec_of(new.scorer), added)
+    texts = [text for file in files for text in file.texts]
+    labels = [np.array(label_indices(f.labels, new.labels, f.name), np.int64) for f in files]
+    if len(texts) < FEWEST_ROWS:
+        raise ObverseError(
+            f"Too little evidence: a comparison needs {FEWEST_ROWS} labelled rows, and there are "
+            f"{len(texts)}."
+        )
+    moving = [one for one in new_cures(own, spec_of(old.scorer), texts) if one.removes_a_cue]
+    rng, compared, reasons = np.random.default_rng(expected.seed), [], list[str]()
+    for file, truth in zip(files, labels, strict=True):
+        moved = file.texts
+        for cure in moving:
+            moved = [cure.moved(text, rng) for text in moved]
+        as_given = changes_on(old, new, file, file.texts, truth)
+        as_moved = changes_on(old, new, file, moved, truth) if moved != file.texts else None
+        compared.append(FileComparison(file.name, as_given, as_moved, file.seen))
+        right = (answers.decided(file.texts) == truth for answers in (new, old))
+        if as_moved and takes_half_the_lead(next(right), next(right), truth):
+            reasons.append(
+                f"{_fall(as_given.overall, file.name)}, over half of its lead on chance, so what "
+                "the new model ignores or swaps seems to cause the label"
+            )
+    every_label = np.concatenate(labels)
+    for label in sorted(set(every_label.tolist()) & set(old.known) - set(new.known)):
+        reasons.append(f"the new model lacks the class {new.name(label)!r}")
+    reasons += _losses(compared, expected.tolerance / 100)
+    cures = all_cures(inherited, own)
+    tests = [
+        run_suite(one, texts, every_label, cures, expected, pairs, False) for one in (old, new)
+    ]
+    notes = [str(one) for file in files for one in file.problems if one.kind == "overlap"]
+    reasons = [*failed_tests(tests[1], tests[0]), *reasons]
+    return Comparison(reasons, compared, tests[0], tests[1], expected.tolerance, notes)
+
+
+def failed_tests(new: Outcomes, old: Outcomes | None) -> Iterator[str]:
+    """The failures among the `new` outcomes that refuse the model, beside any `old` ones.
+
+    A narrow failure does so only if the old model surely does better. Otherwise a model that is
+    nearly cured could never replace one that is not cured at all.
+    """
+    before = {test.name: test.failures for test in old.tests} if old else {}
+    for test in new.failed:
+        is_excused = test.narrowly and test.name in before
+        if (
+            not is_excused
+            or chance_of(test.failures, test.failures + before[test.name], 0.5) < LEVEL
+        ):
+            yield f"the test {test.sentence}"
+
+
+def new_cures(new: TrainSpec, old: TrainSpec, texts: list[Record]) -> list[Cure]:
+    """The cures, for these `texts`, that a `new` spec has and an `old` one lacks."""
+    known = all_cures(old).changed.items()
+    names = [one for name, value in known for one in (value if isinstance(value, list) else [name])]
+    return cures_of(without_cures(new, names), Inputs(Examples("the texts", texts)))
+
+
+def _losses(files: Sequence[FileComparison], tolerance: float) -> Iterator[str]:
+    """The losses beyond both the tolerance and chance, by exact sign tests.
+
+    Half of the risk of a false alarm goes to the files as wholes, and half to all their parts.
+    """
+    wholes, parts = [], []
+    for name, as_given, moved, _ in files:
+        changes, where = moved or as_given, name + " with the shortcut moved" * bool(moved)
+        wholes.append((changes.overall, where))
+        parts += [(one, f"the class {one.name!r} of {where}") for one in changes.classes]
+        parts += [(one, f"the group {one.name!r} of {where}") for one in changes.groups]
+    for family in (wholes, parts):
+        counts = [(change.broken, change.broken + change.mended) for change, _ in family]
+        for (change, where), is_sure in zip(
+            family, beyond_chance(counts, 0.5, LEVEL / 2), strict=True
+        ):
+            if is_sure and -change.gain.value > tolerance:
+                yield _fall(change, where)
+
+
+def _fall(change: Change, where: str) -> str:
+    return f"accuracy on {where} falls from {change.old:.1%} to {change.new:.1%}"

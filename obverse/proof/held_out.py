@@ -1,0 +1,53 @@
+"""The gate for two of Obverse's models where there is no test file: their own held-out figures."""
+
+from collections.abc import Collection, Iterator
+from math import sqrt
+
+from obverse.evaluation.intervals import Z
+from obverse.io.labels import label_key
+from obverse.model.trained import Model
+from obverse.proof.gate import new_cures
+
+
+def held_out_objections(
+    old: Model | None, new: Model, tolerance: float, retired: Collection[str]
+) -> Iterator[str]:
+    """Why a new model may not replace the old one. Each was scored on its own training rows.
+
+    Args:
+        old: The old model, if there is one.
+        new: The new one.
+        tolerance: The points of accuracy that it may lose.
+        retired: Classes that it may lack, each as `class: LABEL`.
+    """
+    after, new_rows = _accuracy(new)
+    if new.abstain_below and after <= 1 / len(new.labels):
+        yield f"it abstains so often that it gets {after:.1%} of held-out rows, no more than chance"
+    if not old:
+        return
+    known = {label_key(label) for label in new.labels}
+    for label in old.labels:
+        if label_key(label) not in known and f"class: {label}" not in retired:
+            yield f"the test {f'class: {label}'!r} failed: the new model lacks that class"
+    before, old_rows = _accuracy(old)
+    pooled = (before * old_rows + after * new_rows) / (old_rows + new_rows)
+    allowed = max(tolerance / 100, Z * sqrt(pooled * (1 - pooled) * (1 / old_rows + 1 / new_rows)))
+    if _has_new_cure(old, new):
+        # Held-out rows share the shortcut, so what the cures cost there is forgiven, up to a point.
+        cured = new.training["held_out_accuracy"]
+        cost = new.training.get("held_out_accuracy_without_cures", cured) - cured
+        allowed = max(allowed, min(allowed + cost, (before - 1 / len(old.labels)) / 2))
+    if before - after > allowed:
+        yield f"held-out accuracy falls from {before:.1%} to {after:.1%}"
+
+
+def _accuracy(model: Model) -> tuple[float, int]:
+    """Its held-out accuracy, with an abstention as wrong, and the number of rows."""
+    facts = model.training
+    right = facts.get("held_out_answered_rightly", facts["held_out_accuracy"])
+    return right, sum(facts["rows"].values())
+
+
+def _has_new_cure(old: Model, new: Model) -> bool:
+    balances = new.spec.balance_by not in (None, old.spec.balance_by)
+    return new.pair_count > old.pair_count or balances or bool(new_cures(new.spec, old.spec, []))

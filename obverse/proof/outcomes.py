@@ -1,0 +1,82 @@
+"""The results of behaviour tests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from obverse.evaluation.failure import Failure
+
+Result = Literal["passed", "failed", "too little evidence"]
+
+VARIED = "answers vary"
+"""The name of the one test that every model faces. Passing it alone proves nothing."""
+
+
+class Outcome(NamedTuple):
+    """The result of one test.
+
+    Attributes:
+        name: The test's name.
+        gates: Whether it is required, so that it can fail the build.
+        result: How it ended.
+        cases: The number of cases that count.
+        failures: The number that failed.
+        reason: Why it did not pass, as the rest of a sentence that starts with its name.
+        cases_needed: How many cases it takes to pass.
+        examples: A few failures, the shortest first.
+        narrowly: Whether it failed, but would not have at twice the allowed rate.
+    """
+
+    name: str
+    gates: bool
+    result: Result
+    cases: int
+    failures: int
+    reason: str = ""
+    cases_needed: int = 0
+    examples: Sequence[Failure] = ()
+    narrowly: bool = False
+
+    @property
+    def passed(self) -> bool:
+        """Whether it passed. One that is not required has only not to fail."""
+        return self.result == "passed" if self.gates else self.result != "failed"
+
+    @property
+    def sentence(self) -> str:
+        """Why it did not pass, without a full stop."""
+        return f"{self.name!r} {self.reason}"
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """The results of all the tests.
+
+    Attributes:
+        tests: Each test's result.
+        max_failures: The share of each test's cases that was allowed to fail.
+        notes: Doubts about what was asked for, such as a phrase that no text holds.
+    """
+
+    tests: list[Outcome]
+    max_failures: float
+    notes: Sequence[str] = ()
+
+    @property
+    def failed(self) -> list[Outcome]:
+        """The required tests that failed."""
+        return [test for test in self.tests if test.gates and test.result == "failed"]
+
+    @property
+    def result(self) -> Result:
+        """The verdict. A failure outranks too little evidence, and nothing passes for nothing."""
+        required = [test for test in self.tests if test.gates]
+        if self.failed:
+            return "failed"
+        is_proof = any(test.name != VARIED for test in required)
+        return "passed" if is_proof and all(t.passed for t in required) else "too little evidence"
+
+    @property
+    def passed(self) -> bool:
+        """Whether the verdict is a pass."""
+        return self.result == "passed"

@@ -1,0 +1,183 @@
+"""`obverse compare` and `compare_models`."""
+
+import json
+import os
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+from benchmarks import gate
+from obverse import Classifier, ObverseError, compare_models
+from obverse.evaluation.served_scorer import read_answers
+from obverse.model.folder import load_model
+from tests.samples import ROOT, TEST, read_csv, write_csv
+
+TICKETS = ROOT / "examples" / "tickets.csv"
+SIGNATURES = (ROOT / "examples" / "signatures.txt").read_text().splitlines()
+ODD = "<b>@all | *x*"
+LABELS = [("a", "b", ODD)[n % 3] for n in range(3000)]
+TEXTS = [f"{n} <script>{label}" for n, label in enumerate(LABELS)]
+GROUPS = [f"shop {n % 50}" for n in range(3000)]
+
+
+def wrong_on(rows, labels=("a", "b", ODD)):
+    """A classifier that is right but for the texts at these places."""
+
+    def classify(texts):
+        places = (int(text.split()[0]) if text[0].isdigit() else 0 for text in texts)
+        return [
+            {y: 1.0 * (at == (n + (n in rows)) % 3 % len(labels)) for at, y in enumerate(labels)}
+            for n in places
+        ]
+
+    return classify
+
+
+perfect, worse = wrong_on(()), wrong_on(range(2, 600, 3))
+
+
+def reasons(old, new, **options):
+    return compare_models(wrong_on(old), wrong_on(new), TEXTS, LABELS, **options).reasons
+
+
+def test_a_loss_must_be_beyond_both_the_tolerance_and_chance():
+    assert reasons((), range(30)) == []  # sure, but only one point
+    assert "falls from 100.0% to 98.9%" in reasons((), range(33))[0]
+    assert reasons((), range(33), tolerance=1.2) == []
+    assert reasons(range(500), range(500, 1040)) == []  # 1.3 points, but within chance
+
+
+def test_a_class_or_a_group_that_loses_is_not_hidden_by_a_gain_elsewhere():
+    [reason] = reasons(range(0, 600, 3), range(1, 90, 3))
+    assert reason.startswith("accuracy on the class 'b'")
+    assert reasons(range(1, 900, 2), range(0, 1500, 50)) == []
+    [reason] = reasons(range(1, 900, 2), range(0, 1500, 50), groups=GROUPS)
+    assert "the group 'shop 0' of texts falls from 100.0% to 50.0%" in reason
+
+
+def test_a_model_that_lacks_a_class_is_refused_and_one_of_other_labels_is_a_mistake():
+    found = compare_models(perfect, wrong_on((), ("a", "b")), TEXTS[:12], LABELS[:12])
+    assert f"the new model lacks the class {ODD!r}" in found.reasons
+    with pytest.raises(ObverseError, match="--rename"):
+        compare_models(perfect, wrong_on((), ("x", "y")), TEXTS, LABELS)
+    with pytest.raises(ObverseError, match="needs 10 labelled rows"):
+        compare_models(perfect, perfect, TEXTS[:9], LABELS[:9])
+
+
+def columns(file):
+    return [[row[name] for row in read_csv(file)] for name in ("text", "label")]
+
+
+def test_an_abstention_is_wrong_in_a_folder_and_behind_a_server(model_folder):
+    model, rows = load_model(model_folder), columns(TEST)
+    silent = replace(model, abstain_below=1.0)
+
+    def served(texts):
+        answers = [
+            dict(zip(silent.output_columns, r, strict=True)) for r in silent.predict_rows(texts)
+        ]
+        return read_answers(answers, ())
+
+    for new in (silent, served):
+        found = compare_models(model, new, *rows)
+        changes = found.files[0].as_given
+        assert (found.passed, changes.coverage, changes.overall.new) == (False, (1, 0), 0)
+
+
+def test_the_command_writes_every_form_and_users_text_stays_text(cli, tmp_path):
+    rows = zip(TEXTS, LABELS, GROUPS, strict=True)
+    file = write_csv(tmp_path / "rows.csv", [("text", "label", "shop"), *rows])
+    seen = write_csv(
+        tmp_path / "seen.csv", [("text", "label"), *zip(TEXTS[-3:], LABELS, strict=False)]
+    )
+    outs = {flag: tmp_path / flag for flag in ("junit", "markdown", "report")}
+    models = [f"tests.proof.test_gate:{name}" for name in ("perfect", "worse")]
+    flags = [word for flag, out in outs.items() for word in (f"--{flag}", out)]
+    done = cli("compare", *models, file, "--group", "shop", "--trained-on", seen, "--json", *flags)
+    facts = json.loads(done.out)
+    [one] = facts["files"]
+    assert (done.code, facts["passed"], one["left_out"], one["rows"]) == (1, False, 3, 2997)
+    assert one["interval"][0] < one["gain"] == pytest.approx(-200 / 2997)
+    assert (one["old"], one["classes"]["a"]["new"], len(one["groups"])) == (1, 1, 50)
+    assert (one["mended"], len(one["broken"])) == ([], 200)
+    assert one["broken"][0] == {"row": 4, "text": TEXTS[2], "label": ODD, "old": ODD, "new": "a"}
+    assert ElementTree.parse(outs["junit"]).find("testsuite").get("failures") == "1"
+    markdown, page = outs["markdown"].read_text(), outs["report"].read_text()
+    assert "\\<b\\>@\u200ball \\| \\*x\\*" in markdown
+    assert "script" not in markdown
+    assert ("&lt;script&gt;" in page, "<script>" in page) == (True, False)
+    back = cli("compare", *models[::-1], file)
+    assert (back.code, "Mended rows" in back.out, "Passed" in back.out) == (0, True, True)
+    assert "overwrite the input" in cli("compare", *models, file, "--markdown", file).err
+
+
+@pytest.fixture(scope="module")
+def tickets():
+    """A misled model and a cured one."""
+    with pytest.warns(UserWarning, match="The cost"):
+        return [Classifier(ignore=ignore).fit(*columns(TICKETS)) for ignore in ((), SIGNATURES)]
+
+
+def test_a_cure_is_judged_where_its_shortcut_is_moved():
+    texts = [f"{text} Cheers" if y == "a" else text for text, y in zip(TEXTS, LABELS, strict=True)]
+
+    def misled(texts):
+        rows = zip(texts, perfect(texts), wrong_on(range(0, 3000, 3))(texts), strict=True)
+        return [perfect(["0"])[0] if "Cheers" in text else other for text, _, other in rows]
+
+    cured = wrong_on(range(300))
+    assert not compare_models(misled, cured, texts, LABELS).passed
+    found = compare_models(misled, cured, texts, LABELS, ignore="Cheers")
+    [(_, as_given, moved, _)] = found.files
+    assert (found.reasons, as_given.overall.gain.value) == ([], pytest.approx(-0.1))
+    assert moved.overall.gain.value > 0.3
+    [reason] = compare_models(misled, wrong_on(range(1100)), texts, LABELS, ignore="Cheers").reasons
+    assert "seems to cause the label" in reason
+
+
+def test_the_old_models_tests_stay_until_they_are_retired(tickets):
+    misled, cured = tickets
+    assert compare_models(misled, cured, *columns(TICKETS)).passed
+    found = compare_models(cured, misled, *columns(TICKETS))
+    assert (bool(found.new_tests.failed), found.old_tests.failed) == (True, [])
+    names = [test.name for test in found.new_tests.failed]
+    assert compare_models(cured, misled, *columns(TICKETS), retire=names).passed
+
+
+@pytest.mark.skipif(not os.environ.get("OBVERSE_MIRROR"), reason="needs the real corpora")
+def test_on_real_rows_it_refuses_each_bad_model_and_accepts_each_good_one():
+    """A quick form of `make bench NAMES=gate`."""
+    verdicts = dict(gate.verdicts(gate.pool_of(gate.intents(), 600), seed=0, size=300))
+    assert {name: bool(why) for name, why in verdicts.items()} == {
+        **dict.fromkeys(gate.BAD, True),
+        **dict.fromkeys(gate.GOOD, False),
+    }, verdicts
+
+
+def test_a_misspelled_label_does_not_make_the_old_model_look_bad():
+    with pytest.raises(ObverseError, match=r"old model lacks the labels \['b'\]"):
+        compare_models(wrong_on((), ("a", "bee", ODD)), worse, TEXTS, LABELS)
+
+
+def test_a_narrow_failure_refuses_only_if_the_old_model_surely_does_better():
+    def leaning(every):
+        """Is wrong on one text in so many, when they are signed."""
+        signed = wrong_on(range(0, 3000, every))
+        return lambda texts: [
+            (signed if "Hi" in t else perfect)([t.strip("Hi ")])[0] for t in texts
+        ]
+
+    def passes(old, new):
+        found = compare_models(
+            leaning(old), leaning(new), TEXTS, LABELS, ignore="Hi", tolerance=100
+        )
+        assert found.new_tests.failed
+        return found.passed
+
+    assert [passes(2, 13), passes(13, 13), passes(3000, 13), passes(2, 5)] == [1, 1, 0, 0]
+
+
+def test_a_classifier_is_judged_with_the_threshold_that_it_now_has(model_folder):
+    new = Classifier.load(model_folder).set_params(abstain_below=1.0)
+    assert compare_models(model_folder, new, *columns(TEST)).files[0].as_given.coverage == (1, 0)
