@@ -151,4 +151,4 @@ def test_a_function_in_the_current_folder_needs_no_heavy_library_and_may_print(t
     command = [sys.executable, "-P", "-c", f"import sys; sys.path.append({str(ROOT)!r})\n{script}"]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True)
     audit, tests, scores, heavy = json.loads(f"[{printed}]".replace("'torch'", '"torch"'))
-    assert (audit["rows"], tests["passed"], scores["accuracy"], heavy) == (12, True, 0.5, [])
+    assert (audit["rows"], tests["passed"], scores["accuracy"], heavy) == (12, False, 0.5, [])

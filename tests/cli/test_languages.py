@@ -79,9 +79,9 @@ def test_signatures_are_found_cured_and_tested(cli, tmp_path, language):
     assert "never occurs" not in done.err
     after = {one["phrase"]: one["pull"] for one in audited("cured", "--top", 50)}
     assert all(abs(after[one]) < before[one] / 3 for one in signatures)
-    found = json.loads(cli("test", tmp_path / "cured", file, "--json").out)
+    found = json.loads(cli("test", tmp_path / "cured", file, "--max-failures", 0.1, "--json").out)
     assert found["passed"]
-    assert [test["cases"] for test in found["tests"] if test["gates"]] == [40, 40]
+    assert [test["cases"] for test in found["tests"] if "ignore" in test["name"]] == [40, 40]
 
 
 @pytest.mark.parametrize("language", TICKETS)

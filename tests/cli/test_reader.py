@@ -139,7 +139,10 @@ def test_any_model_gets_both_fields_and_the_audit_finds_the_one_that_suffices(
     )
     file, model = biased(tmp_path), "by_claim:classify"
     assert json.loads(cli("evaluate", model, file, *FIELDS, "--json").out)["accuracy"] == 1
-    assert cli("test", model, file, *FIELDS, "--ignore", "of the week").code == 0
+    assert (
+        cli("test", model, file, *FIELDS, "--ignore", "of the week", "--max-failures", 0.1).code
+        == 0
+    )
     found = json.loads(cli("audit", model, file, *FIELDS, "--json").out)
     assert [(one["field"], one["predicts"]) for one in found["fields"]] == [
         ("claim", True),

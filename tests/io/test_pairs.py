@@ -2,7 +2,7 @@
 
 from obverse.io.examples import Examples
 from obverse.io.pairs import collect_pairs
-from obverse.io.problems import overlap_problems, pair_problems
+from obverse.io.problems import pair_problems, without_seen_rows
 from obverse.records import Pair
 
 TRAINING = Examples("train", ["hello", "you fool"], ["ok", "abuse"], [2, 3])
@@ -45,4 +45,5 @@ def test_pairs_that_keep_the_label_are_checked_like_the_others():
         ("conflict", [5]),
     ]
     test = Examples("test", ["new", "you fool!"], ["ok", "ok"], [2, 3])
-    assert [problem.rows for problem in overlap_problems(test, TRAINING, pairs)] == [[3]]
+    unseen = without_seen_rows(test, TRAINING, pairs)
+    assert (unseen.texts, [problem.rows for problem in unseen.problems]) == (["new"], [[3]])

@@ -60,7 +60,7 @@ def fits_of(seed, classes):
 
 def test_the_dial_moves_smoothly_between_its_two_ends():
     fits, _ = fits_of(0, 2)
-    for near, end in ((1e-4, "weighted"), (1 - 1e-4, "recommended")):
+    for near, end in ((1e-4, "weighted"), (1 - 1e-4, "full_offsets")):
         np.testing.assert_allclose(fits.at(near)[0].weights, fits.fit(end)[0].weights, atol=2e-3)
     heads = (fits.at(strength)[0].weights[1] for strength in SETTINGS)
     leans = [(weights[3] - weights[2]) / np.linalg.norm(weights) for weights in heads]

@@ -61,6 +61,8 @@ def test_a_model_is_tested_on_its_own_phrases_and_swaps(cli, inputs):
         *(f"ignore: {phrase}" for phrase in phrases),
         "swap: gender",
         "swap: parcel,package",
+        "answers vary",
+        "accuracy",
     }
 
 

@@ -36,7 +36,7 @@ def test_what_an_outage_or_a_kill_left_out_is_logged_once_later(
         patch.setenv("MLFLOW_TRACKING_URI", f"http://me:secret@127.0.0.1:{closed.getsockname()[1]}")
         record_study()
     warning = capsys.readouterr().err
-    assert "the next run logs them" in warning
+    assert "the next run logs these results" in warning
     assert "secret" not in warning
     assert "default,e,m,,0,avg,1.0,0.82,3" in (tmp_path / "results" / "imdb.csv").read_text()
 

@@ -155,7 +155,7 @@ def test_a_wrong_method_is_named_with_its_fault(project, body, message):
     ("changes", "message"),
     [
         ({"methods": ["mean_offset"]}, "'mean_offset' needs two classes, and the data has 3"),
-        ({"methods": ["direction"], "pairs": None}, "'direction' needs a pair"),
+        ({"methods": ["direction"], "pairs": None}, "'direction' needs pairs"),
         ({"k": [6, 13]}, "k = 13 needs as many pairs, and train.csv has 12"),
         ({"group": "colour"}, "colour"),
     ],
