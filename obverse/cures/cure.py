@@ -153,6 +153,10 @@ class Cure:
         """The `text` with its shortcut drawn anew by `rng`, to say nothing of the label."""
         return text
 
+    def bare(self, text: Record) -> Record:
+        """The `text` without its shortcut, if that can be taken out."""
+        return text
+
     def tests(self, texts: list[Record], most: int, seed: int) -> dict[str, list[Case]]:
         """The cases of each behaviour test that proves the cure, by the test's name.
 

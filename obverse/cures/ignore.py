@@ -110,6 +110,9 @@ class Ignore(Cure):
             return text
         return self._habits[self._phrases[drawn - 1]].add_to(bare, rng) if drawn else bare
 
+    def bare(self, text: Record) -> Record:
+        return self._every.remove_from(text) or text
+
     def tests(self, texts: list[Record], most: int, seed: int) -> dict[str, list[Case]]:
         def cases(phrase: str) -> list[Case]:
             one, rng = Phrases([phrase]), np.random.default_rng(seed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,8 +18,8 @@ from obverse.io.labels import label_indices, label_key
 from obverse.io.pairs import Pairs
 from obverse.model.trained import spec_of
 from obverse.proof.answers import Answers
-from obverse.proof.changes import Change, Changes, changes_on
-from obverse.proof.evidence import LEVEL, beyond_chance, chance_of
+from obverse.proof.evidence import LEVEL, chance_of
+from obverse.proof.losses import FileComparison, compare_file, fall, losses
 from obverse.proof.options import Expectations
 from obverse.proof.outcomes import Outcomes
 from obverse.proof.suite import all_cures, run_suite, without_cures
@@ -28,22 +28,6 @@ from obverse.spec import TrainSpec
 
 FEWEST_ROWS = 10
 """On fewer labelled rows, hardly any loss could be told from chance."""
-
-
-class FileComparison(NamedTuple):
-    """Two models on one file.
-
-    Attributes:
-        name: The file's name.
-        as_given: On its rows as they came.
-        moved: If the new model has a new cure, on its rows with that shortcut moved.
-        seen: How many rows were left out, since they were trained on.
-    """
-
-    name: str
-    as_given: Changes
-    moved: Changes | None
-    seen: int
 
 
 @dataclass(frozen=True)
@@ -128,22 +112,17 @@ def compare(
     moving = [one for one in new_cures(own, spec_of(old.scorer), texts) if one.removes_a_cue]
     rng, compared, reasons = np.random.default_rng(expected.seed), [], list[str]()
     for file, truth in zip(files, labels, strict=True):
-        moved = file.texts
-        for cure in moving:
-            moved = [cure.moved(text, rng) for text in moved]
-        as_given = changes_on(old, new, file, file.texts, truth)
-        as_moved = changes_on(old, new, file, moved, truth) if moved != file.texts else None
-        compared.append(FileComparison(file.name, as_given, as_moved, file.seen))
+        compared.append(found := compare_file(old, new, file, truth, moving, rng))
         right = (answers.decided(file.texts) == truth for answers in (new, old))
-        if as_moved and takes_half_the_lead(next(right), next(right), truth):
+        if found.moved and takes_half_the_lead(next(right), next(right), truth):
             reasons.append(
-                f"{_fall(as_given.overall, file.name)}, over half of its lead on chance, so what "
-                "the new model ignores or swaps seems to cause the label"
+                f"{fall(found.as_given.overall, file.name)}, over half of its lead on chance, so "
+                "what the new model ignores or swaps seems to cause the label"
             )
     every_label = np.concatenate(labels)
     for label in sorted(set(every_label.tolist()) & set(old.known) - set(new.known)):
         reasons.append(f"the new model lacks the class {new.name(label)!r}")
-    reasons += _losses(compared, expected.tolerance / 100)
+    reasons += losses(compared, expected.tolerance / 100)
     cures = all_cures(inherited, own)
     tests = [
         run_suite(one, texts, every_label, cures, expected, pairs, False) for one in (old, new)
@@ -174,27 +153,3 @@ def new_cures(new: TrainSpec, old: TrainSpec, texts: list[Record]) -> list[Cure]
     known = all_cures(old).changed.items()
     names = [one for name, value in known for one in (value if isinstance(value, list) else [name])]
     return cures_of(without_cures(new, names), Inputs(Examples("the texts", texts)))
-
-
-def _losses(files: Sequence[FileComparison], tolerance: float) -> Iterator[str]:
-    """The losses beyond both the tolerance and chance, by exact sign tests.
-
-    Half of the risk of a false alarm goes to the files as wholes, and half to all their parts.
-    """
-    wholes, parts = [], []
-    for name, as_given, moved, _ in files:
-        changes, where = moved or as_given, name + " with the shortcut moved" * bool(moved)
-        wholes.append((changes.overall, where))
-        parts += [(one, f"the class {one.name!r} of {where}") for one in changes.classes]
-        parts += [(one, f"the group {one.name!r} of {where}") for one in changes.groups]
-    for family in (wholes, parts):
-        counts = [(change.broken, change.broken + change.mended) for change, _ in family]
-        for (change, where), is_sure in zip(
-            family, beyond_chance(counts, 0.5, LEVEL / 2), strict=True
-        ):
-            if is_sure and -change.gain.value > tolerance:
-                yield _fall(change, where)
-
-
-def _fall(change: Change, where: str) -> str:
-    return f"accuracy on {where} falls from {change.old:.1%} to {change.new:.1%}"

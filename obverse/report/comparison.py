@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from obverse.proof.changes import Change, Changes
@@ -27,7 +28,7 @@ def verdict_lines(found: Comparison) -> list[str]:
         *(f"- {reason[0].upper()}{reason[1:]}." for reason in found.reasons),
         *(f"- Not judged: {test.sentence}." for test in thin),
         *(f"- Narrow, and no worse than the old model: {test.sentence}." for test in excused),
-        *(f"- {note}." for note in found.notes),
+        *(f"- Note: {note}." for note in found.notes),
     ]
 
 
@@ -75,7 +76,7 @@ def comparison_facts(found: Comparison) -> dict[str, Any]:
     """What `compare --json` prints of what was `found`."""
     files = [
         {"file": name, "left_out": seen, **_facts(as_given), "moved": moved and _facts(moved)}
-        for name, as_given, moved, seen in found.files
+        for name, as_given, moved, _, seen in found.files
     ]
     tests = {"old": outcome_facts(found.old_tests), "new": outcome_facts(found.new_tests)}
     verdict = {"passed": found.passed, "reasons": found.reasons, "tolerance": found.tolerance}
@@ -117,12 +118,18 @@ def _scored(found: Comparison) -> Iterator[tuple[str, Changes, str]]:
     rule = (
         f"A loss beyond both chance and the tolerance ({found.tolerance:g}) refuses the new model."
     )
-    for name, as_given, moved, seen in found.files:
+    for file in found.files:
+        name, as_given, moved, _, seen = file
         left_out = f" Left out, as they were trained on: {seen:,} rows." * bool(seen)
         if moved:
             shared = "These rows may share the shortcut, so a cure may lose on them."
             yield f"{name}, as it came", as_given, shared + left_out
-            yield f"{name}, with the shortcut moved", moved, rule
+            flattered = (
+                f" The added phrases help the old model on {part}, so that is judged without "
+                f"them: {percent(bare.old)} for the old model, and {percent(bare.new)} for the new."
+                for part, bare in islice(file.flattered.items(), _PARTS_SHOWN)
+            )
+            yield f"{name}, with the shortcut moved", moved, rule + "".join(flattered)
         else:
             yield name, as_given, rule + left_out
 

@@ -129,11 +129,31 @@ def test_a_cure_is_judged_where_its_shortcut_is_moved():
     cured = wrong_on(range(300))
     assert not compare_models(misled, cured, texts, LABELS).passed
     found = compare_models(misled, cured, texts, LABELS, ignore="Cheers")
-    [(_, as_given, moved, _)] = found.files
+    [(_, as_given, moved, *_)] = found.files
     assert (found.reasons, as_given.overall.gain.value) == ([], pytest.approx(-0.1))
     assert moved.overall.gain.value > 0.3
     [reason] = compare_models(misled, wrong_on(range(1100)), texts, LABELS, ignore="Cheers").reasons
     assert "seems to cause the label" in reason
+
+
+def test_added_phrases_do_not_flatter_the_old_model_on_the_class_that_they_point_to():
+    """No row of the file has the phrase, without which the old model misses a third of `a`."""
+
+    def misled(texts):
+        rows = zip(
+            texts, perfect(["0"] * len(texts)), wrong_on(range(0, 999, 3))(texts), strict=True
+        )
+        return [signed if "Cheers" in text else other for text, signed, other in rows]
+
+    def signed_too(classify):
+        return lambda texts: classify([text.replace("Cheers", "").strip() for text in texts])
+
+    cured, harmed = (signed_too(wrong_on(range(0, end, 3))) for end in (900, 1500))
+    found = compare_models(misled, cured, TEXTS, LABELS, ignore="Cheers")
+    assert found.files[0].moved.classes[1].gain.high < -0.05
+    assert (found.reasons, list(found.files[0].flattered)) == ([], ["the class 'a'"])
+    [reason] = compare_models(misled, harmed, TEXTS, LABELS, ignore="Cheers").reasons
+    assert "'a' of texts with no phrase to ignore falls from 66.7% to 50.0%" in reason
 
 
 def test_the_old_models_tests_stay_until_they_are_retired(tickets):
