@@ -33,6 +33,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # scikit-learn takes seconds to import, which `obverse --help` must not.
+    # Each is imported by name, since that is how a stage's fingerprint finds its module.
     if name == "Classifier":
         from obverse.api.classifier import Classifier
 

@@ -1,4 +1,4 @@
-"""The argument MODEL of `audit`, `test` and `evaluate`, and the flags that go with it."""
+"""The argument MODEL of the commands that take any classifier, and the flags that go with it."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -125,6 +125,16 @@ def given_pairs(
             f"{pairs.name}: assumed that the pairs with no `revised_label` change the label. For a "
             "pair that keeps its label, repeat that label in a column `revised_label`."
         )
+    return pairs
+
+
+def pairs_to_test(
+    spec: TrainSpec, classes: Sequence[Any], columns: tuple[Record, str]
+) -> "Pairs | None":
+    """What `given_pairs` gives for a `spec`, `classes` and `columns`. No usable one is an error."""
+    pairs = given_pairs(spec, classes, columns)
+    if spec.pairs and not (pairs and pairs.both_kinds):
+        raise ObverseError(f"{spec.pairs} has no usable pair to test.")
     return pairs
 
 

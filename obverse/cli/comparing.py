@@ -11,8 +11,8 @@ from obverse.cli.any_model import (
     GivenModel,
     Rename,
     Timeout,
-    given_pairs,
     guard_report,
+    pairs_to_test,
     write_report,
 )
 from obverse.cli.choices import CURES, MACHINE, TABLE, takes
@@ -69,7 +69,7 @@ def compare(
     from obverse.io.problems import reading_problems, without_seen_rows
     from obverse.model.trained import spec_of
     from obverse.proof import gate
-    from obverse.proof.suite import without_cures
+    from obverse.proof.suite import all_cures, without_cures
     from obverse.report import comparison as shown
     from obverse.report.terminal import describe_examples, print_grid
     from obverse.workflow.testing import doubts
@@ -87,18 +87,10 @@ def compare(
         given = [
             GivenModel(m, rename, batch_size, timeout, spec.but(text=usual[0])) for m in (old, new)
         ]
-    if (
-        len(
-            {
-                len(fields_of(one))
-                for one in (spec.text_column, *(g.columns[0] for g in given))
-                if one
-            }
-        )
-        > 1
-    ):
+    own = {one.columns[0] for one in given} - {None}
+    if len({len(fields_of(one)) for one in (spec.text_column, *own) if one}) > 1:
         raise ObverseError("OLD, NEW and --text disagree on whether a row has two text fields.")
-    if not spec.text and len({one.columns[0] for one in given} - {None}) > 1:
+    if not spec.text and len(own) > 1:
         warn(f"OLD and NEW were trained on different text columns. Both now read {usual[0]!r}.")
     columns, saved_as, tests = (spec.text_column, spec.label), TableOptions.of(spec), []
     seen = [read_examples(f, *columns, usual=usual, saved_as=saved_as) for f in trained_on or ()]
@@ -117,13 +109,12 @@ def compare(
     labels = list(dict.fromkeys(label for test in tests for label in test.counts))
     scorers = GivenModel.together(given, labels)
     before, after = gate.answers_of(scorers, tests)
-    pairs = given_pairs(spec, after.labels, tests[0].columns)
-    if spec.pairs and not (pairs and pairs.both_kinds):
-        raise ObverseError(f"{spec.pairs} has no usable pair to test.")
+    pairs = pairs_to_test(spec, after.labels, tests[0].columns)
     expected = Expectations(max_failures, strict, rows, min_accuracy, tolerance, spec.seed)
-    inherited = without_cures(spec_of(scorers[0]), retire or ())
+    old_cures = all_cures(spec_of(scorers[0]))
+    inherited = without_cures(old_cures, retire or ())
     for name in retire or ():
-        if without_cures(spec_of(scorers[0]), [name]) == without_cures(spec_of(scorers[0]), []):
+        if without_cures(old_cures, [name]).changed == old_cures.changed:
             warn(f"--retire names {name!r}, which is no test of OLD's.")
     found = gate.compare(before, after, tests, expected, spec, inherited, pairs)
 

@@ -15,8 +15,8 @@ from obverse.cli.any_model import (
     GivenModel,
     Rename,
     Timeout,
-    given_pairs,
     guard_report,
+    pairs_to_test,
     write_report,
 )
 from obverse.cli.choices import CURES, MACHINE, TABLE, takes
@@ -101,9 +101,7 @@ def test(
     print(said, file=sys.stderr)
     scorer = given.scorer(labels)
     classes = classes_in_file(scorer, labels, found.name)
-    inputs = Inputs(found, given_pairs(spec, classes, found.columns))
-    if spec.pairs and not inputs.every_pair:
-        raise ObverseError(f"{spec.pairs} has no usable pair to test.")
+    inputs = Inputs(found, pairs_to_test(spec, classes, found.columns))
     expected = Expectations(max_failures, strict, rows, min_accuracy, seed=spec.seed)
     outcomes = check_behaviour(scorer, inputs, spec, expected)
     for note in outcomes.notes:

@@ -6,7 +6,7 @@ from obverse.evaluation.predictions import class_indices, predict_all
 from obverse.evaluation.scorer import Scorer
 from obverse.evaluation.scores import class_scores, group_scores
 from obverse.io.examples import Examples
-from obverse.model.trained import Model
+from obverse.model.trained import Model, is_answered
 
 
 def score(model: Scorer, examples: Examples) -> dict[str, Any]:
@@ -26,7 +26,7 @@ def score(model: Scorer, examples: Examples) -> dict[str, Any]:
     if examples.groups:
         scores |= group_scores(labels, predicted, model.labels, examples.groups)
     if isinstance(model, Model) and model.abstain_below:
-        right = (predicted == labels)[probabilities.max(axis=1) >= model.abstain_below]
+        right = (predicted == labels)[is_answered(probabilities, model.abstain_below)]
         scores["answered"] = len(right) / len(labels)
         scores["accuracy_when_answered"] = float(right.mean()) if len(right) else None
     return scores

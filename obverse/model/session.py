@@ -20,7 +20,7 @@ from obverse.model.fits import Fits
 from obverse.model.heads import Encoded
 from obverse.model.hypotheses import reader_for
 from obverse.model.language_problems import language_problems
-from obverse.model.trained import Head, Model, load_features, shared_encoder, softmax
+from obverse.model.trained import Head, Model, is_answered, load_features, shared_encoder, softmax
 from obverse.model.validation import Folds, HeldOut, assign_folds, calibrate
 from obverse.offsets.dial import Setting
 from obverse.offsets.prior import encode_prior
@@ -151,7 +151,7 @@ class Session:
             facts["held_out_accuracy_without_cures"] = round(float(plain.mean()), 4)
         if spec.abstain_below:
             chances = softmax(held_out.rows / temperature)
-            answered = chances.max(axis=1) >= spec.abstain_below
+            answered = is_answered(chances, spec.abstain_below)
             right = answered & (chances.argmax(axis=1) == data.labels)
             facts["held_out_answered_rightly"] = round(float(right.mean()), 4)
         if method == "recommended" and self.pairs:

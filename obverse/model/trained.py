@@ -38,6 +38,11 @@ class Head(NamedTuple):
         return (vectors @ self.weights.T).astype(np.float64) + self.intercepts
 
 
+def is_answered(probabilities: NDArray[Any], abstain_below: float) -> NDArray[np.bool_]:
+    """Whether each row of `probabilities` gets a label from a model with this `abstain_below`."""
+    return probabilities.max(axis=-1) >= abstain_below
+
+
 def softmax(logits: NDArray[np.float64]) -> NDArray[np.float64]:
     """The probabilities of `logits`, along the last axis."""
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
@@ -181,7 +186,7 @@ class Model:
 
     def decide(self, probabilities: NDArray[np.float64]) -> list[Any]:
         """The likeliest label of each row of `probabilities`, or None if it is NaN or unsure."""
-        sure = probabilities.max(axis=1) >= self.abstain_below
+        sure = is_answered(probabilities, self.abstain_below)
         best = probabilities.argmax(axis=1)
         return [self.labels[i] if answers else None for i, answers in zip(best, sure, strict=True)]
 

@@ -10,7 +10,7 @@ from obverse.evaluation.function_scorer import FunctionScorer
 from obverse.evaluation.predictions import predict_all
 from obverse.evaluation.scorer import Scorer
 from obverse.io.labels import label_key
-from obverse.model.trained import Model
+from obverse.model.trained import Model, is_answered
 from obverse.records import Record
 
 NONE = -1
@@ -58,7 +58,7 @@ class Answers:
         new = [text for text in dict.fromkeys(texts) if text not in self._answers]
         for text, row in zip(new, predict_all(self.scorer, new), strict=True):
             if isinstance(self.scorer, Model):
-                abstains = row.max() < self.scorer.abstain_below
+                abstains = not is_answered(row, self.scorer.abstain_below)
             else:
                 abstains = text in getattr(self.scorer, "abstained", ())
             best = self.known[row.argmax()]

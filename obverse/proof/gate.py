@@ -113,8 +113,8 @@ def compare(
     rng, compared, reasons = np.random.default_rng(expected.seed), [], list[str]()
     for file, truth in zip(files, labels, strict=True):
         compared.append(found := compare_file(old, new, file, truth, moving, rng))
-        right = (answers.decided(file.texts) == truth for answers in (new, old))
-        if found.moved and takes_half_the_lead(next(right), next(right), truth):
+        is_right, was_right = (answers.decided(file.texts) == truth for answers in (new, old))
+        if found.moved and takes_half_the_lead(is_right, was_right, truth):
             reasons.append(
                 f"{fall(found.as_given.overall, file.name)}, over half of its lead on chance, so "
                 "what the new model ignores or swaps seems to cause the label"
