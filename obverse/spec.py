@@ -83,6 +83,9 @@ class TrainSpec(BaseModel):
         None, "Pairs: text, label, revised, revised_label.", "FILE", "cure", "table"
     )
     tests: Strings = choice([], "A labelled test file.", "FILE", "table", flag="--test")
+    production: Strings = choice(
+        [], "Rows from production. Some may have a label, in the same column.", "FILE", "table"
+    )
     balance_by: str | None = choice(
         None, "Let each value of this column count alike in each class.", "COLUMN", "table"
     )

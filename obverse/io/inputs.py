@@ -1,4 +1,4 @@
-"""The files of one training run: the rows, the pairs and the test files."""
+"""The files of one training run: the rows, the pairs, the test files and production's rows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +11,7 @@ from obverse.io.messages import Problem
 from obverse.io.options import TableOptions
 from obverse.io.pairs import Pairs, read_pairs
 from obverse.io.problems import class_problems, pair_problems, row_problems, without_seen_rows
+from obverse.io.production import Production, read_production
 from obverse.records import Pair
 from obverse.spec import TrainSpec
 
@@ -23,16 +24,19 @@ class Inputs:
         training: The labelled rows.
         pairs: The pairs, if any were given.
         tests: The rows of each test file that are not trained on.
+        production: The rows from production, if any were given.
     """
 
     training: Examples
     pairs: Pairs | None = None
     tests: Sequence[Examples] = field(default_factory=tuple)
+    production: Production | None = None
 
     @property
     def files(self) -> list[str]:
         """The names of the files that these were read from."""
-        return [part.name for part in (self.training, self.pairs, *self.tests) if part]
+        production = self.production.files if self.production else ()
+        return [part.name for part in (self.training, self.pairs, *self.tests, *production) if part]
 
     @property
     def every_pair(self) -> list[Pair]:
@@ -43,7 +47,7 @@ class Inputs:
 def read_inputs(
     file: str | Path, spec: TrainSpec, folder: Path | None = None, group: str | None = None
 ) -> Inputs:
-    """Read a training file with its pairs and test files.
+    """Read a training file with its pairs, test files and production files.
 
     Args:
         file: The training file.
@@ -55,7 +59,7 @@ def read_inputs(
     def found(path: str | Path) -> str | Path:
         return folder / path if folder else path
 
-    # With test files, `--no-header` may be meant for them alone.
+    # With test or production files, `--no-header` may be meant for them alone.
     of_tests = TableOptions.of_tests(spec)
     training = read_examples(
         found(file),
@@ -63,21 +67,26 @@ def read_inputs(
         spec.label,
         spec.balance_by,
         group_flag="--balance-by",
-        saved_as=of_tests if spec.tests else TableOptions.of(spec),
+        saved_as=of_tests if spec.tests or spec.production else TableOptions.of(spec),
     )
     columns, classes = training.columns, list(training.counts)
     tests = [
         read_examples(found(test), group=group, usual=columns, saved_as=of_tests)
         for test in dict.fromkeys(spec.tests)
     ]
-    if len(classes) < 2 and (spec.pairs or tests):
+    if len(classes) < 2 and (spec.pairs or tests or spec.production):
         refuse_untrainable([*training.problems, *class_problems(training)])
     for test in tests:
         label_indices(test.labels, classes, test.name)
     pairs = (
         None if spec.pairs is None else read_pairs(found(spec.pairs), classes, columns, of_tests)
     )
-    return Inputs(training, pairs, [without_seen_rows(test, training, pairs) for test in tests])
+    tests = [without_seen_rows(test, training, pairs) for test in tests]
+    if not spec.production:
+        return Inputs(training, pairs, tests)
+    production = read_production(map(found, spec.production), training, of_tests)
+    tests = [without_seen_rows(test, production.examples) for test in tests]
+    return Inputs(training, pairs, tests, production)
 
 
 def data_problems(inputs: Inputs) -> Iterator[Problem]:
@@ -88,6 +97,8 @@ def data_problems(inputs: Inputs) -> Iterator[Problem]:
         yield from pair_problems(inputs.pairs, inputs.training)
     for test in inputs.tests:
         yield from row_problems(test)
+    if inputs.production:
+        yield from inputs.production.problems
 
 
 def refuse_untrainable(problems: Sequence[Problem]) -> None:

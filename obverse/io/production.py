@@ -1,0 +1,259 @@
+"""Rows from production, of which a few may be labelled."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import compress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from obverse.errors import ObverseError
+from obverse.io import limits
+from obverse.io.columns import Places, each_place, find_column, header_hint
+from obverse.io.examples import Examples, clean
+from obverse.io.labels import label_indices, single_label
+from obverse.io.messages import Problem, counted
+from obverse.io.options import TableOptions
+from obverse.io.problems import text_key
+from obverse.io.table import Table, open_table
+from obverse.io.text_columns import read_text, text_columns
+from obverse.records import Record, fields_of, quoted_columns
+
+
+class ProductionFile(NamedTuple):
+    """How one file of production rows is laid out.
+
+    Attributes:
+        name: The file's name, for messages.
+        columns: Its columns' names.
+        text_at: The place of the text among them.
+        label_at: The place of the label, if it has a label column.
+    """
+
+    name: str
+    columns: Sequence[str]
+    text_at: Places
+    label_at: int | None = None
+
+
+class ProductionRow(NamedTuple):
+    """A row as it came.
+
+    Attributes:
+        file: Its file.
+        number: Its number, as a spreadsheet shows it.
+        cells: Its cells, under the file's `columns`.
+    """
+
+    file: ProductionFile
+    number: int
+    cells: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Production:
+    """The distinct rows from production. `read_production` and `Production.of` check and merge.
+
+    Attributes:
+        name: The names of the files, for messages.
+        texts: The text of each distinct row.
+        labels: Its label as the training file spells it, or None if it has none.
+        rows: The first row that had the text, with all its columns.
+        files: The files that were read.
+        problems: What the user should be warned of.
+    """
+
+    name: str
+    texts: list[Record]
+    labels: list[Any]
+    rows: Sequence[ProductionRow] = field(default=(), repr=False)
+    files: Sequence[ProductionFile] = ()
+    problems: Sequence[Problem] = ()
+
+    @classmethod
+    def of(
+        cls,
+        texts: Sequence[Record],
+        labels: Sequence[Any] | None,
+        training: Examples,
+        name: str = "production",
+    ) -> "Production":
+        """Production rows from lists, merged and checked as those of a file are.
+
+        Args:
+            texts: The texts.
+            labels: The label of each, with None or "" where it has none. None if none has one.
+            training: The training rows.
+            name: What messages call the rows.
+        """
+        labels = [None] * len(texts) if labels is None else labels
+        if len(labels) != len(texts):
+            raise ObverseError(
+                f"There are {len(texts)} production texts and {len(labels)} labels. Give None as "
+                "the label of a row that has none."
+            )
+        columns = fields_of(training.text_column)
+        if any(text and len(fields_of(text)) != len(columns) for text in texts):
+            raise ObverseError(f"Each production row needs {counted(len(columns), 'text field')}.")
+        file = ProductionFile(name, columns, 0 if len(columns) == 1 else (0, 1))
+        rows = [
+            (ProductionRow(file, number, fields_of(text, len(columns))), label)
+            for number, (text, label) in enumerate(zip(texts, labels, strict=True))
+        ]
+        return _merged({name: rows}, training, list(training.counts), [])
+
+    @cached_property
+    def labelled(self) -> list[int]:
+        """The places of the rows that have a label."""
+        return [at for at, label in enumerate(self.labels) if label is not None]
+
+    @property
+    def examples(self) -> Examples:
+        """The labelled rows alone."""
+        places = self.labelled
+        numbers = [self.rows[at].number for at in places] if self.rows else places
+        texts, labels = [self.texts[at] for at in places], [self.labels[at] for at in places]
+        return Examples(self.name, texts, labels, numbers)
+
+    @property
+    def description(self) -> str:
+        """One sentence on what was read."""
+        rows, labelled = counted(len(self.texts), "distinct production row"), len(self.labelled)
+        return f"Read {self.name}: {rows}, {f'{labelled:,}' if labelled else 'none'} labelled."
+
+
+Labelled = tuple[ProductionRow, Any]
+
+
+def read_production(
+    files: Iterable[str | Path],
+    training: Examples,
+    saved_as: TableOptions | None = None,
+    classes: Sequence[Any] | None = None,
+) -> Production:
+    """Read production files. Rows with one text are merged, and a label wins over none.
+
+    Args:
+        files: The files, in any format that `open_table` reads, or one text a line.
+        training: The training rows. They name the columns, and are left out if they come again.
+        saved_as: How the files were saved.
+        classes: The labels that a row may have. By default, those of `training`.
+    """
+    saved_as = replace(saved_as or TableOptions(), lines=isinstance(training.text_column, str))
+    read, problems = {}, []
+    for file in dict.fromkeys(files):
+        with open_table(
+            file, *training.columns, most_rows=limits.LABELLED_ROWS, saved_as=saved_as
+        ) as table:
+            read[table.name] = list(_rows(table, training))
+            problems += table.problems
+    return _merged(read, training, classes or list(training.counts), problems)
+
+
+def _rows(table: Table, training: Examples) -> Iterator[Labelled]:
+    if not table.size:
+        raise ObverseError(
+            f"The production file {table.name} is empty: it has a header, {table.columns}, and no "
+            f"rows.{header_hint(table)}"
+        )
+    text_at = text_columns(table, None, training.text_column)
+    # The label column of a training file with no header has only a number.
+    names = [training.label_column, *["label"] * training.label_column.isdigit()]
+    found = (find_column(table, name) for name in names)
+    label_at = next((at for at in found if at not in (None, *each_place(text_at))), None)
+    file, unlisted = (
+        ProductionFile(table.name, table.columns, text_at, label_at),
+        cache(single_label),
+    )
+    for number, cells in table.rows():
+        label = None if label_at is None else unlisted(cells[label_at])
+        yield ProductionRow(file, number, cells), label
+
+
+def _merged(
+    read: dict[str, list[Labelled]],
+    training: Examples,
+    classes: Sequence[Any],
+    problems: list[Problem],
+) -> Production:
+    trained_on = set(map(text_key, training.texts))
+    first: dict[str, tuple[Record, ProductionRow]] = {}
+    votes: dict[str, list[Labelled]] = defaultdict(list)
+    for name, rows in read.items():
+        empty, seen = [], []
+        for (row, _), label in zip(rows, _spelled(rows, classes, name), strict=True):
+            text = clean(read_text(row.cells, row.file.text_at))
+            if not (key := text_key(text)):
+                empty.append(row.number)
+            elif key in trained_on:
+                seen.append(row.number)
+            else:
+                first.setdefault(key, (text, row))
+                if label is not None:
+                    votes[key].append((row, label))
+        if len(empty) == len(rows):
+            column = quoted_columns(training.text_column)
+            raise ObverseError(f"The production file {name} is empty: no row has a {column}.")
+        if empty:
+            message = f"skipped {counted(len(empty), 'row')} with an empty text"
+            problems.append(Problem("empty", name, message, empty))
+        if seen:
+            message = (
+                f"left out {counted(len(seen), 'production row')} that the training file, "
+                f"{training.name}, has too (overlap)"
+            )
+            problems.append(Problem("overlap", name, message, seen))
+    name = ", ".join(read)
+    if not first:
+        raise ObverseError(
+            f"Every row of {name} is also a training row, in {training.name}. Give rows from "
+            "production that the model was not trained on."
+        )
+    labels = {key: _winner(given) for key, given in votes.items()}
+    problems += [*_conflicts(votes.values()), *_one_class(name, labels.values())]
+    return Production(
+        name,
+        [text for text, _ in first.values()],
+        [labels.get(key) for key in first],
+        [row for _, row in first.values()],
+        [rows[0][0].file for rows in read.values()],
+        problems,
+    )
+
+
+def _spelled(rows: Sequence[Labelled], classes: Sequence[Any], name: str) -> list[Any]:
+    """Each row's label as one of `classes`, or None. An unknown label raises `ObverseError`."""
+    given = [label for _, label in rows]
+    filled = list(compress(given, (y is not None and str(y).strip() for y in given)))
+    found = dict(zip(filled, label_indices(filled, classes, name), strict=True))
+    return [classes[found[label]] if label in found else None for label in given]
+
+
+def _winner(given: Sequence[Labelled]) -> Any:
+    """The label that most rows of one text have, or None for a tie."""
+    (label, count), *others = Counter(label for _, label in given).most_common(2)
+    return None if others and others[0][1] == count else label
+
+
+def _conflicts(votes: Iterable[Sequence[Labelled]]) -> Iterator[Problem]:
+    rows = defaultdict(list)
+    for given in votes:
+        if len({label for _, label in given}) > 1:
+            for row, _ in given:
+                rows[row.file.name].append(row.number)
+    for name, numbers in rows.items():
+        message = (
+            f"{counted(len(numbers), 'production row')} with conflicting labels for one text. The "
+            "most frequent label counts, and a tie leaves the text unlabelled"
+        )
+        yield Problem("conflict", name, message, sorted(numbers))
+
+
+def _one_class(name: str, labels: Iterable[Any]) -> Iterator[Problem]:
+    if len(found := set(labels) - {None}) == 1:
+        message = (
+            f"the labelled production rows are of one class only, {found.pop()!r}, and say nothing "
+            "of the others. Label more rows, as `obverse audit --to-label` chooses them"
+        )
+        yield Problem("one_class", name, message)
