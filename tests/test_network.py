@@ -47,12 +47,12 @@ COLD = """
 from obverse.encoding.catalogue import describe, locate
 from obverse.encoding.pretrained import load_pretrained
 from obverse.errors import ObverseError
-from obverse.evaluation.huggingface_scorer import huggingface_function
+from obverse.evaluation.huggingface_model import load_classifier
 
 for load in (
     lambda name: locate(describe(name)),
     lambda name: load_pretrained("AutoModel", name, "cpu"),
-    huggingface_function,
+    load_classifier,
 ):
     try:
         load("owner/model")

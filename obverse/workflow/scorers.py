@@ -9,6 +9,7 @@ from typing import Any
 from obverse.errors import ObverseError
 from obverse.evaluation.calls import Calls
 from obverse.evaluation.function_scorer import Abstention, Classify, FunctionScorer, import_function
+from obverse.evaluation.huggingface_model import is_huggingface, load_classifier
 from obverse.evaluation.huggingface_scorer import huggingface_function
 from obverse.evaluation.scorer import Scorer
 from obverse.evaluation.served_scorer import server_function, without_secrets
@@ -22,7 +23,6 @@ MlflowLoader = Callable[[str, Sequence[Any], Device, Precision], Model | Classif
 
 _FUNCTION = re.compile(r"[\w.-]{2,}:[\w.]+|\w:[\w.]+")
 _MLFLOW_URI = re.compile(r"[a-z][a-z0-9+-]+:/.*")
-_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _KINDS = (
     "MODEL is an Obverse folder, a Hugging Face classifier's name or folder, an MLflow model's "
     "URI, a scoring server's URL, or module:function."
@@ -81,8 +81,8 @@ def _named(
         )
     if not path.exists() and _FUNCTION.fullmatch(name):
         return FunctionScorer(import_function(name), name, calls)
-    if (path / "config.json").is_file() or (not path.exists() and _HUB_NAME.fullmatch(name)):
-        function, tokenise = huggingface_function(name, loading.device)
+    if is_huggingface(name):
+        function, tokenise = huggingface_function(load_classifier(name), loading.device)
         # It runs here and cannot hang, but a batch of long texts may take minutes.
         return FunctionScorer(function, name, replace(calls, timeout=None), True, tokenise)
     raise ObverseError(f"{name} is not a model folder: it has no {DESCRIPTION}. {_KINDS}")
