@@ -9,9 +9,10 @@ from typer import Option
 from obverse.audit.options import COPIES
 from obverse.cli.any_model import given_pairs
 from obverse.cli.choices import CURES, DRAFTER, MACHINE, TABLE, takes
-from obverse.cli.options import File, Out, SpreadsheetSafe, refuse_overwriting
+from obverse.cli.options import File, ForExcel, Out, RawCells, refuse_overwriting
 from obverse.errors import ObverseError, warn
 from obverse.io.options import TableOptions
+from obverse.io.writing import CsvStyle
 from obverse.records import quoted_columns
 from obverse.spec import TrainSpec
 
@@ -30,7 +31,8 @@ def augment(
     copies: Annotated[
         int, Option(min=1, metavar="N", help="The most ignored phrases to copy each row under.")
     ] = COPIES,
-    spreadsheet_safe: SpreadsheetSafe = False,
+    raw_cells: RawCells = False,
+    for_excel: ForExcel = False,
 ) -> None:
     """Write the rows and their counterfactual copies, to train your own model on."""
     from itertools import islice
@@ -72,7 +74,7 @@ def augment(
 
             editor = RowsToEdit(model, table, text_at, rows.label_at).drafter(spec, folder, True)
             flips = drafted_flips(model, editor, rows.classes, table.name)
-        counts = write_augmented(rows, copier, flips, out, spreadsheet_safe)
+        counts = write_augmented(rows, copier, flips, out, CsvStyle(raw_cells, for_excel))
     sources = ", ".join(f"{count:,} {source}" for source, count in counts.items())
     print(f"Wrote {counts.total():,} rows: {sources or 'none'}.", file=sys.stderr)
     if editor:

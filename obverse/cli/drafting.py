@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from obverse.cli.choices import DRAFTER, MACHINE, TABLE, takes
-from obverse.cli.options import File, Folder, Out, SpreadsheetSafe, refuse_overwriting
+from obverse.cli.options import File, Folder, ForExcel, Out, RawCells, refuse_overwriting
 from obverse.errors import warn
 from obverse.io import limits
 from obverse.io.options import TableOptions
+from obverse.io.writing import CsvStyle
 from obverse.spec import TrainSpec
 
 if TYPE_CHECKING:
@@ -49,7 +50,8 @@ def flip(
         str | None, Option(metavar="LABEL", help="By default, each row's likeliest other label.")
     ] = None,
     out: Out = None,
-    spreadsheet_safe: SpreadsheetSafe = False,
+    raw_cells: RawCells = False,
+    for_excel: ForExcel = False,
 ) -> None:
     """Write a counterfactual for each row, as a pairs file."""
     from obverse.io.labels import label_indices
@@ -59,7 +61,7 @@ def flip(
 
         target = None if to is None else label_indices([to], rows.model.labels, "--to")[0]
         editor = rows.drafter(spec, folder, True, target)
-        for note in write_flips(rows, editor, target, out, spreadsheet_safe):
+        for note in write_flips(rows, editor, target, out, CsvStyle(raw_cells, for_excel)):
             warn(note)
 
 
@@ -70,11 +72,14 @@ def suggest(
     file: File,
     k: Annotated[int, Option("-k", min=1, max=1000, metavar="N", help="How many rows.")] = 16,
     out: Out = None,
+    raw_cells: RawCells = False,
 ) -> None:
     """Pick random rows of each class, with drafts to correct, as a pairs file."""
     with _rows(spec, folder, file, out, limits.LABELLED_ROWS) as rows:
         from obverse.workflow.flipping import write_suggestions
 
         editor = rows.drafter(spec, folder, False)
-        for note in write_suggestions(rows, editor, k, spec.seed, out):
+        for note in write_suggestions(
+            rows, editor, k, spec.seed, out, CsvStyle(raw_cells, for_excel=True)
+        ):
             warn(note)

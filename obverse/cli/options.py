@@ -21,8 +21,15 @@ Out = Annotated[
     Path | None,
     Option("--out", metavar="FILE", help="A .csv, .tsv, .xlsx, .jsonl or .parquet to write."),
 ]
-SpreadsheetSafe = Annotated[
-    bool, Option("--spreadsheet-safe", help="Keep a spreadsheet from running cells as formulas.")
+RawCells = Annotated[
+    bool,
+    Option("--raw-cells", help="Leave CSV and TSV cells that a spreadsheet would run as they are."),
+]
+ForExcel = Annotated[
+    bool,
+    Option(
+        "--for-excel", "--spreadsheet-safe", help="Mark a CSV or TSV file as UTF-8, as Excel needs."
+    ),
 ]
 
 # The flags that name a column or an input. Of two, the parser would keep the last in silence.

@@ -12,8 +12,9 @@ from obverse.cli.options import (
     AsJson,
     File,
     Folder,
+    ForExcel,
     Out,
-    SpreadsheetSafe,
+    RawCells,
     print_json,
     refuse_overwriting,
 )
@@ -21,6 +22,7 @@ from obverse.errors import ObverseError, warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.io.options import TableOptions
 from obverse.io.paths import refuse_destroying
+from obverse.io.writing import CsvStyle
 from obverse.records import fields_of, quoted_columns
 from obverse.spec import TrainSpec
 
@@ -44,7 +46,8 @@ def predict(
     abstain_below: Annotated[
         float | None, Option(min=0, max=1, metavar="P", help="Give no prediction below this.")
     ] = None,
-    spreadsheet_safe: SpreadsheetSafe = False,
+    raw_cells: RawCells = False,
+    for_excel: ForExcel = False,
 ) -> None:
     """Add a prediction and each label's probability to every row."""
     from obverse.io.table import open_table
@@ -66,7 +69,9 @@ def predict(
     if texts:
         given = [texts[at : at + model.fields] for at in range(0, len(texts), model.fields)]
         names, at = (["text"], 0) if model.fields == 1 else (fields_of(model.text_column), (0, 1))
-        notes = write_predictions(model, names, given, at, len(given), out, spreadsheet_safe)
+        notes = write_predictions(
+            model, names, given, at, len(given), out, CsvStyle(raw_cells, for_excel)
+        )
     else:
         with open_table(
             file or "-", column or model.text_column, label, saved_as=saved_as
@@ -78,7 +83,7 @@ def predict(
                 warn(problem)
             rows = (row for _, row in table.rows())
             notes = write_predictions(
-                model, table.columns, rows, at, table.size, out, spreadsheet_safe
+                model, table.columns, rows, at, table.size, out, CsvStyle(raw_cells, for_excel)
             )
     for note in notes:
         warn(note)

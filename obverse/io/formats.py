@@ -94,6 +94,7 @@ def _text(
         table.rows,
         header=header,
         separator=table.separator if table.quoted else None,
+        delimited=True,
     )
 
 

@@ -14,7 +14,6 @@ from obverse.io.labels import label_indices, single_label
 from obverse.io.messages import Problem
 from obverse.io.options import TableOptions
 from obverse.io.table import Table, open_table
-from obverse.io.writing import as_written
 from obverse.records import Pair, Record, fields_of, record_of
 
 COLUMNS = ("text", "label", "revised", "revised_label")
@@ -128,12 +127,10 @@ def read_pairs(
         label = label_column(table, text, usual=usual[1]) if label is None else label
         if label in (*revised, target):
             raise ObverseError(f"{table.name} needs a column `label`, for each text's own label.")
-        # Only text files get the apostrophes that keep a cell from running as a formula.
-        restore = as_written if table.description.startswith("text") else str
 
         def values(row: list[str]) -> list[Record]:
             def cells(*places: int | None) -> list[str]:
-                return ["" if at is None else restore(row[at]) for at in places]
+                return ["" if at is None else row[at] for at in places]
 
             old, new = cells(*each_place(text)), cells(*revised)
             if any(map(str.strip, new)):  # of two fields, one that is left empty is unchanged

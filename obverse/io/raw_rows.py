@@ -17,6 +17,7 @@ class RawRows(NamedTuple):
             list may grow during the first pass.
         header: Whether one of the rows is a header, where `columns` is None.
         separator: What separates the cells of a text file whose quotes are honoured.
+        delimited: Whether it is a CSV or TSV, in which formulas may be escaped.
         lines: Whether each row is just one text, with no column name of the user's.
         problems: What the reader noticed. `Table` fills in the file's name.
     """
@@ -26,6 +27,7 @@ class RawRows(NamedTuple):
     columns: list[str] | None = None
     header: bool = True
     separator: str | None = None
+    delimited: bool = False
     lines: bool = False
     problems: Sequence[Problem] = ()
 

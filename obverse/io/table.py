@@ -1,4 +1,4 @@
-"""A user's file as a header and a stream of rows. Every cell is a string, as it came."""
+"""A user's file as a header and a stream of rows. Every cell is a string."""
 
 import random
 from collections import Counter, defaultdict
@@ -11,8 +11,10 @@ from obverse.errors import ObverseError
 from obverse.io import limits
 from obverse.io.delimited import seems_joined
 from obverse.io.formats import open_source
+from obverse.io.formulas import is_escaped, is_formula, unescape
 from obverse.io.header import find_header, find_misplaced_header, first_rows, no_header_hint
 from obverse.io.messages import Problem, counted, joined_rows
+from obverse.io.names import fold
 from obverse.io.options import TableOptions
 from obverse.io.paths import STANDARD_INPUT
 from obverse.io.raw_rows import RawRows
@@ -56,13 +58,14 @@ class Table:
         self.header_row, self.numbered = 0, source.columns is None and not source.header
         self._header: list[str] = []
         self._header = self._read_header(given) if source.columns is None else source.columns
-        self.size = 0
+        self.size, self._has_apostrophes = 0, False
         sample, unnamed = self._scan(most_rows)
         if not self._header or (self.lines and not self.size):
             raise ObverseError("it is empty.")
         named = [at for at, name in enumerate(self._header) if name.strip()]
         self._kept = sorted({*named, *unnamed})
-        self.columns = [self._header[at].strip() for at in self._kept]
+        self._escaped = source.delimited and self._was_escaped()
+        self.columns = [name.strip() for name in self._cells(self._header)]
         self.sample = [self._cells(row) for _, row in sorted(sample)]
         self.spilled: set[int] = set()
         self._find_spills(unnamed, min(named, default=len(self._header)))
@@ -73,7 +76,17 @@ class Table:
             yield number, self._cells(row)
 
     def _cells(self, row: list[str]) -> list[str]:
-        return [row[at] if at < len(row) else "" for at in self._kept]
+        cells = [row[at] if at < len(row) else "" for at in self._kept]
+        return list(map(unescape, cells)) if self._escaped else cells
+
+    def _was_escaped(self) -> bool:
+        """Whether the apostrophes before formulas were put there by the file's writer."""
+        # People add rows to a pairs file by hand, and escape nothing.
+        if any(fold(name).startswith("revised") for name in self._header):
+            return True
+        if not (self._has_apostrophes or any(map(is_escaped, self._header))):
+            return False
+        return not any(is_formula(cell) for row in self._source.rows() for cell in row)
 
     def _filled(self) -> Iterator[Row]:
         records = self._source.columns is not None
@@ -128,6 +141,8 @@ class Table:
                 or len(characters) > limits.CELL_CHARACTERS
             ):
                 self._check(number, row)
+            if not self._has_apostrophes and "'" in characters:
+                self._has_apostrophes = any(map(is_escaped, row))
             for at in blank:
                 if at < len(row) and row[at].strip():
                     unnamed[at].append(number)

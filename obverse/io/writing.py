@@ -5,7 +5,6 @@ import errno
 import io
 import json
 import os
-import re
 import sys
 import tempfile
 import traceback
@@ -13,32 +12,36 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from obverse.atomic import atomic
 from obverse.errors import ObverseError
 from obverse.extras import require
+from obverse.io.formulas import escape
 
 Cell = str | float | None
 TableRows = Iterable[Sequence[Cell]]
 
-# Apostrophes before a formula get one more too, so that taking one away always restores the cell.
-_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@](?![\d.]+$))")
 _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 
 
-def spreadsheet_safe(cell: Cell) -> Cell:
-    """The `cell`, with an apostrophe before it if a spreadsheet would run it as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+class CsvStyle(NamedTuple):
+    """How a CSV or TSV is written. The other formats hold text as text, and need no style.
+
+    Attributes:
+        raw: Whether cells are left as they are, even those that a spreadsheet would run.
+        for_excel: Whether a file starts with a byte order mark, by which Excel knows UTF-8.
+    """
+
+    raw: bool = False
+    for_excel: bool = False
 
 
-def as_written(cell: str) -> str:
-    """The cell that `spreadsheet_safe` was given, from the `cell` that was read back."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+SAFE, TO_EDIT = CsvStyle(), CsvStyle(for_excel=True)
 
 
 def write_table(
-    columns: Sequence[str], numeric: int, rows: TableRows, out: Path | None, safe: bool = False
+    columns: Sequence[str], numeric: int, rows: TableRows, out: Path | None, style: CsvStyle = SAFE
 ) -> None:
     """Write a table. A file appears whole or not at all.
 
@@ -47,14 +50,14 @@ def write_table(
         numeric: How many of the last columns hold numbers.
         rows: The rows, which are written as they come.
         out: The file, whose suffix chooses the format. With None, CSV goes to standard output.
-        safe: Whether to keep a spreadsheet from running CSV and TSV cells as formulas.
+        style: How CSV and TSV are written. By default, no spreadsheet would run a cell.
     """
     if out is None:
-        _delimited(sys.stdout, columns, rows, ",", safe)
+        _delimited(sys.stdout, columns, rows, ",", style)
         return
     writers: dict[str, Callable[[Path, Sequence[str], TableRows], None]] = {
-        ".csv": partial(_text_file, separator=",", safe=safe),
-        ".tsv": partial(_text_file, separator="\t", safe=safe),
+        ".csv": partial(_text_file, separator=",", style=style),
+        ".tsv": partial(_text_file, separator="\t", style=style),
         ".xlsx": _workbook,
         ".jsonl": _json_lines,
         ".parquet": partial(_parquet, numeric=numeric),
@@ -80,21 +83,19 @@ def write_table(
 
 
 def _delimited(
-    file: TextIO, columns: Sequence[str], rows: TableRows, separator: str, safe: bool
+    file: TextIO, columns: Sequence[str], rows: TableRows, separator: str, style: CsvStyle
 ) -> None:
     writer = csv.writer(file, delimiter=separator)
     for row in chain([columns], rows):
-        writer.writerow(map(spreadsheet_safe, row) if safe else row)
+        writer.writerow(row if style.raw else [escape(c) if isinstance(c, str) else c for c in row])
 
 
 def _text_file(
-    path: Path, columns: Sequence[str], rows: TableRows, separator: str, safe: bool
+    path: Path, columns: Sequence[str], rows: TableRows, separator: str, style: CsvStyle
 ) -> None:
-    # Excel takes a CSV for UTF-8 only if it starts with a byte order mark.
-    with path.open(
-        "w", encoding="utf-8-sig" if safe else "utf-8", errors="replace", newline=""
-    ) as file:
-        _delimited(file, columns, rows, separator, safe)
+    encoding = "utf-8-sig" if style.for_excel else "utf-8"
+    with path.open("w", encoding=encoding, errors="replace", newline="") as file:
+        _delimited(file, columns, rows, separator, style)
 
 
 def _json_lines(path: Path, columns: Sequence[str], rows: TableRows) -> None:

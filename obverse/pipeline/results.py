@@ -1,13 +1,14 @@
 """`results/`: the measured tables that are kept in git."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import polars as pl
 
 from obverse.atomic import atomic
 from obverse.errors import ObverseError
+from obverse.io.formulas import escape, unescape
 from obverse.pipeline.runs import BIASED
 from obverse.pipeline.tables import Study
 
@@ -73,7 +74,17 @@ def _as_text(table: pl.DataFrame, preset: str) -> pl.DataFrame:
 
 
 def _read(path: Path) -> pl.DataFrame:
-    return pl.read_csv(path, infer_schema=False).fill_null("")
+    return _in_texts(pl.read_csv(path, infer_schema=False), unescape).fill_null("")
+
+
+def safe_csv(table: pl.DataFrame) -> str:
+    """The `table` as CSV, with no cell that a spreadsheet would run."""
+    return _in_texts(table, escape).write_csv()
+
+
+def _in_texts(table: pl.DataFrame, change: Callable[[str], str]) -> pl.DataFrame:
+    texts = pl.col(pl.String).map_elements(change, return_dtype=pl.String)
+    return table.with_columns(texts).rename(change)
 
 
 def _differs(table: pl.DataFrame, preset: str, path: Path) -> bool:
@@ -113,7 +124,7 @@ def merge_results(
             old = old.with_columns(preset=pl.when(stale).then(pl.lit(name)).otherwise("preset"))
         new = pl.concat([new, old.drop_nulls("preset")], how="diagonal").fill_null("")
     order = [pl.col(column).cast(pl.Int64 if column == "k" else pl.String) for column in key]
-    _write(path, new.sort(order).with_columns(pl.all().replace("", None)).write_csv())
+    _write(path, safe_csv(new.sort(order).with_columns(pl.all().replace("", None))))
 
 
 def _write(path: Path, text: str) -> None:

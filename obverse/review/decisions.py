@@ -20,7 +20,7 @@ from obverse.io.names import fold
 from obverse.io.pairs import Pairs, pair_cells, pair_columns, read_pairs
 from obverse.io.phrases import read_phrases
 from obverse.io.table import open_table
-from obverse.io.writing import as_written, write_table
+from obverse.io.writing import TO_EDIT, write_table
 from obverse.language.phrases import Phrases
 from obverse.records import Pair, Record, joined
 from obverse.spec import Strength
@@ -165,11 +165,11 @@ class Decisions:
         if not (file := self.folder / PAIRS).exists():
             return pair_columns(self._columns[0]), []
         with open_table(file, *pair_columns(self._columns[0])) as table:
-            return table.columns, [(n, list(map(as_written, row))) for n, row in table.rows()]
+            return table.columns, list(table.rows())
 
     def _write_pairs(self, columns: list[str], rows: list[list[str]]) -> None:
         with atomic(self.folder / PAIRS) as draft:
-            write_table(columns, 0, rows, draft, safe=True)
+            write_table(columns, 0, rows, draft, TO_EDIT)
             _flush(draft)
 
     def _write(self, name: str, content: str) -> None:

@@ -13,7 +13,7 @@ from obverse.io.examples import clean
 from obverse.io.labels import label_indices, label_key, usual_spellings
 from obverse.io.table import Row, Table
 from obverse.io.text_columns import read_text
-from obverse.io.writing import input_columns, write_table
+from obverse.io.writing import CsvStyle, input_columns, write_table
 from obverse.language.segments import count_words
 from obverse.model.trained import Model
 from obverse.progress import progress
@@ -81,7 +81,7 @@ def write_augmented(
     copier: Copier,
     flips: Flips | None,
     out: Path | None,
-    safe: bool = False,
+    style: CsvStyle,
 ) -> Counter[str]:
     """Write every row, each followed by its copies. Only a chunk of rows is held at a time.
 
@@ -90,7 +90,7 @@ def write_augmented(
         copier: Writes the cures' copies, with labels as places in `rows.classes`.
         flips: Drafts a copy with another label, if given.
         out: The file to write. With None, CSV goes to standard output.
-        safe: Whether to keep a spreadsheet from running cells as formulas.
+        style: How CSV and TSV are written.
 
     Returns:
         The number of rows of each source.
@@ -103,7 +103,7 @@ def write_augmented(
             yield row
 
     columns = [*input_columns(rows.table.columns, ADDED_COLUMNS), *ADDED_COLUMNS]
-    write_table(columns, 0, counted(), out, safe)
+    write_table(columns, 0, counted(), out, style)
     return counts
 
 

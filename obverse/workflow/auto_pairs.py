@@ -10,7 +10,7 @@ from obverse.extras import TORCH, require
 from obverse.io.inputs import Inputs
 from obverse.io.messages import Problem
 from obverse.io.pairs import Pairs, pair_cells, pair_columns
-from obverse.io.writing import write_table
+from obverse.io.writing import TO_EDIT, write_table
 from obverse.model.folder import ADAPTER, WRITTEN_PAIRS
 from obverse.model.session import Session, Warn
 from obverse.spec import TrainSpec
@@ -61,7 +61,7 @@ def with_drafted_pairs(
     rows = ([*pair_cells(pair, column), editor.name] for pair in cells)
     with TemporaryDirectory() as scratch:
         table = Path(scratch, WRITTEN_PAIRS)
-        write_table([*pair_columns(column), "drafter"], 0, rows, table, safe=True)
+        write_table([*pair_columns(column), "drafter"], 0, rows, table, TO_EDIT)
         files[WRITTEN_PAIRS] = table.read_bytes()
     written = [pair._replace(row=examples.rows[pair.row]) for pair in pairs.usable]
     own = inputs.pairs or Pairs(pairs.name)

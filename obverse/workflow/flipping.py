@@ -17,7 +17,7 @@ from obverse.io.messages import counted
 from obverse.io.pairs import pair_cells, pair_columns
 from obverse.io.table import Table
 from obverse.io.text_columns import read_text, text_columns
-from obverse.io.writing import Cell, write_table
+from obverse.io.writing import Cell, CsvStyle, write_table
 from obverse.language.segments import count_words
 from obverse.model.encoder_problems import unreadable_advice
 from obverse.model.trained import Model
@@ -127,7 +127,7 @@ def _faults(model: Model, texts: Sequence[Record]) -> Iterator[str | None]:
 
 
 def write_flips(
-    rows: RowsToEdit, editor: Drafter, target: int | None, out: Path | None, safe: bool
+    rows: RowsToEdit, editor: Drafter, target: int | None, out: Path | None, style: CsvStyle
 ) -> list[str]:
     """Write every row as a pair, with an empty revision where it was not flipped.
 
@@ -136,7 +136,7 @@ def write_flips(
         editor: What drafts the revisions.
         target: The class to flip to. With None, each row's likeliest other class.
         out: The file to write. With None, CSV goes to standard output.
-        safe: Whether to keep a spreadsheet from running cells as formulas.
+        style: How CSV and TSV are written.
 
     Returns:
         Warnings for the user.
@@ -174,16 +174,16 @@ def write_flips(
                         yield [*pair_cells([*given, "", ""], column), *rest, "", None]
                 counter.update(len(chunk))
 
-    write_table([*pair_columns(column), *kept, "drafter", "confidence"], 1, flipped(), out, safe)
+    write_table([*pair_columns(column), *kept, "drafter", "confidence"], 1, flipped(), out, style)
     counts[_NO_DRAFT] -= editor.faults.total()
     counts = +counts + editor.faults
     return [f"{counted(count, 'row')} not flipped: {cause}" for cause, count in counts.items()]
 
 
 def write_suggestions(
-    rows: RowsToEdit, editor: Drafter, k: int, seed: int, out: Path | None
+    rows: RowsToEdit, editor: Drafter, k: int, seed: int, out: Path | None, style: CsvStyle
 ) -> list[str]:
-    """Write k rows to revise, with their drafts, safe for a spreadsheet.
+    """Write k rows to revise, with their drafts.
 
     Args:
         rows: The rows to choose from.
@@ -191,6 +191,7 @@ def write_suggestions(
         k: How many rows to choose.
         seed: Seeds the choice.
         out: The file to write. With None, CSV goes to standard output.
+        style: How CSV and TSV are written.
 
     Returns:
         Warnings for the user.
@@ -220,7 +221,7 @@ def write_suggestions(
         ]
         for i, flip in chosen
     ]
-    write_table([*pair_columns(column), "drafter"], 0, drafts, out, safe=True)
+    write_table([*pair_columns(column), "drafter"], 0, drafts, out, style)
     notes += [f"{counted(count, 'draft')} failed: {why}" for why, count in editor.faults.items()]
     notes += [f"{table.name} has only {counted(len(chosen), 'distinct text')}"][: k - len(chosen)]
     empty = sum(not flip.revised for _, flip in chosen)

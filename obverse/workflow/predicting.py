@@ -8,7 +8,7 @@ from obverse.io.columns import Places
 from obverse.io.examples import clean
 from obverse.io.messages import counted
 from obverse.io.text_columns import read_text
-from obverse.io.writing import Cell, input_columns, write_table
+from obverse.io.writing import Cell, CsvStyle, input_columns, write_table
 from obverse.model.encoder_problems import unreadable_advice
 from obverse.model.trained import Model
 from obverse.progress import progress
@@ -37,7 +37,7 @@ def write_predictions(
     text_at: Places,
     size: int,
     out: Path | None,
-    safe: bool,
+    style: CsvStyle,
 ) -> list[str]:
     """Write every row with the model's columns after its own.
 
@@ -48,7 +48,7 @@ def write_predictions(
         text_at: The place of the text among the columns.
         size: How many rows there are, for the progress bar.
         out: The file to write. With None, CSV goes to standard output.
-        safe: Whether to keep a spreadsheet from running cells as formulas.
+        style: How CSV and TSV are written.
 
     Returns:
         Warnings for the user.
@@ -79,5 +79,5 @@ def write_predictions(
                     yield [*row, None if label is None else str(label), *probabilities]
                 counter.update(len(chunk))
 
-    write_table([*names, *model.output_columns], len(model.labels), predicted(), out, safe)
+    write_table([*names, *model.output_columns], len(model.labels), predicted(), out, style)
     return notes + [f"{counted(count, 'row')} {fault}" for fault, count in counts.items() if count]

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from obverse.io.writing import SAFE
 from obverse.model.folder import load_model
 from obverse.workflow import predicting
 from tests.samples import PAIRS, REVIEWS, TEST, parse_csv, read_csv, write_csv
@@ -148,9 +149,7 @@ def test_predict_reads_standard_input_or_a_flag(cli, model_folder):
     direct = cli("predict", model_folder, "--input", "=dreadful, truly").out
     for dash in ([], ["-"]):
         assert cli("predict", model_folder, *dash, stdin=b"text\n=dreadful, truly\n").out == direct
-    [safe] = parse_csv(
-        cli("predict", model_folder, "--input", "=dreadful", "--spreadsheet-safe").out
-    )
+    [safe] = parse_csv(cli("predict", model_folder, "--input", "=dreadful").out)
     assert (safe["text"], safe["prediction"]) == ("'=dreadful", "negative")
 
 
@@ -165,12 +164,12 @@ def test_predict_holds_one_chunk_at_a_time(model_folder, monkeypatch):
     monkeypatch.setattr(predicting, "_CHUNK_ROWS", 10)
     read, ahead = [], []
 
-    def write(columns, numeric, rows, out, safe):
+    def write(columns, numeric, rows, out, style):
         ahead.extend(len(read) - written for written, _ in enumerate(rows))
 
     monkeypatch.setattr(predicting, "write_table", write)
     rows = (read.append(i) or ["fine"] for i in range(95))
-    predicting.write_predictions(load_model(model_folder), ["text"], rows, 0, 95, None, False)
+    predicting.write_predictions(load_model(model_folder), ["text"], rows, 0, 95, None, SAFE)
     assert (len(ahead), max(ahead)) == (95, 10)
 
 

@@ -1,9 +1,15 @@
+import csv
+import random
+
 import openpyxl
+import polars
 import pytest
 
 from obverse.errors import ObverseError
+from obverse.io.pairs import read_pairs
 from obverse.io.table import open_table
-from obverse.io.writing import spreadsheet_safe, write_table
+from obverse.io.writing import CsvStyle, write_table
+from obverse.pipeline.results import merge_results
 
 ROWS = [["=1+1", 0.25], ['a "quote", a\nbreak 🙂', None], ["007", 0.5]]
 
@@ -28,10 +34,48 @@ def test_a_cell_too_long_for_a_workbook_is_not_cut_in_silence(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_only_formulas_are_made_safe():
-    cells = ["=a", " +a", "-a", "@a", "\ta", "-1", "a=b", 0.5]
-    expected = ["'=a", "' +a", "'-a", "'@a", "'\ta", "-1", "a=b", 0.5]
-    assert list(map(spreadsheet_safe, cells)) == expected
+def cells_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file, delimiter="," if path.suffix == ".csv" else "\t"))
+
+
+def test_formulas_are_escaped_and_numbers_are_not(tmp_path):
+    run = ["=a", " +a", "-a", "@a", "\ta", "=1", "@1", "-1+1", "＝a", "'=a"]
+    kept = ["-1", "+1.5", "-1e-05", "-2,5", "-5%", "a=b", "'tis", "'-1"]
+    write_table(["=h"], 0, [[cell] for cell in [*run, *kept, -0.5]], out := tmp_path / "out.csv")
+    assert cells_of(out) == [[c] for c in ["'=h", *(f"'{c}" for c in run), *kept, "-0.5"]]
+
+
+def test_raw_cells_stay_as_they_are_and_read_back(tmp_path):
+    rows = [["=a", "x"], ["'=a", "y"]]
+    write_table(["text", "label"], 0, rows, out := tmp_path / "out.csv", CsvStyle(raw=True))
+    with open_table(out) as table:
+        assert table.sample == cells_of(out)[1:] == rows
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_cell_is_safe_and_reads_back_unchanged(tmp_path, seed):
+    rng, out = random.Random(seed), tmp_path / f"out.{('csv', 'tsv')[seed % 2]}"
+    pieces = [*"'''==+-@ \t\r\n,.1ea\\\"", "1e5"]
+    rows = [["".join(rng.choices(pieces, k=rng.randrange(6))), "a", "b"] for _ in range(30)]
+    write_table(["text", "label", "@note"], 0, rows, out)
+    for cell in (cell for row in cells_of(out) for cell in row):
+        if cell.lstrip().startswith(tuple("=+-@")):
+            float(cell.replace(",", "."))
+    with open_table(out) as table:
+        assert (table.columns, table.sample) == (["text", "label", "@note"], rows)
+
+
+def test_a_pairs_file_is_unescaped_even_after_a_row_was_typed_into_it(tmp_path):
+    (tmp_path / "f").write_text("text,label,revised\n'@a good,x,'@a bad\n@b good,x,@b bad\n")
+    assert [pair.text for pair in read_pairs(tmp_path / "f", "xy").usable] == ["@a good", "@b good"]
+
+
+def test_a_table_of_results_is_safe_and_merges_with_itself(tmp_path):
+    table = polars.DataFrame({"metric": ["=a", "b"], "mean": [-1.5, 2.0]})
+    for _ in range(2):
+        merge_results(table, "quick", out := tmp_path / "study.csv")
+    assert cells_of(out)[1:] == [["quick", "'=a", "-1.5"], ["quick", "b", "2.0"]]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl", "parquet"])

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from obverse.atomic import atomic, atomic_folder
+from obverse.pipeline.results import safe_csv
 from obverse.pipeline.runs import ARM
 from obverse.research.studies.contrasts import contrasts
 from obverse.research.studies.gains import dual_gains, gains
@@ -90,4 +91,4 @@ def evaluate(
     with atomic(metrics_file) as draft:
         draft.write_text(json.dumps(metrics, indent=1))
     with atomic(plot_file) as draft:
-        plot.write_csv(draft)
+        draft.write_text(safe_csv(plot), encoding="utf-8", newline="")
