@@ -58,7 +58,7 @@ test-services: install
 		$(BIN)/pytest -m services -n 2 --dist loadfile --no-loadscope-reorder --junitxml build/services.xml
 
 test-wheel: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m wheel tests/wheel/test_installed.py
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m wheel tests/wheel/test_installed.py tests/wheel/test_exported.py
 
 # obverse-core alone, with its own dependencies, in a new environment.
 test-core: install

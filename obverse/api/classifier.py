@@ -97,7 +97,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return model.probabilities(rows)
 
     def predict(self, texts: Any) -> NDArray[Any]:
-        """The likeliest label of each of `texts`. None if it is empty or below `abstain_below`."""
+        """The label of each of `texts`, or None if it is empty or below `abstain_below`.
+
+        The classes weigh alike, so a rare label need not be the likeliest to be given.
+        """
         labels = self.as_model().decide(self.predict_proba(texts))
         return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
 
@@ -117,7 +120,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             )
         weights = np.ones(len(wanted)) if sample_weight is None else np.asarray(sample_weight)
         usable = ~np.isnan(probabilities[:, 0]) & [label != "" for label in wanted]
-        best = probabilities.argmax(axis=1)
+        best = self.model_.choose(probabilities)
         right = [self.model_.labels[i] == label for i, label in zip(best, wanted, strict=True)]
         return float(np.average(right, weights=weights * usable))
 

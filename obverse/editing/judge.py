@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from obverse.model.calibration import calibrate
 from obverse.model.trained import Head, Model
-from obverse.model.validation import calibrate
 from obverse.offsets.shift import Vectors
 
 FEWEST_ROWS = 5
@@ -54,6 +54,5 @@ def judge_of(
     head, temperature = Head(weights, -weights @ centre), _TEMPERATURE_WITHOUT_ROWS
     if by_rows:
         temperature, _ = calibrate(head.logits(rows), labels)
-    return replace(
-        model, head=head, temperature=temperature, abstain_below=0, text_column="text", reader=None
-    )
+    plain = replace(model, abstain_below=0, text_column="text", reader=None, priors=None)
+    return replace(plain, head=head, temperature=temperature)

@@ -106,7 +106,7 @@ class LlmDrafter:
         return likeliest_others(self._judged([one.text for one in examples]), examples)
 
     def _judged(self, texts: Sequence[Record]) -> NDArray[np.float64]:
-        return self._judge.predict_proba(list(map(self._suspects.remove_from, texts)))
+        return self._judge.scores(list(map(self._suspects.remove_from, texts)))
 
     def _attempt(self, example: Example, target: int) -> tuple[Record, str]:
         """A draft and "", or "" and why there is none."""

@@ -25,7 +25,7 @@ class _Pool:
         self._uses, self.agreed = np.zeros(len(texts), np.int64), np.zeros(len(texts), bool)
         if texts:
             self._vectors = judge.load_features().encode(texts, quiet=True)
-            self._probabilities = judge.predict_proba(texts)
+            self._probabilities = judge.scores(texts)
             self.agreed = self._probabilities.argmax(axis=1) == label
 
     def take(self, text: Record, vector: Vectors) -> Flip:
@@ -74,7 +74,7 @@ class NearestDrafter:
         """For each of the `examples`, the likeliest other class among those with rows to offer."""
         if not examples:
             return []
-        scores, empty = self._judge.predict_proba(list(map(self._bare, examples))), set[int]()
+        scores, empty = self._judge.scores(list(map(self._bare, examples))), set[int]()
         while True:
             targets = likeliest_others(scores, examples)
             if not (found := {y for y in set(targets) - empty if not self._pool(y).agreed.any()}):

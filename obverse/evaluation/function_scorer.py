@@ -8,7 +8,6 @@ from concurrent.futures import Future, wait
 from contextlib import redirect_stdout
 from functools import cached_property
 from importlib import import_module, invalidate_caches
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +29,16 @@ _SUM_TOLERANCE = 0.02
 _EXPECTED = "It must return one dict for each text, such as {'spam': 0.9, 'ham': 0.1}."
 
 
-class Abstention(dict[Any, float]):
-    """The probabilities of a text to which a model gives no label."""
+class Decided(dict[Any, float]):
+    """The probabilities of a text, from a model that also says what it decides.
+
+    Attributes:
+        label: The decision, which need not be the likeliest label. None for an abstention.
+    """
+
+    def __init__(self, probabilities: Any, label: Any) -> None:
+        super().__init__(probabilities)
+        self.label = label
 
 
 class FunctionScorer:
@@ -48,7 +55,7 @@ class FunctionScorer:
         tokenise: Gives the tokens that the model reads of a text, and whether it was truncated.
 
     Attributes:
-        abstained: The texts so far to which it gave an `Abstention`.
+        decisions: The label of each text so far whose answer was `Decided`.
     """
 
     def __init__(
@@ -61,7 +68,7 @@ class FunctionScorer:
     ) -> None:
         self._function, self.name, self.numbered = function, name, numbered
         self.calls, self.tokenise = calls or Calls(), tokenise
-        self.abstained: set[Record] = set()
+        self.decisions: dict[Record, Any] = {}
 
     @cached_property
     def labels(self) -> list[Any]:
@@ -80,9 +87,18 @@ class FunctionScorer:
         probabilities, size = np.zeros((len(texts), len(self.labels))), self.calls.batch_size
         for start in range(0, len(texts), size):
             answers = self._answers(batch := list(texts[start : start + size]))
-            self.abstained.update(compress(batch, (isinstance(a, Abstention) for a in answers)))
+            both = zip(batch, answers, strict=True)
+            self.decisions |= {text: one.label for text, one in both if isinstance(one, Decided)}
             probabilities[start : start + size] = list(map(self._row, answers))
         return probabilities
+
+    def scores(self, texts: Sequence[Record]) -> NDArray[np.float64]:
+        """The probabilities of the `texts`, with any stated decision put just ahead."""
+        scores, keys = self.predict_proba(texts), list(map(label_key, self.labels))
+        for row, label in zip(scores, map(self.decisions.get, texts), strict=True):
+            if label is not None and (key := label_key(label)) in keys:
+                row[keys.index(key)] = row.max() * (1 + 1e-9)
+        return scores / scores.sum(axis=1, keepdims=True)
 
     def _answers(self, texts: list[Record]) -> list[Mapping[Any, Any]]:
         rows = texts if self.calls.fields == 1 else [fields_of(text, 2) for text in texts]

@@ -17,18 +17,18 @@ _TEXTS_AT_ONCE = 512
 
 
 def predict_all(scorer: Scorer, texts: Sequence[Record]) -> NDArray[np.float64]:
-    """The `scorer`'s probabilities of many `texts`, with a progress bar. Each is scored once."""
+    """The `scorer`'s `scores` of many `texts`, with a progress bar. Each is scored once."""
     # Texts of one length need little padding.
     distinct = sorted(dict.fromkeys(texts), key=lambda text: len(joined(text)))
     size = scorer.calls.batch_size if isinstance(scorer, FunctionScorer) else _TEXTS_AT_ONCE
-    probabilities = np.empty((len(distinct), len(scorer.labels)))
+    scores = np.empty((len(distinct), len(scorer.labels)))
     with progress("Scoring", len(distinct), "texts") as counter:
         for start in range(0, len(distinct), size):
             batch = distinct[start : start + size]
-            probabilities[start : start + size] = scorer.predict_proba(batch)
+            scores[start : start + size] = scorer.scores(batch)
             counter.update(len(batch))
     place = {text: index for index, text in enumerate(distinct)}
-    return probabilities[[place[text] for text in texts]]
+    return scores[[place[text] for text in texts]]
 
 
 def classes_in_file(scorer: Scorer, labels: Iterable[Any], origin: str) -> list[Any]:

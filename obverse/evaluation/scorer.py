@@ -21,6 +21,13 @@ class Scorer(Protocol):
     def predict_proba(self, texts: Sequence[Record]) -> NDArray[np.float64]:
         """One row for each text, an empty one included. Each row sums to 1."""
 
+    def scores(self, texts: Sequence[Record]) -> NDArray[np.float64]:
+        """The same, weighed so that the largest in each row is the classifier's decision.
+
+        A classifier that weighs its classes alike often gives a rare label that is not the
+        likeliest. So whatever judges a classifier asks for these.
+        """
+
 
 def log_odds(scorer: Scorer, texts: Sequence[Record], label: int) -> NDArray[np.float64]:
     """Each text's log-odds of one class against all the others.
@@ -32,7 +39,7 @@ def log_odds(scorer: Scorer, texts: Sequence[Record], label: int) -> NDArray[np.
     """
     if not texts:
         return np.empty(0)
-    return log_odds_of(scorer.predict_proba(texts), label)
+    return log_odds_of(scorer.scores(texts), label)
 
 
 def log_odds_of(probabilities: NDArray[np.float64], label: int) -> NDArray[np.float64]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from obverse.errors import ObverseError
-from obverse.evaluation.function_scorer import Abstention, Classify
+from obverse.evaluation.function_scorer import Classify, Decided
 from obverse.io.labels import label_key
 
 _PREFIX = "p_"
@@ -80,7 +80,7 @@ def _read_answer(answer: Any, labels: Sequence[Any]) -> Any:
         found = {k.removeprefix(_PREFIX): p for k, p in answer.items() if k.startswith(_PREFIX)}
         # Obverse gives an empty text no probabilities.
         found = {label: 1 / len(found) if p is None else p for label, p in found.items()}
-        return Abstention(found) if answer["prediction"] is None else found
+        return Decided(found, answer["prediction"])
     if isinstance(answer, str | int):
         return _one_label(answer, 1.0, 0.0, labels)
     return answer

@@ -98,7 +98,7 @@ def class_problems(examples: Examples) -> Iterator[Problem]:
         scarce = count < _RARE_ROWS and count < largest / 2
         if count >= FEWEST_ROWS and (scarce or count < _RARE_SHARE_OF_LARGEST * largest):
             message = f"the class {label!r} is rare: {count} of {len(examples.labels):,} rows. "
-            message += "Balanced class weights get it predicted, but overstate its probability"
+            message += "More of them would help the most"
             yield Problem("rare_class", name, message)
     for short, long in pairwise(sorted(counts, key=label_key)):
         both = label_key(short) + label_key(long)

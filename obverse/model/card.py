@@ -56,6 +56,5 @@ The training texts were encoded in {precision}. `predict` says which precision i
 
 - Held-out accuracy is measured on rows like the training rows, which share any shortcut in them.
 - Probabilities are calibrated on those rows too, and may be too sure on other data.
-- With balanced class weights, a rare class's probability is overstated, so that it gets predicted.
 - Text past the encoder's token limit is truncated.
 """

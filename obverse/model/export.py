@@ -1,9 +1,12 @@
-"""A model as one ONNX file and its tokenizer, which run with neither torch nor Obverse."""
+"""A model as an ONNX file, its tokenizer and a script, which need neither torch nor Obverse."""
 
 import json
 import logging
+import runpy
 import warnings
 from dataclasses import replace
+from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +21,11 @@ from obverse.encoding.general import GeneralBackend
 from obverse.errors import ObverseError
 from obverse.model.trained import Model
 
-NETWORK, TOKENIZER, README = FILES = "model.onnx", "tokenizer.json", "README.md"
+NETWORK, TOKENIZER, SETTINGS = "model.onnx", "tokenizer.json", "settings.json"
+SCRIPT, REQUIREMENTS, README = "predict.py", "requirements.txt", "README.md"
+FILES = NETWORK, TOKENIZER, SETTINGS, SCRIPT, REQUIREMENTS, README
 
+_PACKAGES = "numpy", "onnxruntime", "tokenizers"
 _INPUTS, _OUTPUT = ["input_ids", "attention_mask"], "probabilities"
 _TOLERANCE = 1e-3
 _MOST_BYTES = 2**31 - 2**24  # of one protobuf file
@@ -28,41 +34,34 @@ _PROBES = ["No.", " A Café,\r\nand\xa0more 🙂 ", "A long text that goes on an
 _README = """\
 # A text classifier, exported by Obverse
 
-It needs only `pip install onnxruntime tokenizers`. In this folder:
+It needs neither torch nor Obverse. In this folder:
 
-```python
-import onnxruntime
-from tokenizers import Tokenizer
-
-LABELS = {labels}
-tokenizer = Tokenizer.from_file("tokenizer.json")
-session = onnxruntime.InferenceSession("model.onnx")
-
-
-def predict_proba(texts):
-    batch = tokenizer.encode_batch(texts)
-    inputs = {{
-        "input_ids": [text.ids for text in batch],
-        "attention_mask": [text.attention_mask for text in batch],
-    }}
-    return session.run(["probabilities"], inputs)[0]
-
-
-print(LABELS[predict_proba(["Any text."])[0].argmax()])
+```sh
+pip install -r requirements.txt
+python predict.py "Any text."
 ```
 
-The probabilities are calibrated, and in the order of `LABELS`. The tokenizer adds the encoder's
-prompt, pads a batch, and truncates a text at {limit} tokens.{abstaining}
+```python
+from predict import LABELS, predict, predict_proba
+
+print(predict(["Any text."]), LABELS, predict_proba(["Any text."]))
+```
+
+`model.onnx` gives calibrated probabilities, in the order of `labels` in `settings.json`. To decide
+as Obverse does, divide them by `priors` and take the largest. Give no label if its own probability
+is below `abstain_below`. The tokenizer adds the encoder's prompt, pads a batch, and truncates a
+text at {limit} tokens.
 """
 
 
 class _Whole(nn.Module):
-    """The encoder, the head and the temperature."""
+    """The encoder, the head and the calibration."""
 
     def __init__(self, encoder: nn.Module, model: Model) -> None:
         super().__init__()
         self.encoder, self.head = encoder, nn.Linear(*model.head.weights.shape[::-1])
         weight, bias = (torch.tensor(part / model.temperature) for part in model.head)
+        bias += torch.tensor(model.priors or [1.0]).log()
         self.head.load_state_dict({"weight": weight, "bias": bias})
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
@@ -80,14 +79,9 @@ def export_model(model: Model, out: Path) -> None:
     if not model.is_plain:
         reason = "uses the reader" if model.reader else "reads two text fields"
         raise _refusal(f"it {reason}, and an export is one pass of the encoder over one text")
-    held = (
-        {path.name for path in out.iterdir()}
-        if out.is_dir()
-        else {out.name}
-        if out.exists()
-        else set()
-    )
-    if held and held != set(FILES):
+    held = {path.name for path in out.iterdir()} if out.is_dir() else set()
+    is_export = {NETWORK, TOKENIZER, README} <= held <= {*FILES, "__pycache__"}
+    if out.is_file() or (held and not is_export):
         raise ObverseError(f"{out} exists, and holds more than an export. Choose a new folder.")
     if Path.cwd().is_relative_to(out.resolve()):
         raise ObverseError(f"{out} is replaced as a whole, so it cannot be the current folder.")
@@ -100,12 +94,17 @@ def export_model(model: Model, out: Path) -> None:
     with atomic_folder(out) as folder:
         tokenizer.save(str(folder / TOKENIZER))
         _save_network(whole, _batch(tokenizer, _PROBES[:2]), folder / NETWORK)
+        settings = {
+            "labels": model.labels,
+            "priors": model.priors or [1 / len(model.labels)] * len(model.labels),
+            "abstain_below": model.abstain_below,
+        }
+        (folder / SETTINGS).write_text(f"{json.dumps(settings, indent=2)}\n")
+        (folder / SCRIPT).write_bytes((files("obverse.model.exported") / SCRIPT).read_bytes())
+        pins = (f"{name}=={version(name)}\n" for name in _PACKAGES)
+        (folder / REQUIREMENTS).write_text("".join(pins))
+        (folder / README).write_text(_README.format(limit=backend.max_tokens))
         _check(replace(model, device="cpu", precision="float32"), folder)
-        below = model.abstain_below
-        abstaining = f" Obverse gave no label below a probability of {below:g}." if below else ""
-        labels = json.dumps(list(map(str, model.labels))).replace("`", "\\u0060")
-        text = _README.format(labels=labels, limit=backend.max_tokens, abstaining=abstaining)
-        (folder / README).write_text(text, encoding="utf-8")
 
 
 def _refusal(reason: str) -> ObverseError:
@@ -170,11 +169,8 @@ def _save_network(whole: _Whole, example: dict[str, Any], file: Path) -> None:
 
 
 def _check(model: Model, folder: Path) -> None:
-    import onnxruntime
-
-    session = onnxruntime.InferenceSession(folder / NETWORK)
-    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+    predict_proba = runpy.run_path(str(folder / SCRIPT))["predict_proba"]
     for texts in (_PROBES, _PROBES[:1]):
-        [found] = session.run([_OUTPUT], _batch(tokenizer, texts))
+        found = predict_proba(texts)
         if not (error := np.abs(found - model.predict_proba(texts)).max()) <= _TOLERANCE:
             raise _refusal(f"in ONNX, its encoder's settings change a probability by {error:.3f}")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, PositiveFloat, ValidationError
 from safetensors import numpy as tensors
 
 from obverse.atomic import atomic_folder
@@ -23,8 +23,8 @@ from obverse.model.trained import Head, Model, Reader
 from obverse.records import FIELD_MARK, fields_of, record_of
 from obverse.spec import TrainSpec, names_of
 
-FORMAT = 2
-"""The latest format. A model that needs nothing of it is saved as format 1."""
+FORMAT = 3
+"""The latest format. A model is saved in the earliest one that holds all of it."""
 
 DESCRIPTION, WEIGHTS, CARD, REPORT = "model.json", "head.safetensors", "README.md", "report.html"
 ADAPTER, WRITTEN_PAIRS = "editor.safetensors", "editor-pairs.csv"
@@ -36,7 +36,7 @@ _BETWEEN_COLUMNS = f" {FIELD_MARK} "
 
 
 class _Description(BaseModel):
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     labels: list[str | bool | int | float] = Field(min_length=2)
     encoder: EncoderSpec
     temperature: float = Field(gt=0)
@@ -50,6 +50,7 @@ class _Description(BaseModel):
     swap: tuple[str, ...] = ()
     descriptions: dict[str, str] | None = None
     reader: Reader | None = None
+    priors: list[PositiveFloat] | None = None
     spec: dict[str, Any] | None = None
 
     def train_spec(self) -> TrainSpec:
@@ -170,15 +171,18 @@ def save_model(
         "descriptions": spec.describe,
         "reader": model.reader,
     }
-    unused = {name for name, value in since_format_2.items() if not value}
+    since_format_3: dict[str, Any] = {"priors": model.priors}
+    unused = {name for name, value in (since_format_2 | since_format_3).items() if not value}
+    is_format_1 = model.is_plain and not any(since_format_2.values())
     description = _Description(
-        format=1 if len(unused) == len(since_format_2) and model.is_plain else 2,
+        format=3 if any(since_format_3.values()) else 1 if is_format_1 else 2,
         text_column=_BETWEEN_COLUMNS.join(fields_of(model.text_column)),
         weights_sha256=hashlib.sha256(files[WEIGHTS]).hexdigest(),
         editor_pairs_sha256=checksums,
         spec=spec.but(abstain_below=model.abstain_below).model_dump(),
         **{name: getattr(model, name) for name in _AS_IN_THE_MODEL},
         **since_format_2,
+        **since_format_3,
     )
     files[DESCRIPTION] = f"{description.model_dump_json(indent=2, exclude=unused)}\n".encode()
     with atomic_folder(folder) as draft:
@@ -233,7 +237,9 @@ def load_model(folder: Path, device: Device = "auto", precision: Precision = "au
     head = Head(**tensors.load(weights))
     if len(head.weights) != len(description.labels):
         raise damaged(DESCRIPTION, f"it needs {len(head.weights)} labels")
-    facts = {name: getattr(description, name) for name in (*_AS_IN_THE_MODEL, "reader")}
+    if description.priors and len(description.priors) != len(description.labels):
+        raise damaged(DESCRIPTION, "it needs one of priors for each label")
+    facts = {name: getattr(description, name) for name in (*_AS_IN_THE_MODEL, "reader", "priors")}
     columns = record_of(description.text_column.split(_BETWEEN_COLUMNS, 1))
     return Model(
         head=head, text_column=columns, spec=spec, device=device, precision=precision, **facts

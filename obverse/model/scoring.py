@@ -6,7 +6,7 @@ from obverse.evaluation.predictions import class_indices, predict_all
 from obverse.evaluation.scorer import Scorer
 from obverse.evaluation.scores import class_scores, group_scores
 from obverse.io.examples import Examples
-from obverse.model.trained import Model, is_answered
+from obverse.model.trained import Model
 
 
 def score(model: Scorer, examples: Examples) -> dict[str, Any]:
@@ -17,16 +17,14 @@ def score(model: Scorer, examples: Examples) -> dict[str, Any]:
         examples: The labelled rows. If they have groups, each group is scored too.
     """
     labels = class_indices(model, examples.labels, examples.name)
-    if isinstance(model, Model):
-        probabilities = model.probabilities(examples.texts)
-    else:
-        probabilities = predict_all(model, examples.texts)
-    predicted = probabilities.argmax(axis=1)
+    texts = examples.texts
+    found = model.scores(texts, False) if isinstance(model, Model) else predict_all(model, texts)
+    predicted = found.argmax(axis=1)
     scores = class_scores(labels, predicted, model.labels)
     if examples.groups:
         scores |= group_scores(labels, predicted, model.labels, examples.groups)
     if isinstance(model, Model) and model.abstain_below:
-        right = (predicted == labels)[is_answered(probabilities, model.abstain_below)]
+        right = (predicted == labels)[model.is_answered(model.with_priors(found))]
         scores["answered"] = len(right) / len(labels)
         scores["accuracy_when_answered"] = float(right.mean()) if len(right) else None
     return scores

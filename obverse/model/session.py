@@ -15,13 +15,14 @@ from obverse.io.labels import label_indices
 from obverse.io.messages import Problem
 from obverse.io.phrases import with_listed_phrases
 from obverse.io.problems import text_key
+from obverse.model.calibration import calibrate, calibrate_to_shares
 from obverse.model.encoder_problems import encoder_problems
 from obverse.model.fits import Fits
 from obverse.model.heads import Encoded
 from obverse.model.hypotheses import reader_for
 from obverse.model.language_problems import language_problems
-from obverse.model.trained import Head, Model, is_answered, load_features, shared_encoder, softmax
-from obverse.model.validation import Folds, HeldOut, assign_folds, calibrate
+from obverse.model.trained import Head, Model, load_features, shared_encoder, softmax
+from obverse.model.validation import Folds, HeldOut, assign_folds
 from obverse.offsets.dial import Setting
 from obverse.offsets.prior import encode_prior
 from obverse.offsets.shift import VectorPairs, Vectors
@@ -129,7 +130,11 @@ class Session:
         head, held_out = self.fit(method, strength)
         data, training, spec = self.data, self.inputs.training, self.spec
         logits = np.concatenate([held_out.rows, held_out.revisions])
-        temperature, _ = calibrate(logits, np.append(data.labels, data.pairs.revised_label))
+        labels = np.append(data.labels, data.pairs.revised_label)
+        if spec.class_weight == "balanced":
+            temperature, priors = calibrate_to_shares(logits, labels, len(data.labels))
+        else:
+            temperature, priors = calibrate(logits, labels)[0], None
         facts = {
             "obverse": __version__,
             "precision": self.encoder.precision,
@@ -149,16 +154,11 @@ class Session:
         if method != "original":
             plain = self.fit("original")[1].rows.argmax(axis=1) == data.labels
             facts["held_out_accuracy_without_cures"] = round(float(plain.mean()), 4)
-        if spec.abstain_below:
-            chances = softmax(held_out.rows / temperature)
-            answered = is_answered(chances, spec.abstain_below)
-            right = answered & (chances.argmax(axis=1) == data.labels)
-            facts["held_out_answered_rightly"] = round(float(right.mean()), 4)
         if method == "recommended" and self.pairs:
             asked = spec.strength if strength is None else strength
             facts["strength"] = asked if isinstance(asked, str) else float(asked)
             facts["strength_used"], facts["strength_reason"] = self.setting(strength)
-        return Model(
+        model = Model(
             self.labels,
             self.encoder.spec,
             head,
@@ -170,7 +170,13 @@ class Session:
             spec.precision,
             spec,
             self.reader,
+            priors,
         )
+        if spec.abstain_below:
+            chances = model.with_priors(softmax(held_out.rows / temperature))
+            right = model.is_answered(chances) & (model.choose(chances) == data.labels)
+            facts["held_out_answered_rightly"] = round(float(right.mean()), 4)
+        return model
 
     def _draw_edits(self) -> list[tuple[Cure, Edits]]:
         rng = np.random.default_rng(self.spec.seed)

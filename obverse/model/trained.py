@@ -38,11 +38,6 @@ class Head(NamedTuple):
         return (vectors @ self.weights.T).astype(np.float64) + self.intercepts
 
 
-def is_answered(probabilities: NDArray[Any], abstain_below: float) -> NDArray[np.bool_]:
-    """Whether each row of `probabilities` gets a label from a model with this `abstain_below`."""
-    return probabilities.max(axis=-1) >= abstain_below
-
-
 def softmax(logits: NDArray[np.float64]) -> NDArray[np.float64]:
     """The probabilities of `logits`, along the last axis."""
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
@@ -117,6 +112,8 @@ class Model:
         precision: The encoder's number format.
         spec: The choices that it was trained with.
         reader: How it uses the reader, if at all.
+        priors: How common each class is. They count in its probabilities, and not in its
+            decisions, which weigh the classes alike. With None, the head has them already.
     """
 
     labels: list[Any]
@@ -131,6 +128,7 @@ class Model:
     precision: Precision = "auto"
     spec: TrainSpec = field(default_factory=TrainSpec)
     reader: Reader | None = None
+    priors: list[float] | None = None
 
     @property
     def fields(self) -> int:
@@ -171,10 +169,14 @@ class Model:
         """What turns texts into the vectors that the head was trained on."""
         return load_features(self.load_encoder(), self.reader, self.text_column, self.precision)
 
-    def predict_proba(self, texts: Sequence[Record], quiet: bool = True) -> NDArray[np.float64]:
-        """Calibrated probabilities of `texts`, empty ones too, with a bar unless `quiet`."""
+    def scores(self, texts: Sequence[Record], quiet: bool = True) -> NDArray[np.float64]:
+        """The probabilities of `texts` without the `priors`, with a bar unless `quiet`."""
         vectors = self.load_features().encode(list(map(clean, texts)), quiet)
         return softmax(self.head.logits(vectors) / self.temperature)
+
+    def predict_proba(self, texts: Sequence[Record], quiet: bool = True) -> NDArray[np.float64]:
+        """Calibrated probabilities of `texts`, empty ones too, with a bar unless `quiet`."""
+        return self.with_priors(self.scores(texts, quiet))
 
     def probabilities(self, texts: Sequence[Record], quiet: bool = False) -> NDArray[np.float64]:
         """As `predict_proba`, but an empty text has a row of NaN."""
@@ -184,11 +186,24 @@ class Model:
             probabilities[filled] = self.predict_proba([texts[index] for index in filled], quiet)
         return probabilities
 
+    def with_priors(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The probabilities for rows of `scores`, by Bayes' rule."""
+        odds = scores * (self.priors or 1)
+        return odds / odds.sum(axis=-1, keepdims=True)
+
+    def choose(self, probabilities: NDArray[np.float64]) -> NDArray[np.int64]:
+        """The class for each row of `probabilities`: the one that is furthest above its prior."""
+        return (probabilities / (self.priors or 1)).argmax(axis=1)
+
+    def is_answered(self, probabilities: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Whether the chosen class of each row of `probabilities` reaches `abstain_below`."""
+        chosen = probabilities[range(len(probabilities)), self.choose(probabilities)]
+        return chosen >= self.abstain_below
+
     def decide(self, probabilities: NDArray[np.float64]) -> list[Any]:
-        """The likeliest label of each row of `probabilities`, or None if it is NaN or unsure."""
-        sure = is_answered(probabilities, self.abstain_below)
-        best = probabilities.argmax(axis=1)
-        return [self.labels[i] if answers else None for i, answers in zip(best, sure, strict=True)]
+        """The chosen label of each row of `probabilities`, or None if it is NaN or unsure."""
+        rows = zip(self.choose(probabilities), self.is_answered(probabilities), strict=True)
+        return [self.labels[chosen] if answers else None for chosen, answers in rows]
 
     def predict_rows(self, texts: Sequence[Record]) -> list[list[Any]]:
         """The prediction and the probabilities of each of `texts`, with None for what it lacks."""

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from threadpoolctl import ThreadpoolController
@@ -15,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 from obverse.encoding.cores import core_count, on_each_core
 from obverse.io.problems import text_key
 from obverse.language.near_duplicates import near_duplicates
+from obverse.model.calibration import calibrate
 from obverse.model.heads import Encoded, Fit, candidate_cs, fit_heads
 from obverse.model.logistic import ROUGH_TOLERANCE
 from obverse.offsets.shift import Labels
@@ -161,28 +161,3 @@ def hold_out(
     losses = [calibrate(scores, data.labels)[1] for scores in logits[0]] if len(cs) > 1 else [0]
     best = int(np.argmin(losses))
     return HeldOut(cs[best], *(scores[best].copy() for scores in logits))
-
-
-def calibrate(logits: NDArray[np.float64], labels: Labels) -> tuple[float, float]:
-    """The temperature at which `logits` have the least log-loss for `labels`, and that loss.
-
-    Targets are smoothed by one row's worth, as Platt's are, so that a few held-out rows that are
-    all right do not claim certainty.
-    """
-    # A class that a fold never saw says nothing about the scale of the others' logits.
-    known = (np.ptp(logits, axis=1) < 1e3) & logits.any(axis=1)
-    logits, labels = logits[known], labels[known]
-    if not len(labels):
-        return 1.0, 0.0
-    doubt = 2 / (len(labels) + 2)
-    below_top = logits - logits.max(axis=1, keepdims=True)
-    wanted = (1 - doubt) * below_top[
-        np.arange(len(labels)), labels
-    ].mean() + doubt * below_top.mean()
-
-    def loss(log_temperature: float) -> float:
-        scale = np.exp(-log_temperature)
-        return float(np.log(np.exp(scale * below_top).sum(axis=1)).mean() - scale * wanted)
-
-    best = minimize_scalar(loss, bounds=(-7, 5), method="bounded")
-    return float(np.exp(best.x)), float(best.fun)

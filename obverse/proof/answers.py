@@ -10,7 +10,7 @@ from obverse.evaluation.function_scorer import FunctionScorer
 from obverse.evaluation.predictions import predict_all
 from obverse.evaluation.scorer import Scorer
 from obverse.io.labels import label_key
-from obverse.model.trained import Model, is_answered
+from obverse.model.trained import Model
 from obverse.records import Record
 
 NONE = -1
@@ -33,7 +33,7 @@ class Answers:
         self._answers: dict[Record, tuple[int, int]] = {}
 
     def likeliest(self, texts: Sequence[Record]) -> NDArray[np.int64]:
-        """The likeliest class of each of the `texts`, however unsure the classifier is."""
+        """The class that it leans to for each of the `texts`, however unsure the classifier is."""
         return self._ask(texts)[:, 0]
 
     def decided(self, texts: Sequence[Record]) -> NDArray[np.int64]:
@@ -58,9 +58,9 @@ class Answers:
         new = [text for text in dict.fromkeys(texts) if text not in self._answers]
         for text, row in zip(new, predict_all(self.scorer, new), strict=True):
             if isinstance(self.scorer, Model):
-                abstains = not is_answered(row, self.scorer.abstain_below)
+                abstains = not self.scorer.is_answered(self.scorer.with_priors(row[None]))[0]
             else:
-                abstains = text in getattr(self.scorer, "abstained", ())
+                abstains = getattr(self.scorer, "decisions", {}).get(text, "") is None
             best = self.known[row.argmax()]
             self._answers[text] = best, NONE if abstains else best
         return np.array([self._answers[text] for text in texts], np.int64).reshape(-1, 2)

@@ -85,8 +85,12 @@ def routes(review: Review) -> APIRouter:
 
     @api.post("/try")
     def try_text(text: Annotated[Fields, Body(embed=True)]) -> list[list[tuple[str, float]]]:
-        found = [model.predict_proba([record_of(text)])[0] for model in review.models() or ()]
-        return [[(labels[at], float(row[at])) for at in (-row).argsort()[:3]] for row in found]
+        found = []
+        for model in review.models() or ():
+            [scores] = model.scores([record_of(text)])
+            chances = model.with_priors(scores)
+            found.append([(labels[at], float(chances[at])) for at in (-scores).argsort()[:3]])
+        return found
 
     @api.get("/draft")
     def draft(target: int | None = None) -> Facts:

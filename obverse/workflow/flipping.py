@@ -102,7 +102,7 @@ class RowsToEdit:
         cells = ["" if self.label_at is None else row[self.label_at] for row in rows]
         texts = [read_text(row, self.text_at) for row in rows]
         asked = [text for text, cell in zip(texts, cells, strict=True) if not cell.strip()]
-        guesses = iter(self.model.probabilities(asked, quiet=True).argmax(axis=1).tolist())
+        guesses = iter(self.model.choose(self.model.probabilities(asked, quiet=True)).tolist())
         found: list[tuple[str, int | None]] = []
         for text, cell in zip(texts, cells, strict=True):
             if cell.strip():

@@ -8,7 +8,7 @@ from typing import Any
 
 from obverse.errors import ObverseError
 from obverse.evaluation.calls import Calls
-from obverse.evaluation.function_scorer import Abstention, Classify, FunctionScorer, import_function
+from obverse.evaluation.function_scorer import Classify, Decided, FunctionScorer, import_function
 from obverse.evaluation.huggingface_model import is_huggingface, load_classifier
 from obverse.evaluation.huggingface_scorer import huggingface_function
 from obverse.evaluation.scorer import Scorer
@@ -103,8 +103,12 @@ def _of_object(model: Any, calls: Calls) -> Model | FunctionScorer:
 
     def classify(texts: list[str]) -> list[Any]:
         rows = model.predict_proba(texts)
-        # A row of the wrong length is left for `FunctionScorer` to report.
-        return [dict(zip(classes, r, strict=True)) if len(r) == len(classes) else r for r in rows]
+        if any(len(row) != len(classes) for row in rows):
+            return list(rows)  # for `FunctionScorer` to report
+        answers = [dict(zip(classes, row, strict=True)) for row in rows]
+        # A scikit-learn estimator may decide at a threshold of its own.
+        is_estimator = hasattr(model, "classes_") and hasattr(model, "predict")
+        return list(map(Decided, answers, model.predict(texts))) if is_estimator else answers
 
     return FunctionScorer(classify, name, calls)
 
@@ -126,11 +130,13 @@ def renamed(scorer: Scorer, rename: Mapping[str, str]) -> Scorer:
     assert isinstance(scorer, FunctionScorer)
 
     def classify(texts: list[Any]) -> list[dict[Any, float]]:
-        rows = zip(texts, scorer.predict_proba(texts), strict=True)
-        return [
-            (Abstention if text in scorer.abstained else dict)(zip(labels, row, strict=True))
-            for text, row in rows
-        ]
+        answers = [dict(zip(labels, row, strict=True)) for row in scorer.predict_proba(texts)]
+        for place, text in enumerate(texts):
+            if text in scorer.decisions:
+                old = scorer.decisions[text]
+                label = None if old is None else new.get(label_key(old), old)
+                answers[place] = Decided(answers[place], label)
+        return answers
 
     calls = replace(scorer.calls, timeout=None)
     return FunctionScorer(classify, scorer.name, calls, tokenise=scorer.tokenise)

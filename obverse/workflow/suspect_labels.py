@@ -8,9 +8,9 @@ import numpy as np
 
 from obverse.audit.confident_learning import TIE, wrong_label_count
 from obverse.io.messages import Problem, counted
+from obverse.model.calibration import calibrate
 from obverse.model.session import Session
 from obverse.model.trained import softmax
-from obverse.model.validation import calibrate
 from obverse.records import joined
 
 _MARGIN = 1.5  # wrong labels are mixed with hard rows, so more rows are listed than are wrong

@@ -1,12 +1,7 @@
-"""An exported model, run by its own README in an environment with neither torch nor Obverse."""
+"""An exported model. tests/wheel/test_exported.py runs one in an environment of its own."""
 
-import json
-import re
-import subprocess
-import venv
+import runpy
 from dataclasses import replace
-from importlib.metadata import distribution
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,50 +11,32 @@ from obverse.model.export import export_model
 from obverse.model.folder import load_model
 from tests.encoding.tiny_encoders import save_encoder
 
-TEXTS = [
-    "Lovely tea.",
-    "The train was late, and the guard was rude. " * 90,
-    " Ünï\xa0code 🙂 [SEP] ",
-    "x",
-]
+TEXTS = ["a b", "in e " * 400, " Ünï\xa0code 🙂 [SEP] ", "x", "", " \ufeff\n", "a x", "in", "c d"]
 
 
-@pytest.fixture(scope="module")
-def bare_python(tmp_path_factory):
-    venv.create(folder := tmp_path_factory.mktemp("bare"), symlinks=True)
-    [packages] = folder.glob("lib/*/site-packages")
-    for one in map(distribution, ("numpy", "onnxruntime", "tokenizers")):
-        for top in {file.parts[0] for file in one.files} - {".."}:
-            (packages / top).symlink_to(Path(one.locate_file(top)))
-    return folder / "bin" / "python"
+def test_it_answers_as_the_model_does(tmp_path):
+    fitted = Classifier(str(save_encoder(tmp_path, "roberta")), precision="float32")
+    fitted.fit(["a b", "a c", "in d", "in e", "x", "xy"], ["```", "```", 'b"', 'b"', "c", "c"])
+    model = replace(fitted.as_model(), priors=[0.9, 0.09, 0.01], temperature=20.0)
+    expected = model.probabilities(TEXTS)
+    chosen = expected[range(len(TEXTS)), model.choose(expected)]
+    model.abstain_below = float(np.mean(np.sort(chosen)[:2]))
+    decisions = model.decide(expected)
+    assert decisions.count(None) == 3
+    assert any(label not in (None, model.labels[0]) for label in decisions)
+    assert not np.nan_to_num(expected).argmax(axis=1).any()
 
-
-def exported_probabilities(python, folder):
-    [script] = re.findall(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.S)
-    script += f"""
-import importlib.util, json
-assert not importlib.util.find_spec("torch") and not importlib.util.find_spec("obverse")
-texts = {TEXTS!r}
-print(json.dumps([predict_proba(texts).tolist(), [predict_proba([t])[0].tolist() for t in texts]]))
-"""
-    printed = subprocess.check_output([python, "-I", "-c", script], cwd=folder, text=True)
-    return json.loads(printed.splitlines()[-1])
-
-
-@pytest.mark.parametrize("encoder", ["default", "roberta"])
-def test_it_gives_the_same_probabilities_alone_or_padded(
-    cli, model_folder, bare_python, tmp_path, encoder
-):
-    if encoder != "default":
-        model = Classifier(str(save_encoder(tmp_path, encoder)))
-        model.fit(["a b", "a c", "in d", "in e", "x", "xy"], ["```", "```", 'b"', 'b"', "c", "c"])
-        model.save(model_folder := tmp_path / "model")
-    done = cli("export", model_folder, "--out", tmp_path / "out")
-    assert done.code == 0, done.err
-    expected = load_model(model_folder, "cpu", "float32").predict_proba(TEXTS)
-    for found in exported_probabilities(bare_python, tmp_path / "out"):
-        np.testing.assert_allclose(found, expected, atol=1e-3)
-    assert b"site-packages" not in (tmp_path / "out" / "model.onnx").read_bytes()
+    # An export of 0.2.0 is replaced.
+    (out := tmp_path / "out").mkdir()
+    for name in ("model.onnx", "tokenizer.json", "README.md"):
+        (out / name).touch()
+    export_model(model, out)
+    script = runpy.run_path(out / "predict.py")
+    np.testing.assert_allclose(script["predict_proba"](TEXTS), expected, atol=1e-3)
+    np.testing.assert_allclose(script["predict_proba"](TEXTS[:1]), expected[:1], atol=1e-3)
+    assert script["predict"](TEXTS) == decisions
+    assert script["predict"]([]) == []
+    assert b"site-packages" not in (out / "model.onnx").read_bytes()
 
 
 def test_what_cannot_be_exported_is_refused_with_the_reason(cli, model_folder, tmp_path):

@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from obverse.model.calibration import calibrate
 from obverse.model.heads import Encoded, candidate_cs, fit_heads
 from obverse.model.trained import softmax
 from obverse.model.trials import Trial
-from obverse.model.validation import Folds, assign_folds, calibrate, hold_out
+from obverse.model.validation import Folds, assign_folds, hold_out
 from obverse.model.verdict import verdict
 from obverse.offsets.direction import Recommended
 from obverse.records import Pair

@@ -56,7 +56,7 @@ def test_the_folder_is_readable_and_names_its_encoder(folder):
 @pytest.mark.parametrize(
     ("file", "damage", "message"),
     [
-        ("model.json", edit(format=3), "moved is a model of format 3, newer"),
+        ("model.json", edit(format=4), "moved is a model of format 4, newer"),
         ("model.json", edit(temperature=-1), "model.json is damaged: temperature"),
         ("model.json", edit(labels=["a", "b", "c"]), "model.json is damaged: it needs 2 labels"),
         ("model.json", lambda path: path.write_text("{"), "model.json is damaged"),

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from obverse import ObverseError, augment_rows, run_tests
-from obverse.evaluation.function_scorer import Abstention
+from obverse.evaluation.function_scorer import Decided
 from obverse.model.folder import load_model
 from tests.audit import made_up
 from tests.audit.made_up import SIGNATURE, messages, messages_file
@@ -202,7 +202,7 @@ def test_a_phrase_goes_into_the_field_that_has_it(holding):
 def test_answering_a_few_rows_rightly_does_not_beat_chance():
     def shy(texts):
         answers = zip(texts, made_up.fair(texts), strict=True)
-        return [one if "Ticket 3:" in text else Abstention(one) for text, one in answers]
+        return [one if "Ticket 3:" in text else Decided(one, None) for text, one in answers]
 
     assert [test.name for test in run_tests(shy, MANY, LABELS * 12).failed] == ["accuracy"]
 

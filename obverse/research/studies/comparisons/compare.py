@@ -176,4 +176,4 @@ class _Draw:
 
 
 def _predict(model: Model, texts: Sequence[Record]) -> NDArray[Any]:
-    return np.array(model.labels)[model.predict_proba(texts).argmax(axis=1)]
+    return np.array(model.labels)[model.scores(texts).argmax(axis=1)]
