@@ -7,7 +7,7 @@ of `model.json` and every printed `train` command are made from its fields.
 import os
 from collections.abc import Iterable, Mapping
 from inspect import Parameter
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -32,6 +32,7 @@ Method = Literal[
 ]
 ClassWeight = Literal["balanced", "none"]
 FeatureKind = Literal["encoder", "reader", "both"]
+Boilerplate = Literal["headers", "quotes", "markup", "links", "handles", "hashtags", "numbers"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Strength = Literal["auto"] | Share
 
@@ -143,6 +144,12 @@ class TrainSpec(BaseModel):
         120.0, "How long one reply may take.", "SECONDS", "drafter"
     )
     no_examples: bool = choice(False, "Quote none of your texts in the model's report and card.")
+    ignore_pattern: Strings = choice(
+        [], "A regular expression whose matches should not matter.", "REGEX", "cure"
+    )
+    strip: Annotated[list[Boilerplate], BeforeValidator(_listed)] = choice(
+        [], f"What should not matter: {', '.join(get_args(Boilerplate))}.", "KIND", "cure"
+    )
 
     @classmethod
     def of(cls, **choices: Any) -> Self:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from obverse.io.inputs import Inputs
 from obverse.io.messages import Problem
+from obverse.language.cleaning import Cleaning
 from obverse.records import Example, Record, joined
 from obverse.spec import TrainSpec
 
@@ -62,12 +63,14 @@ class Edits(NamedTuple):
         penalty: Their λ together. With 0, they are only scored.
         scored: Whether they count in their cure's `score`.
         note: What the verdict should say about them. It may quote the user's texts.
+        uncleaned: Whether they are encoded as they are, since cleaning would undo them.
     """
 
     edits: list[Edit]
     penalty: float = PENALTY
     scored: bool = False
     note: str = ""
+    uncleaned: bool = False
 
 
 class Copy(NamedTuple):
@@ -111,12 +114,14 @@ class Cure:
         given_as: What the verdict calls it.
         score: How `train` scores its `scored` edits.
         removes_a_cue: Whether it names a part of the texts as irrelevant, which it can then move.
+        cleaning: What it takes out of every text before that is encoded.
     """
 
     name: ClassVar[str]
-    given_as: ClassVar[str]
+    given_as: str
     score: ClassVar[HeldOutScore | None] = None
     removes_a_cue: ClassVar[bool] = False
+    cleaning = Cleaning()
 
     def __init__(self, spec: TrainSpec, inputs: Inputs) -> None:
         self.spec, self.inputs, self.texts = spec, inputs, inputs.training.texts

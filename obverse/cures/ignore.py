@@ -1,9 +1,11 @@
-"""`--ignore`: phrases that should not matter."""
+"""`--ignore`, `--ignore-pattern` and `--strip`: parts of the texts that should not matter."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property, partial
-from itertools import islice
+from functools import cached_property
+from itertools import compress, islice
 from statistics import mode
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,128 +18,240 @@ from obverse.cures.cure import (
     Edits,
     HeldOutScore,
     Rng,
-    changed_cases,
     draw,
 )
 from obverse.errors import ObverseError
-from obverse.io.messages import Problem, some_of
-from obverse.language.phrases import Habit, Phrases, add_phrase, nearest_phrase
-from obverse.language.segments import count_words
-from obverse.records import Record, fields_of, in_each_field
+from obverse.io.inputs import Inputs
+from obverse.io.messages import Problem, counted, some_of
+from obverse.language.cleaning import Cleaning, Cue, Found, cut
+from obverse.language.phrases import nearest_phrase
+from obverse.language.segments import count_words, join_words
+from obverse.records import Record, fields_of, joined, record_of
+from obverse.spec import TrainSpec, flag_of
 
 MOST_PHRASES = 1000
-# Rows with a phrase taken out, and as many with it put in. Fewer when the phrases are many.
-_ROWS_PER_PHRASE, _FEWEST_PER_PHRASE, _ROWS_FOR_ALL_PHRASES = 24, 4, 1000
+# Rows with a cue taken out, and as many with it put in. Of many cues, only the commonest get any.
+_ROWS_PER_CUE, _FEWEST_PER_CUE, _ROWS_FOR_ALL_CUES = 24, 4, 240
+# Beyond so many cues, their tests share the rows, down to enough for the default rate of failures.
+_CUES_TESTED_IN_FULL, _FEWEST_CASES = 10, 64
 _PHRASES_NAMED = 5
 _LONG_TEXT_WORDS = 200  # the end of a longer text may lie past the encoder's limit
+_LEAST_LEFT = 0.1  # of the letters of a text. A pattern may leave less in nine texts of ten.
+_EXAMPLES = {
+    "headers": "From: sam@example.com\nDate: Mon, 4 May 2020 09:12:00",
+    "quotes": "> Thank you for your message.",
+    "markup": '<br class="clear">',
+    "links": "https://example.com/page",
+    "handles": "@sam_lee",
+    "hashtags": "#monday",
+    "numbers": "2048",
+}
+
+
+class Use(NamedTuple):
+    """How a text has a cue, so that it can be put into another in the same way.
+
+    Attributes:
+        spelled: What the cue matched.
+        field: The index of the field that holds it.
+        at_start: Whether it is nearer to that field's start than to its end.
+    """
+
+    spelled: str
+    field: int
+    at_start: bool
 
 
 class Ignore(Cure):
-    """Takes each phrase out of texts that hold it, and puts it into others."""
+    """Takes each cue out of the texts, and puts it into others to test a model or to train one."""
 
     name, given_as, removes_a_cue = "ignore", "--ignore", True
     score = HeldOutScore("held-out rows with the phrases moved", "ignore_accuracy", False, True)
 
-    def is_asked_for(self) -> bool:
-        if len(self._phrases) > MOST_PHRASES:
+    def __init__(self, spec: TrainSpec, inputs: Inputs) -> None:
+        super().__init__(spec, inputs)
+        if len(set(spec.ignore)) > MOST_PHRASES:
             raise ObverseError(f"The phrases to ignore pass the limit of {MOST_PHRASES:,}.")
-        return bool(self._every.phrases)
+        self.cleaning = Cleaning(spec.ignore, spec.ignore_pattern, spec.strip)
+        self._cues = self.cleaning.cues
+        self.given_as = " and ".join(dict.fromkeys(flag_of(cue.choice) for cue in self._cues))
+
+    def is_asked_for(self) -> bool:
+        return bool(self.cleaning)
 
     def problems(self) -> Iterator[Problem]:
-        if absent := [phrase for phrase, rows in self._holding.items() if not rows]:
-            near = filter(
-                None, (nearest_phrase(one, self.texts) for one in absent[:_PHRASES_NAMED])
-            )
-            meant = " or ".join(map(repr, near))
-            message = f"a phrase to ignore never occurs: {some_of(list(map(repr, absent)))}. " + (
+        rows, absent = self.inputs.training, [cue for cue in self._cues if not self._uses[cue]]
+        if phrases := [value for choice, value in absent if choice == "ignore"]:
+            near = (nearest_phrase(one, self.texts) for one in phrases[:_PHRASES_NAMED])
+            meant = " or ".join(map(repr, filter(None, near)))
+            message = f"a phrase to ignore never occurs: {some_of(list(map(repr, phrases)))}. " + (
                 f"Did you mean {meant}?"
                 if meant
                 else "Check the spelling; phrases match whole words, in any letter case"
             )
-            yield Problem("absent_phrase", self.inputs.training.name, message)
+            yield Problem("absent_phrase", rows.name, message)
+        for choice, value in absent[len(phrases) :]:
+            message = f"{flag_of(choice)} '{value}' matches nothing"
+            if choice == "ignore_pattern":
+                message += ". A pattern minds letter case, unless it starts with (?i)"
+            yield Problem("absent_phrase", rows.name, message)
+        for pattern in self.cleaning.patterns:
+            if _takes_nearly_all(Cleaning(patterns=[pattern]), self.texts):
+                raise ObverseError(
+                    f"--ignore-pattern '{pattern}' takes out nearly all of every text of "
+                    f"{rows.name}. Narrow it, as with .{{0,80}} in place of .*"
+                )
+        if emptied := list(compress(rows.rows, (not self.cleaning(t) for t in self.texts))):
+            message = (
+                f"{counted(len(emptied), 'text')} with nothing left after {self.given_as}. Such a "
+                "text gets no prediction, and counts as wrong"
+            )
+            yield Problem("emptied_text", rows.name, message, emptied)
 
     def edits(self, rng: Rng) -> Iterator[Edits]:
-        """For each phrase, random rows with it taken out, and other random rows with it put in."""
-        texts, many = self.texts, len(self._phrases)
-        count = min(_ROWS_PER_PHRASE, max(_FEWEST_PER_PHRASE, _ROWS_FOR_ALL_PHRASES // many))
-        for phrase, holding in self._holding.items():
-            one = Phrases([phrase])
-            revised = {row: one.remove_from(texts[row]) for row in draw(holding, count, rng)}
-            # The phrase goes where the data has it: at the start or at the end.
-            fields = (field for row in revised for field in fields_of(texts[row]))
-            uses = [(field, *use[:2]) for field in fields for use in one.find(field)[:1]]
-            leads = [start < len(text) / 4 for text, start, _ in uses] or [False]
-            # An encoder may mind letter case, so it is also spelled as the data spells it.
-            spelled = mode([text[start:end] for text, start, end in uses] or [phrase])
+        """For each cue, random rows with it taken out, and other random rows with it put in.
+
+        The model never reads the cue itself. These keep it from leaning on a near variant.
+        """
+        texts, uses = self.texts, self._uses
+        cues = sorted(self._cues, key=lambda cue: -len(uses[cue]))
+        cues = cues[: _ROWS_FOR_ALL_CUES // _FEWEST_PER_CUE]
+        count = min(_ROWS_PER_CUE, _ROWS_FOR_ALL_CUES // len(cues))
+        for cue in cues:
+            holding = list(uses[cue])
+            revised = {row: self._without(texts[row], cue) for row in draw(holding, count, rng)}
             for row in draw(np.setdiff1d(np.arange(len(texts)), holding).tolist(), count, rng):
-                at_start = bool(rng.choice(leads)) or count_words(texts[row]) > _LONG_TEXT_WORDS
-                revised[row] = add_phrase(texts[row], spelled, at_start, self._habits[phrase].field)
-            # Edits also carry some of the texts' meaning, so many phrases must not add up in full.
-            yield Edits(self.row_edits(revised.items()), PENALTY / many**0.5)
+                revised[row] = self._with(texts[row], cue, rng, for_encoder=True)
+            # Edits also carry some of the texts' meaning, so many cues must not add up in full.
+            yield Edits(self.row_edits(revised.items()), PENALTY / len(cues) ** 0.5, uncleaned=True)
 
     def probes(self, rng: Rng) -> Iterator[Edits]:
-        """Random rows, with their own phrases replaced by another one or by none.
+        """Random rows, with their own cues replaced by another one or by none.
 
-        Adding a phrase is too weak a test: a model that leans on the row's own still passes it.
+        Adding a cue is too weak a test: a model that leans on the row's own still passes it.
         """
         revised = {}
         for row in draw(range(len(self.texts)), ROWS_EDITED, rng):
-            own = self._every.held_by(self.texts[row])
-            others = [phrase for phrase in self._phrases if phrase not in own] or [""]
-            if bare := self._every.remove_from(self.texts[row]):
-                other, is_long = (
-                    others[rng.integers(len(others))],
-                    count_words(bare) > _LONG_TEXT_WORDS,
-                )
-                field = self._habits[other].field if other else None
-                revised[row] = in_each_field(str.strip, add_phrase(bare, other, is_long, field))
+            if bare := self.cleaning(self.texts[row]):
+                own = self._held_by(self.texts[row])
+                drawn = draw(range(len(self._cues)), len(own) + 1, rng)
+                other = next((self._cues[at] for at in drawn if self._cues[at] not in own), None)
+                revised[row] = (other and self._with(bare, other, rng, for_encoder=True)) or bare
         yield Edits(self.row_edits(revised.items()), penalty=0.0, scored=True)
 
     def copies(self, text: Record, label: int, most: int, rng: Rng) -> Iterator[Copy]:
-        """The text with no phrase, and with each: every phrase is then as common in each class."""
-        if not (bare := self._every.remove_from(text)):
+        """The text with no cue, and with each: every cue is then as common in each class."""
+        if not (bare := self.cleaning(text)):
             return
         yield Copy(bare)
-        held = self._every.held_by(text)
-        for index in np.sort(rng.permutation(len(self._phrases))[:most]):
-            if held != {phrase := self._phrases[index]}:  # or else the original is that copy
-                yield Copy(self._habits[phrase].add_to(bare, rng))
+        held = self._held_by(text)
+        for cue in (self._cues[at] for at in sorted(draw(range(len(self._cues)), most, rng))):
+            # If it is the text's only cue, the original is that copy.
+            if held != {cue} and (copy := self._with(bare, cue, rng)):
+                yield Copy(copy)
 
     def moved(self, text: Record, rng: Rng) -> Record:
-        """The text with any one of the phrases, or with none, in place of its own."""
-        bare, drawn = self._every.remove_from(text), rng.integers(len(self._phrases) + 1)
+        """The text with any one of the cues, or with none, in place of its own."""
+        bare, drawn = self.cleaning(text), rng.integers(len(self._cues) + 1)
         if not bare:
             return text
-        return self._habits[self._phrases[drawn - 1]].add_to(bare, rng) if drawn else bare
+        return (self._with(bare, self._cues[drawn - 1], rng) or bare) if drawn else bare
 
     def bare(self, text: Record) -> Record:
-        return self._every.remove_from(text) or text
+        return self.cleaning(text) or text
 
     def tests(self, texts: list[Record], most: int, seed: int) -> dict[str, list[Case]]:
-        def cases(phrase: str) -> list[Case]:
-            one, rng = Phrases([phrase]), np.random.default_rng(seed)
-            lacking = (text for text in texts if not one.occur_in(text))
-            added = changed_cases(lacking, partial(Habit(phrase, texts).add_to, rng=rng), "added")
-            removed = changed_cases(texts, one.remove_from, "removed")
-            return [*islice(removed, most), *islice(added, most)]
+        shared = most * _CUES_TESTED_IN_FULL // len(self._cues)
+        count, places = min(most, max(shared, _FEWEST_CASES)), {t: at for at, t in enumerate(texts)}
 
-        return {f"ignore: {phrase}": cases(phrase) for phrase in self._phrases}
+        def cases(cue: Cue) -> list[Case]:
+            rng, holding = np.random.default_rng(seed), {self.texts[r] for r in self._uses[cue]}
+            ordered = sorted(holding & places.keys(), key=places.__getitem__)
+            lacking = (text for text in texts if text not in holding and self._forms[cue])
+            removed = (Case(text, self._without(text, cue), None, "removed") for text in ordered)
+            added = (Case(text, self._with(text, cue, rng), None, "added") for text in lacking)
+            return [
+                *islice((case for case in removed if case.changed), most),
+                *islice((case for case in added if case.changed), count),
+            ]
+
+        return {f"{cue.choice}: {cue.value}": cases(cue) for cue in self._cues}
+
+    def _without(self, text: Record, cue: Cue) -> Record:
+        """The `text` without a `cue` and whatever overlaps it, or "" if that changes its rest."""
+        fields = [cut(one, _around(cue, self.cleaning.find(one))) for one in fields_of(text)]
+        return new if self.cleaning(new := record_of(fields)) == self.cleaning(text) else ""
+
+    def _with(self, text: Record, cue: Cue, rng: Rng, for_encoder: bool = False) -> Record:
+        """The `text` with a `cue` where the data has it, or else wherever it is a cue by itself.
+
+        A header is one only on a line of its own, and `Sent from .*` only at the end. If there is
+        no such place, the result is "".
+
+        Args:
+            text: The text.
+            cue: The cue.
+            rng: Draws the use to copy.
+            for_encoder: Whether to spell a phrase as the data does, since an encoder may mind
+                letter case, and to put it before a text whose end may be truncated.
+        """
+        if not (forms := self._forms[cue]):
+            return ""
+        spelled, at, at_start = forms[rng.integers(len(forms))]
+        if cue.choice == "ignore":
+            spelled = mode(one.spelled for one in forms[:99]) if for_encoder else cue.value
+        at_start = at_start or (for_encoder and count_words(text) > _LONG_TEXT_WORDS)
+        fields, wanted = list(fields_of(text)), self.cleaning(text)
+        old = fields[at := min(at, len(fields) - 1)]
+        for sides in [(spelled, old), (old, spelled)][:: 1 if at_start else -1]:
+            for fields[at] in (
+                join_words(*sides),
+                *(gap.join(sides) for gap in (" ", "\n", "\n\n")),
+            ):
+                if self.cleaning(new := record_of([one.strip() for one in fields])) == wanted:
+                    return new
+        return ""
+
+    def _held_by(self, text: Record) -> set[Cue]:
+        return {one.cue for field in fields_of(text) for one in self.cleaning.find(field)}
 
     @cached_property
-    def _phrases(self) -> list[str]:
-        return list(dict.fromkeys(self.spec.ignore))
+    def _uses(self) -> dict[Cue, dict[int, list[Use]]]:
+        """For each cue, its uses in each row that holds it."""
+        uses: dict[Cue, dict[int, list[Use]]] = {cue: defaultdict(list) for cue in self._cues}
+        for row, text in enumerate(self.texts):
+            for at, field in enumerate(fields_of(text)):
+                for start, end, cue in self.cleaning.find(field):
+                    use = Use(field[start:end].strip(), at, start < len(field) - end)
+                    uses[cue][row].append(use)
+        return uses
 
     @cached_property
-    def _every(self) -> Phrases:
-        return Phrases(self._phrases)
+    def _forms(self) -> dict[Cue, list[Use]]:
+        """The uses to copy. A phrase or a kind that no row holds may go to any end of any field."""
+        forms = {}
+        for cue, rows in self._uses.items():
+            forms[cue] = [use for uses in rows.values() for use in uses]
+            if not rows and cue.choice != "ignore_pattern":
+                spelled = cue.value if cue.choice == "ignore" else _EXAMPLES[cue.value]
+                forms[cue] = [Use(spelled, at, first) for at in (0, 1) for first in (False, True)]
+        return forms
 
-    @cached_property
-    def _holding(self) -> dict[str, list[int]]:
-        """The rows that hold each phrase."""
-        rows = [row for row, text in enumerate(self.texts) if self._every.occur_in(text)]
-        finders = {phrase: Phrases([phrase]) for phrase in self._phrases}
-        return {p: [r for r in rows if one.occur_in(self.texts[r])] for p, one in finders.items()}
 
-    @cached_property
-    def _habits(self) -> dict[str, Habit]:
-        return {phrase: Habit(phrase, self.texts) for phrase in self._phrases}
+def _around(cue: Cue, found: list[Found]) -> list[Found]:
+    """Those runs of overlapping matches, among all that were `found`, that hold a `cue`."""
+    runs, end = list[list[Found]](), 0
+    for one in found:
+        runs += [[]] if one.start >= end else []
+        runs[-1].append(one)
+        end = max(end, one.end)
+    return [one for run in runs if any(other.cue == cue for other in run) for one in run]
+
+
+def _takes_nearly_all(cleaning: Cleaning, texts: list[Record]) -> bool:
+    some = texts[:: 1 + len(texts) // ROWS_EDITED]
+    before, after = (
+        np.array([sum(map(str.isalnum, joined(text))) for text in side])
+        for side in (some, map(cleaning, some))
+    )
+    return bool(some) and bool(np.quantile(after / before.clip(1), 0.9) < _LEAST_LEFT)

@@ -1,49 +1,24 @@
 """Finding a phrase as people type it, taking it out of a text, and putting it in."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from itertools import dropwhile, pairwise
 from statistics import fmean, mode
 
 import numpy as np
-import regex
 from rapidfuzz import fuzz, process
 
-from obverse.errors import ObverseError
-from obverse.language.segments import LETTER, is_closing, join_words
-from obverse.records import AnyRecord, Record, fields_of, in_each_field, joined, record_of
+from obverse.language.cleaning import Cleaning
+from obverse.language.segments import join_words
+from obverse.records import AnyRecord, Record, fields_of, joined, record_of
 
-_PIECE = regex.compile(rf"{LETTER}+|\S", regex.V1)
-_WORD = regex.compile(LETTER, regex.V1)
 _TEXTS_SEARCHED = 2000
 _LEAST_LIKENESS = 80  # out of 100
-_LOOKALIKES = ("'’‘`´", '"“”„', "-‐‑–—")
-
-
-def _piece_pattern(piece: str) -> str:
-    for marks in _LOOKALIKES:
-        if piece in marks:
-            return f"[{regex.escape(marks)}]"
-    return regex.escape(piece)
-
-
-def _pattern(phrase: str) -> str:
-    pieces = _PIECE.findall(unicodedata.normalize("NFC", phrase))
-    if not pieces:
-        raise ObverseError("A phrase or term cannot be empty.")
-    parts = [rf"(?<!{LETTER})" if _WORD.match(pieces[0]) else "", _piece_pattern(pieces[0])]
-    for before, piece in pairwise(pieces):
-        parts += [r"\s+" if _WORD.match(before) and _WORD.match(piece) else r"\s*"]
-        parts += [_piece_pattern(piece)]
-    return "".join([*parts, rf"(?!{LETTER})" if _WORD.match(pieces[-1]) else ""])
 
 
 class Phrases:
-    """Matches any of some phrases: in any letter case and spacing, and only as whole words.
+    """Matches any of some phrases, as `Cleaning` does. Of two that overlap, it takes the first.
 
-    Straight and curly quotes match each other, and so do hyphens and dashes. Where two phrases
-    start at one place, the longer is taken.
+    Where two start at one place, that is the longer.
 
     Args:
         phrases: The phrases. They are plain text, not patterns.
@@ -51,12 +26,11 @@ class Phrases:
 
     def __init__(self, phrases: Iterable[str]) -> None:
         self.phrases = sorted(dict.fromkeys(phrases), key=len, reverse=True)
-        options = "|".join(f"({_pattern(phrase)})" for phrase in self.phrases)
-        self._pattern = regex.compile(options or "(?!)", regex.V1 | regex.IGNORECASE)
+        self._cleaning = Cleaning(self.phrases)
 
     def occur_in(self, text: Record) -> bool:
         """Whether the text holds any of the phrases."""
-        return self._pattern.search(joined(text)) is not None
+        return bool(self.find(text))
 
     def held_by(self, text: Record) -> set[str]:
         """The phrases that the text holds, as they were given."""
@@ -64,25 +38,15 @@ class Phrases:
 
     def find(self, text: Record) -> list[tuple[int, int, str]]:
         """The start and the end of each match in `joined(text)`, and the phrase as it was given."""
-        matches = self._pattern.finditer(joined(text))
-        return [
-            (match.start(), match.end(), self.phrases[(match.lastindex or 1) - 1])
-            for match in matches
-        ]
+        found: list[tuple[int, int, str]] = []
+        for start, end, cue in self._cleaning.find(joined(text)):
+            if not found or start >= found[-1][1]:
+                found.append((start, end, cue.value))
+        return found
 
     def remove_from(self, text: AnyRecord) -> AnyRecord:
         """The text without the phrases, and without the spaces and commas that they leave over."""
-        return in_each_field(self._removed, text)
-
-    def _removed(self, text: str) -> str:
-        for start, end, _ in reversed(self.find(text)):
-            before, after = text[:start].rstrip(), text[end:].lstrip()
-            if not before or is_closing(before[-1]):
-                after = "".join(dropwhile(is_closing, after)).lstrip()
-            spaced = len(before) < start or len(after) < len(text) - end
-            gap = " " if before and after and spaced and not is_closing(after[0]) else ""
-            text = before + gap + after
-        return text
+        return self._cleaning(text)
 
     def carry_over(self, source: Record, text: Record) -> Record:
         """The `text` with those of the phrases that `source` has and it lacks, as they are spelled.
@@ -94,7 +58,7 @@ class Phrases:
         for start, end, phrase in self.find(source):
             if phrase not in held:
                 held.add(phrase)
-                before, after = map(self._removed, (line[:start], line[end:]))
+                before, after = map(self._cleaning, (line[:start], line[end:]))
                 (first if len(before) < len(after) else last).append(line[start:end])
         text = add_phrase(text, reduce(join_words, first), at_start=True) if first else text
         return reduce(add_phrase, last, text)

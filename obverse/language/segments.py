@@ -40,4 +40,5 @@ def is_closing(character: str) -> bool:
 def join_words(before: str, after: str) -> str:
     """The text `before` and the text `after`, with a space unless both sides' scripts have none."""
     unspaced = _NO_SPACE.match(before[-1:]) and _NO_SPACE.match(after[:1])
+    unspaced = unspaced and not is_closing(after[0])  # or it would seem to close `before`
     return f"{before}{'' if unspaced else ' '}{after}"

@@ -54,7 +54,7 @@ def test_rows_are_scored_with_another_phrase_in_place_of_their_own():
     texts = [*SIGNED, "Lost it. [web]"]
     [moved] = changes(cure_of(texts, ignore=["sent from my iphone", "[web]"]).probes)
     assert moved[SIGNED[0]] == "Where is parcel 0? [web]"
-    assert moved["Lost it. [web]"] == "Lost it. sent from my iphone"
+    assert moved["Lost it. [web]"] == "Lost it. SENT from  my iPhone"
     assert changes(cure_of(texts, ignore="[web]").probes)[0]["Lost it. [web]"] == "Lost it."
 
 
