@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
+from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 _SECRET_NAMES = re.compile("SECRET|PASSWORD|TOKEN$|AUTH_STRING|API_KEY|ACCESS_KEY")
 _PASSWORD_IN_A_URL = re.compile(r"(?<=://)[^/@\s]+:[^/\s]+@")
 _SHORTEST_SECRET = 6
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_LOOPBACK = ("localhost", "127.0.0.1", "0.0.0.0", "::1")
 
 
 def redact(text: str) -> str:
@@ -47,11 +49,38 @@ def _proxy_variables() -> list[str]:
     return sorted(name for name, value in os.environ.items() if value and name.lower() in wanted)
 
 
+def _local_host(url: str) -> str | None:
+    """The host of an HTTP address, if that is this machine."""
+    try:
+        scheme, host = (parts := urlsplit(url)).scheme, parts.hostname or ""
+        is_named = host.rstrip(".").rpartition(".")[2] == "localhost"
+        is_local = is_named or ip_address(host).is_loopback or ip_address(host).is_unspecified
+    except ValueError:
+        return None
+    return host if is_local and scheme in ("http", "https") else None
+
+
+def direct_mounts(url: str) -> dict[str, None]:
+    """The `mounts` with which an httpx client skips any proxy, if the `url` is on this machine."""
+    host = _local_host(url)
+    return {f"all://[{host}]" if ":" in host else f"all://{host}": None} if host else {}
+
+
 def keep_loopback_direct() -> None:
-    """If the environment names a proxy, add this machine to the hosts that do not go through it."""
+    """If the environment names a proxy, add this machine to the hosts that do not go through it.
+
+    This is for the clients inside MLflow, Prefect, DVC and Hugging Face's hub, whose addresses
+    come from the environment too.
+    """
     if not _proxy_variables():
         return
     listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
     if listed != "*":
-        hosts = dict.fromkeys([*filter(None, map(str.strip, listed.split(","))), *_LOOPBACK])
-        os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(hosts)
+        hosts = (
+            *map(str.strip, listed.split(",")),
+            *_LOOPBACK,
+            *map(_local_host, os.environ.values()),
+        )
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(
+            dict.fromkeys(filter(None, hosts))
+        )

@@ -143,6 +143,9 @@ class TrainSpec(BaseModel):
     llm_timeout: Annotated[float, Field(gt=0)] = choice(
         120.0, "How long one reply may take.", "SECONDS", "drafter"
     )
+    llm_max_tokens: Annotated[int, Field(gt=0)] | None = choice(
+        None, "The longest reply. By default, 2,000 tokens more than the text.", "N", "drafter"
+    )
     no_examples: bool = choice(False, "Quote none of your texts in the model's report and card.")
     ignore_pattern: Strings = choice(
         [], "A regular expression whose matches should not matter.", "REGEX", "cure"
@@ -244,7 +247,7 @@ class TrainSpec(BaseModel):
         if parts.username or parts.password or parts.query:
             raise ValueError(
                 "--llm-url cannot hold a password or a query, which would be shown and stored with "
-                "it. Put the key in the environment variable OPENAI_API_KEY."
+                "it. Put the key in the environment variable OBVERSE_LLM_KEY."
             )
 
 

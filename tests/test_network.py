@@ -8,7 +8,10 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from obverse.network import redact
+from obverse import load_scorer
+from obverse.editing.chat import Chat
+from obverse.network import direct_mounts, keep_loopback_direct, redact
+from tests.editing.chat_server import chat_server, completion
 from tests.samples import REVIEWS, serving
 
 PASSWORD = "made-up-password"
@@ -24,7 +27,7 @@ def proxy():
             asked.append(self.path)
             self.send_error(403)
 
-        do_GET = do_CONNECT
+        do_GET = do_POST = do_CONNECT
 
     with serving(Refusing) as url:
         address = url.replace("//", f"//me:{PASSWORD}@")
@@ -93,6 +96,46 @@ def test_doctor_reaches_a_local_server_past_the_proxy_and_shows_no_secret(proxy)
     assert "does not answer" in facts["servers"]["Prefect"]
     assert {"torch", "mlflow", "python"} <= facts["versions"].keys()
     assert (proxy[1], PASSWORD in done.stdout) == ([], False)
+
+
+@pytest.fixture
+def proxied(proxy, monkeypatch):
+    """Puts this process behind the proxy, and gives the requests that reach it."""
+    for name, value in proxy[0].items():
+        monkeypatch.setenv(name, value)
+    return proxy[1]
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_the_library_sends_no_text_for_this_machine_to_a_proxy(proxied, host):
+    class Scoring(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b'{"predictions": [{"a": 0.25, "b": 0.75}]}')
+
+    with serving(Scoring) as url:
+        scorer = load_scorer(url.replace("127.0.0.1", host))
+        assert scorer.predict_proba(["Private."]).tolist() == [[0.25, 0.75]]
+    with chat_server(lambda *_: completion("Bye.")) as (url, _):
+        assert Chat("mock", url.replace("127.0.0.1", host), 10).reply("Edit.", "Private.") == "Bye."
+    assert proxied == []
+
+
+@pytest.mark.parametrize(
+    ("host", "local"),
+    [
+        *((host, True) for host in ("127.0.0.2", "[::1]", "0.0.0.0", "LOCALHOST", "a.localhost")),
+        *((host, False) for host in ("192.0.2.1", "localhost.example", "127.0.0.1.example")),
+    ],
+)
+def test_every_name_of_this_machine_skips_the_proxy_and_no_other(proxied, monkeypatch, host, local):
+    """No request is made."""
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", url := f"http://{host}:5000")
+    keep_loopback_direct()
+    assert bool(direct_mounts(url)) == local
+    assert (host.strip("[]").lower() in os.environ["NO_PROXY"].split(",")) == local
 
 
 def test_secrets_are_masked(monkeypatch):

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal, TypeVar
 from obverse.encoding.config_files import is_bert_or_roberta, read_json
 from obverse.errors import ObverseError
 from obverse.extras import has_torch
-from obverse.network import download_advice
+from obverse.network import download_advice, keep_loopback_direct
 
 # The commits that the figures in results/ were measured with.
 REVISIONS = {
@@ -162,6 +162,8 @@ def _snapshot(spec: EncoderSpec) -> Path:
         if (kept / "tokenizer.json").exists() and _is_complete(spec, kept):
             return kept
     from huggingface_hub import snapshot_download
+
+    keep_loopback_direct()
 
     def download(files: list[str], offline: bool = False) -> Path:
         return Path(

@@ -6,7 +6,7 @@ import torch
 
 from obverse.errors import ObverseError
 from obverse.hardware import has_bfloat16
-from obverse.network import download_advice
+from obverse.network import download_advice, keep_loopback_direct
 
 
 def load_pretrained(kind: str, name: str, device: str, **options: Any) -> tuple[Any, Any]:
@@ -22,6 +22,7 @@ def load_pretrained(kind: str, name: str, device: str, **options: Any) -> tuple[
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    keep_loopback_direct()
     # A cached model needs no request, so it also loads at once with no network.
     for cached_only in (True, False):
         given = {"local_files_only": cached_only}

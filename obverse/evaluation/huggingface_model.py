@@ -7,7 +7,7 @@ from typing import Any
 
 from obverse.errors import ObverseError
 from obverse.extras import TORCH, require
-from obverse.network import download_advice
+from obverse.network import download_advice, keep_loopback_direct
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _CONFIG, _ADAPTER_CONFIG = "config.json", "adapter_config.json"
@@ -111,6 +111,7 @@ def _folder(name: str, revision: str | None = None) -> Path:
 
     if Path(name).is_dir():
         return Path(name)
+    keep_loopback_direct()
     files = ["*.json", "*.txt", "*.model", "*.safetensors"]
     for offline in (True, False):
         try:

@@ -6,6 +6,7 @@ from typing import Any
 from obverse.errors import ObverseError
 from obverse.evaluation.function_scorer import Classify, Decided
 from obverse.io.labels import label_key
+from obverse.network import direct_mounts
 
 _PREFIX = "p_"
 
@@ -34,7 +35,9 @@ def server_function(url: str, labels: Sequence[Any], timeout: float | None) -> C
     path = address.path.rstrip("/").removesuffix("/invocations")
     address = address.copy_with(path=f"{path}/invocations")
     # The caller reports a timeout. This later one only frees the connection.
-    client = httpx.Client(timeout=timeout and 2 * timeout, headers={"Connection": "close"})
+    client = httpx.Client(
+        timeout=timeout and 2 * timeout, headers={"Connection": "close"}, mounts=direct_mounts(url)
+    )
 
     def classify(texts: list[str]) -> Any:
         try:

@@ -96,7 +96,7 @@ def choose_drafter(
         from obverse.editing.chat import Chat
         from obverse.editing.llm import LlmDrafter
 
-        chat = Chat(str(spec.llm), str(spec.llm_url), spec.llm_timeout)
+        chat = Chat(str(spec.llm), str(spec.llm_url), spec.llm_timeout, spec.llm_max_tokens)
         explained = list(map(data.explained, range(len(model.labels))))
         return LlmDrafter(chat, explained, data.judge, data.suspects)
     rows = list(map(Example, data.sample.texts, data.sample.labels.tolist()))

@@ -34,7 +34,7 @@ def url():
 
 
 def test_a_real_reply_is_read(url):
-    reply = Chat(MODEL, url, 300).reply("Answer in one word.", "What is France's capital?", 100)
+    reply = Chat(MODEL, url, 300, 100).reply("Answer in one word.", "What is France's capital?")
     assert "Paris" in reply
 
 
