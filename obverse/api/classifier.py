@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from obverse.api.arguments import as_column, as_examples, as_pairs, as_texts, refuse_recoded_labels
 from obverse.errors import ObverseError, ObverseWarning
+from obverse.io.examples import clean
 from obverse.io.inputs import Inputs
 from obverse.io.messages import Problem
 from obverse.io.phrases import with_listed_phrases
@@ -23,7 +24,7 @@ from obverse.model.session import Session
 from obverse.model.trained import Model
 from obverse.model.trials import compare
 from obverse.model.verdict import session_verdict
-from obverse.records import fields_of
+from obverse.records import Record, fields_of
 from obverse.spec import TrainSpec, names_of, python_parameters
 from obverse.workflow.auto_pairs import with_drafted_pairs
 
@@ -87,14 +88,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, texts: Any) -> NDArray[np.float64]:
         """A row for each of `texts` and a column for each of `classes_`. NaN for an empty text."""
-        model = self.as_model()
-        if hasattr(texts, "columns") and set(fields_of(model.text_column)) <= set(texts.columns):
-            texts = texts[list(fields_of(model.text_column))]
-        rows, name = as_texts(texts)
-        if rows and len(fields_of(name)) != model.fields:
-            wanted = "one text" if model.fields == 1 else "two text fields"
-            raise ObverseError(f"The model was trained on {wanted} a row, and needs the same here.")
-        return model.probabilities(rows)
+        return self.as_model().probabilities(self._rows(texts))
 
     def predict(self, texts: Any) -> NDArray[Any]:
         """The label of each of `texts`, or None if it is empty or below `abstain_below`.
@@ -112,16 +106,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
             labels: Their true labels, spelled as in training.
             sample_weight: How much each text counts. By default, all alike.
         """
-        probabilities, wanted = self.predict_proba(texts), as_column(labels, "labels")
+        rows, wanted = self._rows(texts), as_column(labels, "labels")
         if unknown := sorted(map(repr, set(wanted) - {"", *self.model_.labels})):
             raise ObverseError(
                 f"The model does not know the labels {', '.join(unknown[:10])}. Its labels are "
                 f"{self.model_.labels[:20]}."
             )
         weights = np.ones(len(wanted)) if sample_weight is None else np.asarray(sample_weight)
-        usable = ~np.isnan(probabilities[:, 0]) & [label != "" for label in wanted]
-        best = self.model_.choose(probabilities)
-        right = [self.model_.labels[i] == label for i, label in zip(best, wanted, strict=True)]
+        usable = [bool(clean(t)) and y != "" for t, y in zip(rows, wanted, strict=True)]
+        model = replace(self.as_model(), abstain_below=0)
+        chosen = model.decide(model.probabilities(rows))
+        right = [answer == label for answer, label in zip(chosen, wanted, strict=True)]
         return float(np.average(right, weights=weights * usable))
 
     def save(self, folder: str | PathLike[str]) -> None:
@@ -143,6 +138,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+    def _rows(self, texts: Any) -> list[Record]:
+        model = self.as_model()
+        if hasattr(texts, "columns") and set(fields_of(model.text_column)) <= set(texts.columns):
+            texts = texts[list(fields_of(model.text_column))]
+        rows, name = as_texts(texts)
+        if rows and len(fields_of(name)) != model.fields:
+            wanted = "one text" if model.fields == 1 else "two text fields"
+            raise ObverseError(f"The model was trained on {wanted} a row, and needs the same here.")
+        return rows
 
     def _spec(self) -> TrainSpec:
         return TrainSpec.of(**self.get_params())

@@ -120,7 +120,7 @@ def evaluate(
     model, problems = given.scorer(examples.counts), list(row_problems(examples))
     scores = score(model, examples)
     if isinstance(model, Model):
-        problems += encoder_problems(Inputs(examples), model.load_features())
+        problems += encoder_problems(Inputs(examples), model.load_features(), model.cleaning)
     for problem in problems:
         warn(problem)
     (print_json if as_json else print_scores)(scores)

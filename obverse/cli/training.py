@@ -24,6 +24,7 @@ def check(
 ) -> None:
     """Show how a file was read, and what is wrong with its data."""
     from obverse.io.inputs import Inputs, data_problems, read_inputs
+    from obverse.language.cleaning import Cleaning
     from obverse.model.encoder_problems import encoder_problems
     from obverse.model.language_problems import language_problems
     from obverse.model.trained import load_features, shared_encoder
@@ -36,7 +37,7 @@ def check(
         loaded = shared_encoder(spec.encoder, "cpu", "auto")
         features = load_features(loaded, None, inputs.training.text_column, "auto")
         problems += [
-            *encoder_problems(inputs, features),
+            *encoder_problems(inputs, features, Cleaning()),
             *language_problems(inputs.training, features),
         ]
     except ObverseError as error:

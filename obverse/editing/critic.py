@@ -56,7 +56,7 @@ class ModelCritic:
 
     def __init__(self, model: Model, prior_only: bool = False) -> None:
         self._encoder: Featurizer = model.load_encoder()
-        classes = len(model.labels)
+        self._cleaning, classes = model.cleaning, len(model.labels)
         prior = encode_prior(self._encode)
         weights = model.head.weights - model.head.weights.mean(axis=0)
         polarity = weights @ prior
@@ -79,7 +79,7 @@ class ModelCritic:
         self._known_weights: dict[str, NDArray[np.float64]] = {}
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        vectors = self._encode(texts)
+        vectors = self._encode(list(map(self._cleaning, texts)))
         return np.mean([head.logits(vectors) for head in self._heads], axis=0)
 
     def word_weights(self, words: Sequence[str]) -> NDArray[np.float64]:

@@ -18,12 +18,12 @@ def class_scores(
 
     Args:
         labels: The index of each row's true class.
-        predicted: The index of each row's predicted class.
+        predicted: The index of each row's predicted class, or -1 if it got none.
         names: The classes, in the order of their indices.
     """
     rows, predictions, right = (
         np.bincount(indices, minlength=len(names)).tolist()
-        for indices in (labels, predicted, labels[labels == predicted])
+        for indices in (labels, predicted[predicted >= 0], labels[labels == predicted])
     )
     classes = {
         str(name): {

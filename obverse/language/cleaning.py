@@ -121,6 +121,11 @@ class Cleaning:
     def __bool__(self) -> bool:
         return bool(self.cues)
 
+    @property
+    def arguments(self) -> dict[str, list[str]]:
+        """What makes the same cleaning again, to store as JSON."""
+        return {"phrases": self.phrases, "patterns": self.patterns, "kinds": self.kinds}
+
     def __call__(self, text: _Record) -> _Record:
         """The `text` without the cues. If nothing is left of any field, that is ""."""
         if not self.cues:

@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING
 from obverse.encoding.catalogue import MULTILINGUAL_ENCODER
 from obverse.io.inputs import Inputs
 from obverse.io.messages import Problem, counted
+from obverse.language.cleaning import Cleaning
 
 if TYPE_CHECKING:
     from obverse.encoding.features import Features
 
 
-def encoder_problems(inputs: Inputs, encoder: "Features") -> Iterator[Problem]:
-    """What the `encoder` cannot see of the `inputs`: what is past its limit or vocabulary."""
+def encoder_problems(inputs: Inputs, encoder: "Features", cleaning: Cleaning) -> Iterator[Problem]:
+    """What of the `inputs`, after a `cleaning`, is past the `encoder`'s limit or vocabulary."""
     limit = encoder.max_tokens
     for examples in (inputs.training, *inputs.tests):
-        found = list(encoder.inspect(examples.texts))
+        found = list(encoder.inspect(list(map(cleaning, examples.texts))))
         if rows := list(compress(examples.rows, (text.unreadable for text in found))):
             message = f"{counted(len(rows), 'text')} {unreadable_advice(encoder)}"
             yield Problem("unreadable_text", examples.name, message, rows)
@@ -26,7 +27,12 @@ def encoder_problems(inputs: Inputs, encoder: "Features") -> Iterator[Problem]:
             )
             yield Problem("cut_text", examples.name, message, rows)
     if inputs.pairs:
-        pairs = inputs.pairs.both_kinds
+        pairs = [
+            pair._replace(text=cleaning(pair.text), revised=cleaning(pair.revised))
+            for pair in inputs.pairs.both_kinds
+        ]
+        # A pair that keeps its label loses nothing if its whole edit is ignored.
+        pairs = [p for p in pairs if p.text != p.revised or p.label != p.revised_label]
         old, new = (
             encoder.tokenise([p.text for p in pairs]),
             encoder.tokenise([p.revised for p in pairs]),
@@ -35,6 +41,8 @@ def encoder_problems(inputs: Inputs, encoder: "Features") -> Iterator[Problem]:
             message = (
                 f"{counted(len(rows), 'pair')} whose edit the encoder cannot see: it lies past the "
                 f"limit of {limit} tokens, or changes only case, spacing or unknown symbols"
+                + ", or what is ignored"
+                * bool(cleaning)
             )
             yield Problem("cut_edit", inputs.pairs.name, message, rows)
         sides = (

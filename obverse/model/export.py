@@ -1,5 +1,6 @@
 """A model as an ONNX file, its tokenizer and a script, which need neither torch nor Obverse."""
 
+import inspect
 import json
 import logging
 import runpy
@@ -19,11 +20,13 @@ from obverse.atomic import atomic_folder
 from obverse.encoding.catalogue import locate
 from obverse.encoding.general import GeneralBackend
 from obverse.errors import ObverseError
+from obverse.language import cleaning
 from obverse.model.trained import Model
 
 NETWORK, TOKENIZER, SETTINGS = "model.onnx", "tokenizer.json", "settings.json"
 SCRIPT, REQUIREMENTS, README = "predict.py", "requirements.txt", "README.md"
-FILES = NETWORK, TOKENIZER, SETTINGS, SCRIPT, REQUIREMENTS, README
+CLEANING = "cleaning.py"  # only for a model that ignores something
+FILES = NETWORK, TOKENIZER, SETTINGS, SCRIPT, REQUIREMENTS, README, CLEANING
 
 _PACKAGES = "numpy", "onnxruntime", "tokenizers"
 _INPUTS, _OUTPUT = ["input_ids", "attention_mask"], "probabilities"
@@ -51,6 +54,11 @@ print(predict(["Any text."]), LABELS, predict_proba(["Any text."]))
 as Obverse does, divide them by `priors` and take the largest. Give no label if its own probability
 is below `abstain_below`. The tokenizer adds the encoder's prompt, pads a batch, and truncates a
 text at {limit} tokens.
+"""
+_README_CLEANING = """
+This model ignores what `cleaning` in `settings.json` names. `predict.py` takes that out of each
+text with `cleaning.py`, before the tokenizer. A program that runs `model.onnx` itself must do the
+same, and give no label to a text with nothing left.
 """
 
 
@@ -98,17 +106,28 @@ def export_model(model: Model, out: Path) -> None:
             "labels": model.labels,
             "priors": model.priors or [1 / len(model.labels)] * len(model.labels),
             "abstain_below": model.abstain_below,
+            "cleaning": model.cleaning.arguments if model.cleaning else None,
         }
         (folder / SETTINGS).write_text(f"{json.dumps(settings, indent=2)}\n")
         (folder / SCRIPT).write_bytes((files("obverse.model.exported") / SCRIPT).read_bytes())
-        pins = (f"{name}=={version(name)}\n" for name in _PACKAGES)
+        packages, readme = [*_PACKAGES], _README.format(limit=backend.max_tokens)
+        if model.cleaning:
+            (folder / CLEANING).write_text(_cleaning_source(), encoding="utf-8")
+            packages, readme = [*packages, "regex"], readme + _README_CLEANING
+        pins = (f"{name}=={version(name)}\n" for name in packages)
         (folder / REQUIREMENTS).write_text("".join(pins))
-        (folder / README).write_text(_README.format(limit=backend.max_tokens))
+        (folder / README).write_text(readme)
         _check(replace(model, device="cpu", precision="float32"), folder)
 
 
 def _refusal(reason: str) -> ObverseError:
     return ObverseError(f"This model cannot be exported: {reason}.")
+
+
+def _cleaning_source() -> str:
+    """The very code that Obverse cleans with, less its one import of Obverse."""
+    source = inspect.getsource(cleaning)
+    return source.replace("from obverse.errors import ObverseError", "ObverseError = ValueError")
 
 
 def _tokenizer(backend: GeneralBackend) -> Tokenizer:
@@ -125,7 +144,7 @@ def _tokenizer(backend: GeneralBackend) -> Tokenizer:
             for name, ids in (("start", before), ("end", [last]))
         ]
         tokenizer.post_processor = processors.TemplateProcessing("start $A end", None, markers)
-    cleaning: list[Any] = [
+    tidying: list[Any] = [
         normalizers.Replace(Regex(r"\r\n?"), "\n"),
         normalizers.Replace("\xa0", " "),
         normalizers.Replace(Regex(r"[\x00\x{feff}]"), ""),
@@ -133,7 +152,7 @@ def _tokenizer(backend: GeneralBackend) -> Tokenizer:
         normalizers.NFC(),
     ]
     tokenizer.normalizer = normalizers.Sequence(
-        cleaning + [tokenizer.normalizer] * bool(tokenizer.normalizer)
+        tidying + [tokenizer.normalizer] * bool(tokenizer.normalizer)
     )
     tokenizer.enable_truncation(backend.max_tokens)
     tokenizer.enable_padding(pad_id=own.pad_token_id or 0, pad_token=own.pad_token or "")
@@ -171,6 +190,7 @@ def _save_network(whole: _Whole, example: dict[str, Any], file: Path) -> None:
 def _check(model: Model, folder: Path) -> None:
     predict_proba = runpy.run_path(str(folder / SCRIPT))["predict_proba"]
     for texts in (_PROBES, _PROBES[:1]):
-        found = predict_proba(texts)
-        if not (error := np.abs(found - model.predict_proba(texts)).max()) <= _TOLERANCE:
+        # Nothing may be left of a probe once it is cleaned, and both then give NaN.
+        found, wanted = np.nan_to_num([predict_proba(texts), model.probabilities(texts, True)])
+        if not (error := np.abs(found - wanted).max()) <= _TOLERANCE:
             raise _refusal(f"in ONNX, its encoder's settings change a probability by {error:.3f}")

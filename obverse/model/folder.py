@@ -19,9 +19,10 @@ from obverse.encoding.catalogue import EncoderSpec
 from obverse.errors import ObverseError, warn
 from obverse.hardware import Device, Precision
 from obverse.io.paths import is_part_of, refuse_destroying
+from obverse.language.cleaning import Cleaning
 from obverse.model.trained import Head, Model, Reader
 from obverse.records import FIELD_MARK, fields_of, record_of
-from obverse.spec import TrainSpec, names_of
+from obverse.spec import Boilerplate, TrainSpec, names_of
 
 FORMAT = 3
 """The latest format. A model is saved in the earliest one that holds all of it."""
@@ -33,6 +34,12 @@ _REPLACED = (DESCRIPTION, WEIGHTS, CARD, REPORT, ADAPTER)
 _AS_IN_THE_MODEL = "labels encoder temperature abstain_below label_column training".split()
 # Formats 1 and 2 spell the names of two text columns as one, with this between them.
 _BETWEEN_COLUMNS = f" {FIELD_MARK} "
+
+
+class _Cleaning(BaseModel):
+    phrases: list[str]
+    patterns: list[str]
+    kinds: list[Boilerplate]
 
 
 class _Description(BaseModel):
@@ -51,6 +58,7 @@ class _Description(BaseModel):
     descriptions: dict[str, str] | None = None
     reader: Reader | None = None
     priors: list[PositiveFloat] | None = None
+    cleaning: _Cleaning | None = None  # before format 3, a model read what it was to ignore
     spec: dict[str, Any] | None = None
 
     def train_spec(self) -> TrainSpec:
@@ -171,7 +179,10 @@ def save_model(
         "descriptions": spec.describe,
         "reader": model.reader,
     }
-    since_format_3: dict[str, Any] = {"priors": model.priors}
+    since_format_3: dict[str, Any] = {
+        "priors": model.priors,
+        "cleaning": model.cleaning.arguments if model.cleaning else None,
+    }
     unused = {name for name, value in (since_format_2 | since_format_3).items() if not value}
     is_format_1 = model.is_plain and not any(since_format_2.values())
     description = _Description(
@@ -240,6 +251,7 @@ def load_model(folder: Path, device: Device = "auto", precision: Precision = "au
     if description.priors and len(description.priors) != len(description.labels):
         raise damaged(DESCRIPTION, "it needs one of priors for each label")
     facts = {name: getattr(description, name) for name in (*_AS_IN_THE_MODEL, "reader", "priors")}
+    facts["cleaning"] = Cleaning(**dict(description.cleaning or {}))
     columns = record_of(description.text_column.split(_BETWEEN_COLUMNS, 1))
     return Model(
         head=head, text_column=columns, spec=spec, device=device, precision=precision, **facts

@@ -20,11 +20,15 @@ def score(model: Scorer, examples: Examples) -> dict[str, Any]:
     texts = examples.texts
     found = model.scores(texts, False) if isinstance(model, Model) else predict_all(model, texts)
     predicted = found.argmax(axis=1)
+    if isinstance(model, Model):  # a text with nothing left gets no class
+        predicted[[not text for text in model.cleaned(texts)]] = -1
     scores = class_scores(labels, predicted, model.labels)
     if examples.groups:
         scores |= group_scores(labels, predicted, model.labels, examples.groups)
     if isinstance(model, Model) and model.abstain_below:
-        right = (predicted == labels)[model.is_answered(model.with_priors(found))]
+        right = (predicted == labels)[
+            model.is_answered(model.with_priors(found)) & (predicted >= 0)
+        ]
         scores["answered"] = len(right) / len(labels)
         scores["accuracy_when_answered"] = float(right.mean()) if len(right) else None
     return scores

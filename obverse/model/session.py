@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from obverse.cures.cure import Cure, Edits
 from obverse.cures.pairs import GivenPairs, unmet_need
@@ -15,10 +16,11 @@ from obverse.io.labels import label_indices
 from obverse.io.messages import Problem
 from obverse.io.phrases import with_listed_phrases
 from obverse.io.problems import text_key
+from obverse.language.cleaning import Cleaning
 from obverse.model.calibration import calibrate, calibrate_to_shares
 from obverse.model.encoder_problems import encoder_problems
 from obverse.model.fits import Fits
-from obverse.model.heads import Encoded
+from obverse.model.heads import PLAIN_METHODS, Encoded
 from obverse.model.hypotheses import reader_for
 from obverse.model.language_problems import language_problems
 from obverse.model.trained import Head, Model, load_features, shared_encoder, softmax
@@ -47,6 +49,7 @@ class Session:
         labels: The classes, in the order of the head's rows.
         pairs: The pairs that change the label.
         cures: What the user has said against the shortcuts.
+        cleaning: What they take out of every text. The baselines read the texts as they came.
         edits: The changes that keep the label, each set with its cure.
         method: The method in use. With nothing to learn from but the rows, that is `original`.
         encoder: The sentence encoder.
@@ -69,6 +72,7 @@ class Session:
         # The user's own pairs draw their rows first, so that no other cure changes which.
         self.cures = sorted(cures_of(spec, inputs), key=lambda one: type(one) is not GivenPairs)
         self.problems += [problem for cure in self.cures for problem in cure.problems()]
+        self.cleaning = next((cure.cleaning for cure in self.cures if cure.cleaning), Cleaning())
         self.edits = self._draw_edits()
         self.method: Method = spec.method if self.cures else "original"
         if spec.method == "added" and not (self.pairs or self.edits):
@@ -81,14 +85,15 @@ class Session:
         self.features = load_features(
             self.encoder, self.reader, training.text_column, spec.precision
         )
-        self.problems += encoder_problems(inputs, self.features)
+        self.problems += encoder_problems(inputs, self.features, self.cleaning_of(self.method))
         self.problems += language_problems(training, self.features)
+        self._test_vectors: dict[bool, list[Vectors]] = {}
         for problem in self.problems:
             warn(problem)
 
     @property
     def data(self) -> Encoded:
-        """The training rows and the pairs as vectors."""
+        """The training rows and the pairs as vectors, after the `cleaning`."""
         return self._fits.data
 
     @property
@@ -96,10 +101,20 @@ class Session:
         """What the cures have to say about their edits. It may quote the user's texts."""
         return [edits.note for _, edits in self.edits if edits.note]
 
-    @cached_property
-    def test_vectors(self) -> list[Vectors]:
-        """The rows of each test file."""
-        return [self.features.encode(test.texts) for test in self.inputs.tests]
+    def cleaning_of(self, method: Method) -> Cleaning:
+        """What a `method` takes out of the texts."""
+        return Cleaning() if method in PLAIN_METHODS else self.cleaning
+
+    def test_vectors(self, method: Method) -> list[Vectors]:
+        """The rows of each test file, as a `method` reads them."""
+        if (key := bool(cleaning := self.cleaning_of(method))) not in self._test_vectors:
+            texts = (list(map(cleaning, test.texts)) for test in self.inputs.tests)
+            self._test_vectors[key] = list(map(self.features.encode, texts))
+        return self._test_vectors[key]
+
+    def has_text(self, method: Method, texts: Sequence[Record]) -> NDArray[np.bool_]:
+        """Whether a `method` leaves anything of each of the `texts`, and so gives it a label."""
+        return np.array(list(map(bool, map(self.cleaning_of(method), texts))), bool)
 
     def fit(self, method: Method, strength: Strength | None = None) -> tuple[Head, HeldOut]:
         """A method's head on all the data, and its held-out logits.
@@ -110,7 +125,7 @@ class Session:
         """
         if method == "recommended":
             return self._fits.at(self.setting(strength).strength)
-        return self._fits.fit(method)
+        return (self._plain_fits if method in PLAIN_METHODS else self._fits).fit(method)
 
     def setting(self, strength: Strength | None = None) -> Setting:
         """Where the dial stands, and why: at `strength`, or else at that in the spec."""
@@ -135,6 +150,8 @@ class Session:
             temperature, priors = calibrate_to_shares(logits, labels, len(data.labels))
         else:
             temperature, priors = calibrate(logits, labels)[0], None
+        has_text = self.has_text(method, training.texts)
+        is_right = has_text & (held_out.rows.argmax(axis=1) == data.labels)
         facts = {
             "obverse": __version__,
             "precision": self.encoder.precision,
@@ -147,9 +164,7 @@ class Session:
             "prior": spec.prior,
             "c": held_out.c,
             "seed": spec.seed,
-            "held_out_accuracy": round(
-                float((held_out.rows.argmax(axis=1) == data.labels).mean()), 4
-            ),
+            "held_out_accuracy": round(float(is_right.mean()), 4),
         }
         if method != "original":
             plain = self.fit("original")[1].rows.argmax(axis=1) == data.labels
@@ -171,10 +186,11 @@ class Session:
             spec,
             self.reader,
             priors,
+            self.cleaning_of(method),
         )
         if spec.abstain_below:
             chances = model.with_priors(softmax(held_out.rows / temperature))
-            right = model.is_answered(chances) & (model.choose(chances) == data.labels)
+            right = model.is_answered(chances) & is_right
             facts["held_out_answered_rightly"] = round(float(right.mean()), 4)
         return model
 
@@ -186,14 +202,26 @@ class Session:
 
     @cached_property
     def _fits(self) -> Fits:
-        training, pairs, spec = self.inputs.training, self.pairs, self.spec
-        vectors, labels = self.features.encode(training.texts), training.classes
+        return self._fits_after(self.cleaning)
+
+    @cached_property
+    def _plain_fits(self) -> Fits:
+        return self._fits_after(Cleaning()) if self.cleaning else self._fits
+
+    def _fits_after(self, cleaning: Cleaning) -> Fits:
+        training, spec = self.inputs.training, self.spec
+        rows, given = list(map(cleaning, training.texts)), self.pairs + self._same_label
+        every = [p._replace(text=cleaning(p.text), revised=cleaning(p.revised)) for p in given]
+        pairs, vectors, labels = (
+            every[: len(self.pairs)],
+            self.features.encode(rows),
+            training.classes,
+        )
         originals, revisions = self._encode([(p.text, p.revised) for p in pairs], vectors.shape[1])
         old, new = np.array([(p.label, p.revised_label) for p in pairs], int).reshape(-1, 2).T
-        known = set(map(text_key, training.texts)) if pairs else set()
-        every = pairs + self._same_label
-        row_folds, pair_folds, _ = assign_folds(training.texts, labels, every, spec.seed)
-        texts = [*training.texts, *(pair.text for pair in every)]
+        known = set(map(text_key, rows)) if pairs else set()
+        row_folds, pair_folds, _ = assign_folds(rows, labels, every, spec.seed)
+        texts = [*training.texts, *(pair.text for pair in given)]
         fold_of = dict[Record | None, int](zip(texts, [*row_folds, *pair_folds], strict=True))
         edit_folds = [fold_of.get(e.held_out_with, -1) for _, one in self.edits for e in one.edits]
         has_prior = spec.prior == "auto" and self.features.is_plain
@@ -204,7 +232,7 @@ class Session:
             VectorPairs(originals, old, revisions, new),
             np.array([text_key(pair.text) not in known for pair in pairs], bool),
             encode_prior(self.encoder.encode) if pairs and has_prior else None,
-            self._penalised(vectors.shape[1]),
+            self._penalised(cleaning, vectors.shape[1]),
             self.cures,
         )
         folds = Folds(row_folds, pair_folds[: len(pairs)], np.array(edit_folds, np.int64))
@@ -215,11 +243,12 @@ class Session:
         sides = sides.reshape(len(texts), 2, size)
         return sides[:, 0], sides[:, 1]
 
-    def _penalised(self, size: int) -> SameLabelPairs | None:
+    def _penalised(self, cleaning: Cleaning, size: int) -> SameLabelPairs | None:
         """The vectors of `edits`, one set after another."""
         parts = []
-        for _, (edits, penalty, *_) in self.edits:
-            original, revised = self._encode([(edit.text, edit.revised) for edit in edits], size)
+        for _, (edits, penalty, *_, uncleaned) in self.edits:
+            read = Cleaning() if uncleaned else cleaning
+            original, revised = self._encode([(read(e.text), read(e.revised)) for e in edits], size)
             labels = np.array([edit.label for edit in edits])
             parts.append((original, revised, labels, pair_weights(revised - original, penalty)))
         return SameLabelPairs(*map(np.concatenate, zip(*parts, strict=True))) if parts else None

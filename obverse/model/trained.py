@@ -13,6 +13,7 @@ from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import EncoderSpec, ReaderSpec
 from obverse.hardware import Device, Precision
 from obverse.io.examples import clean
+from obverse.language.cleaning import Cleaning
 from obverse.offsets.shift import Vectors
 from obverse.records import Record, fields_of
 from obverse.spec import TrainSpec
@@ -114,6 +115,7 @@ class Model:
         reader: How it uses the reader, if at all.
         priors: How common each class is. They count in its probabilities, and not in its
             decisions, which weigh the classes alike. With None, the head has them already.
+        cleaning: What it takes out of a text before encoding it.
     """
 
     labels: list[Any]
@@ -129,6 +131,7 @@ class Model:
     spec: TrainSpec = field(default_factory=TrainSpec)
     reader: Reader | None = None
     priors: list[float] | None = None
+    cleaning: Cleaning = field(default_factory=Cleaning)
 
     @property
     def fields(self) -> int:
@@ -169,21 +172,25 @@ class Model:
         """What turns texts into the vectors that the head was trained on."""
         return load_features(self.load_encoder(), self.reader, self.text_column, self.precision)
 
+    def cleaned(self, texts: Sequence[Record]) -> list[Record]:
+        """The `texts` as its encoder gets them. One that is then empty gets no prediction."""
+        return [self.cleaning(clean(text)) for text in texts]
+
     def scores(self, texts: Sequence[Record], quiet: bool = True) -> NDArray[np.float64]:
         """The probabilities of `texts` without the `priors`, with a bar unless `quiet`."""
-        vectors = self.load_features().encode(list(map(clean, texts)), quiet)
-        return softmax(self.head.logits(vectors) / self.temperature)
+        return self._scores(self.cleaned(texts), quiet)
 
     def predict_proba(self, texts: Sequence[Record], quiet: bool = True) -> NDArray[np.float64]:
         """Calibrated probabilities of `texts`, empty ones too, with a bar unless `quiet`."""
         return self.with_priors(self.scores(texts, quiet))
 
     def probabilities(self, texts: Sequence[Record], quiet: bool = False) -> NDArray[np.float64]:
-        """As `predict_proba`, but an empty text has a row of NaN."""
-        filled = [index for index, text in enumerate(texts) if clean(text)]
+        """As `predict_proba`, but a text that is empty once `cleaned` has a row of NaN."""
+        texts = self.cleaned(texts)
+        filled = [index for index, text in enumerate(texts) if text]
         probabilities = np.full((len(texts), len(self.labels)), np.nan)
         if filled:
-            probabilities[filled] = self.predict_proba([texts[index] for index in filled], quiet)
+            probabilities[filled] = self.with_priors(self._scores(list(filter(None, texts)), quiet))
         return probabilities
 
     def with_priors(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -210,6 +217,12 @@ class Model:
         probabilities = self.probabilities(texts, quiet=True)
         cells = np.where(np.isnan(probabilities), np.array(None), probabilities.round(6)).tolist()
         return [[label, *row] for label, row in zip(self.decide(probabilities), cells, strict=True)]
+
+    def _scores(self, cleaned: list[Record], quiet: bool) -> NDArray[np.float64]:
+        # Each text is scored once, since rounding depends on a row's place in a matrix.
+        places = {text: at for at, text in enumerate(dict.fromkeys(cleaned))}
+        logits = self.head.logits(self.load_features().encode(list(places), quiet))
+        return softmax(logits / self.temperature)[[places[text] for text in cleaned]]
 
 
 def spec_of(scorer: object) -> TrainSpec:

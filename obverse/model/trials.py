@@ -66,7 +66,9 @@ def compare(
         methods.append("recommended" if session.method in PLAIN_METHODS else session.method)
     fits = {method: session.fit(method, strength) for method in methods}
     held_out = {method: held for method, (_, held) in fits.items()}
-    rows = Trial(ROWS, {m: held.rows.argmax(1) == data.labels for m, held in held_out.items()})
+    texts = session.inputs.training.texts
+    right = {m: held.rows.argmax(axis=1) == data.labels for m, held in held_out.items()}
+    rows = Trial(ROWS, {m: hits & session.has_text(m, texts) for m, hits in right.items()})
     trials = [rows]
     if session.inputs.pairs and session.pairs:
         # A pair that is pasted twice is no more evidence than it was.
@@ -80,10 +82,13 @@ def compare(
     trials += _edit_trials(session, held_out)
     if (rare := data.row_weights > 1 + 1e-9).any():
         trials.append(rows.part("held-out rows of rarer groups", rare, "rare_group_accuracy"))
-    tests = zip(session.inputs.tests, session.test_vectors, strict=True)
-    for number, (test, vectors) in enumerate(tests, 1):
+    for number, test in enumerate(session.inputs.tests, 1):
         labels = label_indices(test.labels, session.labels, test.name)
-        right = {m: head.logits(vectors).argmax(axis=1) == labels for m, (head, _) in fits.items()}
+        right = {
+            m: (head.logits(session.test_vectors(m)[number - 1]).argmax(axis=1) == labels)
+            & session.has_text(m, test.texts)
+            for m, (head, _) in fits.items()
+        }
         metric = re.sub(r"\W", "_", f"test{number}_{Path(test.name).stem}")
         trials.append(Trial(test.name, right, metric))
     return trials

@@ -47,9 +47,12 @@ class Answers:
     def misses(self, text: Record, changed: Record) -> bool:
         """Whether all that differs between a `text` and its `changed` form is truncated unread."""
         if isinstance(self.scorer, Model):
+            both = self.scorer.cleaned([text, changed])
+            if both[0] == both[1]:  # it has read the change, and taken it out
+                return False
             features = self.scorer.load_features()
-            old, new = features.tokenise([text, changed])
-            return old == new and any(one.cut for one in features.inspect([text, changed]))
+            old, new = features.tokenise(both)
+            return old == new and any(one.cut for one in features.inspect(both))
         if isinstance(self.scorer, FunctionScorer) and (tokenise := self.scorer.tokenise):
             return (read := tokenise(text))[1] and read == tokenise(changed)
         return False
@@ -58,7 +61,8 @@ class Answers:
         new = [text for text in dict.fromkeys(texts) if text not in self._answers]
         for text, row in zip(new, predict_all(self.scorer, new), strict=True):
             if isinstance(self.scorer, Model):
-                abstains = not self.scorer.is_answered(self.scorer.with_priors(row[None]))[0]
+                is_sure = self.scorer.is_answered(self.scorer.with_priors(row[None]))[0]
+                abstains = not (is_sure and self.scorer.cleaned([text])[0])
             else:
                 abstains = getattr(self.scorer, "decisions", {}).get(text, "") is None
             best = self.known[row.argmax()]

@@ -65,10 +65,11 @@ def summarise_training(session: Session, trials: list[Trial], verdict: list[str]
         f"{counted(len(given), 'pair')}; method {chosen}; "
         f"{session.features.description}."
     )
-    scores = class_scores(data.labels, session.fit(chosen)[1].rows.argmax(axis=1), labels)
+    texts, predicted = session.inputs.training.texts, session.fit(chosen)[1].rows.argmax(axis=1)
+    predicted[~session.has_text(chosen, texts)] = -1
+    scores = class_scores(data.labels, predicted, labels)
     shown = _hardest_first(session, trials)[:_PAIRS_SHOWN]
     plain = None if chosen == "original" else session.model("original")
-    texts = session.inputs.training.texts
     audit = training_shortcuts(session.model(), plain, texts, data.labels, given)
     return Training(
         summary,

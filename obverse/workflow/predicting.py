@@ -64,17 +64,19 @@ def write_predictions(
         with progress("Predicting", size, "rows") as counter:
             for chunk in _chunks(rows):
                 texts = [clean(read_text(row, text_at)) for row in chunk]
+                cleaned = model.cleaned(texts)
                 if not counts:
-                    encoder.announce_cost(texts, size)
-                for found in encoder.inspect(texts):
+                    encoder.announce_cost(cleaned, size)
+                for found in encoder.inspect(cleaned):
                     counts[cut] += found.cut
                     counts[unreadable] += found.unreadable
-                for row, (label, *probabilities) in zip(
-                    chunk, model.predict_rows(texts), strict=True
+                for row, text, (label, *probabilities) in zip(
+                    chunk, texts, model.predict_rows(texts), strict=True
                 ):
                     if label is None:
                         unsure = f"confidence below {model.abstain_below:g}"
-                        cause = "empty text" if probabilities[0] is None else unsure
+                        empty = "the model ignores all of the text" if text else "empty text"
+                        cause = empty if probabilities[0] is None else unsure
                         counts[f"with no prediction: {cause}"] += 1
                     yield [*row, None if label is None else str(label), *probabilities]
                 counter.update(len(chunk))

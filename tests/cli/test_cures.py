@@ -58,7 +58,7 @@ def test_ignored_phrases_stop_mattering_however_they_are_typed(train):
     typed = [" ".join(phrase.upper().split()).replace(" ", "  ") for phrase in PHRASES]
     model, stored, said = train(*(f"--ignore={phrase}" for phrase in typed))
     assert accuracy(model) > 0.85
-    assert (stored["format"], len(model.ignore)) == (2, 3)
+    assert (stored["format"], len(model.ignore)) == (3, 3)
     assert "Yes, --ignore helped" in said
     assert "The cost:" in said
 

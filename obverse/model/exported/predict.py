@@ -1,7 +1,9 @@
 """A text classifier that Obverse exported. It needs only the packages in requirements.txt."""
 
 import json
+import runpy
 import sys
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,9 @@ _FOLDER = Path(__file__).parent
 _SETTINGS = json.loads((_FOLDER / "settings.json").read_bytes())
 _TOKENIZER = Tokenizer.from_file(str(_FOLDER / "tokenizer.json"))
 _NETWORK = onnxruntime.InferenceSession(_FOLDER / "model.onnx")
+_CLEANING = _SETTINGS["cleaning"] and runpy.run_path(str(_FOLDER / "cleaning.py"))["Cleaning"](
+    **_SETTINGS["cleaning"]
+)
 _BATCH_SIZE = 16
 
 LABELS: list[Any] = _SETTINGS["labels"]
@@ -24,9 +29,9 @@ def predict_proba(texts: Sequence[str]) -> NDArray[np.float64]:
     """A row for each of the `texts` and a column for each of `LABELS`. NaN for an empty text."""
     if isinstance(texts, str):
         raise TypeError("Give a list of texts, even for one.")
-    texts = list(texts)
+    texts = list(map(_cleaned, texts))
     probabilities = np.full((len(texts), len(LABELS)), np.nan)
-    filled = [row for row, text in enumerate(texts) if _is_filled(text)]
+    filled = [row for row, text in enumerate(texts) if text]
     filled.sort(key=lambda row: len(texts[row]))  # texts of one length need little padding
     for start in range(0, len(filled), _BATCH_SIZE):
         rows = filled[start : start + _BATCH_SIZE]
@@ -53,8 +58,13 @@ def predict(texts: Sequence[str]) -> list[Any]:
     ]
 
 
-def _is_filled(text: str | None) -> bool:
-    return isinstance(text, str) and bool(text.replace("\0", "").replace("\ufeff", "").strip())
+def _cleaned(text: str | None) -> str:
+    """The `text` as any system would have saved it, and without what the model ignores."""
+    text = text.encode(errors="replace").decode() if isinstance(text, str) else ""
+    for old, new in ("\r\n", "\n"), ("\r", "\n"), ("\xa0", " "), ("\0", ""), ("\ufeff", ""):
+        text = text.replace(old, new)
+    text = unicodedata.normalize("NFC", text.strip())
+    return _CLEANING(text) if _CLEANING else text
 
 
 if __name__ == "__main__":
