@@ -12,6 +12,7 @@ from obverse.io import limits
 from obverse.io.examples import Examples
 from obverse.io.names import fold
 from obverse.io.pairs import COLUMNS, Pairs, collect_pairs, read_pairs
+from obverse.io.production import Production, read_production
 from obverse.model.session import Session
 from obverse.records import MOST_FIELDS, Record, record_of
 
@@ -81,6 +82,19 @@ def as_examples(texts: Any, labels: Any, groups: Any = None) -> Examples:
     if len(examples.counts) > limits.CLASSES:
         raise ObverseError(f"The labels pass the limit of {limits.CLASSES:,} classes.")
     return examples
+
+
+def as_production(rows: Any, labels: Any, training: Examples) -> Production | None:
+    """A file of production `rows`, or their texts and `labels`, beside the `training` rows."""
+    is_file = isinstance(rows, str | PathLike)
+    if labels is not None and (rows is None or is_file):
+        raise ObverseError("production_labels needs production to be a list of texts.")
+    if rows is None:
+        return None
+    if is_file:
+        return read_production([Path(rows)], training)
+    given = None if labels is None else as_column(labels, "production_labels")
+    return Production.of(as_texts(rows)[0], given, training)
 
 
 def _are_indices(classes: list[Any]) -> bool:

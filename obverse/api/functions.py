@@ -1,15 +1,16 @@
 """`audit`, `test`, `compare`, `evaluate` and `augment` for Python. `obverse` exports these."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from inspect import signature
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from obverse.api.arguments import as_column, as_examples, as_pairs, as_texts
+from obverse.api.arguments import as_column, as_examples, as_pairs, as_production, as_texts
 from obverse.audit.findings import Audit
-from obverse.audit.options import COPIES, TOP
-from obverse.errors import ObverseError
+from obverse.audit.options import COPIES, TO_LABEL, TOP
+from obverse.errors import ObverseError, ObverseWarning
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT, Calls
 from obverse.evaluation.scorer import Scorer
 from obverse.extras import require
@@ -97,6 +98,9 @@ def audit_model(
     top: int = TOP,
     encoder: str | None = None,
     seed: int = 0,
+    production: Texts | str | Path | None = None,
+    production_labels: Iterable[Any] | None = None,
+    to_label: int = TO_LABEL,
 ) -> Audit:
     """Find the phrases that a classifier leans on. The result's `shortcuts` lists the bad ones.
 
@@ -110,11 +114,21 @@ def audit_model(
         top: How many phrases to list.
         encoder: The sentence encoder that compares phrases with the labels' meanings.
         seed: Seeds the choice of rows.
+        production: Texts from production, or a file of them. The result's `production` then says
+            whether they differ, and with labels, how accurate the classifier is there.
+        production_labels: The label of each of those texts, with None where it has none.
+        to_label: How many of them to choose for labelling, as `production.to_label`.
     """
     examples = _examples(texts, labels)
-    scorer = _scorer_for(model, examples)
+    scorer, rows = (
+        _scorer_for(model, examples),
+        as_production(production, production_labels, examples),
+    )
+    for problem in rows.problems if rows else ():
+        warnings.warn(str(problem), ObverseWarning, 2)
     asked = [terms] if isinstance(terms, str) else list(terms)
-    options = AuditOptions(TrainSpec.of(describe=describe, seed=seed), asked, top, encoder)
+    spec = TrainSpec.of(describe=describe, seed=seed)
+    options = AuditOptions(spec, asked, top, encoder, None, rows, max(0, to_label))
     return audit_examples(scorer, examples, _inputs(examples, pairs, scorer).every_pair, options)
 
 

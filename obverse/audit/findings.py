@@ -6,8 +6,11 @@ from typing import Any
 from obverse.audit.columns import Column
 from obverse.audit.fields import FieldAlone
 from obverse.audit.phrases import Finding
+from obverse.audit.production import ProductionAudit
 from obverse.audit.words import Suspect
 from obverse.evaluation.scorer import Scorer
+
+_LEANS = 0.05  # of the gap between the classes' log-odds
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Audit:
             then found by its editor, and otherwise they are the words of unneeded `phrases`.
         columns: The file's other columns that predict the label.
         fields: With two text fields, how well each predicts the label by itself.
+        production: How production differs from these rows, if rows from production were given.
     """
 
     scorer: Scorer = field(repr=False)
@@ -35,6 +39,14 @@ class Audit:
     sentiment: bool = False
     columns: list[Column] = field(default_factory=list)
     fields: list[FieldAlone] = field(default_factory=list)
+    production: ProductionAudit | None = None
+
+    @property
+    def leaned_on(self) -> list[str]:
+        """The phrases that move the classifier, whatever their verdicts, the weightiest first."""
+        strong = [one for one in self.phrases if one.effect.strength >= _LEANS]
+        strong.sort(key=lambda one: -one.effect.strength * one.candidate.share)
+        return [one.phrase for one in strong]
 
     @property
     def shortcuts(self) -> list[str]:

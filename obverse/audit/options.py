@@ -5,3 +5,4 @@ TOP = 20
 
 COPIES = 10
 """The ignored phrases that each row is copied under."""
+TO_LABEL = 64

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from obverse.audit.options import TOP
+from obverse.audit.options import TO_LABEL, TOP
 from obverse.cli.any_model import (
     AnyModel,
     BatchSize,
@@ -19,13 +19,13 @@ from obverse.cli.any_model import (
 )
 from obverse.cli.choices import MACHINE, TABLE, takes
 from obverse.cli.options import AsJson, File, print_json
-from obverse.errors import warn
+from obverse.errors import ObverseError, warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.io.options import TableOptions
 from obverse.spec import TrainSpec
 
 
-@takes("pairs", *TABLE, "describe", "masked_model", "seed", *MACHINE)
+@takes("pairs", "production", *TABLE, "describe", "masked_model", "seed", *MACHINE)
 def audit(
     spec: TrainSpec,
     name: AnyModel,
@@ -47,6 +47,13 @@ def audit(
         str | None,
         Option(metavar="NAME", help="The sentence encoder that compares phrases with the labels."),
     ] = None,
+    to_label: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the production rows to label next.")
+    ] = None,
+    k: Annotated[
+        int | None,
+        Option("-k", min=1, metavar="N", help=f"How many rows to label. {TO_LABEL} by default."),
+    ] = None,
     rename: Rename = None,
     batch_size: BatchSize = BATCH_SIZE,
     timeout: Timeout = TIMEOUT,
@@ -56,6 +63,8 @@ def audit(
     from obverse.io.examples import read_examples
     from obverse.io.inputs import refuse_untrainable
     from obverse.io.problems import reading_problems
+    from obverse.io.production import read_production
+    from obverse.io.to_label import SheetToLabel
     from obverse.report.audit import (
         audit_facts,
         audit_page,
@@ -63,11 +72,19 @@ def audit(
         closing_lines,
         description_request,
     )
+    from obverse.report.production import labelling_request
     from obverse.report.terminal import describe_examples, print_grid
     from obverse.workflow.auditing import AuditOptions, audit_examples
     from obverse.workflow.cure_commands import cure_commands
 
-    guard_report(report, "--report", name, [file, encoder, *spec.paths()])
+    if (to_label and not spec.production) or (k and not to_label):
+        raise ObverseError(
+            "-k needs --to-label FILE, which needs --production FILE to choose from."
+        )
+    if to_label and report and to_label.resolve() == report.resolve():
+        raise ObverseError("--to-label and --report name the same file.")
+    for out, flag in ((report, "--report"), (to_label, "--to-label")):
+        guard_report(out, flag, name, [file, encoder, *spec.paths()])
     model, saved_as = GivenModel(name, rename, batch_size, timeout, spec), TableOptions.of(spec)
     examples = read_examples(
         file, spec.text_column, spec.label, usual=model.columns, others=True, saved_as=saved_as
@@ -79,10 +96,23 @@ def audit(
     scorer = model.scorer(examples.counts)
     classes = classes_in_file(scorer, examples.counts, examples.name)
     pairs = given_pairs(spec, classes, examples.columns)
-    options = AuditOptions(
-        spec, terms or (), top, encoder, Path(name) if Path(name).is_dir() else None
-    )
+    production = sheet = None
+    if spec.production:
+        production = read_production(
+            spec.production, examples, TableOptions.of_tests(spec), classes
+        )
+        print(production.description, file=sys.stderr)
+        for problem in production.problems:
+            warn(problem)
+    if production and to_label:
+        sheet = SheetToLabel(to_label, production, examples)
+        spec = spec.but(production=[*spec.production, str(to_label)])  # for the printed cure
+    folder, count = Path(name) if Path(name).is_dir() else None, (k or TO_LABEL) if sheet else 0
+    options = AuditOptions(spec, terms or (), top, encoder, folder, production, count)
     found = audit_examples(scorer, examples, pairs.both_kinds if pairs else [], options)
+    if sheet and found.production:
+        sheet.write(chosen := found.production.to_label)
+        print(labelling_request(len(chosen), str(to_label), sheet.label_column), file=sys.stderr)
     commands = cure_commands(found, file, examples, options)
     if report or not as_json:
         section = audit_section(found, commands)

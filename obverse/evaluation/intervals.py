@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
     high: float
 
 
-def accuracy_interval(right: int, total: int) -> Estimate:
+def accuracy_interval(right: float, total: float) -> Estimate:
     """The accuracy of `right` answers out of `total`, with Wilson's score interval."""
     centre = (right + Z**2 / 2) / (total + Z**2)
     half_width = Z * sqrt(right * (total - right) / total + Z**2 / 4) / (total + Z**2)

@@ -1,9 +1,10 @@
 """Rows from production, of which a few may be labelled."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from hashlib import sha256
 from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,6 +63,7 @@ class Production:
         rows: The first row that had the text, with all its columns.
         files: The files that were read.
         problems: What the user should be warned of.
+        overlap: The `text_key` of each row that was left out since the training file has it too.
     """
 
     name: str
@@ -70,6 +72,7 @@ class Production:
     rows: Sequence[ProductionRow] = field(default=(), repr=False)
     files: Sequence[ProductionFile] = ()
     problems: Sequence[Problem] = ()
+    overlap: Set[str] = field(default=frozenset(), repr=False)
 
     @classmethod
     def of(
@@ -126,6 +129,19 @@ class Production:
 Labelled = tuple[ProductionRow, Any]
 
 
+def row_digest(text: Record) -> str:
+    """How a model remembers that it was trained on a `text`, without storing it."""
+    return sha256(text_key(text).encode()).hexdigest()[:12]
+
+
+def named_columns(training: Examples) -> tuple[Record, str]:
+    """The text and label columns of `training`, with names if its file has only numbers."""
+    text, label = training.columns
+    if fields_of(text)[0].isdigit():
+        text = "text" if isinstance(text, str) else ("first text", "second text")
+    return text, "label" if label.isdigit() else label
+
+
 def read_production(
     files: Iterable[str | Path],
     training: Examples,
@@ -157,10 +173,10 @@ def _rows(table: Table, training: Examples) -> Iterator[Labelled]:
             f"The production file {table.name} is empty: it has a header, {table.columns}, and no "
             f"rows.{header_hint(table)}"
         )
-    text_at = text_columns(table, None, training.text_column)
-    # The label column of a training file with no header has only a number.
-    names = [training.label_column, *["label"] * training.label_column.isdigit()]
-    found = (find_column(table, name) for name in names)
+    text_column, label_column = named_columns(training)
+    is_named = all(find_column(table, name) is not None for name in fields_of(text_column))
+    text_at = text_columns(table, None, text_column if is_named else training.text_column)
+    found = (find_column(table, name) for name in (training.label_column, label_column))
     label_at = next((at for at in found if at not in (None, *each_place(text_at))), None)
     file, unlisted = (
         ProductionFile(table.name, table.columns, text_at, label_at),
@@ -177,7 +193,7 @@ def _merged(
     classes: Sequence[Any],
     problems: list[Problem],
 ) -> Production:
-    trained_on = set(map(text_key, training.texts))
+    trained_on, overlap = set(map(text_key, training.texts)), set()
     first: dict[str, tuple[Record, ProductionRow]] = {}
     votes: dict[str, list[Labelled]] = defaultdict(list)
     for name, rows in read.items():
@@ -188,13 +204,14 @@ def _merged(
                 empty.append(row.number)
             elif key in trained_on:
                 seen.append(row.number)
+                overlap.add(key)
             else:
                 first.setdefault(key, (text, row))
                 if label is not None:
                     votes[key].append((row, label))
         if len(empty) == len(rows):
             column = quoted_columns(training.text_column)
-            raise ObverseError(f"The production file {name} is empty: no row has a {column}.")
+            raise ObverseError(f"{name} is empty: no production row has a text in {column}.")
         if empty:
             message = f"skipped {counted(len(empty), 'row')} with an empty text"
             problems.append(Problem("empty", name, message, empty))
@@ -219,6 +236,7 @@ def _merged(
         [row for _, row in first.values()],
         [rows[0][0].file for rows in read.values()],
         problems,
+        overlap,
     )
 
 

@@ -11,6 +11,7 @@ from obverse.report.behaviour import example_lines
 from obverse.report.excerpts import excerpt
 from obverse.report.grid import Grid, percent
 from obverse.report.pages import render
+from obverse.report.production import production_facts, production_grids, production_summary
 from obverse.report.shortcuts import as_facts, column_grid, word_grid
 
 _VERDICTS = {
@@ -92,7 +93,11 @@ def audit_section(audit: Audit, commands: Mapping[str, str]) -> ShortcutSection:
         grids.append(column_grid(audit.columns, labels))
     telling = [one for one in phrases if one.examples and one.verdict != "related"]
     shown = [one for one in telling if one.shortcut] or telling[:_PHRASES_WITH_EXAMPLES]
-    return ShortcutSection(_summary(audit), grids, shown, commands)
+    summary = _summary(audit)
+    if audit.production:
+        grids += production_grids(audit.production, audit.leaned_on)
+        summary += production_summary(audit.production)
+    return ShortcutSection(summary, grids, shown, commands)
 
 
 def _summary(audit: Audit) -> list[str]:
@@ -138,7 +143,7 @@ def closing_lines(section: ShortcutSection) -> list[str]:
 
 def audit_facts(audit: Audit, command: str | None) -> dict[str, Any]:
     """What `audit --json` prints of an `audit`, with the `train` `command` that cures it."""
-    labels = audit.scorer.labels
+    labels, production = audit.scorer.labels, audit.production
     phrases = [
         {
             "phrase": one.phrase,
@@ -148,6 +153,7 @@ def audit_facts(audit: Audit, command: str | None) -> dict[str, Any]:
             **one.effect._asdict(),
             "share": one.candidate.share,
             "share_elsewhere": one.candidate.share_elsewhere,
+            "share_in_production": production and production.share_of(one.phrase),
             "z": one.candidate.z,
             "examples": [example.as_facts() for example in one.examples],
         }
@@ -160,6 +166,7 @@ def audit_facts(audit: Audit, command: str | None) -> dict[str, Any]:
         **as_facts(audit.scorer, audit.words, audit.columns),
         "fields": [one._asdict() for one in audit.fields],
         "undescribed": audit.undescribed,
+        **({"production": production_facts(production, audit.leaned_on)} if production else {}),
         "command": command,
     }
 

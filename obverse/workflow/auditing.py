@@ -14,6 +14,7 @@ from obverse.audit.findings import Audit
 from obverse.audit.meanings import Meanings
 from obverse.audit.options import TOP
 from obverse.audit.phrases import audit_phrases
+from obverse.audit.production import audit_production
 from obverse.audit.sample import Sample
 from obverse.audit.words import Suspect, suspects, words_of_phrases
 from obverse.editing.critic import ModelCritic, is_sentiment
@@ -25,6 +26,7 @@ from obverse.evaluation.scorer import Scorer
 from obverse.extras import has_torch
 from obverse.io.examples import Examples
 from obverse.io.labels import label_key
+from obverse.io.production import Production
 from obverse.language.identification import mostly_english
 from obverse.model.trained import Model, shared_encoder, spec_of
 from obverse.records import Pair, Record, fields_of
@@ -43,6 +45,8 @@ class AuditOptions:
         encoder: The sentence encoder that compares phrases with the labels' meanings. By default
             an Obverse model's own, and for any other model Obverse's default.
         folder: An Obverse model's folder, which may hold a tuned editor.
+        production: Rows from production, to compare with the audited ones.
+        to_label: How many of them to choose for labelling.
     """
 
     spec: TrainSpec
@@ -50,6 +54,8 @@ class AuditOptions:
     top: int = TOP
     encoder: str | None = None
     folder: Path | None = None
+    production: Production | None = None
+    to_label: int = 0
 
 
 def audit_examples(
@@ -93,7 +99,10 @@ def audit_examples(
     rows = len(texts), len(sample.texts)
     fields = fields_of(examples.text_column)
     alone = fields_alone(sample, fields, _encoder(scorer, options)) if len(fields) > 1 else []
-    return Audit(scorer, *rows, phrases, words, sentiment, columns, alone)
+    production = options.production and audit_production(
+        scorer, examples, options.production, options.spec.seed, options.to_label
+    )
+    return Audit(scorer, *rows, phrases, words, sentiment, columns, alone, production)
 
 
 def _encoder_name(scorer: Scorer, options: AuditOptions) -> str:

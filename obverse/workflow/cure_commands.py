@@ -24,7 +24,9 @@ def cure_commands(found: Audit, file: str, rows: Examples, options: AuditOptions
         rows: Its rows.
         options: The audit's own choices.
     """
-    if not found.shortcuts:
+    production = found.production
+    has_news = production and (production.to_label or production.labelled > production.trained_on)
+    if not found.shortcuts and not has_news:
         return {}
     asked, trained = options.spec, spec_of(found.scorer)
     is_named = asked.text or asked.label or rows.columns != ("text", "label")
@@ -43,14 +45,18 @@ def cure_commands(found: Audit, file: str, rows: Examples, options: AuditOptions
         spec = spec.without("method", "strength")
     commands, out = {}, "cured-model"
     if not isinstance(found.scorer, Model):
-        augment = obverse_command("augment", file, spec, _unused("augmented", ".csv"))
-        commands["To write rows to retrain your own model on:"] = augment
+        if found.shortcuts:
+            augment = obverse_command("augment", file, spec, _unused("augmented", ".csv"))
+            commands["To write rows to retrain your own model on:"] = augment
         spec = spec.but(encoder=options.encoder or spec.encoder)
     elif options.folder:
         out = f"{options.folder.resolve().name}-cured"
-    spec = spec.but(describe=trained.describe | asked.describe)
+    files = dict.fromkeys([*_still_there(trained.production), *asked.production])
+    spec = spec.but(describe=trained.describe | asked.describe, production=list(files))
     train = obverse_command("train", file, spec, _unused(out))
-    return commands | {"To train a model that ignores them:": train}
+    aims = ["ignores them"] * bool(found.shortcuts) + ["suits production"] * bool(has_news)
+    when = ", once those rows are labelled" if production and production.to_label else ""
+    return commands | {f"To train a model that {' and '.join(aims)}{when}:": train}
 
 
 def _still_there(tables: list[str]) -> list[str]:

@@ -1,0 +1,98 @@
+"""A classifier's accuracy on many rows, from the labels of a few that need not be random ones."""
+
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.evaluation.intervals import Estimate, accuracy_interval
+
+_UNEVEN = 12.0  # of the likelihood ratio statistic, which about 1 random sample in 20 passes
+
+
+class Representation(NamedTuple):
+    """How far labelled rows stand for all the rows. The weights and `missing` sum to 1.
+
+    Attributes:
+        weights: The share of all rows that each labelled row stands for.
+        missing: The share that lies in strata with no labelled row.
+        missing_confidence: The classifier's mean confidence in those strata.
+    """
+
+    weights: NDArray[np.float64]
+    missing: float = 0.0
+    missing_confidence: float = 0.0
+
+
+def represent(
+    scores: NDArray[np.float64],
+    labelled: NDArray[np.bool_],
+    sizes: NDArray[np.float64] | None = None,
+) -> Representation:
+    """Weigh the labelled rows by post-stratification (Holt and Smith 1979).
+
+    The strata are the leaves of a tree that predicts, from the classifier's confidence and
+    predicted class, which rows are labelled. It splits only where chance cannot explain the
+    difference, so a random sample is one stratum, and its rows count alike.
+
+    Args:
+        scores: The classifier's scores of each row, labelled or not, with a column for each class.
+        labelled: Whether each row is labelled.
+        sizes: How many rows each stands for, if these are themselves a sample. By default 1.
+    """
+    from scipy.stats import rankdata
+    from sklearn.tree import DecisionTreeClassifier
+
+    sizes = np.ones(len(scores)) if sizes is None else sizes
+    confidence, predicted = scores.max(axis=1), scores.argmax(axis=1)
+    # The tree reads float32, in which most of a sure classifier's confidences are equal.
+    features = np.column_stack([rankdata(confidence), predicted[:, None] == np.unique(predicted)])
+    bits = _UNEVEN / (2 * log(2) * len(scores))
+    tree = DecisionTreeClassifier(criterion="entropy", min_impurity_decrease=bits, random_state=0)
+    stratum = tree.fit(features, labelled).apply(features)
+    shares = np.bincount(stratum, sizes) / sizes.sum()
+    labels = np.bincount(stratum, labelled)
+    weights = shares[stratum[labelled]] / labels[stratum[labelled]]
+    if not (lacking := labels[stratum] == 0).any():
+        return Representation(weights)
+    missing = float(sizes[lacking].sum() / sizes.sum())
+    return Representation(weights, missing, float(confidence[lacking].mean()))
+
+
+def estimate_accuracy(right: NDArray[np.bool_], representation: Representation) -> Estimate:
+    """The accuracy on all the rows, with its 95% interval.
+
+    The interval is Wilson's at Kish's effective number of rows, widened so that the strata with
+    no labels may be all wrong or all right. The value takes their accuracy to be halfway between
+    that of the other rows and the classifier's own confidence.
+
+    Args:
+        right: Whether the classifier gets each labelled row right.
+        representation: What `represent` says of the same rows.
+    """
+    weights, missing, confidence = representation
+    rows = weights.sum() ** 2 / (weights**2).sum()
+    value, low, high = accuracy_interval(float(np.average(right, weights=weights)) * rows, rows)
+    guess = (value + confidence) / 2
+    parts = ((value, guess), (low, 0), (high, 1))
+    return Estimate(*(float((1 - missing) * known + missing * rest) for known, rest in parts))
+
+
+def spread_rows(
+    scores: NDArray[np.float64], count: int, rng: np.random.Generator
+) -> NDArray[np.int64]:
+    """The places of `count` rows, evenly spread over predicted classes and confidences.
+
+    It is a systematic sample, so every row is as likely as any other. They come in random order,
+    so the first few are a fair sample too.
+
+    Args:
+        scores: The classifier's scores of each row, with a column for each class.
+        count: How many rows to choose. With fewer rows than that, all are chosen.
+        rng: Draws the start, the order of ties and the order of the result.
+    """
+    count = min(count, len(scores))
+    order = np.lexsort((rng.random(len(scores)), scores.max(axis=1), scores.argmax(axis=1)))
+    steps = (np.arange(count) * len(scores) + rng.integers(max(1, len(scores)))) // max(1, count)
+    return rng.permutation(order[steps])

@@ -1,0 +1,122 @@
+"""The audit of production as sentences, tables and JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from obverse.audit.production import ProductionAudit
+from obverse.audit.production_difference import FEWEST_ROWS, PhraseShares
+from obverse.io.messages import counted
+from obverse.report.excerpts import excerpt
+from obverse.report.grid import Grid, percent
+from obverse.report.shell import shell_command
+
+_PHRASES_LISTED, _LABELS_LISTED = 10, 20
+_WORTH_TELLING = 0.1  # of production, that no labelled row stands for
+
+
+def production_summary(found: ProductionAudit) -> list[str]:
+    """Whether production differs, and how accurate the model is there, as an audit `found`."""
+    measure = f"an AUC of {found.difference:.2f}, where 0.5 is alike and 1 is wholly different"
+    if min(len(found.texts), len(found.training_texts)) < FEWEST_ROWS:
+        first = f"It takes {FEWEST_ROWS} rows of each file to say whether production differs."
+    elif found.differs:
+        first = (
+            f"Production differs from the training file: their texts are told apart with {measure}."
+        )
+    else:
+        first = f"Production shows no clear difference from the training file: {measure}."
+    return [first, *_accuracy_lines(found)]
+
+
+def _accuracy_lines(found: ProductionAudit) -> list[str]:
+    lines = []
+    if accuracy := found.accuracy:
+        value, low, high = map(percent, accuracy.estimate)
+        lines.append(
+            f"Accuracy in production: {value}% (95% interval {low} to {high}), from "
+            f"{counted(accuracy.rows, 'labelled row')}."
+        )
+        if accuracy.unrepresented >= _WORTH_TELLING:
+            lines.append(
+                f"That is partly a guess: by the model's confidence and prediction, "
+                f"{percent(accuracy.unrepresented)}% of production is unlike any labelled row. "
+                "Label the rows that --to-label chooses, which cover all of it."
+            )
+    if found.trained_on:
+        rows = counted(found.trained_on, "labelled row")
+        lines.append(f"The model was trained on {rows}, which that figure would not count.")
+    if not accuracy and not found.to_label:
+        lines.append(
+            "Only labels can show the accuracy in production. Add --to-label FILE to get the rows "
+            "to label."
+        )
+    return lines
+
+
+def labelling_request(rows: int, file: str, column: str) -> str:
+    """Asks the user to label the `rows` in a `file`, in its `column`."""
+    return (
+        f"Wrote {counted(rows, 'row')} to {file}. Fill in its column {column!r}, and then add "
+        f"{shell_command(['--production', file])} to this audit, or to `obverse train`."
+    )
+
+
+def production_grids(found: ProductionAudit, leaned_on: Sequence[str]) -> list[Grid]:
+    """The tables of how production differs.
+
+    Args:
+        found: The audit of production.
+        leaned_on: The phrases that the model leans on, the most important first.
+    """
+    note = "Whatever the model learned from these phrases is of no use there."
+    grids = [
+        _phrase_grid(
+            "The model leans on these, and production lacks them", found.lacks(leaned_on), note
+        ),
+        _phrase_grid("New in production", found.new_phrases, ""),
+        _side_by_side(found),
+    ]
+    return [grid for grid in grids if grid.rows]
+
+
+def _phrase_grid(title: str, phrases: Sequence[PhraseShares], note: str) -> Grid:
+    rows = [[excerpt(phrase), *map(percent, shares)] for phrase, *shares in phrases]
+    header = ["phrase", "% of training rows", "% of production"]
+    return Grid(title, header, rows[:_PHRASES_LISTED], note=note)
+
+
+def _side_by_side(found: ProductionAudit) -> Grid:
+    old, new = found.training_shares, found.predicted_shares
+    moved = set(sorted(old, key=lambda label: -abs(new[label] - old[label]))[:_LABELS_LISTED])
+    lengths = (f"{one.median:,} ({one.low:,} to {one.high:,})" for one in found.lengths)
+    rows = [
+        ["characters: median (quartiles)", *lengths],
+        *([f"% {y}", percent(old[y]), percent(new[y])] for y in old if y in moved),
+    ]
+    note = "The shares are the training file's labels, and the model's predictions in production."
+    if len(moved) < len(old):
+        note += f" These {len(moved)} of {len(old):,} labels differ most."
+    return Grid("Lengths and labels", ["", "training file", "production"], rows, note=note)
+
+
+def production_facts(found: ProductionAudit, leaned_on: Sequence[str]) -> dict[str, Any]:
+    """What `audit --json` prints under `production`. The arguments are `production_grids`'s."""
+    facts: dict[str, Any] = {
+        "rows": found.rows,
+        "labelled": found.labelled,
+        "trained_on": found.trained_on,
+        "differs": found.differs,
+        "difference": found.difference,
+        "predicted_shares": found.predicted_shares,
+        "training_shares": found.training_shares,
+        "lengths": {
+            side: one._asdict()
+            for side, one in zip(("training", "production"), found.lengths, strict=True)
+        },
+        "missing_phrases": [one._asdict() for one in found.lacks(leaned_on)],
+        "new_phrases": [one._asdict() for one in found.new_phrases],
+    }
+    if accuracy := found.accuracy:
+        value, *interval = accuracy.estimate
+        facts |= {"accuracy": value, "interval": interval, "unrepresented": accuracy.unrepresented}
+    return facts
