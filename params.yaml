@@ -48,6 +48,7 @@ studies:
         - recommended/clean
         - recommended/same_label
         - recommended/ignore
+        - by_hand
       k: [16]
       seeds: 10
     abuse:

@@ -13,6 +13,7 @@ studies:
         - recommended/clean
         - recommended/same_label
         - recommended/ignore
+        - by_hand
         - recommended/auto_pairs
         - recommended/clean_auto_pairs
     abuse:

@@ -7,7 +7,9 @@ from pydantic import AfterValidator, Field, PositiveInt, create_model, model_val
 from obverse.pipeline.sections import Section, distinct
 from obverse.spec import DEFAULT_ENCODER, DEFAULT_READER, TrainSpec
 
-_OF_TRAIN = "pairs tests text label no_header encoding ignore swap describe".split()
+_OF_TRAIN = (
+    "pairs tests text label no_header encoding ignore ignore_pattern strip swap describe".split()
+)
 _FIELDS: dict[str, Any] = {
     name: (field.annotation, field)
     for name, field in TrainSpec.model_fields.items()

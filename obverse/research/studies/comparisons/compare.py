@@ -162,7 +162,8 @@ class _Draw:
             model = outside_model(choice.outside, self._project, session)
         else:
             model = session.model(choice.method, choice.strength)
-        return self.data.measure(partial(_predict, model))
+        prepare = self.data.setups[choice.setup].prepare
+        return self.data.measure(lambda texts: _predict(model, list(map(prepare, texts))))
 
     def _session(self, choice: Choice) -> Session:
         if (key := (choice.setup, choice.features)) not in self._sessions:

@@ -1,6 +1,7 @@
 """`intents`: ten Banking77 classes, each with a signature planted in its rows."""
 
 from dataclasses import dataclass
+from functools import partial, reduce
 from pathlib import Path
 from typing import ClassVar
 
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from obverse.language.phrases import add_phrase
+from obverse.records import Record, joined
 from obverse.research.corpora.public import FileFetcher
 from obverse.research.studies.comparisons.seed_data import (
     PAIRS_VARY,
@@ -53,13 +55,15 @@ class Intents:
 
     question: ClassVar[str] = (
         "Each of ten banking intents has its own signature in training. Is it ignored? `shuffled` "
-        "gives each test text a random signature, and `unsigned` none. `never_signed` is the "
-        "ceiling, and `clean` shows what pairs cost where nothing is planted."
+        "gives each test text a random signature, `misspelt` the same less one character, and "
+        "`unsigned` none. `never_signed` is the ceiling, `by_hand` deletes the signatures from "
+        "every text, and `clean` shows what pairs cost where nothing is planted."
     )
     seeds_vary: ClassVar[str] = f"the classes and so the rows, the signatures, {PAIRS_VARY}"
     setups: ClassVar[tuple[str, ...]] = (
         "same_label",
         "ignore",
+        "by_hand",
         "clean",
         "never_signed",
         "auto_pairs",
@@ -103,8 +107,11 @@ class Intents:
         training = examples_of(sample.training.with_columns(text=pl.Series(signed)))
         unsigned = examples_of(sample.training)
         at_random = random.choice(phrases, len(sample.held_out))
-        mixed = sample.held_out.with_columns(
-            text=pl.Series(list(map(add_phrase, sample.held_out["text"], at_random)))
+        mixed, misspelt = (
+            sample.held_out.with_columns(
+                text=pl.Series(list(map(add_phrase, sample.held_out["text"], signatures)))
+            )
+            for signatures in (at_random, map(_misspelt, at_random))
         )
 
         # The pairs start from each class in turn, and end at a random row of another class.
@@ -121,6 +128,7 @@ class Intents:
         def measure(predict: Predict) -> dict[str, float]:
             return {
                 "shuffled": balanced_accuracy(mixed, predict),
+                "misspelt": balanced_accuracy(misspelt, predict),
                 "unsigned": balanced_accuracy(sample.held_out, predict),
             }
 
@@ -128,9 +136,22 @@ class Intents:
             "": Setup(training, pairs_of(changing, training)),
             "same_label": Setup(training, pairs_of(keeping, training)),
             "ignore": Setup(training, choices={"ignore": phrases}),
+            "by_hand": Setup(unsigned, prepare=partial(_deleted, phrases)),
             "clean": Setup(unsigned, pairs_of(clean, unsigned)),
             "never_signed": Setup(unsigned),
             "auto_pairs": Setup(training, choices={"auto_pairs": True}),
             "clean_auto_pairs": Setup(unsigned, choices={"auto_pairs": True}),
         }
         return SeedData(setups, measure)
+
+
+def _misspelt(signature: str) -> str:
+    """The `signature` without its middle letter."""
+    letters = [at for at, character in enumerate(signature) if character.isalpha()]
+    at = letters[len(letters) // 2]
+    return signature[:at] + signature[at + 1 :]
+
+
+def _deleted(signatures: list[str], text: Record) -> Record:
+    """What a user would write in place of `--ignore`. It makes the signed rows the unsigned."""
+    return reduce(lambda left, one: left.replace(one, ""), signatures, joined(text)).strip()

@@ -48,7 +48,7 @@ def outside_model(name: str, project: Path, session: Session) -> Model:
             "must be a number above 0."
         )
     [head] = fit_heads("original", rows, [float(c)], session.spec.class_weight, seed)
-    return replace(plain, head=head)
+    return replace(plain, head=head, cleaning=session.cleaning)
 
 
 def _load(name: str, project: Path) -> Any:

@@ -28,11 +28,13 @@ class Setup:
         training: The labelled rows.
         pairs: Pairs of either kind.
         choices: Any more, as fields of `TrainSpec`.
+        prepare: What the user's own code does to each text before the model gets it.
     """
 
     training: Examples
     pairs: Pairs | None = None
     choices: Mapping[str, Any] = field(default_factory=dict)
+    prepare: Callable[[Record], Record] = field(default=lambda text: text)
 
 
 @dataclass(frozen=True)
