@@ -19,6 +19,7 @@ from obverse.io.inputs import Inputs
 from obverse.io.messages import Problem
 from obverse.io.phrases import with_listed_phrases
 from obverse.model.card import model_card
+from obverse.model.explanation import explain
 from obverse.model.folder import CARD, load_model, save_model
 from obverse.model.session import Session
 from obverse.model.trained import Model
@@ -97,6 +98,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         labels = self.as_model().decide(self.predict_proba(texts))
         return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
+
+    def explain(self, texts: Any) -> list[list[str]]:
+        """For each of `texts`, the words that count most for its label, as `predict --explain`."""
+        found = explain(self.as_model(), self._rows(texts))
+        return [[reason.word for reason in reasons] for reasons in found]
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """Accuracy as `obverse evaluate` gives it: unsure rows count, and empty ones do not.

@@ -46,6 +46,9 @@ def predict(
     abstain_below: Annotated[
         float | None, Option(min=0, max=1, metavar="P", help="Give no prediction below this.")
     ] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add the words that count most for each prediction.")
+    ] = False,
     raw_cells: RawCells = False,
     for_excel: ForExcel = False,
 ) -> None:
@@ -61,7 +64,7 @@ def predict(
     refuse_overwriting(out, [None if texts else file or "-", *model.model_names], folder)
     saved_as = TableOptions.of(spec, lines=model.fields == 1)
     model.abstain_below = model.abstain_below if abstain_below is None else abstain_below
-    column, label = spec.text_column, spec.label
+    column, label, style = spec.text_column, spec.label, CsvStyle(raw_cells, for_excel)
     if texts and len(texts) % model.fields:
         raise ObverseError(
             f"The model reads {quoted_columns(model.text_column)}. Give --input twice for each row."
@@ -69,9 +72,7 @@ def predict(
     if texts:
         given = [texts[at : at + model.fields] for at in range(0, len(texts), model.fields)]
         names, at = (["text"], 0) if model.fields == 1 else (fields_of(model.text_column), (0, 1))
-        notes = write_predictions(
-            model, names, given, at, len(given), out, CsvStyle(raw_cells, for_excel)
-        )
+        notes = write_predictions(model, names, given, at, len(given), out, style, explain)
     else:
         with open_table(
             file or "-", column or model.text_column, label, saved_as=saved_as
@@ -83,7 +84,7 @@ def predict(
                 warn(problem)
             rows = (row for _, row in table.rows())
             notes = write_predictions(
-                model, table.columns, rows, at, table.size, out, CsvStyle(raw_cells, for_excel)
+                model, table.columns, rows, at, table.size, out, style, explain
             )
     for note in notes:
         warn(note)

@@ -238,14 +238,14 @@ class Ignore(Cure):
         return forms
 
 
-def _around(cue: Cue, found: list[Found]) -> list[Found]:
-    """Those runs of overlapping matches, among all that were `found`, that hold a `cue`."""
+def _around(cue: Cue, found: list[Found]) -> list[tuple[int, int]]:
+    """Where a `cue` is among all that was `found`, with whatever overlaps it."""
     runs, end = list[list[Found]](), 0
     for one in found:
         runs += [[]] if one.start >= end else []
         runs[-1].append(one)
         end = max(end, one.end)
-    return [one for run in runs if any(other.cue == cue for other in run) for one in run]
+    return [one[:2] for run in runs if any(other.cue == cue for other in run) for one in run]
 
 
 def _takes_nearly_all(cleaning: Cleaning, texts: list[Record]) -> bool:

@@ -146,7 +146,7 @@ class Cleaning:
             if not (found := self.find(text, but=applied)):
                 break
             applied |= {one.cue for one in found if one.cue.choice == "ignore_pattern"}
-            text = cut(text, found)
+            text = cut(text, (one[:2] for one in found))
         return text
 
     def _add_phrase(self, phrase: str) -> Cue:
@@ -187,14 +187,14 @@ class Cleaning:
             ) from None
 
 
-def cut(text: str, found: Iterable[Found]) -> str:
-    """The `text` without what was `found` in it, which comes in order.
+def cut(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """The `text` without some `spans`, each a start and an end. They come in order.
 
     Of the white space on the two sides of a cut, the wider stays. Closing punctuation that touches
     the end of a cut goes with it, unless it still has a clause to close.
     """
     parts, position = [], 0
-    for start, end, _ in found:
+    for start, end in spans:
         parts += [text[position:start]] if start >= position else []
         position = max(position, end)
     kept, gap = list[str](), ""

@@ -176,9 +176,16 @@ class Model:
         """The `texts` as its encoder gets them. One that is then empty gets no prediction."""
         return [self.cleaning(clean(text)) for text in texts]
 
+    def logits(self, cleaned: Sequence[Record], quiet: bool = True) -> NDArray[np.float64]:
+        """The calibrated logits of texts that are `cleaned` already, with a bar unless `quiet`."""
+        # Each text is scored once, since rounding depends on a row's place in a matrix.
+        places = {text: at for at, text in enumerate(dict.fromkeys(cleaned))}
+        logits = self.head.logits(self.load_features().encode(list(places), quiet))
+        return logits[[places[text] for text in cleaned]] / self.temperature
+
     def scores(self, texts: Sequence[Record], quiet: bool = True) -> NDArray[np.float64]:
         """The probabilities of `texts` without the `priors`, with a bar unless `quiet`."""
-        return self._scores(self.cleaned(texts), quiet)
+        return softmax(self.logits(self.cleaned(texts), quiet))
 
     def predict_proba(self, texts: Sequence[Record], quiet: bool = True) -> NDArray[np.float64]:
         """Calibrated probabilities of `texts`, empty ones too, with a bar unless `quiet`."""
@@ -190,7 +197,8 @@ class Model:
         filled = [index for index, text in enumerate(texts) if text]
         probabilities = np.full((len(texts), len(self.labels)), np.nan)
         if filled:
-            probabilities[filled] = self.with_priors(self._scores(list(filter(None, texts)), quiet))
+            logits = self.logits([texts[index] for index in filled], quiet)
+            probabilities[filled] = self.with_priors(softmax(logits))
         return probabilities
 
     def with_priors(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -217,12 +225,6 @@ class Model:
         probabilities = self.probabilities(texts, quiet=True)
         cells = np.where(np.isnan(probabilities), np.array(None), probabilities.round(6)).tolist()
         return [[label, *row] for label, row in zip(self.decide(probabilities), cells, strict=True)]
-
-    def _scores(self, cleaned: list[Record], quiet: bool) -> NDArray[np.float64]:
-        # Each text is scored once, since rounding depends on a row's place in a matrix.
-        places = {text: at for at, text in enumerate(dict.fromkeys(cleaned))}
-        logits = self.head.logits(self.load_features().encode(list(places), quiet))
-        return softmax(logits / self.temperature)[[places[text] for text in cleaned]]
 
 
 def spec_of(scorer: object) -> TrainSpec:

@@ -10,6 +10,7 @@ from obverse.io.messages import counted
 from obverse.io.text_columns import read_text
 from obverse.io.writing import Cell, CsvStyle, input_columns, write_table
 from obverse.model.encoder_problems import unreadable_advice
+from obverse.model.explanation import explain
 from obverse.model.trained import Model
 from obverse.progress import progress
 
@@ -38,6 +39,7 @@ def write_predictions(
     size: int,
     out: Path | None,
     style: CsvStyle,
+    explained: bool = False,
 ) -> list[str]:
     """Write every row with the model's columns after its own.
 
@@ -49,6 +51,7 @@ def write_predictions(
         size: How many rows there are, for the progress bar.
         out: The file to write. With None, CSV goes to standard output.
         style: How CSV and TSV are written.
+        explained: Whether the words that count most for each prediction follow it, as `because`.
 
     Returns:
         Warnings for the user.
@@ -56,7 +59,9 @@ def write_predictions(
     encoder, counts = model.load_features(), Counter[str]()
     cut = f"truncated at the encoder's limit of {encoder.max_tokens} tokens"
     unreadable = unreadable_advice(encoder)
-    names = input_columns(columns, model.output_columns)
+    added = model.output_columns
+    added[1:1] = ["because"] * explained
+    names = input_columns(columns, added)
     changes = (pair for pair in zip(columns, names, strict=True) if pair[0] != pair[1])
     notes = [f"the input's column {old!r} is now {new!r}" for old, new in changes]
 
@@ -70,6 +75,7 @@ def write_predictions(
                 for found in encoder.inspect(cleaned):
                     counts[cut] += found.cut
                     counts[unreadable] += found.unreadable
+                reasons = explain(model, texts)
                 for row, text, (label, *probabilities) in zip(
                     chunk, texts, model.predict_rows(texts), strict=True
                 ):
@@ -78,8 +84,9 @@ def write_predictions(
                         empty = "the model ignores all of the text" if text else "empty text"
                         cause = empty if probabilities[0] is None else unsure
                         counts[f"with no prediction: {cause}"] += 1
-                    yield [*row, None if label is None else str(label), *probabilities]
-                counter.update(len(chunk))
+                    because = [", ".join(one.word for one in next(reasons))] if explained else []
+                    yield [*row, None if label is None else str(label), *because, *probabilities]
+                    counter.update()
 
-    write_table([*names, *model.output_columns], len(model.labels), predicted(), out, style)
+    write_table([*names, *added], len(model.labels), predicted(), out, style)
     return notes + [f"{counted(count, 'row')} {fault}" for fault, count in counts.items() if count]
