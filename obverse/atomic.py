@@ -1,6 +1,8 @@
 """Files and folders that appear whole or not at all."""
 
+import errno
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -9,10 +11,36 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from obverse.errors import ObverseError
+
 if sys.platform != "win32":
     import fcntl
 
 _PREFIX = ".partial-"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# The second is how libraries in Rust, such as tokenizers and safetensors, give a system's error.
+_ERROR_NUMBER = re.compile(r"\[Errno (\d+)\]|\(os error (\d+)\)")
+
+
+class WriteError(OSError):
+    """A file could not be written. The message names it."""
+
+    def __str__(self) -> str:
+        return f"Cannot write {self.filename}: {self.strerror}."
+
+
+@contextmanager
+def writing(path: Path | str) -> Iterator[None]:
+    """Name the `path` if the block fills a disk, or fails on a draft that the user never sees."""
+    try:
+        yield
+    except Exception as error:
+        found = _ERROR_NUMBER.search(str(error))
+        number = getattr(error, "errno", None) or (int(found[1] or found[2]) if found else 0)
+        is_named = isinstance(error, ObverseError) or getattr(error, "filename", None)
+        if number and (_PREFIX in str(error) or (number in _NO_ROOM and not is_named)):
+            raise WriteError(number, os.strerror(number), str(path)) from error
+        raise
 
 
 @contextmanager
@@ -24,7 +52,12 @@ def atomic(path: Path) -> Iterator[Path]:
     Args:
         path: Where the result is to be. A symbolic link is followed.
     """
-    path = Path(os.path.realpath(path))
+    with writing(path), _replacing(Path(os.path.realpath(path))) as draft:
+        yield draft
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     _clear_leftovers(path.parent)
     with _scratch_folder(path.parent) as scratch:

@@ -19,12 +19,22 @@ def choose_device(wanted: Device = "auto") -> str:
     import torch
 
     # Only the device in question is asked: with an old driver, even asking about CUDA warns.
-    present = {"cuda": torch.cuda.is_available, "mps": torch.mps.is_available, "cpu": lambda: True}
+    present = {"cuda": torch.cuda.is_available, "mps": _mps_works, "cpu": lambda: True}
     if wanted == "auto":
         return next(name for name, is_there in present.items() if is_there())
     if wanted not in present or not present[wanted]():
         raise ObverseError(f"The device {wanted!r} is not available here. Use 'auto' or 'cpu'.")
     return wanted
+
+
+def _mps_works() -> bool:
+    """A virtual Mac, such as a CI runner, reports an MPS on which nothing can be allocated."""
+    import torch
+
+    try:
+        return torch.mps.is_available() and bool(torch.ones(1, device="mps").item())
+    except RuntimeError:
+        return False
 
 
 def _may_have_gpu() -> bool:

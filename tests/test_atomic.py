@@ -1,9 +1,16 @@
+import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
+from pathlib import Path
 
+import numpy as np
 import pytest
+from safetensors.numpy import save_file
+from tokenizers import Tokenizer, models
 
 from obverse.atomic import atomic, atomic_folder
+from tests.samples import REVIEWS
 
 
 def test_a_file_appears_only_when_whole(tmp_path):
@@ -34,6 +41,69 @@ def test_a_failure_leaves_the_old_folder(tmp_path, monkeypatch, failing):
     with pytest.raises(OSError, match="disk full"):
         write()
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "old"]
+
+
+@contextmanager
+def full_disk():
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda file: file.write_text("more than ten bytes"),
+        lambda file: shutil.copytree(REVIEWS.parent, file),
+        lambda file: save_file({"a": np.ones(9)}, file),
+        lambda file: Tokenizer(models.BPE()).save(str(file)),
+    ],
+)
+def test_a_full_disk_names_the_path_whichever_library_writes(tmp_path, write):
+    message = r"^Cannot write \S+model: File too large\.$"
+    with (
+        pytest.raises(OSError, match=message),
+        full_disk(),
+        atomic_folder(tmp_path / "model") as folder,
+        atomic(folder / "file") as draft,
+    ):
+        write(draft)
+    assert not list(tmp_path.iterdir())
+
+
+def test_another_files_fault_is_not_put_on_the_path(tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent"), atomic(tmp_path / "out"):
+        (tmp_path / "absent").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        (["train", REVIEWS, "--out", "made"], "made"),
+        (["init", "made"], "made"),
+        (["check", "-"], "input.txt"),
+    ],
+)
+def test_a_command_names_what_it_could_not_write(
+    cli, model_folder, tmp_path, monkeypatch, command, named
+):
+    monkeypatch.chdir(tmp_path)
+    with full_disk():
+        done = cli(*command, stdin=REVIEWS.read_bytes())
+    assert (done.code, done.err.endswith(f"{named}: File too large.\n")) == (2, True), done.err
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_standard_output_is_named():
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "obverse", "check", REVIEWS, "--json"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert done.stderr.endswith("Cannot write the standard output: No space left on device.\n")
 
 
 def test_what_is_replaced_passes_on_its_mode(tmp_path):

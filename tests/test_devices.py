@@ -1,6 +1,7 @@
 """Only what a device has is used on it. No such hardware is needed: the operations are recorded."""
 
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -8,13 +9,15 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map
 
-from obverse import Classifier
+from obverse import Classifier, ObverseError
 from obverse.encoding.encoder import Encoder
 from obverse.encoding.fast import kernels
+from obverse.hardware import choose_device
 from obverse.offsets.shift import Shift
 from obverse.pipeline.settings import read_yaml
+from obverse.research.dca.bidirectional import read_both_ways
 from obverse.research.dca.diffusion.generator import Generator
-from obverse.research.dca.predictors.lstm import LstmPredictor
+from obverse.research.dca.predictors.lstm import LstmNetwork, LstmPredictor
 from obverse.research.dca.vocabulary import Vocabulary
 from obverse.research.settings.diffusion import GeneratorSettings, PredictorSettings
 from obverse.research.solver.batched import solve
@@ -98,6 +101,29 @@ def test_nothing_that_mps_lacks_is_used_on_it(path):
     with PretendedMps() as record:
         path("mps")
     assert (record.faults, len(record.used) > 20) == (set(), True)
+
+
+def test_an_mps_that_cannot_allocate_is_not_chosen(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.mps, "is_available", lambda: True)
+    with PretendedMps():
+        assert choose_device() == "mps"
+    monkeypatch.setattr(torch, "ones", Mock(side_effect=RuntimeError("MPS backend out of memory")))
+    assert choose_device() == "cpu"
+    with pytest.raises(ObverseError, match="not available"):
+        choose_device("mps")
+
+
+def test_no_lstm_runs_under_autocast_where_cudnn_would_use_float16():
+    network, seen = LstmNetwork(5, 2, 4, False), []
+    network.lstm.register_forward_pre_hook(
+        lambda _, given: seen.append((torch.is_autocast_enabled("cpu"), given[0].dtype))
+    )
+    embedded, real = torch.ones(1, 3, 4).bfloat16(), torch.ones(1, 3).bool()
+    with torch.autocast("cpu", torch.bfloat16):
+        network.read(embedded, real)
+        read_both_ways(network.lstm, network.lstm, embedded, real)
+    assert seen == [(False, torch.float32)] * 3
 
 
 def test_the_cpu_makes_no_cuda_call(monkeypatch):

@@ -9,6 +9,7 @@ from typing import Any
 
 import typer
 
+from obverse.atomic import writing
 from obverse.cli import (
     auditing,
     augmenting,
@@ -84,7 +85,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     try:
-        app(prog_name="obverse")
+        with writing("the output"):  # each file that a command writes has been named by now
+            app(prog_name="obverse")
     except (ObverseError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -1,6 +1,7 @@
 """The argument MODEL of the commands that take any classifier, and the flags that go with it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -73,6 +74,13 @@ class GivenModel:
         )
         own = self._scorer if isinstance(self._scorer, Model) else None
         self.columns = own.columns if own else (None, None)
+
+    def expect_two_fields(self) -> None:
+        """Give rows of two fields to a model that does not say how many it reads."""
+        from obverse.evaluation.function_scorer import FunctionScorer
+
+        if isinstance(self._scorer, FunctionScorer):
+            self._scorer.calls = replace(self._scorer.calls, fields=2)
 
     def scorer(self, labels: Iterable[Any]) -> "Scorer":
         """The classifier, for a file that has these `labels`."""
@@ -166,10 +174,11 @@ def guard_report(out: Path | None, flag: str, model: str, inputs: Iterable[Any])
 
 def write_report(out: Path, content: bytes) -> None:
     """Write the `content` to the file `out`, whole or not at all."""
-    from obverse.atomic import atomic
+    from obverse.atomic import atomic, writing
 
     if out.exists() and not out.is_file():  # a device or a pipe, which must not be replaced
-        out.write_bytes(content)
+        with writing(out):
+            out.write_bytes(content)
         return
     with atomic(out) as draft:
         draft.write_bytes(content)

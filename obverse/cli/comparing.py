@@ -84,9 +84,8 @@ def compare(
     given = [GivenModel(name, rename, batch_size, timeout, spec) for name in (old, new)]
     usual = next((one.columns for one in given[::-1] if one.columns[0]), (None, None))
     if not spec.text and isinstance(usual[0], tuple):  # a function is then given both fields too
-        given = [
-            GivenModel(m, rename, batch_size, timeout, spec.but(text=usual[0])) for m in (old, new)
-        ]
+        for one in given:
+            one.expect_two_fields()
     own = {one.columns[0] for one in given} - {None}
     if len({len(fields_of(one)) for one in (spec.text_column, *own) if one}) > 1:
         raise ObverseError("OLD, NEW and --text disagree on whether a row has two text fields.")

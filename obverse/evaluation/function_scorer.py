@@ -107,10 +107,12 @@ class FunctionScorer:
             fault = f"{type(answers).__name__}, and not a list"
         elif len(answers) != count:
             fault = f"{len(answers)} answers for a list of {count}"
-        elif wrong := [one for one in answers if not isinstance(one, Mapping)]:
+        elif any(map(is_scored_label, answers)):
+            fault = "one label and its score for a text (call a pipeline with top_k=None)"
+        elif wrong := [one for one in map(by_label, answers) if not isinstance(one, Mapping)]:
             fault = f"{wrong[0]!r:.80} for a text"
         else:
-            return list(answers)
+            return list(map(by_label, answers))
         raise ObverseError(f"The model {self.name} returned the wrong shape: {fault}. {_EXPECTED}")
 
     def _row(self, answer: Mapping[Any, Any]) -> NDArray[np.float64]:
@@ -155,6 +157,18 @@ class FunctionScorer:
         if error and not isinstance(error, ObverseError | KeyboardInterrupt):
             raise ObverseError(f"The model {self.name} raised {_described(error)}.") from error
         return outcome.result()
+
+
+def is_scored_label(answer: Any) -> bool:
+    """Whether the `answer` is a `label` and its `score`, as transformers' pipelines give them."""
+    return isinstance(answer, Mapping) and answer.keys() == {"label", "score"}
+
+
+def by_label(answer: Any) -> Any:
+    """An `answer` that lists scored labels as a dict from label to score. Any other stays."""
+    if isinstance(answer, list) and answer and all(map(is_scored_label, answer)):
+        return {one["label"]: one["score"] for one in answer}
+    return answer
 
 
 def _described(error: BaseException) -> str:

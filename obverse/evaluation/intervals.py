@@ -60,6 +60,12 @@ def paired_test(
     return Estimate(value, value - Z * error, value + Z * error), p
 
 
+def class_accuracies(right: NDArray[np.bool_], labels: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The share of rows that are `right` in each class that the `labels` have, in their order."""
+    _, places, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    return np.bincount(places, right) / sizes
+
+
 def takes_half_the_lead(
     right: NDArray[np.bool_], baseline: NDArray[np.bool_], labels: NDArray[np.int64]
 ) -> bool:
@@ -72,7 +78,6 @@ def takes_half_the_lead(
         baseline: Whether the baseline got the same row right.
         labels: Each row's class. Classes count alike.
     """
-    present, places, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    new, old = ((np.bincount(places, hits) / sizes).mean() for hits in (right, baseline))
-    lead = old - (1 / len(present) if len(present) > 1 else 0)
-    return bool(old - new > lead / 2 and paired_interval(right, baseline).high < 0)
+    new, old = class_accuracies(right, labels), class_accuracies(baseline, labels)
+    lead = old.mean() - (1 / len(old) if len(old) > 1 else 0)
+    return bool((old - new).mean() > lead / 2 and paired_interval(right, baseline).high < 0)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from obverse.errors import ObverseError
-from obverse.evaluation.function_scorer import Classify, Decided
+from obverse.evaluation.function_scorer import Classify, Decided, by_label, is_scored_label
 from obverse.io.labels import label_key
 from obverse.network import direct_mounts
 
@@ -74,9 +74,7 @@ def read_answers(predictions: Any, labels: Sequence[Any]) -> Any:
 
 
 def _read_answer(answer: Any, labels: Sequence[Any]) -> Any:
-    if isinstance(answer, list) and all(map(_is_scored_label, answer)):
-        return {one["label"]: one["score"] for one in answer}
-    if _is_scored_label(answer):
+    if is_scored_label(answer):
         rest = (1 - answer["score"]) / max(1, len(labels) - 1)
         return _one_label(answer["label"], answer["score"], rest, labels)
     if isinstance(answer, Mapping) and "prediction" in answer and len(answer) > 1:
@@ -86,11 +84,7 @@ def _read_answer(answer: Any, labels: Sequence[Any]) -> Any:
         return Decided(found, answer["prediction"])
     if isinstance(answer, str | int):
         return _one_label(answer, 1.0, 0.0, labels)
-    return answer
-
-
-def _is_scored_label(answer: Any) -> bool:
-    return isinstance(answer, Mapping) and answer.keys() == {"label", "score"}
+    return by_label(answer)
 
 
 def _one_label(label: Any, own: float, rest: float, labels: Sequence[Any]) -> dict[Any, float]:

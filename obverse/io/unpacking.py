@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from obverse.atomic import writing
 from obverse.errors import ObverseError
 from obverse.io import limits
 from obverse.io.paths import split_sheet
@@ -44,7 +45,7 @@ def plain_file(file: str | Path) -> Iterator[tuple[Path, str | None]]:
 
         def copy(stream: IO[bytes], suffix: str) -> Path:
             target = Path(stack.enter_context(tempfile.TemporaryDirectory()), f"input{suffix[:9]}")
-            with target.open("wb") as written:
+            with writing(target), target.open("wb") as written:
                 while block := stream.read(_BLOCK):
                     written.write(block)
                     limits.check_size(written.tell(), limits.FILE_BYTES, "a file, once unpacked")

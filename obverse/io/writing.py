@@ -1,10 +1,8 @@
 """Tables out, a row at a time, in the format that the file's name asks for."""
 
 import csv
-import errno
 import io
 import json
-import os
 import sys
 import tempfile
 import traceback
@@ -14,7 +12,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from obverse.atomic import atomic
+from obverse.atomic import atomic, writing
 from obverse.errors import ObverseError
 from obverse.extras import require
 from obverse.io.formulas import escape
@@ -68,18 +66,12 @@ def write_table(
     if suffix in (".jsonl", ".parquet") and len(set(columns)) < len(columns):
         raise ObverseError(f"{suffix} cannot hold two columns of one name, as in {list(columns)}.")
     write = writers.get(suffix, writers[".csv"])
-    try:
-        if out.exists() and not out.is_file():  # a device or a pipe, which must not be replaced
+    if out.exists() and not out.is_file():  # a device or a pipe, which must not be replaced
+        with writing(out):
             write(out, columns, rows)
-        else:
-            with atomic(out) as draft:
-                write(draft, columns, rows)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise OSError(
-                error.errno, f"Cannot write {out}: {os.strerror(error.errno)}."
-            ) from error
-        raise
+    else:
+        with atomic(out) as draft:
+            write(draft, columns, rows)
 
 
 def _delimited(

@@ -3,11 +3,13 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
+from obverse.atomic import writing
 from obverse.errors import ObverseError
 from obverse.io.paths import split_sheet
 from obverse.pipeline.dvc_commands import dvc
@@ -58,6 +60,11 @@ def create_project(folder: Path, studies: dict[str, Any] | None = None) -> None:
     written = dict.fromkeys(Path(part).parts[0] for part in ("dvc.yaml", *parts, ".dvcignore"))
     if taken := [part for part in written if (folder / part).exists()]:
         raise ObverseError(f"{folder} already has {', '.join(taken)}. Choose another folder.")
+    with writing(folder):
+        _fill(folder, parts, studies)
+
+
+def _fill(folder: Path, parts: Sequence[str], studies: dict[str, Any] | None) -> None:
     copy_template(template_folder(), folder, parts)
     configure_dvc(folder, git=_start_git(folder))
     # DVC itself ignores its outputs in data/, where users may keep their own files too.

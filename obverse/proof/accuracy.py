@@ -5,6 +5,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from obverse.evaluation.intervals import class_accuracies
 from obverse.io.messages import counted
 from obverse.proof.answers import NONE
 from obverse.proof.evidence import LEVEL, cases_needed
@@ -50,8 +51,8 @@ def beats_chance(decided: Classes, labels: Classes, classes: int) -> Outcome:
     It is a one-sided z-test at 1% of the mean of the classes' accuracies, against the same answers
     in another order. The mean must also be above that of guessing, which never abstains.
     """
-    present, places, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    recalls, guessing = np.bincount(places, decided == labels) / sizes, 1 / len(present)
+    present, sizes = np.unique(labels, return_counts=True)
+    recalls, guessing = class_accuracies(decided == labels, labels), 1 / len(present)
     shares = np.array([(decided == label).mean() for label in present])
     if len(present) == 1:
         shares = np.array([guessing := 1 / classes])

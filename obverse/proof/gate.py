@@ -77,7 +77,11 @@ def answers_of(scorers: Sequence[Scorer], files: Sequence[Examples]) -> list[Ans
                 f"{lacking[:10]} of {origin}, and has {strange[:10]}. If they mean the same, use "
                 "--rename OLD=NEW."
             )
-    label_indices(list(wanted.values()), labels, origin)
+    if unknown := [wanted[key] for key in sorted(wanted.keys() - map(label_key, labels))]:
+        raise ObverseError(
+            f"{origin} has the labels {unknown[:10]}, which neither model knows. Theirs are "
+            f"{labels[:20]}. If they mean the same, use --rename OLD=NEW."
+        )
     return [Answers(one, labels, own) for one, own in zip(scorers, spelled, strict=True)]
 
 

@@ -56,6 +56,7 @@ def each(answer):
         (lambda texts: None, "wrong shape: NoneType"),
         (lambda texts: by_words(texts)[:1], "wrong shape: 1 answers for a list of 12"),
         (each([0.5, 0.5]), r"wrong shape: \[0.5, 0.5\]"),
+        (each({"label": "positive", "score": 0.9}), "wrong shape: .* top_k=None"),
         (each({"positive": 1}), "probability of every label"),
         (each({"positive": 2.5, "negative": -1.5}), "not probabilities"),
         (each({"positive": 0.9, "negative": 0.9}), "not probabilities"),
@@ -67,6 +68,13 @@ def each(answer):
 def test_a_faulty_function_is_named(function, message):
     with pytest.raises(ObverseError, match=message):
         evaluate_model(function, TEXTS, LABELS)
+
+
+def test_a_function_may_answer_as_a_transformers_pipeline_does_with_all_scores():
+    def pipeline(texts):
+        return [[{"label": y, "score": p} for y, p in one.items()] for one in by_words(texts)]
+
+    assert evaluate_model(pipeline, TEXTS, LABELS)["accuracy"] == 1
 
 
 def test_a_function_that_hangs_times_out():

@@ -55,6 +55,36 @@ def test_a_swap_is_consistent_and_keeps_the_case():
     )
 
 
+@pytest.mark.parametrize(
+    ("text", "swapped"),
+    [
+        ("She lost her card", "He lost his card"),
+        (
+            "I told her that HER own bill is late; call her back.",
+            "I told him that HIS own bill is late; call him back.",
+        ),
+        ("I saw her yesterday, and thanked her.", "I saw him yesterday, and thanked him."),
+        ("His back hurts, but the fault is his.", "Her back hurts, but the fault is hers."),
+        ("Ask for his or her name, or hers.", "Ask for her or his name, or his."),
+        (
+            "He wrote to he@king.example and https://shop.example/his/son?he=1 or www.her.example",
+            "She wrote to he@king.example and https://shop.example/his/son?he=1 or www.her.example",
+        ),
+    ],
+)
+def test_a_swap_of_gender_keeps_the_grammar_and_the_addresses(text, swapped):
+    assert word_set("gender").swap(text, np.random.default_rng(0)) == swapped
+
+
+def test_an_article_fits_a_built_in_term_and_other_languages_are_left_alone():
+    rng, terms = np.random.default_rng(0), word_set("identity")
+    texts = [terms.swap(text, rng) for text in ["As a Muslim", "As an Arab"] * 40]
+    texts += [text for pair in terms.sentence_pairs(rng) for text in pair if text[:4] == "As a"]
+    found = {(article, term[0].lower() in "aeio") for _, article, term, *_ in map(str.split, texts)}
+    assert found == {("a", False), ("an", True)}
+    assert word_set("Roma,Ancona").swap("Vado a Roma", rng) == "Vado a Ancona"
+
+
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_each_built_in_set_swaps_every_one_of_its_terms(name):
     terms, rng = word_set(name), np.random.default_rng(0)

@@ -86,6 +86,7 @@ def test_the_command_gates_and_writes_json_and_junit(cli, tmp_path):
     assert found["tests"][0]["examples"][0]["changed"].endswith(SIGNATURE)
     suite = ElementTree.parse(junit).find("testsuite")
     assert (suite.get("tests"), suite.get("failures")) == ("8", "1")
+    assert all(float(one.get("time")) >= 0 for one in (suite, *suite.iter("testcase")))
     assert SIGNATURE in suite.find("testcase/failure").text
     assert "FAILED" in cli("test", MISLED, file, *flags).out
     assert cli("test", FAIR, "-", *flags, stdin="\n".join(MANY).encode()).code == 0

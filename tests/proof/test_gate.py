@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import replace
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
 import pytest
@@ -11,6 +12,7 @@ from benchmarks import gate
 from obverse import Classifier, ObverseError, compare_models
 from obverse.evaluation.served_scorer import read_answers
 from obverse.model.folder import load_model
+from obverse.workflow import scorers
 from tests.samples import ROOT, TEST, read_csv, write_csv
 
 TICKETS = ROOT / "examples" / "tickets.csv"
@@ -61,6 +63,8 @@ def test_a_model_that_lacks_a_class_is_refused_and_one_of_other_labels_is_a_mist
     assert f"the new model lacks the class {ODD!r}" in found.reasons
     with pytest.raises(ObverseError, match="--rename"):
         compare_models(perfect, wrong_on((), ("x", "y")), TEXTS, LABELS)
+    with pytest.raises(ObverseError, match=r"\['c'\], which neither model knows"):
+        compare_models(perfect, perfect, TEXTS[:12], ["c", *LABELS[1:12]])
     with pytest.raises(ObverseError, match="needs 10 labelled rows"):
         compare_models(perfect, perfect, TEXTS[:9], LABELS[:9])
 
@@ -83,6 +87,23 @@ def test_an_abstention_is_wrong_in_a_folder_and_behind_a_server(model_folder):
         found = compare_models(model, new, *rows)
         changes = found.files[0].as_given
         assert (found.passed, changes.coverage, changes.overall.new) == (False, (1, 0), 0)
+
+
+def test_a_function_is_given_the_two_fields_of_a_folder_and_each_is_loaded_once(
+    cli, tmp_path, monkeypatch
+):
+    rows = [(f"Note {n}", f"It is {('good', 'bad')[n % 2]}.", "ab"[n % 2]) for n in range(12)]
+    file = write_csv(tmp_path / "two.csv", [("subject", "body", "label"), *rows])
+    assert not cli(
+        "train", file, "--text", "subject", "--text", "body", "--out", tmp_path / "m"
+    ).code
+    monkeypatch.setattr(scorers, "load_model", load := Mock(wraps=load_model))
+    done = cli("compare", tmp_path / "m", "tests.proof.test_gate:by_body", file, "--json")
+    assert (json.loads(done.out)["passed"], load.call_count) == (True, 1)
+
+
+def by_body(rows):
+    return [{"a": "bad" not in body, "b": "bad" in body} for _, body in rows]
 
 
 def test_the_command_writes_every_form_and_users_text_stays_text(cli, tmp_path):

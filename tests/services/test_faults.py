@@ -54,7 +54,7 @@ def test_a_full_disk_gives_a_clear_error_and_leaves_the_last_good_model(cli, tmp
     apart = ["unshare", "--map-root-user", "--mount", "sh", "-c", ON_A_FULL_DISK, "sh"]
     done = subprocess.run([*apart, *train], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 2, done.stderr
-    assert "No space left on device" in done.stderr
+    assert "Cannot write disk/model: No space left on device" in done.stderr
     assert "Traceback" not in done.stderr
 
 

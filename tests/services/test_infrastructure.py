@@ -48,7 +48,15 @@ def test_compose_has_no_default_secret(missing):
 
 def test_the_kubernetes_worker_builds_and_its_jobs_ask_for_a_gpu():
     built = list(YAML().load_all(tool("kubectl", "kustomize", "infra/kubernetes").stdout))
-    assert {one["kind"] for one in built} == {"ServiceAccount", "Role", "RoleBinding", "Deployment"}
+    namespace, *inside = built
+    assert (namespace["kind"], namespace["metadata"]["name"]) == ("Namespace", "obverse")
+    assert {one["kind"] for one in inside} == {
+        "ServiceAccount",
+        "Role",
+        "RoleBinding",
+        "Deployment",
+    }
+    assert {one["metadata"]["namespace"] for one in inside} == {"obverse"}
     [worker] = next(one for one in built if one["kind"] == "Deployment")["spec"]["template"][
         "spec"
     ]["containers"]

@@ -5,11 +5,15 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from obverse.model.folder import CARD
 from obverse.pipeline.tracking.runs import KEY
 from obverse.pipeline.tracking.store import Tracker
 
 # Obverse's own code is stored with the model, so serving installs only what that imports.
 _REQUIREMENTS = ("ftfy", "platformdirs", "psutil", "pydantic", "sentence-transformers", "torch")
+
+# The report and the editor's pairs quote the user's rows, so they stay behind.
+_UPLOADED = ("*.json", "*.safetensors", CARD)
 
 
 def register_model(tracker: Tracker, run: str, name: str, folder: Path, digest: str) -> str | None:
@@ -36,11 +40,14 @@ def register_model(tracker: Tracker, run: str, name: str, folder: Path, digest: 
     mlflow.set_experiment(experiment_id=tracker.experiment)
     with tempfile.TemporaryDirectory() as scratch, mlflow.start_run(run):
         unneeded = shutil.ignore_patterns("__pycache__", "template")
-        code = shutil.copytree(package, Path(scratch, package.name), ignore=unneeded)
+        code = shutil.copytree(package, Path(scratch, "code", package.name), ignore=unneeded)
+        (model := Path(scratch, "model", folder.name)).mkdir(parents=True)
+        for file in (file for pattern in _UPLOADED for file in folder.glob(pattern)):
+            shutil.copyfile(file, model / file.name)
         logged = mlflow.pyfunc.log_model(
             name=name,
             python_model=str(Path(__file__).with_name("served.py")),
-            artifacts={"model": str(folder)},
+            artifacts={"model": str(model)},
             code_paths=[str(code)],
             pip_requirements=[f"{one}=={version(one).split('+')[0]}" for one in _REQUIREMENTS],
         )

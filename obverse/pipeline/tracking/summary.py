@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from obverse.pipeline.tables import Study
+from obverse.pipeline.tracking.bulk import storable
 from obverse.pipeline.tracking.store import Tracker
 
 
@@ -63,8 +64,8 @@ def log_summary(tracker: Tracker, parent: str, tag: str, summary: Summary) -> No
     now = int(time.time() * 1000)
     tracker.mlflow.log_batch(
         parent,
-        [Metric(name, value, now, 0) for name, value in summary.metrics.items()],
-        [Param(*item) for item in summary.choices.items()],
+        [Metric(storable(name), value, now, 0) for name, value in summary.metrics.items()],
+        [Param(storable(key), value) for key, value in summary.choices.items()],
         [RunTag("mlflow.note.content", note), RunTag("seeds", seed_filter(tag))],
     )
     sets = (

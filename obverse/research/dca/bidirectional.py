@@ -1,7 +1,17 @@
-"""A bidirectional LSTM's pass over padded sentences."""
+"""An LSTM's pass over padded sentences, one way or both."""
 
 import torch
 from torch import Tensor, nn
+
+
+def read_ahead(lstm: nn.LSTM, embedded: Tensor) -> Tensor:
+    """The `lstm`'s state at each word of the `embedded` sentences, always in float32.
+
+    Under autocast, cuDNN runs an LSTM in float16 even where bfloat16 was asked for. Small gradients
+    would then vanish, as nothing here scales the loss.
+    """
+    with torch.autocast(embedded.device.type, enabled=False):
+        return lstm(embedded.float())[0]
 
 
 def read_both_ways(ahead: nn.LSTM, back: nn.LSTM, embedded: Tensor, real: Tensor) -> Tensor:
@@ -17,5 +27,6 @@ def read_both_ways(ahead: nn.LSTM, back: nn.LSTM, embedded: Tensor, real: Tensor
     """
     places = torch.arange(real.shape[1], device=real.device)
     mirror = ((real.sum(dim=1, keepdim=True) - 1 - places) % real.shape[1])[..., None]
-    states = back(embedded.gather(1, mirror.expand_as(embedded)))[0]
-    return torch.cat([ahead(embedded)[0], states.gather(1, mirror.expand_as(states))], dim=-1)
+    states = read_ahead(back, embedded.gather(1, mirror.expand_as(embedded)))
+    mirrored = states.gather(1, mirror.expand_as(states))
+    return torch.cat([read_ahead(ahead, embedded), mirrored], dim=-1)

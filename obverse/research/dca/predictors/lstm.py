@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from obverse.research.dca.bidirectional import read_ahead
 from obverse.research.dca.predictors.predictor import Predictor
 from obverse.research.dca.vocabulary import PADDING, UNKNOWN, Sentence, Vocabulary
 from obverse.research.settings.diffusion import PredictorSettings
@@ -39,7 +40,7 @@ class LstmNetwork(nn.Module):
 
     def read(self, embedded: Tensor, real: Tensor) -> Tensor:
         """The state at the last word of each `embedded` sentence. `real` is false on padding."""
-        states, _ = self.lstm(embedded)
+        states = read_ahead(self.lstm, embedded)
         return states[torch.arange(len(real)), real.sum(dim=1) - 1]
 
 
