@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-_SECRET_NAMES = re.compile("SECRET|PASSWORD|TOKEN$|AUTH_STRING|API_KEY|ACCESS_KEY")
+_SECRET_NAMES = re.compile("SECRET|PASSWORD|(TOKEN|_KEY|_HEADERS)$|AUTH_STRING|API_KEY|ACCESS_KEY")
 _PASSWORD_IN_A_URL = re.compile(r"(?<=://)[^/@\s]+:[^/\s]+@")
 _SHORTEST_SECRET = 6
 _LOOPBACK = ("localhost", "127.0.0.1", "0.0.0.0", "::1")

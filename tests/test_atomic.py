@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -94,16 +95,18 @@ def test_a_command_names_what_it_could_not_write(
     monkeypatch.chdir(tmp_path)
     with full_disk():
         done = cli(*command, stdin=REVIEWS.read_bytes())
-    assert (done.code, done.err.endswith(f"{named}: File too large.\n")) == (2, True), done.err
+    error = done.err.splitlines()[-1]
+    assert (done.code, named in error, "File too large" in error) == (2, True, True)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_standard_output_is_named():
+    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
     with Path("/dev/full").open("w") as full:
         command = [sys.executable, "-m", "obverse", "check", REVIEWS, "--json"]
-        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, env=buffered)
     assert done.returncode == 2
-    assert done.stderr.endswith("Cannot write the standard output: No space left on device.\n")
+    assert done.stderr.endswith("Cannot write the output: No space left on device.\n")
 
 
 def test_what_is_replaced_passes_on_its_mode(tmp_path):

@@ -90,12 +90,14 @@ def test_doctor_reaches_a_local_server_past_the_proxy_and_shows_no_secret(proxy)
         pass
     with serving(Healthy) as url:
         servers = {"MLFLOW_TRACKING_URI": url, "PREFECT_API_URL": f"{stopped}/api"}
-        done = python(proxy[0] | servers, "-m", "obverse", "doctor", "--json")
+        done = python(
+            proxy[0] | servers | {"OBVERSE_LLM_KEY": "k3y!"}, "-m", "obverse", "doctor", "--json"
+        )
     facts = json.loads(done.stdout)
     assert facts["servers"]["MLflow"] == f"{url} answers"
     assert "does not answer" in facts["servers"]["Prefect"]
     assert {"torch", "mlflow", "python"} <= facts["versions"].keys()
-    assert (proxy[1], PASSWORD in done.stdout) == ([], False)
+    assert (proxy[1], PASSWORD in done.stdout, "k3y!" in done.stdout) == ([], False, False)
 
 
 @pytest.fixture
@@ -138,6 +140,9 @@ def test_every_name_of_this_machine_skips_the_proxy_and_no_other(proxied, monkey
     assert (host.strip("[]").lower() in os.environ["NO_PROXY"].split(",")) == local
 
 
-def test_secrets_are_masked(monkeypatch):
-    monkeypatch.setenv("SOME_API_KEY", "made-up-key")
+@pytest.mark.parametrize(
+    "name", ["SOME_API_KEY", "OBVERSE_LLM_KEY", "PREFECT_CLIENT_CUSTOM_HEADERS"]
+)
+def test_secrets_are_masked(monkeypatch, name):
+    monkeypatch.setenv(name, "made-up-key")
     assert redact("made-up-key at https://me:p@ss@host/x") == "*** at https://***@host/x"

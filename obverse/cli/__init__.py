@@ -77,6 +77,15 @@ for command in (
     app.command(cls=Command)(_needing(command, *PIPELINE))
 
 
+def _flush_output() -> None:
+    """Python would do this as it exits, too late for a clear message."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        sys.stdout = io.StringIO()  # or it would try again
+        raise
+
+
 def main() -> None:
     """Run a command. A user's mistake, or a full disk, gives one message and the exit code 2."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -86,7 +95,10 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     try:
         with writing("the output"):  # each file that a command writes has been named by now
-            app(prog_name="obverse")
+            try:
+                app(prog_name="obverse")
+            finally:
+                _flush_output()
     except (ObverseError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 
+from obverse.atomic import WriteError
 from obverse.errors import ObverseError
 from obverse.io import limits
 from obverse.io.delimited import seems_joined
@@ -218,6 +219,8 @@ def open_table(
             table = Table(name, source, hints, most_rows)
         except ObverseError as error:
             raise ObverseError(f"Cannot read {name}: {error}") from error
+        except WriteError:  # of its unpacked copy
+            raise
         except OSError as error:
             raise ObverseError(f"Cannot read {name}: {error.strerror or error}.") from error
         except RecursionError as error:

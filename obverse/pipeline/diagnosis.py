@@ -24,7 +24,7 @@ from obverse.version import __version__
 _DISTRIBUTIONS = ("obverse", "obverse-core")
 _SECONDS_TO_ANSWER = 5
 _SHOWN_VARIABLES = re.compile(
-    r"OBVERSE_(?!DEPLOYMENT)|HF_H|NLTK_DATA|OMP_NUM|(https?|no|all)_proxy", re.I
+    r"OBVERSE_(?!DEPLOYMENT|LLM_KEY)|HF_H|NLTK_DATA|OMP_NUM|(https?|no|all)_proxy", re.I
 )
 
 

@@ -5,14 +5,14 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from obverse.model.folder import CARD
+from obverse.model.folder import ADAPTER, CARD
 from obverse.pipeline.tracking.runs import KEY
 from obverse.pipeline.tracking.store import Tracker
 
 # Obverse's own code is stored with the model, so serving installs only what that imports.
 _REQUIREMENTS = ("ftfy", "platformdirs", "psutil", "pydantic", "sentence-transformers", "torch")
 
-# The report and the editor's pairs quote the user's rows, so they stay behind.
+# The report and the editor's files quote the user's rows, so they stay behind.
 _UPLOADED = ("*.json", "*.safetensors", CARD)
 
 
@@ -42,7 +42,7 @@ def register_model(tracker: Tracker, run: str, name: str, folder: Path, digest: 
         unneeded = shutil.ignore_patterns("__pycache__", "template")
         code = shutil.copytree(package, Path(scratch, "code", package.name), ignore=unneeded)
         (model := Path(scratch, "model", folder.name)).mkdir(parents=True)
-        for file in (file for pattern in _UPLOADED for file in folder.glob(pattern)):
+        for file in {one for kind in _UPLOADED for one in folder.glob(kind)} - {folder / ADAPTER}:
             shutil.copyfile(file, model / file.name)
         logged = mlflow.pyfunc.log_model(
             name=name,

@@ -7,6 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from obverse.pipeline.tracking.bulk import storable
+from obverse.pipeline.tracking.registry import register_model
 from obverse.pipeline.tracking.store import connect
 from tests.pipeline.test_gate import run  # noqa: F401
 from tests.samples import PAIRS, REVIEWS, TEST, read_csv, write_csv
@@ -50,4 +51,8 @@ def test_any_label_is_logged_and_no_row_leaves_with_the_model(run, tmp_path):  #
     assert quoting(stored) == set()
     with connect(Path.cwd()) as tracker:
         [logged, *_] = tracker.mlflow.search_runs([tracker.experiment])
+        folder = Path("data/candidates/model")
+        (folder / "editor.safetensors").write_text(texts[0])  # a real one lists the file's words
+        assert register_model(tracker, logged.info.run_id, "tuned", folder, "digest")
+    assert quoting(Path(".obverse/artifacts").rglob("*")) == set()
     assert set(describe.values()) <= set(logged.data.params.values())
