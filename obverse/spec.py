@@ -41,6 +41,10 @@ def _listed(value: Any) -> Any:
     return [] if value is None else [value] if isinstance(value, str) else value
 
 
+def _joined(names: Any) -> Any:
+    return ",".join(map(str, names)) if isinstance(names, list | tuple) else names
+
+
 def _by_text(meanings: Any) -> Any:
     """Labels may be numbers in Python and in YAML."""
     is_mapping = isinstance(meanings, Mapping)
@@ -78,6 +82,9 @@ class TrainSpec(BaseModel):
         None, "The column of texts. Name two for two fields.", "COLUMN", "table"
     )
     label: str | None = choice(None, "The column of labels.", "COLUMN", "table")
+    label_columns: Annotated[str | None, BeforeValidator(_joined)] = choice(
+        None, "In place of --label: a column of 0 and 1 for each class.", "A,B,C", "table"
+    )
     no_header: bool = choice(False, "The first row is data. Columns are 1, 2, ...", "", "table")
     encoding: str | None = choice(None, "Of files that are not UTF-8, as in gbk.", "NAME", "table")
     pairs: PathOrName | None = choice(
@@ -221,6 +228,8 @@ class TrainSpec(BaseModel):
             )
         if len(columns) > 1 and not all(map(str.strip, columns)):
             raise ValueError("--text needs the name of a column.")
+        if self.label and self.label_columns:
+            raise ValueError("Give --label or --label-columns, and not both.")
         if self.strength != "auto" and self.method != "recommended":
             raise ValueError("Only the method 'recommended' has a strength.")
         if self.features == "encoder" and self.reader_model != DEFAULT_READER:

@@ -111,7 +111,7 @@ def audit(
     options = AuditOptions(spec, terms or (), top, encoder, folder, production, count)
     found = audit_examples(scorer, examples, pairs.both_kinds if pairs else [], options)
     if sheet and found.production:
-        sheet.write(chosen := found.production.to_label)
+        sheet.write(chosen := found.production.to_label, raw_cells)
         print(labelling_request(len(chosen), str(to_label), sheet.label_column), file=sys.stderr)
     commands = cure_commands(found, file, examples, options)
     if report or not as_json:

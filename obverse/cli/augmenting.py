@@ -37,10 +37,10 @@ def augment(
     """Write the rows and their counterfactual copies, to train your own model on."""
     from itertools import islice
 
-    from obverse.io.columns import label_column
     from obverse.io.examples import Examples
     from obverse.io.inputs import Inputs
     from obverse.io.table import open_table
+    from obverse.io.table_labels import find_labels
     from obverse.io.text_columns import read_text, text_columns
     from obverse.model.folder import load_model
     from obverse.workflow.augmenting import LabelledTable, drafted_flips, write_augmented
@@ -56,8 +56,8 @@ def augment(
     usual = model.columns if model else (None, None)
     with open_table(file, column or usual[0], label or usual[1], saved_as=saved_as) as table:
         text_at = text_columns(table, column, usual[0])
-        rows = LabelledTable(table, text_at, label_column(table, text_at, label, usual[1]))
-        columns = read_text(table.columns, text_at), table.columns[rows.label_at]
+        rows = LabelledTable(table, text_at, find_labels(table, text_at, label, usual[1]).report())
+        columns = read_text(table.columns, text_at), rows.labels.name
         print(
             f"Read {table.name} ({table.description}): text in {quoted_columns(columns[0])}, "
             f"label in {columns[1]!r}.",
@@ -72,7 +72,7 @@ def augment(
         if model and folder:
             from obverse.workflow.flipping import RowsToEdit
 
-            editor = RowsToEdit(model, table, text_at, rows.label_at).drafter(spec, folder, True)
+            editor = RowsToEdit(model, table, text_at, rows.labels).drafter(spec, folder, True)
             flips = drafted_flips(model, editor, rows.classes, table.name)
         counts = write_augmented(rows, copier, flips, out, CsvStyle(raw_cells, for_excel))
     sources = ", ".join(f"{count:,} {source}" for source, count in counts.items())

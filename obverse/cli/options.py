@@ -33,7 +33,7 @@ ForExcel = Annotated[
 ]
 
 # The flags that name a column or an input. Of two, the parser would keep the last in silence.
-_GIVEN_ONCE = ("--label", "--group", "--balance-by", "--pairs", "--data")
+_GIVEN_ONCE = ("--label", "--label-columns", "--group", "--balance-by", "--pairs", "--data")
 
 
 class Command(TyperCommand):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from obverse.errors import ObverseError
 from obverse.io import limits
@@ -12,54 +13,74 @@ from obverse.io.messages import Problem
 
 UTF_8 = "utf-8"
 
-_BLOCK = 1024**2
-_MARKS = {
-    codecs.BOM_UTF8: UTF_8,
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+# What chardet calls an encoding of Unicode, and what the file is then read as.
+_UNICODE = {
+    "ascii": UTF_8,
+    UTF_8: UTF_8,
+    "utf-8-sig": UTF_8,
+    "utf-16": "utf-16",
+    "utf-32": "utf-32",
 }
+# What Windows, Excel and databases write. Rarer candidates would only win by mistake.
+_LEGACY = (
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
+    *("gb18030", "big5hkscs", "euc_jis_2004", "koi8-r", "iso8859-2", "mac-roman"),
+)
+_PIECE, _START, _SAMPLE, _BLOCK = 128, 4096, 200_000, 1024**2
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a]")
 
 
-def choose_encoding(path: Path, given: str | None) -> tuple[str, bool]:
-    """An encoding that decodes the whole file, and whether it is a guess.
+def choose_encoding(file: IO[bytes], given: str | None) -> tuple[str, bool]:
+    """The encoding that chardet finds, and whether it is a guess.
 
     Args:
-        path: The file.
-        given: What `--encoding` says. A byte order mark, or valid UTF-8, comes before it, so one
-            flag serves a command whose files differ.
+        file: The open file.
+        given: What `--encoding` says. It is then the only candidate beside Unicode's, so one flag
+            serves a command whose files differ.
     """
-    with path.open("rb") as file:
-        start = file.read(4096)
-    if given and codecs.lookup(given).name == "cp1252":
-        given = "sloppy-windows-1252"  # as Windows reads it, with no byte left undefined
-    marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
-    # Unmarked UTF-16 and ISO-2022 can pass for UTF-8, but they hold these control characters.
-    encoding = marked or (given if given and re.search(b"[\0\x1b]", start) else UTF_8)
-    if not (fault := _first_fault(path, encoding)):
-        return encoding, False
-    if not marked and not given:
-        import ftfy  # slow to import, and seldom needed
+    import chardet
+    from chardet.registry import lookup_encoding
 
-        return ftfy.guess_bytes(fault)[1], True
-    if not marked and given and not _first_fault(path, encoding := given):
-        return given, False
-    advice = "Mend that line." if marked else "Give another --encoding, or mend that line."
-    where = _first_line_with(path, encoding, "\ufffd")
-    raise ObverseError(f"its bytes are not all {encoding}{where}. {advice}")
+    # UTF-16 with no byte order mark, and ISO-2022, show in bytes that are all ASCII.
+    sample = _sample(file, _START if given else 0)
+    others = filter(None, [lookup_encoding(given)]) if given else _LEGACY
+    found = chardet.detect(
+        sample,
+        max_bytes=_SAMPLE,
+        include_encodings=[*_UNICODE, *others],
+        no_match_encoding=None,
+        compat_names=False,
+    )["encoding"]
+    if found in _UNICODE:
+        return _UNICODE[found], False
+    return given or found or UTF_8, bool(found and not given)
 
 
-def _first_fault(path: Path, encoding: str) -> bytes:
-    """The first block of bytes that does not decode, if there is one."""
+def _sample(file: IO[bytes], start: int) -> bytes:
+    """The first `start` bytes, and the pieces that are not plain ASCII, however far in they lie."""
+    sample, before = bytearray(file.read(start)), b""
+    for piece in iter(partial(file.read, _PIECE), b""):
+        if not (piece.isascii() and before[-1:].isascii()):  # a character may span two pieces
+            sample += piece
+        if len(sample) > _SAMPLE:
+            break
+        before = piece
+    return bytes(sample)
+
+
+def check_decoding(path: Path, encoding: str) -> None:
+    """Refuse the file at `path`, by the number of a line, unless it is all in this `encoding`."""
+    # Windows itself reads the five bytes that its code page leaves undefined.
+    errors = "replace" if codecs.lookup(encoding).name == "cp1252" else "strict"
     try:
-        with path.open(encoding=encoding, newline="") as file:
+        with path.open(encoding=encoding, errors=errors, newline="") as file:
             while file.read(_BLOCK):
                 pass
-    except UnicodeDecodeError as error:
-        return error.object
-    return b""
+    except UnicodeDecodeError:
+        where = _first_line_with(path, encoding, "\ufffd")
+        raise ObverseError(
+            f"its bytes are not all {encoding}{where}. Mend that line, or give another --encoding."
+        ) from None
 
 
 def _first_line_with(path: Path, encoding: str, pattern: str) -> str:
@@ -74,7 +95,12 @@ def _first_line_with(path: Path, encoding: str, pattern: str) -> str:
 def describe_encoding(path: Path, encoding: str) -> str:
     """The name of the `encoding` at `path` and, unless it is UTF-8, a line to check it by."""
     shown = "" if encoding == UTF_8 else _first_line_with(path, encoding, r"[^\x00-\x7f]")
-    return encoding.removeprefix("sloppy-") + shown
+    return encoding_name(encoding) + shown
+
+
+def encoding_name(encoding: str) -> str:
+    """The name by which people know an `encoding`."""
+    return re.sub("^cp(?=125)", "windows-", encoding)
 
 
 def guessed_encoding(path: Path, encoding: str, subject: str = "it") -> Problem:

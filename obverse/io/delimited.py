@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from obverse.errors import ObverseError
 from obverse.io import limits, names
@@ -26,23 +27,34 @@ class Delimited:
         path: The file.
         encoding: Its encoding.
         separator: What stands between two cells.
-        quoted: Whether quotes enclose cells. If not, they are text.
+        quote: What encloses cells. With None, quotes are text.
+        backslashed: Whether a quote inside a cell follows a backslash, and is not doubled.
         spaced: Whether spaces after a separator are passed over.
     """
 
     path: Path
     encoding: str
     separator: str
-    quoted: bool = True
+    quote: str | None = '"'
+    backslashed: bool = False
     spaced: bool = False
+
+    @property
+    def layout(self) -> str:
+        """The separator and any unusual quoting, for messages."""
+        quoting = {None: ", no quoting", "'": ", single quotes"}.get(self.quote, "")
+        backslashes = ", backslashes before quotes" * self.backslashed
+        return SEPARATORS.get(self.separator, "one column") + quoting + backslashes
 
     def rows(self) -> Iterator[list[str]]:
         """Every record, empty ones included."""
         csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS + 1))
+        lines = read_lines(self.path, self.encoding)
         reader = csv.reader(
-            read_lines(self.path, self.encoding),
+            map(self._with_backslashes_kept, lines) if self.backslashed else lines,
             delimiter=self.separator,
-            quotechar='"' if self.quoted else None,
+            quotechar=self.quote,
+            escapechar="\\" if self.backslashed else None,
             skipinitialspace=self.spaced,
             strict=True,
         )
@@ -57,6 +69,11 @@ class Delimited:
                 fault = f"a cell passes the limit of {limits.CELL_CHARACTERS:,} characters"
                 fault += ", or a quote is not closed" * (reader.line_num > line)
             raise ObverseError(f"at line {line}, {fault}.") from error
+
+    def _with_backslashes_kept(self, line: str) -> str:
+        """`csv` drops every backslash, though the one in `C:\\Users` escapes nothing."""
+        escaped = ("\\", '"', "'", self.separator)
+        return re.sub(r"\\(.?)", lambda found: "\\" * (found[1] not in escaped) + found[0], line)
 
     def filled_rows(self) -> Iterator[list[str]]:
         """The records that hold anything."""
@@ -75,7 +92,7 @@ class Delimited:
 def _fitness(saved_as: Delimited, given: Collection[str], header: bool) -> tuple[float, ...]:
     """A good reading has a header with known names, and rows that are all as wide as it is."""
     scores: list[tuple[float, ...]] = [(0, 0)]
-    quoted, plain = saved_as.sample(), replace(saved_as, quoted=False).sample()
+    quoted, plain = saved_as.sample(), replace(saved_as, quote=None).sample()
     for rows in filter(None, [quoted] if quoted == plain else [quoted, plain]):
         if max(map(len, rows)) > limits.COLUMNS:
             scores.append((0, 0.02))
@@ -134,7 +151,7 @@ def choose_dialect(
     header: bool = True,
     most_rows: int | None = None,
 ) -> Delimited:
-    """The separator that fits best, with quotes honoured unless they would swallow rows.
+    """The separator that fits best, and the kind of quotes that gives whole rows.
 
     Args:
         path: The file.
@@ -145,32 +162,77 @@ def choose_dialect(
     """
     readings = [Delimited(path, encoding, separator) for separator in (*SEPARATORS, ONE_COLUMN)]
     quoted = max(readings, key=lambda saved_as: _fitness(saved_as, given, header))
-    plain = replace(quoted, quoted=False)
+    plain = replace(quoted, quote=None)
     if not (sample := plain.sample()):
         return quoted
     first = sample[find_header(sample, given) if header else 0]
     # A file typed by hand, with `text, label` for a header, may have a space before its quotes.
     spaced = any(name.startswith(" ") for name in first[1:]) and (header or '"' not in first[0])
     quoted = replace(quoted, spaced=spaced)
-    if not _has_quotes(path):
+    marks, most = _quote_marks(quoted), most_rows and most_rows + most_rows // 2
+    if not marks:
         return quoted
-    most = most_rows and most_rows + most_rows // 2
-    try:
-        texts = map("".join, islice(quoted.rows(), most))
-        broken = sum("\n" in text or "\r" in text for text in texts)
-    except ObverseError as error:
-        if not _lines_are_rows(plain, first, header, most):
-            raise ObverseError(f"{error}{no_header_hint(first) if header else ''}") from error
-        return plain
+    chosen, trial = quoted, _try(quoted, most)
+    if not trial.is_sound and '\\"' in marks:
+        other = replace(quoted, backslashed=True)
+        chosen, trial = (other, found) if (found := _try(other, most)).is_sound else (chosen, trial)
     # Two stray quotes can pair up legally. No text holds tabs just where the columns fall, though
     # one may well hold commas there.
-    swallowed = broken and quoted.separator == "\t" and _lines_are_rows(plain, first, header, most)
-    return plain if swallowed else quoted
+    is_doubtful = trial.error or (trial.broken and quoted.separator == "\t")
+    if is_doubtful and _lines_are_rows(plain, first, header, most):
+        return plain
+    if "'" in marks and (not trial.is_sound or _mostly_single_quoted(quoted)):
+        other = replace(quoted, quote="'", backslashed="\\'" in marks)
+        if _try(other, most).is_sound:
+            return other
+    if trial.error:
+        raise ObverseError(f"{trial.error}{no_header_hint(first) if header else ''}")
+    return chosen
 
 
-def _has_quotes(path: Path) -> bool:
-    with path.open("rb") as file:
-        return any(b'"' in block for block in iter(lambda: file.read(1024**2), b""))
+class _Trial(NamedTuple):
+    """How a file parses: any error, and whether a row is too wide or has several lines."""
+
+    error: str = ""
+    too_wide: bool = False
+    broken: bool = False
+
+    @property
+    def is_sound(self) -> bool:
+        return not (self.error or self.too_wide)
+
+
+def _try(saved_as: Delimited, most: int | None) -> _Trial:
+    widths = Counter(map(len, saved_as.sample()))
+    width = min(widths, key=lambda one: (-widths[one], one), default=0)
+    too_wide = broken = False
+    try:
+        for row in islice(saved_as.rows(), most):
+            text = "".join(row)
+            broken = broken or "\n" in text or "\r" in text
+            too_wide = too_wide or (len(row) > width and bool("".join(row[width:]).strip()))
+    except ObverseError as error:
+        return _Trial(str(error))
+    return _Trial("", too_wide, broken)
+
+
+def _quote_marks(saved_as: Delimited) -> set[str]:
+    """Which the file holds of a double quote, a single one that opens a cell, and each escaped."""
+    opening = re.compile(f"'(?<![^\r\n {re.escape(saved_as.separator)}]')")
+    found, last = set(), "\n"
+    with saved_as.path.open(encoding=saved_as.encoding, errors="replace") as file:
+        while block := file.read(1024**2):
+            text, last = last + block.lstrip("\ufeff"), block[-1]
+            found |= {mark for mark in ('"', '\\"', "\\'") if mark in text}
+            found |= {"'"} if opening.search(text, 1) else set()
+    return found
+
+
+def _mostly_single_quoted(saved_as: Delimited) -> bool:
+    """Whether most of the first rows have a cell that opens with `'`, and none is in `"`."""
+    rows = saved_as.sample()
+    opened = sum(any(cell.startswith("'") for cell in row) for row in rows)
+    return opened > len(rows) / 2 and rows == replace(saved_as, quote=None).sample()
 
 
 def seems_joined(row: Sequence[str], separator: str) -> bool:
@@ -180,11 +242,16 @@ def seems_joined(row: Sequence[str], separator: str) -> bool:
         row: A record whose quotes were honoured.
         separator: The file's separator. In prose a space follows it, and between cells none does.
     """
-    cells, between = [cell.strip() for cell in row if cell.strip()], re.escape(separator) + r"\S"
+    cells = [cell.strip() for cell in row if cell.strip()]
+    # Nor does a cell begin with a closing quote or bracket, or with the end of 1,000.
+    between = re.escape(separator) + r"(?![’”)\]]|'(?!\w)|(?<=\d,)\d{3}\b)\S"
     for before, cell in enumerate(cells):
         # A quote inside the cell was doubled, so the file's writer knew the rules.
         if len(lines := re.split("[\r\n]+", cell)) > 1 and '"' not in cell:
             after = len(cells) - before - 1
             needed = [after, *[before + after] * (len(lines) - 2), before]
-            return all(len(re.findall(between, s)) >= n for s, n in zip(lines, needed, strict=True))
+            fits = (len(re.findall(between, s)) >= n for s, n in zip(lines, needed, strict=True))
+            # Where rows begin with a number, so do those that were swallowed.
+            numbered = not (before and cells[0].isdigit()) or lines[-1][:1].isdigit()
+            return numbered and all(fits)
     return False

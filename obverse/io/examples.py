@@ -4,8 +4,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +12,12 @@ from numpy.typing import NDArray
 
 from obverse.errors import ObverseError
 from obverse.io import limits
-from obverse.io.columns import each_place, header_hint, label_column, named_column
-from obverse.io.labels import label_indices, multiple_labels, single_label, usual_spellings
-from obverse.io.messages import Problem, counted
+from obverse.io.columns import each_place, header_hint, named_column
+from obverse.io.labels import label_indices, usual_spellings
+from obverse.io.messages import Problem
 from obverse.io.options import TableOptions
 from obverse.io.table import open_table
+from obverse.io.table_labels import find_labels
 from obverse.io.text_columns import read_text, text_columns
 from obverse.records import AnyRecord, Record, in_each_field, quoted_columns
 
@@ -52,7 +51,7 @@ class Examples:
         label_column: The name of the column of labels.
         description: The file's format, for messages.
         others: The cells of the other columns by name, if they were asked for.
-        problems: What was noticed while the file was read. Rows of several labels are only here.
+        problems: What was noticed while the file was read. Rows that were set aside are only here.
         seen: In a test file, how many rows were left out since they are also trained on.
     """
 
@@ -139,53 +138,34 @@ def read_examples(
                 f"{table.name} has a header, {table.columns}, and no rows.{header_hint(table)}"
             )
         text_at = text_columns(table, text, usual[0])
-        label_at = label_column(table, text_at, label, usual[1])
+        labels = find_labels(table, text_at, label, usual[1])
         group_at = None if group is None else named_column(table, group, group_flag)
         examples = Examples(
             table.name,
             text_column=read_text(table.columns, text_at),
-            label_column=table.columns[label_at],
+            label_column=labels.name,
             description=table.description,
-            problems=table.problems,
+            problems=[*table.problems, *labels.problems],
         )
-        taken = *each_place(text_at), label_at
+        taken = *each_place(text_at), *labels.places
         rest = {name: at for at, name in enumerate(table.columns) if others and at not in taken}
-        unlisted = cache(single_label)
+        set_aside = {number for problem in labels.problems for number in problem.rows}
         for number, row in table.rows():
-            if examples.add(number, read_text(row, text_at), unlisted(row[label_at])):
+            if number not in set_aside and examples.add(
+                number, read_text(row, text_at), labels.of(row)
+            ):
                 examples.groups += [] if group_at is None else [row[group_at]]
                 for name, at in rest.items():
                     examples.others.setdefault(name, []).append(row[at])
-    if not examples.texts:
+    if not examples.texts and not any(one.kind == "multi_label" for one in labels.problems):
         columns = f"{quoted_columns(examples.text_column)} and {examples.label_column!r}"
-        raise ObverseError(f"No row of {examples.name} has both {columns}.")
-    _set_aside_multi_label(examples)
-    examples.labels, examples.groups = _respell(examples.labels), _respell(examples.groups)
+        causes = "".join(f" {problem}." for problem in labels.problems)
+        raise ObverseError(f"No row of {examples.name} has both {columns}.{causes}")
+    usual_groups = usual_spellings(examples.groups)
+    examples.groups = [usual_groups[cell] for cell in examples.groups]
     if (classes := len(set(examples.labels))) > limits.CLASSES:
         raise ObverseError(
             f"The column {examples.label_column!r} of {examples.name} has {classes:,} labels, and "
             f"the limit is {limits.CLASSES:,}. If it is the wrong column, use --label."
         )
     return examples
-
-
-def _set_aside_multi_label(examples: Examples) -> None:
-    """Move the rows that have several labels out of `examples`, and into one of its problems."""
-    if not (several := multiple_labels(set(examples.labels))):
-        return
-    found = {n: y for n, y in zip(examples.rows, examples.labels, strict=True) if y in several}
-    message = (
-        f"{counted(len(found), 'row')} with several labels, such as {found[min(found)][:80]!r}. "
-        "Obverse gives each text one label, and cannot use multi-label data (multi_label). Keep "
-        "one label a row, or train one model for each label"
-    )
-    examples.problems.append(Problem("multi_label", examples.name, message, list(found)))
-    kept = [label not in several for label in examples.labels]
-    columns: list[list[Any]] = [examples.texts, examples.labels, examples.rows, examples.groups]
-    for column in (*columns, *examples.others.values()):
-        column[:] = compress(column, kept)
-
-
-def _respell(cells: list[str]) -> list[str]:
-    usual = usual_spellings(cells)
-    return [usual[cell] for cell in cells]

@@ -4,7 +4,13 @@ from pathlib import Path
 
 from obverse.errors import ObverseError
 from obverse.io import limits
-from obverse.io.decoding import choose_encoding, guessed_encoding, read_lines, read_start
+from obverse.io.decoding import (
+    check_decoding,
+    choose_encoding,
+    guessed_encoding,
+    read_lines,
+    read_start,
+)
 from obverse.io.messages import Problem
 from obverse.io.raw_rows import RawRows, as_text
 
@@ -26,12 +32,14 @@ def class_folder(folder: Path, encoding: str | None) -> RawRows:
             continue
         limits.check_size(size := size + path.stat().st_size, limits.FILE_BYTES, "a folder")
         try:
-            chosen, guessed = choose_encoding(path, encoding)
+            with path.open("rb") as file:
+                chosen, guessed = choose_encoding(file, encoding)
             if read_start(path, chosen) is None:
                 skipped.append(name)
                 continue
             if path.stat().st_size > 4 * limits.CELL_CHARACTERS:
                 raise ObverseError(f"it passes the limit of {limits.CELL_CHARACTERS:,} characters.")
+            check_decoding(path, chosen)
         except ObverseError as error:
             raise ObverseError(f"{name}: {error}") from error
         guesses += [(path, chosen, name)] if guessed else []

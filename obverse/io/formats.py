@@ -1,21 +1,33 @@
-"""Which format a file has, and the readers of Parquet files and workbooks."""
+"""Which format a file has, and the reader of workbooks."""
 
+import re
 from collections.abc import Collection, Iterator
-from itertools import islice
 from pathlib import Path
 
 from obverse.errors import ObverseError
-from obverse.extras import require
-from obverse.io import decoding, limits, lines, names
-from obverse.io.delimited import ONE_COLUMN, SEPARATORS, choose_dialect
+from obverse.io import arrow, decoding, limits, lines, names
+from obverse.io.arff import arff, is_arff
+from obverse.io.delimited import ONE_COLUMN, choose_dialect
 from obverse.io.folders import class_folder
 from obverse.io.header import first_rows, plainly_has_header
 from obverse.io.options import TableOptions
+from obverse.io.rasa import is_rasa, rasa
 from obverse.io.raw_rows import RawRows, as_text
 from obverse.io.records import json_records
 from obverse.io.unpacking import ZIP_MARK
 
-_BLOCK = 1024**2
+# The first bytes of formats that hold texts and are not read, and what to do about each.
+_NOT_READ = {
+    rb".{257}ustar(\0|  \0)": "a tar archive. Unpack it first.",
+    rb"x[\x9c\xda]": (
+        "packed by zlib, as spaCy's DocBin is. Write each document as a line of JSON, with "
+        'json.dumps({"text": doc.text, "cats": doc.cats}).'
+    ),
+    rb"\x80[\x02-\x05]": "a Python pickle, which could run code. Save its rows as CSV or Parquet.",
+    rb"SQLite format 3\0": "an SQLite database. Export a table as CSV, or run `prodigy db-out`.",
+    rb"\$FL[23]@": "an SPSS file. Save it as CSV, with value labels.",
+    rb"(\xef\xbb\xbf)?<\?xml\s": "XML. Export the rows as CSV or JSON, as Jira and Qualtrics can.",
+}
 
 
 def open_source(
@@ -29,33 +41,45 @@ def open_source(
 
     Args:
         path: A file that is not packed, or a folder of classes.
-        sheet: The sheet of a workbook, or the list of a JSON object, if the user named one.
+        sheet: The sheet of a workbook, the list of a JSON object or the split of a dataset.
         given: Names that the header is expected to have, the text column's first.
         most_rows: The caller's limit on rows, beyond which nothing needs to be checked.
         saved_as: How the file was saved.
     """
     saved_as = saved_as or TableOptions()
+    if path.is_dir() and arrow.is_saved_dataset(path):
+        return arrow.saved_dataset(path, sheet)
     if path.is_dir():
         return class_folder(path, saved_as.encoding)
     limits.check_size(path.stat().st_size, limits.FILE_BYTES, "a file")
     with path.open("rb") as file:
         mark = file.read(262)
-    if mark.startswith(b"PAR1"):
-        return _parquet(path)
+    for start_of_file, kind in arrow.MARKS.items():
+        if mark.startswith(start_of_file):
+            return arrow.arrow_rows([path], kind)
     if mark.startswith((ZIP_MARK, b"\xd0\xcf\x11\xe0")):
         return _workbook(path, sheet, given, saved_as.header)
-    if mark[257:] == b"ustar" and b"\0" in mark:
-        raise ObverseError("it is a tar archive. Unpack it first.")
-    encoding, guessed = decoding.choose_encoding(path, saved_as.encoding)
+    for pattern, advice in _NOT_READ.items():
+        if re.match(pattern, mark, re.DOTALL):
+            raise ObverseError(f"it is {advice}")
+    with path.open("rb") as file:
+        encoding, guessed = decoding.choose_encoding(file, saved_as.encoding)
     if (start := decoding.read_start(path, encoding)) is None:
         raise ObverseError(
             "it is not a CSV, TSV, Excel, JSON or Parquet file, nor plain text. If it is UTF-16 "
             "with no byte order mark, add --encoding utf-16-le."
         )
-    first_lines = [line for line in start.split("\n") if line.strip()] or [""]
-    is_json = "".join(start.split())[:2] in ('{"', "{}", "[{")
-    if is_json or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+    decoding.check_decoding(path, encoding)
+    first_lines, suffix = (
+        [line for line in start.split("\n") if line.strip()] or [""],
+        path.suffix.lower(),
+    )
+    if "".join(start.split())[:2] in ('{"', "{}", "[{") or suffix in (".json", ".jsonl", ".ndjson"):
         source = json_records(path, encoding, sheet, given)
+    elif suffix == ".arff" or is_arff(first_lines):
+        source = arff(path, encoding)
+    elif is_rasa(first_lines, suffix):
+        source = rasa(path, encoding, first_lines)
     elif lines.is_fasttext(first_lines):
         source = lines.fasttext(path, encoding)
     else:
@@ -88,32 +112,13 @@ def _text(
         if table.separator == ONE_COLUMN or (table.spaced and table.separator in ",;"):
             return lines.plain_lines(path, encoding)
     table = choose_dialect(path, encoding, given, header, most_rows)
-    layout = SEPARATORS.get(table.separator, "one column") + ", no quoting" * (not table.quoted)
     return RawRows(
-        f"text, {encoding.removeprefix('sloppy-')}, {layout}",
+        f"text, {decoding.encoding_name(encoding)}, {table.layout}",
         table.rows,
         header=header,
-        separator=table.separator if table.quoted else None,
+        separator=table.separator if table.quote else None,
         delimited=True,
     )
-
-
-def _parquet(path: Path) -> RawRows:
-    require("it is a Parquet file, which", "pyarrow")
-    import pyarrow
-    from pyarrow.parquet import ParquetFile
-
-    def rows() -> Iterator[list[str]]:
-        try:
-            with ParquetFile(path, buffer_size=_BLOCK, pre_buffer=False) as file:
-                yield file.schema_arrow.names
-                for batch in file.iter_batches(1024):
-                    for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-                        yield list(map(as_text, row))
-        except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
-            raise ObverseError(f"it is a damaged Parquet file ({error}).") from error
-
-    return RawRows("Parquet", lambda: islice(rows(), 1, None), next(rows()))
 
 
 def _workbook(

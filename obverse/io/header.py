@@ -1,7 +1,9 @@
 """Which of a table's first rows is its header, if any."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 
 from obverse.io import names
 
@@ -10,6 +12,7 @@ Rows = Sequence[Sequence[str]]
 _FIRST_ROWS, _FEWEST_ROWS = 50, 8
 _FIRST_CHARACTERS = 100_000
 _WORDS_IN_A_NAME = 3
+_IMPORT_ID = re.compile(r"""\s*\{["']ImportId["']""")
 # What `names.recognised` gives for one sure name, and for two.
 _ONE_NAME, _TWO_NAMES = 2, 4
 
@@ -64,6 +67,18 @@ def plainly_has_header(rows: Rows, given: Collection[str]) -> bool:
         return False
     row = _unique_cells(rows)[find_header(rows, given)]
     return _is_plain_header(row, given, _TWO_NAMES if " " in "".join(row) else _ONE_NAME)
+
+
+def qualtrics_titles(rows: Rows) -> range:
+    """The places of Qualtrics' names, questions and import ids among the first `rows`, if any."""
+    for at, row in enumerate(rows[:10]):
+        if at and row and all(_IMPORT_ID.match(cell) for cell in row if cell.strip()):
+            return range(max(at - 2, 0), at + 1)
+    # Its workbooks have no import ids.
+    for at, (above, below) in enumerate(pairwise(rows[:10])):
+        if ("ResponseId", "Response ID") in zip(above, below, strict=False):
+            return range(at, at + 2)
+    return range(0)
 
 
 def no_header_hint(row: Sequence[str]) -> str:

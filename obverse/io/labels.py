@@ -1,22 +1,25 @@
-"""What a label cell means: the spellings of one label, and cells that hold several."""
+"""The spellings of one label, and words that are no label."""
 
-import ast
-import json
 import re
 import unicodedata
-import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from typing import Any
 
 from obverse.errors import ObverseError
-from obverse.io.raw_rows import as_text
+
+SEPARATORS = "#;,|"
+"""What may stand between two labels in one cell."""
+PLACEHOLDERS = {"na", "n/a", "nan", "null", "?"}
+"""The keys of what programs write for a missing value, and people sometimes for a class."""
 
 # `01` and `1.10` are codes more often than they are 1 and 1.1, and `1,000` is no 1.
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:,00?|\.0+)?")
 _EXPONENT = re.compile(r"[+-]?\d(\.\d+)?e[+-]\d\d?")
-_LONGEST_LIST = 10_000
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+_FLAGS = {"1": True, "true": True, "0": False, "false": False}
+# A spreadsheet's errors, and the missing values of pandas and of databases' exports.
+_NEVER_A_LABEL = re.compile(r"#(n/a|(div/0|null|num|ref|value|spill)!|name\?)|<na>|\\n")
 
 
 def label_key(label: Any) -> str:
@@ -27,55 +30,49 @@ def label_key(label: Any) -> str:
     return number[1] if number else text
 
 
-def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
+def as_flag(cell: str) -> bool | None:
+    """True for a `cell` that is 1 or true, False for 0 or false, and None for any other."""
+    return _FLAGS.get(label_key(cell))
+
+
+def _keys(labels: Iterable[Any]) -> dict[Any, object]:
+    """Each label's key. Where there is no other label, True is also 1, and False is 0."""
+    keys = {label: label_key(label) for label in labels}
+    are_flags = _FLAGS.keys() >= set(keys.values()) - {""}
+    return {label: _FLAGS.get(key, key) if are_flags else key for label, key in keys.items()}
+
+
+def usual_spellings(labels: Iterable[str] | Counter[str]) -> dict[str, str]:
     """For each spelling among the rows' `labels`, the label's most frequent one, without spaces."""
     counts, stripped = Counter(labels), Counter[str]()
     for label, count in counts.items():
         stripped[label.strip()] += count
-    usual: dict[str, str] = {}
+    keys = _keys(stripped)
+    usual: dict[object, str] = {}
     for spelling, _ in stripped.most_common():
-        usual.setdefault(label_key(spelling), spelling)
-    return {label: usual[label_key(label)] for label in counts}
+        usual.setdefault(keys[spelling], spelling)
+    return {label: usual[keys[label.strip()]] for label in counts}
 
 
-def listed_labels(cell: str) -> list[str]:
-    """The distinct labels in a cell: the cell itself, unless it holds a list.
-
-    Args:
-        cell: A list may be written as JSON, as Python or as Label Studio's `{"choices": […]}`.
-    """
-    if not cell.lstrip().startswith(("[", '{"choices"')) or len(cell) > _LONGEST_LIST:
-        return [cell]
-    for parse in (json.loads, _python_literal):
-        with suppress(ValueError, SyntaxError, TypeError, KeyError, MemoryError, RecursionError):
-            value = parse(cell.strip())
-            if isinstance(value := value["choices"] if isinstance(value, dict) else value, list):
-                items = map(as_text, value)
-                return list({label_key(item): item for item in items if item.strip()}.values())
-    return [cell]
+def missing_values(labels: Collection[str]) -> set[str]:
+    """Those of a column's distinct `labels` that mean no label, as `NA` does among numbers."""
+    keys = {label: label_key(label) for label in labels}
+    never = {label for label, key in keys.items() if _NEVER_A_LABEL.fullmatch(key)}
+    perhaps = {label for label, key in keys.items() if key in (*PLACEHOLDERS, "none")}
+    rest = {keys[label] for label in keys.keys() - never - perhaps}
+    coded = len(rest) > 1 and all(key in _FLAGS or _NUMBER.fullmatch(key) for key in rest)
+    return never | perhaps if coded else never
 
 
-def _python_literal(text: str) -> Any:
-    """A list as pandas writes it. NumPy leaves out the commas between items."""
-    with warnings.catch_warnings(action="ignore"):
-        return ast.literal_eval(re.sub(r"'\s+'", "','", text))
-
-
-def single_label(cell: str) -> str:
-    """The label in a list of one, nothing for an empty list, and otherwise the `cell` itself."""
-    labels = listed_labels(cell)
-    return "".join(labels) if len(labels) < 2 else cell
-
-
-def multiple_labels(cells: Collection[str]) -> set[str]:
-    """Those distinct `cells` that hold several labels: in a list, or joined by `#` or `;`."""
-    lists = {cell: listed_labels(cell) for cell in cells}
-    known = {label_key(label) for labels in lists.values() for label in labels} - {""}
-
-    def joined(cell: str, mark: str) -> bool:
-        return mark in cell and all(label_key(part) in known for part in cell.split(mark))
-
-    return {c for c in cells if len(lists[c]) > 1 or joined(c, "#") or joined(c, ";")}
+def joined_labels(labels: Collection[str]) -> set[str]:
+    """Those of a column's distinct `labels` that are several of the others, as `good;bad` is."""
+    found = set()
+    for mark in SEPARATORS:
+        alone = {label_key(label) for label in labels if mark not in label}
+        for label in labels:
+            if mark in label and len(parts := set(map(label_key, label.split(mark)))) > 1:
+                found |= {label} if parts <= alone else set()
+    return found
 
 
 def label_indices(labels: Sequence[Any], classes: Sequence[Any], origin: str) -> list[int]:
@@ -86,9 +83,11 @@ def label_indices(labels: Sequence[Any], classes: Sequence[Any], origin: str) ->
         classes: The labels of the training data.
         origin: Where `labels` come from, for the error.
     """
-    places = {label_key(name): index for index, name in enumerate(classes)}
+    given = set(labels)
+    keys = _keys([*map(str, classes), *map(str, given)])
+    places = {keys[str(name)]: index for index, name in enumerate(classes)}
     exact = {name: index for index, name in enumerate(classes)}
-    found = {label: exact.get(label, places.get(label_key(label), -1)) for label in set(labels)}
+    found = {label: exact.get(label, places.get(keys[str(label)], -1)) for label in given}
     if unknown := sorted(str(label) for label, place in found.items() if place < 0):
         raise ObverseError(
             f"{origin} has the labels {unknown[:10]}, which the training data lacks. "

@@ -4,6 +4,7 @@ from obverse.errors import ObverseError
 
 FILE_BYTES = 4 * 1024**3
 WHOLE_FILE_BYTES = 200 * 1024**2  # workbooks and JSON documents, which cannot be streamed
+YAML_BYTES = 20 * 1024**2
 LINE_CHARACTERS = 16_000_000
 CELL_CHARACTERS = 1_000_000
 COLUMNS = 16_384  # as in Excel

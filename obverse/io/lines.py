@@ -10,7 +10,8 @@ from obverse.io.decoding import read_lines
 from obverse.io.delimited import SEPARATORS
 from obverse.io.raw_rows import RawRows, as_text
 
-_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)\s?,?")
+# A label ends at white space. Some files put a comma between labels, or before the text.
+_FASTTEXT_LABEL = re.compile(r"(?<![^\s,])__label__(\S+?)(?:,(?=__label__)|,?(?!\S)\s?(?:,\s)?)")
 _BETWEEN_CELLS = re.compile(f"[{''.join(SEPARATORS)}]\\S")
 
 
@@ -50,7 +51,7 @@ def plain_lines(path: Path, encoding: str) -> RawRows:
 
 def is_fasttext(lines: list[str]) -> bool:
     """Whether a file's first `lines` are fastText's, with labels such as `__label__good`."""
-    labelled = [bool(_FASTTEXT_LABEL.search(line)) for line in lines]
+    labelled = [bool(re.search(r"(?<!\S)__label__\S", line)) for line in lines]
     # The first line may be unlabelled, unless it could be the header of a table.
     prose = len(lines[0].split()) > 2 and not _BETWEEN_CELLS.search(lines[0])
     return labelled[0] or (prose and sum(labelled) > len(lines) / 2)

@@ -24,7 +24,7 @@ TEXT = (
 LABEL = (
     {"label"},
     {"sentiment", "class", "category", "target", "intent", "polarity", "liked", "emotion", "topic"}
-    | {"rating", "star", "score", "tag", "spam", "recommended", "y", "label"},
+    | {"rating", "star", "score", "tag", "spam", "recommended", "y", "label", "cat"},
 )
 _LONGEST_NAME = 80
 _COLUMNS_AT_EACH_END = 100

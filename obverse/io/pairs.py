@@ -10,10 +10,12 @@ from obverse.errors import ObverseError
 from obverse.io import limits
 from obverse.io.columns import Places, each_place, find_column, label_column, text_column
 from obverse.io.examples import clean
-from obverse.io.labels import label_indices, single_label
+from obverse.io.exports import Export
+from obverse.io.labels import label_indices
 from obverse.io.messages import Problem
 from obverse.io.options import TableOptions
 from obverse.io.table import Table, open_table
+from obverse.io.table_labels import TableLabels
 from obverse.records import Pair, Record, fields_of, record_of
 
 COLUMNS = ("text", "label", "revised", "revised_label")
@@ -119,7 +121,7 @@ def read_pairs(
         usual: The training file's text and label columns, which may stand for `text` and `label`.
         saved_as: How the command's files were saved. Only its encoding applies here.
     """
-    saved_as = replace(saved_as or TableOptions(), header=True, lines=False)
+    saved_as = replace(saved_as or TableOptions(), header=True, lines=False, label_columns=None)
     names = pair_columns(usual[0])
     with open_table(file, *names, most_rows=limits.LABELLED_ROWS, saved_as=saved_as) as table:
         label, target = find_column(table, "label"), find_column(table, "revised_label")
@@ -127,6 +129,11 @@ def read_pairs(
         label = label_column(table, text, usual=usual[1]) if label is None else label
         if label in (*revised, target):
             raise ObverseError(f"{table.name} needs a column `label`, for each text's own label.")
+        # `flip` keeps an export's other columns, but what they said of its labels no longer holds.
+        labels = [
+            None if at is None else TableLabels(table, at, Export(table)).report()
+            for at in (label, target)
+        ]
 
         def values(row: list[str]) -> list[Record]:
             def cells(*places: int | None) -> list[str]:
@@ -135,7 +142,7 @@ def read_pairs(
             old, new = cells(*each_place(text)), cells(*revised)
             if any(map(str.strip, new)):  # of two fields, one that is left empty is unchanged
                 new = [cell if cell.strip() else kept for kept, cell in zip(old, new, strict=True)]
-            first, second = map(single_label, cells(label, target))
+            first, second = (column.of(row) if column else "" for column in labels)
             return [record_of(old), first, record_of(new), second]
 
         pairs = collect_pairs(table.name, ((n, values(row)) for n, row in table.rows()), classes)

@@ -1,12 +1,13 @@
 """What is wrong with labelled data. Problems are reported, and no row is dropped for them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
 from obverse.io.examples import Examples
-from obverse.io.labels import label_key
+from obverse.io.labels import PLACEHOLDERS, SEPARATORS, label_key
 from obverse.io.messages import Problem, counted, joined_rows
 from obverse.io.pairs import Pairs
 from obverse.records import Record, joined
@@ -85,6 +86,13 @@ def class_problems(examples: Examples) -> Iterator[Problem]:
             "is a class: if it is not one, remove those rows or empty their labels"
         )
         yield Problem("minus_one", name, message, rows)
+    if unsure := [label for label, key in keys.items() if key in PLACEHOLDERS]:
+        rows = [r for r, y in zip(examples.rows, examples.labels, strict=True) if y in unsure]
+        message = (
+            f"{counted(len(rows), 'row')} with the label {unsure[0]!r}, which often means "
+            "unlabelled. Here it is a class: if it is not one, empty those labels"
+        )
+        yield Problem("placeholder_label", name, message, rows)
     if few := [label for label, count in counts.items() if count < FEWEST_ROWS]:
         rows = [
             r
@@ -104,6 +112,12 @@ def class_problems(examples: Examples) -> Iterator[Problem]:
         both = label_key(short) + label_key(long)
         if both.isalpha() and label_key(long).startswith(label_key(short)):
             message = f"{short!r} and {long!r} are two classes; if they mean one, spell them alike"
+            yield Problem("similar_labels", name, message)
+    known = set(keys.values())
+    for label in counts:
+        parts = [part for part in re.split(f"[{SEPARATORS}]", str(label)) if part.strip()]
+        if len(parts) > 1 and known.intersection(map(label_key, parts)) - {keys[label]}:
+            message = f"{label!r} is one class; if it is several labels, keep one label a row"
             yield Problem("similar_labels", name, message)
 
 

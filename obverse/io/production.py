@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from hashlib import sha256
 from itertools import compress
 from pathlib import Path
@@ -11,13 +11,15 @@ from typing import Any, NamedTuple
 
 from obverse.errors import ObverseError
 from obverse.io import limits
-from obverse.io.columns import Places, each_place, find_column, header_hint
+from obverse.io.columns import Places, find_column, header_hint
 from obverse.io.examples import Examples, clean
-from obverse.io.labels import label_indices, single_label
+from obverse.io.exports import export_of
+from obverse.io.labels import label_indices
 from obverse.io.messages import Problem, counted
 from obverse.io.options import TableOptions
 from obverse.io.problems import text_key
 from obverse.io.table import Table, open_table
+from obverse.io.table_labels import named_labels
 from obverse.io.text_columns import read_text, text_columns
 from obverse.records import Record, fields_of, quoted_columns
 
@@ -29,13 +31,13 @@ class ProductionFile(NamedTuple):
         name: The file's name, for messages.
         columns: Its columns' names.
         text_at: The place of the text among them.
-        label_at: The place of the label, if it has a label column.
+        label_places: The places of the columns that give or decide the label, if it has any.
     """
 
     name: str
     columns: Sequence[str]
     text_at: Places
-    label_at: int | None = None
+    label_places: Sequence[int] = ()
 
 
 class ProductionRow(NamedTuple):
@@ -176,15 +178,12 @@ def _rows(table: Table, training: Examples) -> Iterator[Labelled]:
     text_column, label_column = named_columns(training)
     is_named = all(find_column(table, name) is not None for name in fields_of(text_column))
     text_at = text_columns(table, None, text_column if is_named else training.text_column)
-    found = (find_column(table, name) for name in (training.label_column, label_column))
-    label_at = next((at for at in found if at not in (None, *each_place(text_at))), None)
-    file, unlisted = (
-        ProductionFile(table.name, table.columns, text_at, label_at),
-        cache(single_label),
-    )
+    labels = named_labels(table, text_at, None, training.label_column)
+    labels = labels or named_labels(table, text_at, None, label_column)
+    places = [*(labels.report().places if labels else ()), *export_of(table).deciding]
+    file = ProductionFile(table.name, table.columns, text_at, places)
     for number, cells in table.rows():
-        label = None if label_at is None else unlisted(cells[label_at])
-        yield ProductionRow(file, number, cells), label
+        yield ProductionRow(file, number, cells), labels.of(cells) if labels else None
 
 
 def _merged(

@@ -19,6 +19,7 @@ class RawRows(NamedTuple):
         separator: What separates the cells of a text file whose quotes are honoured.
         delimited: Whether it is a CSV or TSV, in which formulas may be escaped.
         lines: Whether each row is just one text, with no column name of the user's.
+        answers: The columns that hold annotators' answers, where the format says so.
         problems: What the reader noticed. `Table` fills in the file's name.
     """
 
@@ -29,6 +30,7 @@ class RawRows(NamedTuple):
     separator: str | None = None
     delimited: bool = False
     lines: bool = False
+    answers: Sequence[str] = ()
     problems: Sequence[Problem] = ()
 
 

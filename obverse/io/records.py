@@ -1,4 +1,4 @@
-"""JSON records as rows: JSON Lines, an array, an object around one, and Label Studio's export."""
+"""JSON records as rows: JSON Lines, an array, or an object around one."""
 
 import json
 import re
@@ -11,9 +11,15 @@ from typing import Any
 from obverse.errors import ObverseError
 from obverse.io import limits, names
 from obverse.io.decoding import read_lines
+from obverse.io.nested_records import (
+    Record,
+    flat_records,
+    is_label_studio_task,
+    label_studio_records,
+)
 from obverse.io.raw_rows import RawRows, as_text
 
-Record = dict[str, Any]
+LABEL_STUDIO = "Label Studio's JSON"
 
 _DOCUMENT_START = 1024**2
 
@@ -27,26 +33,43 @@ def json_records(path: Path, encoding: str, name: str | None, given: Collection[
         name: The key of the list of records, in an object that holds several such lists.
         given: Keys that the records are expected to have.
     """
-    if not _is_document(path, encoding):
+    is_lines = not _is_document(path, encoding)
+    # The columns of Label Studio's tasks are known only once all of them are read.
+    if is_lines and not is_label_studio_task(next(filter(None, _lines(path, encoding)), {})):
         return _source("JSON Lines", lambda: _lines(path, encoding))
     limits.check_size(path.stat().st_size, limits.WHOLE_FILE_BYTES, "a JSON document")
-    text = path.read_text(encoding).lstrip("\ufeff").rstrip()
+    if is_lines:
+        return _of_list("JSON Lines", list(filter(None, _lines(path, encoding))))
+    text = path.read_text(encoding, "replace").lstrip("\ufeff").rstrip()
     records, kind = _parse(text, 1), "JSON"
     if isinstance(records, dict):
+        if isinstance(records.get("rasa_nlu_data"), dict):
+            records, name = records["rasa_nlu_data"], "common_examples"
         records, kind = _unwrapped(records, name, given, one_line="\n" not in text)
+    records = list(map(_from_spacy_pair, records))
     for number, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise ObverseError(f"item {number} of its list is not an object. Each row needs one.")
-    if all(isinstance(record.get("data"), dict) for record in records) and any(
-        "annotations" in record or "completions" in record for record in records
-    ):
-        records, kind = _label_studio(records), "Label Studio's JSON"
+    return _of_list(kind, records)
+
+
+def _from_spacy_pair(item: Any) -> Any:
+    match item:
+        case [str(text), {"cats": cats}]:
+            return {"text": text, "cats": cats}
+    return item
+
+
+def _of_list(kind: str, records: list[Record]) -> RawRows:
+    if records and all(map(is_label_studio_task, records)):
+        flat, answers = label_studio_records(records)
+        return _source(LABEL_STUDIO, lambda: flat)._replace(answers=answers)
     return _source(kind, lambda: records)
 
 
 def _is_document(path: Path, encoding: str) -> bool:
     """Whether the file is one value that may hold a list of records, and not one value a line."""
-    with path.open(encoding=encoding) as file:
+    with path.open(encoding=encoding, errors="replace") as file:
         start = file.read(_DOCUMENT_START).lstrip("\ufeff").lstrip()
     first, _, rest = start.partition("\n")
     if not start.startswith(("[", "{")):
@@ -87,6 +110,8 @@ def _unwrapped(
 ) -> tuple[list[Any], str]:
     """The list of records in an object, or the object itself if it is the only record."""
     lists = {k: v for k, v in outer.items() if v and isinstance(v, list) and isinstance(v[0], dict)}
+    if is_label_studio_task(outer) or next(flat_records(outer), None) is not outer:
+        return [outer], "JSON"
     if name in lists:
         return lists[name], f"JSON, the list {name!r}"
     expected = {*given, "text"}
@@ -100,32 +125,6 @@ def _unwrapped(
     return records, f"JSON, the list {key!r}"
 
 
-def _label_studio(tasks: list[Record]) -> list[Record]:
-    """Each task's data, with one column for each question that annotators answered."""
-    answers: list[dict[str, list[Any]]] = [{} for _ in tasks]
-    try:
-        for task, found in zip(tasks, answers, strict=True):
-            for annotation in task.get("annotations") or task.get("completions") or ():
-                for result in () if annotation.get("was_cancelled") else annotation["result"]:
-                    value = result.get("value", {})
-                    chosen = [value["rating"]] if "rating" in value else value.get("choices", [])
-                    chosen = [*chosen, *map("/".join, value.get("taxonomy", ()))]
-                    for label in chosen:
-                        found.setdefault(str(result.get("from_name")), []).append(as_text(label))
-    except (AttributeError, KeyError, TypeError) as error:
-        raise ObverseError("its annotations are not as Label Studio exports them.") from error
-    questions = list(dict.fromkeys(question for found in answers for question in found))
-    columns = {question: question if len(questions) > 1 else "label" for question in questions}
-    taken, records = set(columns.values()), []
-    for task, found in zip(tasks, answers, strict=True):
-        # A label that was imported with the task must not stand in for the annotator's.
-        record = {f"data.{key}" if key in taken else key: v for key, v in task["data"].items()}
-        for question, labels in found.items():
-            record[columns[question]] = labels[0] if len(set(labels)) == 1 else labels
-        records.append(record)
-    return records
-
-
 def _source(description: str, records: Callable[[], Iterable[Record | None]]) -> RawRows:
     """The columns are gathered as the records go by, so no pass over the file is spent on them."""
     columns: list[str] = []
@@ -133,7 +132,10 @@ def _source(description: str, records: Callable[[], Iterable[Record | None]]) ->
 
     def rows() -> Iterator[list[str]]:
         widest, has_text = 0, False
-        for number, record in enumerate(records(), 1):
+        flat = (
+            one for record in records() for one in (flat_records(record) if record else [record])
+        )
+        for number, record in enumerate(flat, 1):
             if record is None:
                 yield []
                 continue

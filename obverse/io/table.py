@@ -13,7 +13,13 @@ from obverse.io import limits
 from obverse.io.delimited import seems_joined
 from obverse.io.formats import open_source
 from obverse.io.formulas import is_escaped, is_formula, unescape
-from obverse.io.header import find_header, find_misplaced_header, first_rows, no_header_hint
+from obverse.io.header import (
+    find_header,
+    find_misplaced_header,
+    first_rows,
+    no_header_hint,
+    qualtrics_titles,
+)
 from obverse.io.messages import Problem, counted, joined_rows
 from obverse.io.names import fold
 from obverse.io.options import TableOptions
@@ -37,6 +43,7 @@ class Table:
         source: Its rows.
         given: Names that the header is expected to have.
         most_rows: The limit on rows. Reading stops with an error as soon as it is passed.
+        label_columns: What `--label-columns` says.
 
     Attributes:
         columns: The columns' names, without unnamed empty columns.
@@ -47,17 +54,25 @@ class Table:
         numbered: Whether the table has no header, so that its columns are called `1`, `2`, …
         lines: Whether it is one text a line.
         spilled: The places of unnamed columns that hold only what spilled out of other cells.
+        answers: The columns that hold annotators' answers, where the format says so.
         problems: What the user should be warned of.
     """
 
     def __init__(
-        self, name: str, source: RawRows, given: Sequence[str] = (), most_rows: int | None = None
+        self,
+        name: str,
+        source: RawRows,
+        given: Sequence[str] = (),
+        most_rows: int | None = None,
+        label_columns: str | None = None,
     ) -> None:
         self.name, self._source = name, source
         self.description, self.lines = source.description, source.lines
+        self.answers, self.label_columns = source.answers, label_columns
         self.problems = [problem._replace(file=name) for problem in source.problems]
         self.header_row, self.numbered = 0, source.columns is None and not source.header
         self._header: list[str] = []
+        self._last_title = 0
         self._header = self._read_header(given) if source.columns is None else source.columns
         self.size, self._has_apostrophes = 0, False
         sample, unnamed = self._scan(most_rows)
@@ -65,11 +80,11 @@ class Table:
             raise ObverseError("it is empty.")
         named = [at for at, name in enumerate(self._header) if name.strip()]
         self._kept = sorted({*named, *unnamed})
+        self.spilled: set[int] = set()
+        self._find_spills(unnamed, min(named, default=len(self._header)))
         self._escaped = source.delimited and self._was_escaped()
         self.columns = [name.strip() for name in self._cells(self._header)]
         self.sample = [self._cells(row) for _, row in sorted(sample)]
-        self.spilled: set[int] = set()
-        self._find_spills(unnamed, min(named, default=len(self._header)))
 
     def rows(self) -> Iterator[Row]:
         """The rows below the header, without empty ones and without unnamed empty columns."""
@@ -78,7 +93,17 @@ class Table:
 
     def _cells(self, row: list[str]) -> list[str]:
         cells = [row[at] if at < len(row) else "" for at in self._kept]
+        if self.spilled and self._source.separator:
+            self._rejoin(cells, self._source.separator)
         return list(map(unescape, cells)) if self._escaped else cells
+
+    def _rejoin(self, cells: list[str], separator: str) -> None:
+        """Mend a last cell that was cut at a separator. In prose, a space follows one."""
+        first = min(self.spilled)
+        is_last = len(self.spilled) == len(cells) - first
+        if is_last and cells[first].startswith(" ") and not cells[first - 1].startswith(" "):
+            whole = separator.join(cells[first - 1 :]).rstrip(separator)
+            cells[first - 1 :] = [whole, *[""] * len(self.spilled)]
 
     def _was_escaped(self) -> bool:
         """Whether the apostrophes before formulas were put there by the file's writer."""
@@ -97,7 +122,7 @@ class Table:
         empty = [""] if len(self._header) == 1 else None
         for number, row in enumerate(self._source.rows(), 1):
             present = row if records else "".join(row).strip() or row == empty
-            if present and number > self.header_row and row != repeated:
+            if present and number > self._last_title and row != repeated:
                 yield number, row
 
     def _read_header(self, given: Sequence[str]) -> list[str]:
@@ -109,13 +134,17 @@ class Table:
             widths = Counter(map(len, first))
             return [str(at + 1) for at in range(max(widths, key=lambda w: (widths[w], w)))]
         numbers = [number for number, _ in islice(self._filled(), len(first))]
+        if titles := qualtrics_titles(first):
+            self.header_row, self._last_title = numbers[titles[0]], numbers[titles[-1]]
+            self.description += f", Qualtrics' {len(titles)} header rows"
+            return first[titles[0]]
         if misplaced := find_misplaced_header(first, given):
             raise ObverseError(
                 f"its header, {first[misplaced]}, is in row {numbers[misplaced]}, below rows that "
                 "look like data. Move it to the top, or delete it and add --no-header."
             )
         at = find_header(first, given)
-        self.header_row = numbers[at]
+        self.header_row = self._last_title = numbers[at]
         self.description += f", header in row {self.header_row}" * (self.header_row > 1)
         if above := [i for i in range(at) if sum(bool(cell.strip()) for cell in first[i]) > 1]:
             message = (
@@ -187,9 +216,8 @@ class Table:
                 rows.update(unnamed[at])
         if rows:
             message = (
-                f"the cells of {counted(len(rows), 'row')} spill into columns with no name, so the "
-                "text or label there may be cut short. A cell that holds the separator must be in "
-                "quotes"
+                f"the cells of {counted(len(rows), 'row')} spill into columns with no name. Check "
+                "them: a cell that holds the separator must be in quotes"
             )
             self.problems.append(Problem("spilled_cells", self.name, message, sorted(rows)))
 
@@ -216,7 +244,9 @@ def open_table(
         try:
             path, sheet = stack.enter_context(plain_file(file))
             source = open_source(path, sheet, hints, most_rows, saved_as)
-            table = Table(name, source, hints, most_rows)
+            table = Table(
+                name, source, hints, most_rows, saved_as.label_columns if saved_as else None
+            )
         except ObverseError as error:
             raise ObverseError(f"Cannot read {name}: {error}") from error
         except WriteError:  # of its unpacked copy

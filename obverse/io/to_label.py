@@ -47,14 +47,14 @@ class SheetToLabel:
                 f"name, and to use those labels, add --production {out}."
             )
 
-    def write(self, texts: Sequence[Record]) -> None:
-        """Write production's rows that have these `texts`."""
+    def write(self, texts: Sequence[Record], raw_cells: bool = False) -> None:
+        """Write production's rows with these `texts`. `raw_cells` leaves formulas unescaped."""
         rows, row_of = [], dict(zip(self._production.texts, self._production.rows, strict=True))
         for row in (row_of[text] for text in texts):
             at = self._places[row.file.name]
             rows.append([*(row.cells[at[c]] if c in at else "" for c in self._columns), ""])
         try:
-            write_table(self._header, 0, rows, self._out, TO_EDIT)
+            write_table(self._header, 0, rows, self._out, TO_EDIT._replace(raw=raw_cells))
         except ObverseError as error:
             raise ObverseError(str(error).replace("--out", "--to-label", 1)) from None
 
@@ -66,7 +66,7 @@ class SheetToLabel:
         for at, name in enumerate(file.columns):
             if at in renamed:
                 places[renamed[at], 0] = at
-            elif at != file.label_at:
+            elif at not in file.label_places:
                 name = f"column {name}" if name.isdigit() else name
                 places[name, earlier[name]] = at
                 earlier[name] += 1

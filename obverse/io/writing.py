@@ -77,8 +77,12 @@ def write_table(
 def _delimited(
     file: TextIO, columns: Sequence[str], rows: TableRows, separator: str, style: CsvStyle
 ) -> None:
-    writer = csv.writer(file, delimiter=separator)
+    usual = csv.writer(file, delimiter=separator)
+    quoting = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
     for row in chain([columns], rows):
+        # Double quotes show a reader that the file's single ones are text.
+        opens = any(isinstance(cell, str) and cell.startswith("'") for cell in row)
+        writer = quoting if opens else usual
         writer.writerow(row if style.raw else [escape(c) if isinstance(c, str) else c for c in row])
 
 

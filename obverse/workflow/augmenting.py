@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from obverse.editing.drafter import Drafter, flip_texts
 from obverse.io.columns import Places, each_place
 from obverse.io.examples import clean
-from obverse.io.labels import label_indices, label_key, usual_spellings
+from obverse.io.labels import label_indices
 from obverse.io.table import Row, Table
+from obverse.io.table_labels import TableLabels
 from obverse.io.text_columns import read_text
 from obverse.io.writing import CsvStyle, input_columns, write_table
 from obverse.language.segments import count_words
@@ -36,25 +36,23 @@ class LabelledTable:
     Attributes:
         table: The table.
         text_at: The place of the text among its columns.
-        label_at: The place of the label.
+        labels: Its labels.
     """
 
     table: Table
     text_at: Places
-    label_at: int
+    labels: TableLabels
 
-    @cached_property
+    @property
     def classes(self) -> list[str]:
         """The labels, each in its commonest spelling."""
-        spellings = usual_spellings(row[self.label_at] for _, row in self.table.rows())
-        return sorted(filter(None, set(spellings.values())))
+        return self.labels.classes
 
     def copy(self, row: Sequence[str], text: Record, label: str) -> list[str]:
         """The cells of `row` with another `text` and `label`."""
-        cells, places = list(row), each_place(self.text_at)
+        cells, places = self.labels.relabelled(row, label), each_place(self.text_at)
         for at, cell in zip(places, fields_of(text, len(places)), strict=True):
             cells[at] = cell
-        cells[self.label_at] = label
         return cells
 
 
@@ -108,19 +106,19 @@ def write_augmented(
 
 
 def _augmented(rows: LabelledTable, copier: Copier, flips: Flips | None) -> Iterator[list[str]]:
-    places = {label_key(label): at for at, label in enumerate(rows.classes)}
+    places = {label: at for at, label in enumerate(rows.classes)}
     remaining = rows.table.rows()
     with progress("Augmenting", rows.table.size, "rows") as counter:
         while chunk := list(islice(remaining, _CHUNK_ROWS)):
             drafts = _drafts(rows, chunk, flips) if flips else {}
             for number, row in chunk:
-                yield [*row, str(number), "original"]
-                text, label = clean(read_text(row, rows.text_at)), row[rows.label_at]
-                if not text or not label.strip():
+                text, label = clean(read_text(row, rows.text_at)), rows.labels.of(row)
+                yield [*rows.labels.relabelled(row, label), str(number), "original"]
+                if not text or not label:
                     continue
                 copies = [
                     (new, label if index is None else rows.classes[index], source)
-                    for new, index, source in copier.copies_of(text, places[label_key(label)])
+                    for new, index, source in copier.copies_of(text, places[label])
                 ]
                 if number in drafts:
                     copies.append((*drafts[number], "draft"))
@@ -136,10 +134,10 @@ def _augmented(rows: LabelledTable, copier: Copier, flips: Flips | None) -> Iter
 def _drafts(rows: LabelledTable, chunk: list[Row], flips: Flips) -> dict[int, tuple[Record, str]]:
     """The revision and its label for each row that could be flipped, by the row's number."""
     usable = {
-        number: (text, row[rows.label_at])
+        number: (text, rows.labels.of(row))
         for number, row in chunk
         if 0 < count_words(text := clean(read_text(row, rows.text_at))) <= _MOST_WORDS_DRAFTED
-        and row[rows.label_at].strip()
+        and rows.labels.of(row)
     }
     found = flips([text for text, _ in usable.values()], [label for _, label in usable.values()])
     return {number: flip for number, flip in zip(usable, found, strict=True) if flip[0]}

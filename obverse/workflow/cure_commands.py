@@ -33,6 +33,7 @@ def cure_commands(found: Audit, file: str, rows: Examples, options: AuditOptions
     spec = trained.without("device", "precision").but(
         text=fields_of(rows.text_column) if is_named else None,
         label=rows.label_column if is_named else None,
+        label_columns=None,  # `label` names them too
         no_header=asked.no_header,
         encoding=asked.encoding,
         pairs=asked.pairs or next(iter(_still_there([trained.pairs or ""])), None),

@@ -10,12 +10,13 @@ from obverse.editing.drafter import Drafter, flip_texts
 from obverse.editing.pairs import suggest
 from obverse.errors import ObverseError
 from obverse.io import limits
-from obverse.io.columns import Places, each_place, find_column, optional_label_column
+from obverse.io.columns import Places, each_place
 from obverse.io.examples import clean
 from obverse.io.labels import label_indices
 from obverse.io.messages import counted
 from obverse.io.pairs import pair_cells, pair_columns
 from obverse.io.table import Table
+from obverse.io.table_labels import TableLabels, likely_labels, named_labels
 from obverse.io.text_columns import read_text, text_columns
 from obverse.io.writing import Cell, CsvStyle, write_table
 from obverse.language.segments import count_words
@@ -40,13 +41,13 @@ class RowsToEdit:
         model: The model whose labels the rows have.
         table: The open table.
         text_at: The place of the text among its columns.
-        label_at: The place of the label, or None if the model is to label every row.
+        labels: Its labels, or None if the model is to label every row.
     """
 
     model: Model
     table: Table
     text_at: Places
-    label_at: int | None
+    labels: TableLabels | None
 
     @classmethod
     def of(cls, model: Model, table: Table, text: Record | None, label: str | None) -> "RowsToEdit":
@@ -59,23 +60,21 @@ class RowsToEdit:
             label: The column that `--label` names, if any.
         """
         text_at = text_columns(table, text, model.text_column)
+        labels = named_labels(table, text_at, label, model.label_column)
         try:
-            label_at = optional_label_column(table, text_at, label, model.label_column)
-            if label_at is not None:
-                spelled = {row[label_at] for _, row in table.rows() if row[label_at].strip()}
-                label_indices(sorted(spelled), model.labels, table.name)
+            if likely := labels or likely_labels(table, text_at):
+                label_indices(likely.classes, model.labels, table.name)
+            return cls(model, table, text_at, likely and likely.report())
         except ObverseError:
-            usual = None if table.numbered else find_column(table, model.label_column)
-            if label or usual is not None:
+            if label or (labels and not table.numbered):
                 raise
-            label_at = None  # a column such as `topic` only looked like the label
-        return cls(model, table, text_at, label_at)
+            return cls(model, table, text_at, None)  # a column such as `topic` was no label
 
     @property
     def description(self) -> str:
         """One sentence on how the table was read."""
         columns = self.table.columns
-        labels = "the model's" if self.label_at is None else f"in {columns[self.label_at]!r}"
+        labels = f"in {self.labels.name!r}" if self.labels else "the model's"
         return (
             f"Read {self.table.name} ({self.table.description}): text in "
             f"{quoted_columns(read_text(columns, self.text_at))}, labels {labels}."
@@ -88,7 +87,7 @@ class RowsToEdit:
 
         It is given rows from all over the table, to judge the drafts by and to offer as drafts.
         """
-        most = _ROWS_FOR_DRAFTER if self.label_at is not None else _ROWS_TO_LABEL
+        most = _ROWS_FOR_DRAFTER if self.labels else _ROWS_TO_LABEL
         some = [row for _, row in islice(self.table.rows(), 0, None, 1 + self.table.size // most)]
         found = zip(some, self.labelled(some), strict=True)
         known = [(read_text(row, self.text_at), y) for row, (_, y) in found if y is not None]
@@ -99,7 +98,7 @@ class RowsToEdit:
 
     def labelled(self, rows: Sequence[list[str]]) -> list[tuple[str, int | None]]:
         """The label of each of the `rows` to write, and its class if it has a text."""
-        cells = ["" if self.label_at is None else row[self.label_at] for row in rows]
+        cells = [self.labels.of(row) if self.labels else "" for row in rows]
         texts = [read_text(row, self.text_at) for row in rows]
         asked = [text for text, cell in zip(texts, cells, strict=True) if not cell.strip()]
         guesses = iter(self.model.choose(self.model.probabilities(asked, quiet=True)).tolist())
@@ -144,7 +143,7 @@ def write_flips(
     table, counts, names = rows.table, Counter[str](), rows.model.labels
     column = rows.model.text_column
     ours = [name.lower() for name in (*pair_columns(column), "drafter", "confidence")]
-    taken = *each_place(rows.text_at), rows.label_at
+    taken = *each_place(rows.text_at), *(rows.labels.places if rows.labels else ())
     others = [at for at in range(len(table.columns)) if at not in taken]
     kept = [f"input_{n}" if n.lower() in ours else n for n in (table.columns[at] for at in others)]
 

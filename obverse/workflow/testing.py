@@ -9,12 +9,11 @@ from obverse.cures.registry import cures_of
 from obverse.errors import ObverseError
 from obverse.evaluation.predictions import class_indices
 from obverse.evaluation.scorer import Scorer
-from obverse.io.columns import each_place, find_column, label_column, named_column
 from obverse.io.examples import Examples, clean
 from obverse.io.inputs import Inputs
-from obverse.io.labels import single_label
 from obverse.io.phrases import with_listed_phrases
 from obverse.io.table import Table
+from obverse.io.table_labels import find_labels, named_labels
 from obverse.io.text_columns import read_text, text_columns
 from obverse.model.trained import spec_of
 from obverse.proof.answers import NONE, Answers
@@ -57,9 +56,9 @@ def guess_labels(table: Table, found: Examples) -> Examples | None:
     """The rows `found` in a `table`, with labels from the column that `evaluate` would take."""
     noticed = len(table.problems)
     with suppress(ObverseError):
-        at = label_column(table, text_columns(table, found.text_column))
+        labels = find_labels(table, text_columns(table, found.text_column))
         if len(table.problems) == noticed:
-            return read_texts(table, found.text_column, table.columns[at], (None, "label"))
+            return read_texts(table, found.text_column, labels.name, (None, "label"))
     return None
 
 
@@ -75,13 +74,11 @@ def read_texts(
         usual: The text and label columns to take where none is named.
     """
     text_at = text_columns(table, text, usual[0])
-    label_at = named_column(table, label, "--label") if label else find_column(table, usual[1])
-    found = Examples(
-        table.name, text_column=read_text(table.columns, text_at), label_column=label or usual[1]
-    )
+    labels = named_labels(table, text_at, label, usual[1])
+    name = labels.report().name if labels else usual[1]
+    found = Examples(table.name, text_column=read_text(table.columns, text_at), label_column=name)
     for _, row in table.rows():
         if cell := clean(read_text(row, text_at)):
             found.texts.append(cell)
-            has_label = label_at not in (None, *each_place(text_at))
-            found.labels.append(single_label(row[label_at or 0]).strip() if has_label else "")
+            found.labels.append(labels.of(row) if labels else "")
     return found

@@ -126,13 +126,14 @@ def test_stray_quotes_are_noticed_without_labels(file, content, rows):
     [
         ("Świetna żółta łódź", "windows-1250"),
         ("とても良い店です", "shift_jis"),
-        ("服务很好", "gbk"),
+        ("服务很好，我们下次还会再来", "gbk"),
+        ("Очень хороший сервис и приду ещё", "windows-1251"),
     ],
 )
-def test_an_encoding_is_guessed_aloud_and_can_be_named(file, text, encoding):
+def test_an_encoding_is_detected_aloud_and_can_be_named(file, text, encoding):
     path = file((CLEAN + f"{text},good\n").encode(encoding))
     [problem] = read_examples(path).problems
-    assert re.search("windows-1252, as in line 10: '.*,good'.*--encoding", problem.message)
+    assert re.search(f"as in line 10: '{text},good'.*--encoding", problem.message)
     examples = read_examples(path, saved_as=TableOptions(encoding=encoding))
     assert (examples.texts[-1], examples.problems) == (text, [])
     assert f"{encoding}, as in line 10: '{text},good'" in examples.description

@@ -213,7 +213,7 @@ REFUSED = {
     "not a workbook": b"PK\x03\x04 and no more",
     "1,000,000 characters": "text,label\n" + "x" * (limits.CELL_CHARACTERS + 9) + ",a\n",
     "the limit is 1,000": delimited([("t", i) for i in range(limits.CLASSES + 1)]),
-    "not doubled": '"text","label"\n"He said \\"wow\\" twice","pos"\n',
+    "not doubled": '"text","label"\n"He said "wow" twice","pos"\n',
     "not one a column": '{"text": {"0": "good"}, "label": {"0": 1}}',
     "['Stars', 'Verified']": "Review,Stars,Verified\na b c,1,y\nd e f,2,n\ng h i,3,y\n",
     "No row of": "Review,Liked\n,1\n,0\n",

@@ -10,7 +10,7 @@ from obverse.pipeline.tracking.runs import KEY
 from obverse.pipeline.tracking.store import Tracker
 
 # Obverse's own code is stored with the model, so serving installs only what that imports.
-_REQUIREMENTS = ("ftfy", "platformdirs", "psutil", "pydantic", "sentence-transformers", "torch")
+_REQUIREMENTS = ("chardet", "platformdirs", "psutil", "pydantic", "sentence-transformers", "torch")
 
 # The report and the editor's files quote the user's rows, so they stay behind.
 _UPLOADED = ("*.json", "*.safetensors", CARD)
