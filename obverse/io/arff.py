@@ -75,8 +75,5 @@ def _unquoted(value: str) -> str:
             return chr(int(escape[1][1:], 16))
         return {"n": "\n", "r": "\r", "t": "\t"}.get(escape[1], escape[1])
 
-    if not value.startswith(("'", '"')):
-        return value
-    # Java writes an emoji as two escapes, which UTF-16 joins.
-    units = _ESCAPE.sub(character, value[1:-1]).encode("utf-16-le", "surrogatepass")
-    return as_text(units.decode("utf-16-le", "replace"))
+    is_quoted = value.startswith(("'", '"'))
+    return as_text(_ESCAPE.sub(character, value[1:-1])) if is_quoted else value

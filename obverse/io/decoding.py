@@ -44,13 +44,19 @@ def choose_encoding(file: IO[bytes], given: str | None) -> tuple[str, bool]:
     # UTF-16 with no byte order mark, and ISO-2022, show in bytes that are all ASCII.
     sample = _sample(file, _START if given else 0)
     others = filter(None, [lookup_encoding(given)]) if given else _LEGACY
-    found = chardet.detect(
+    result = chardet.detect(
         sample,
         max_bytes=_SAMPLE,
         include_encodings=[*_UNICODE, *others],
         no_match_encoding=None,
         compat_names=False,
-    )["encoding"]
+    )
+    # A text that happens to begin as a PDF or an image does gets that type, and no encoding.
+    is_signed = not result["encoding"] and result["mime_type"] not in (
+        None,
+        "application/octet-stream",
+    )
+    found = UTF_8 if is_signed else result["encoding"]
     if found in _UNICODE:
         return _UNICODE[found], False
     return given or found or UTF_8, bool(found and not given)

@@ -74,7 +74,8 @@ def open_source(
         [line for line in start.split("\n") if line.strip()] or [""],
         path.suffix.lower(),
     )
-    if "".join(start.split())[:2] in ('{"', "{}", "[{") or suffix in (".json", ".jsonl", ".ndjson"):
+    is_json = "".join(start.split()).startswith(('{"', "{}", "[{", '[["'))
+    if is_json or suffix in (".json", ".jsonl", ".ndjson"):
         source = json_records(path, encoding, sheet, given)
     elif suffix == ".arff" or is_arff(first_lines):
         source = arff(path, encoding)

@@ -46,4 +46,8 @@ def as_text(value: Any) -> str:
         return str(value).removesuffix(".0")
     if isinstance(value, bool | list | dict):
         value = json.dumps(value, ensure_ascii=False, default=str)
-    return str(value).encode(errors="replace").decode()  # JSON can hold half an emoji
+    try:
+        return str(value).encode().decode()
+    except UnicodeEncodeError:  # escapes can give an emoji in two halves, or just one half
+        joined = str(value).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        return joined.encode(errors="replace").decode()

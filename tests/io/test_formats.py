@@ -14,24 +14,15 @@ from obverse.io.options import TableOptions
 from obverse.io.pairs import read_pairs
 from obverse.io.problems import class_problems, row_problems
 from obverse.io.table import open_table
+from obverse.io.writing import write_table
 from obverse.spec import TrainSpec
-from tests.io.saving import NO_HEADER, delimited, headed, json_lines, records, save, task, zipped
+from tests.io.saving import NO_HEADER, delimited, headed, json_lines, records, task, zipped
 
 ROWS = [
     (f"Parcel {n} came {('late', 'early')[n % 2]} again", ("bad", "good")[n % 2]) for n in range(8)
 ]
 TEXTS = [text for text, _ in ROWS]
 CLEAN = delimited(headed(ROWS))
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(content, name="file"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        save(tmp_path / name, content)
-        return tmp_path / name
-
-    return write
 
 
 def kinds(examples):
@@ -114,6 +105,8 @@ def test_cells_that_spill_leave_the_named_column_and_a_warning(file):
         ('text\n"Best ever\nLate, again\nOnly 5"\nFine\n', [2]),
         ('id,text\n1,Fine\n2,"Best ever\n3,Only 5"\n', [3]),
         ('id,text\n1,"Dear Sir,\nWell, it broke"\n', []),
+        ("id,text,label\n1,\"Invoice, 'March,' unpaid\nInvoice, 'April,' paid\",a\n", []),
+        ('text,label\n"It cost 1,000\nand then 2,500",a\n', []),
     ],
 )
 def test_stray_quotes_are_noticed_without_labels(file, content, rows):
@@ -137,6 +130,29 @@ def test_an_encoding_is_detected_aloud_and_can_be_named(file, text, encoding):
     examples = read_examples(path, saved_as=TableOptions(encoding=encoding))
     assert (examples.texts[-1], examples.problems) == (text, [])
     assert f"{encoding}, as in line 10: '{text},good'" in examples.description
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ('"It says \\"paid\\", in C:\\new"', 'It says "paid", in C:\\new'),
+        ('"It is 5\\", or so"', 'It is 5", or so'),
+        ('"In C:\\"', "In C:\\"),
+        ("'It says \"paid\", I think'", 'It says "paid", I think'),
+        ("'It''s late, I think'", "It's late, I think"),
+        ("'It\\'s late, I think'", "It's late, I think"),
+        ("'Tis 'late'", "'Tis 'late'"),
+    ],
+)
+def test_one_cell_shows_how_a_file_is_quoted(file, cell, text):
+    assert read_examples(file(f"{CLEAN}{cell},good\n")).texts == [*TEXTS, text]
+
+
+def test_texts_in_single_quotes_lose_them_unless_obverse_wrote_them(file, tmp_path):
+    rows = [(f"'{text}'", label) for text, label in ROWS]
+    assert read_examples(file(delimited(headed(rows)))).texts == TEXTS
+    write_table(["text", "label"], 0, rows, tmp_path / "out.csv")
+    assert read_examples(tmp_path / "out.csv").texts == [text for text, _ in rows]
 
 
 def test_windows_1252_with_old_damage_is_read(file):
