@@ -40,10 +40,13 @@ build/peers/installed: benchmarks/peers.txt .venv/installed
 
 # What it finds is saved in build/fuzz/, beside the corpus, which grows from run to run.
 FUZZ_SECONDS ?= 60
+FUZZ_PARSERS ?= delimited json labels arff rasa lines
 fuzz: build/atheris/installed
-	PYTHONPATH=.:build/atheris $(BIN)/python fuzz/tables.py build/fuzz/corpus \
-		-max_total_time=$(FUZZ_SECONDS) -timeout=10 -rss_limit_mb=1024 -max_len=4096 \
-		-dict=fuzz/tables.dict -artifact_prefix=build/fuzz/
+	for parser in $(FUZZ_PARSERS); do \
+		PYTHONPATH=.:build/atheris $(BIN)/python fuzz/tables.py $$parser build/fuzz/$$parser \
+			-max_total_time=$(FUZZ_SECONDS) -timeout=10 -rss_limit_mb=1024 -max_len=4096 \
+			-dict=fuzz/tables.dict -artifact_prefix=build/fuzz/$$parser- || exit 1; \
+	done
 
 build/atheris/installed: fuzz/requirements.txt | .venv/installed
 	$(BIN)/pip install --quiet --no-deps --upgrade --target build/atheris --requirement $<

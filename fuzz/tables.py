@@ -1,42 +1,109 @@
-"""Fuzz the readers of users' files: any input must give rows or an `ObverseError`.
+"""Fuzz one parser of users' files: any input must give rows or an `ObverseError`.
 
-`make fuzz` runs this under caps on time and memory. The first argument is the corpus folder, and
-the others are libFuzzer's. To try one finding again, pass its file in place of the folder.
+`make fuzz` runs this for each of `PARSERS`, under caps on time and memory. The arguments are the
+parser, its corpus folder, and libFuzzer's own. To try a finding again, pass it as the folder.
 """
 
 import gzip
-import io
 import json
 import sys
 import tempfile
-import zipfile
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import atheris
 
 with atheris.instrument_imports(include=["obverse"]):
     from obverse.errors import ObverseError
+    from obverse.io.arrow import MARKS
     from obverse.io.columns import text_column
     from obverse.io.examples import read_examples
     from obverse.io.options import TableOptions
     from obverse.io.pairs import read_pairs
     from obverse.io.problems import class_problems, pair_problems, row_problems
     from obverse.io.table import open_table
+    from obverse.io.writing import write_table
+    from tests.io.saving import zipped
+    from tests.io.tools import EXPORTS
 
-# An input's first byte chooses the file's name and the flags.
-SETUPS = [
-    ("file.csv", TableOptions()),
-    ("file.txt", TableOptions(lines=True)),
-    ("file.json", TableOptions()),
-    ("file.csv", TableOptions(header=False)),
-    ("file.txt", TableOptions(header=False, lines=True)),
-    ("file.csv", TableOptions(header=None)),
-    ("file.csv", TableOptions(encoding="shift_jis")),
-    ("file.csv", TableOptions(encoding="utf-16-le")),
-]
-# Parquet and the old Excel format go to native libraries at once.
-NOT_OURS = (b"PAR1", b"\xd0\xcf\x11\xe0")
+Setup = tuple[str, TableOptions]
+"""A file's name, and the flags that it is read with. An input's first byte chooses one."""
+
+USUAL, TAKES_LINES = TableOptions(), TableOptions(lines=True)
+TABLE = 'Title\n\ntext,label,revised,,\n"A ""fine""\nday",a,b c,,\nDull é,b#a,d,e,\nSo,b,,,\n'
+ROWS = [("A fine day", "a"), ("It's 5\", é", "b"), ("So so", ""), ("No more", "a")]
+# Parquet, Arrow and the old Excel format go to native libraries at once.
+NOT_OURS = (*MARKS, b"\xd0\xcf\x11\xe0")
+
+
+class Parser(NamedTuple):
+    """The setups that lead to a parser, and some small inputs to start from."""
+
+    setups: list[Setup]
+    seeds: list[str | bytes]
+
+
+def exported(*starts: str) -> list[str | bytes]:
+    """The tests' exports of `ROWS` that are text, and begin with one of `starts`."""
+    every = (export(ROWS) for export in EXPORTS.values())
+    return [one for one in every if isinstance(one, str) and one.startswith(starts)]
+
+
+TASK = {"from_name": "x", "value": {"choices": ["a"], "taxonomy": [["a", "b"]], "rating": 1}}
+PARSERS = {
+    "delimited": Parser(
+        [
+            ("file.csv", USUAL),
+            ("file.csv", TableOptions(header=False)),
+            ("file.csv", TableOptions(header=None)),
+            ("file.csv", TableOptions(label_columns="a,b")),
+            ("file.csv", TableOptions(encoding="shift_jis")),
+            ("file.csv", TableOptions(encoding="utf-16-le")),
+        ],
+        [
+            TABLE,
+            'a\t"One fine day\nb\tAll of 5"\na\tThe end\n',
+            "v1; v2\nham; \"a b c\"\nspam; '=Call now\nham; ['a', 'b']\n",
+            *(TABLE.encode(name) for name in ("utf-16", "cp1252")),
+            gzip.compress(TABLE.encode()),
+            zipped(**{"a/rows.csv": TABLE}),
+            *exported("text", "status", "StartDate", "Summary", '"', "'"),
+        ],
+    ),
+    "json": Parser(
+        [("file.json", USUAL)],
+        [
+            json.dumps({"rows": [{"text": "a b", "label": ["a"], "revised": "b"}]}, indent=1),
+            json.dumps([{"data": {"text": "a"}, "annotations": [{"result": [TASK]}]}]),
+            *exported("{", "["),
+        ],
+    ),
+    "labels": Parser(
+        [("cells", USUAL)],
+        [
+            "a\nb\na|b\n1,0\nTrue\nNA\n'=a\n[1 0]\n['a' 'b']\n[a, b]",
+            '{"a": 1.0, "b": 0}\n{"a": 0}\n[[0, 4, "a"]]\n[{"label": "a", "value": 1}]',
+            json.dumps([TASK["value"], {"value": ["a"], "status": ["submitted"]}]),
+        ],
+    ),
+    "arff": Parser(
+        [("file.arff", USUAL)],
+        [*exported("%"), '@relation r\n@attribute t string\n@data\n"\\ud83d",{2} % a\n{0 a}\n'],
+    ),
+    "rasa": Parser(
+        [("nlu.yml", USUAL)],
+        [
+            *exported("version"),
+            'nlu:\n- &a\n  intent: a\n  examples: |\n    - [b](c) [d]{"e": 1}\n    - f\n- *a\n',
+            "## intent:a\n- [b](c) <!-- d -->\n## synonym:e\n- f\n",
+        ],
+    ),
+    "lines": Parser(
+        [("file.txt", TAKES_LINES), ("file.txt", TableOptions(header=False, lines=True))],
+        ["__label__a , one two\n__label__a,__label__b three\n", "Fine, so\nid,review\n", TABLE],
+    ),
+}
 
 
 def read(path: Path, saved_as: TableOptions) -> None:
@@ -50,7 +117,9 @@ def read(path: Path, saved_as: TableOptions) -> None:
         text_column(table, usual="text")
     examples = read_examples(path, others=True, saved_as=saved_as)
     problems = [*row_problems(examples), *class_problems(examples)]
-    left_out = sum(len(p.rows) for p in problems if p.kind in ("empty", "multi_label"))
+    left_out = sum(
+        len(p.rows) for p in problems if p.kind in ("empty", "multi_label", "not_accepted")
+    )
     # Opened again, since without the hint "text" another row may be the header.
     with open_table(path, saved_as=saved_as) as table:
         assert saved_as.lines or len(examples.texts) + left_out == table.size
@@ -58,42 +127,33 @@ def read(path: Path, saved_as: TableOptions) -> None:
         list(pair_problems(read_pairs(path, list(examples.counts), saved_as=saved_as), examples))
 
 
-def seeds() -> list[bytes]:
-    """One small file of each format."""
-    table = 'Title\n\ntext,label,revised,,\n"A ""fine""\nday",a,b c,,\nDull é,b#a,d,e,\nSo,b,,,\n'
-    records = [{"text": "a b c", "label": ["a"], "revised": "b"}, {"text": "d", "label": -1}]
-    result = {"from_name": "x", "value": {"choices": ["a"], "taxonomy": [["a", "b"]]}}
-    texts = [
-        table,
-        'a\t"One fine day\nb\tAll of 5"\na\tThe end\n',
-        "v1; v2\nham; \"a b c\"\nspam; Call now\nham; ['a', 'b']\n",
-        "__label__a one two\n__label__a __label__b three\n",
-        "\n".join(map(json.dumps, records)),
-        json.dumps({"rows": records}, indent=1),
-        json.dumps([{"data": {"text": "a"}, "annotations": [{"result": [result]}]}]),
-    ]
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        archive.writestr("a/rows.csv", table)
-    encoded = [table.encode(name) for name in ("utf-16", "cp1252")]
-    return [*map(str.encode, texts), *encoded, gzip.compress(table.encode()), packed.getvalue()]
+def write_cells(path: Path, content: bytes) -> None:
+    """Write each line of `content` as a label, and check that it is read back unchanged."""
+    cells = content.decode(errors="replace").replace("\ufeff", "").split("\n")
+    rows = [["Some text here", cell] for cell in cells]
+    write_table(["text", "label"], 0, rows, path)
+    with open_table(path, "text", "label") as table:
+        assert [row for _, row in table.rows()] == rows
 
 
 def main() -> None:
-    corpus = Path(sys.argv[1])
+    parser, corpus = PARSERS[sys.argv.pop(1)], Path(sys.argv[1])
     if not corpus.exists():
         corpus.mkdir(parents=True)
-        for number, seed in enumerate(seeds()):
-            for setup in range(len(SETUPS)):
-                (corpus / f"seed-{number}-{setup}").write_bytes(bytes([setup]) + seed)
+        for number, seed in enumerate(parser.seeds):
+            content = seed.encode() if isinstance(seed, str) else seed
+            for setup in range(len(parser.setups)):
+                (corpus / f"seed-{number}-{setup}").write_bytes(bytes([setup]) + content)
 
     with tempfile.TemporaryDirectory(dir=corpus.parent) as folder:
 
         def try_one(data: bytes) -> None:
             if data and not data[1:].startswith(NOT_OURS):
-                name, saved_as = SETUPS[data[0] % len(SETUPS)]
-                Path(folder, name).write_bytes(data[1:])
+                name, saved_as = parser.setups[data[0] % len(parser.setups)]
+                path = Path(folder, name)
                 with suppress(ObverseError):
-                    read(Path(folder, name), saved_as)
+                    write_cells(path, data[1:]) if name == "cells" else path.write_bytes(data[1:])
+                    read(path, saved_as)
 
         atheris.Setup(sys.argv, try_one)
         atheris.Fuzz()

@@ -18,7 +18,7 @@ from obverse.cli.any_model import (
     write_report,
 )
 from obverse.cli.choices import MACHINE, TABLE, takes
-from obverse.cli.options import AsJson, File, print_json
+from obverse.cli.options import AsJson, File, RawCells, print_json
 from obverse.errors import ObverseError, warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.io.options import TableOptions
@@ -57,6 +57,7 @@ def audit(
     rename: Rename = None,
     batch_size: BatchSize = BATCH_SIZE,
     timeout: Timeout = TIMEOUT,
+    raw_cells: RawCells = False,
 ) -> None:
     """List the phrases, words and columns that predict the label without causing it."""
     from obverse.evaluation.predictions import classes_in_file

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.errors import ObverseError
+from obverse.errors import ObverseError, warn
 from obverse.evaluation.function_scorer import FunctionScorer
 from obverse.evaluation.scorer import Scorer
 from obverse.io.labels import label_indices, label_key
@@ -14,6 +15,7 @@ from obverse.progress import progress
 from obverse.records import Record, joined
 
 _TEXTS_AT_ONCE = 512
+_MATCHED: WeakSet[FunctionScorer] = WeakSet()
 
 
 def predict_all(scorer: Scorer, texts: Sequence[Record]) -> NDArray[np.float64]:
@@ -44,12 +46,34 @@ def classes_in_file(scorer: Scorer, labels: Iterable[Any], origin: str) -> list[
     if not unknown or not isinstance(scorer, FunctionScorer):
         return classes
     numbers = list(map(str, range(len(classes))))
-    if scorer.numbered and not given.keys() - numbers:
+    if scorer.numbered and all(map(str.isdecimal, given)):
+        _match_by_position(scorer, set(given), numbers, origin)
         return numbers
     raise ObverseError(
         f"{origin} has the labels {sorted(given[key] for key in unknown)[:10]}, which are unknown "
         f"to the model {scorer.name}. Its labels are {classes[:20]}. If they mean the same, use "
         "--rename OLD=NEW to give the model's labels the file's names."
+    )
+
+
+def _match_by_position(
+    scorer: FunctionScorer, given: set[str], numbers: list[str], origin: str
+) -> None:
+    """Say once what each number is taken for. Numbers of another count of classes are refused."""
+    # Later files, such as a few labelled rows from production, need not have every class.
+    if scorer in _MATCHED and given <= set(numbers):
+        return
+    mapping = " ".join(f"{name}={at}" for at, name in enumerate(scorer.labels[:20]))
+    if given != set(numbers):
+        raise ObverseError(
+            f"{origin} has the {len(given)} classes {sorted(given, key=int)[:20]}, and the model "
+            f"{scorer.name} has the {len(numbers)} classes {scorer.labels[:20]}, so numbers cannot "
+            "be matched to names by position. Give each name its number with --rename NAME=NUMBER."
+        )
+    _MATCHED.add(scorer)
+    warn(
+        f"{origin} has numbers for labels, matched to the model's by position: {mapping}. "
+        "If the file counts them otherwise, use --rename NAME=NUMBER."
     )
 
 

@@ -9,11 +9,14 @@ import zlib
 import pytest
 
 from obverse.errors import ObverseError
+from obverse.evaluation.function_scorer import FunctionScorer
+from obverse.evaluation.predictions import class_indices
 from obverse.io import limits
 from obverse.io.examples import read_examples
 from obverse.io.inputs import read_inputs
 from obverse.io.problems import reading_problems
 from obverse.io.table import open_table
+from obverse.io.to_label import SheetToLabel
 from obverse.spec import TrainSpec
 from tests.io import tools
 from tests.io.saving import delimited, headed, json_lines, task
@@ -211,3 +214,30 @@ NOT_READ = {
 def test_what_is_not_read_is_refused_by_its_name(file, cause):
     with pytest.raises(ObverseError, match=re.escape(cause)):
         read_examples(file(*NOT_READ[cause]))
+
+
+@pytest.mark.parametrize("tool", ["Prodigy, choice", "Argilla 2, CSV", "Label Studio, CSV"])
+def test_labels_typed_into_an_exports_rows_to_label_count(file, tmp_path, tool):
+    log = file(tools.EXPORTS[tool]([("First one", "billing"), ("=Second one", "")]), "log")
+    train, sheet = file(delimited(headed(ROWS))), tmp_path / "sheet.csv"
+    inputs = read_inputs(train, TrainSpec(production=[str(log)]))
+    SheetToLabel(sheet, inputs.production, inputs.training).write(["=Second one"])
+    sheet.write_bytes(sheet.read_bytes().rstrip() + b"delivery")
+    found = read_inputs(train, TrainSpec(production=[str(sheet)])).production
+    assert (found.texts, found.labels) == (["=Second one"], ["delivery"])
+
+
+def test_a_classifiers_labels_are_matched_by_name_or_aloud_by_position(file, capsys):
+    def scorer(*names):
+        answer = dict.fromkeys(names, 1 / len(names))
+        return FunctionScorer(lambda texts: [answer] * len(texts), "m", numbered=True)
+
+    examples = read_examples(file(tools.as_parquet(tools.dataset(ROWS))))
+    assert list(class_indices(scorer("billing", "delivery"), examples.labels, "f")) == [0, 1] * 6
+    assert not capsys.readouterr().err
+    two = scorer("delivery", "billing")
+    assert [list(class_indices(two, given, "f")) for given in ("10", "1")] == [[1, 0], [1]]
+    assert capsys.readouterr().err.count("by position: delivery=0 billing=1") == 1
+    for given in ("01", "0123"):
+        with pytest.raises(ObverseError, match=r"has the 3 classes .* --rename NAME=NUMBER"):
+            class_indices(scorer("negative", "neutral", "positive"), given, "f")
