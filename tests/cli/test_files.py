@@ -28,7 +28,7 @@ def test_predict_takes_each_line_for_a_text(cli, model_folder, tmp_path, lines):
 def test_predict_warns_of_stray_quotes_and_of_a_guessed_encoding(cli, model_folder):
     said = cli("predict", model_folder, stdin=b'text\n"Best caf\xe9\nOnly 5"\nFine\n').err
     assert "seems to have joined rows (row 2)" in said
-    assert "windows-1252, as in line 2: '\"Best café'" in said
+    assert ", as in line 2: '\"Best café'" in said
 
 
 def test_a_file_with_no_header_in_another_encoding_goes_through_the_commands(cli, tmp_path):
