@@ -22,10 +22,11 @@ _LETTER = r"[\w--[\p{lb=ID}\p{lb=CJ}\p{lb=SA}\p{lb=NS}]]"
 # match could start.
 _REST_OF_LINK = rf"[{_LETTER}[!-~]--[<>\"]]*[{_LETTER}/=#&%+~-]"
 _LINK = (
-    rf"(?i:(?:(?:https?|ftp)://|(?<![a-z0-9])www\.){_REST_OF_LINK}"
+    rf"(?=[\w.+-]{{1,64}}?[.@:][\w/])"  # only saves time
+    rf"(?:(?i:https?://|ftp://|(?<![a-z0-9])www\.){_REST_OF_LINK}"
     rf"|(?<![{_LETTER}.+-])[{_LETTER}.+-]++@[{_LETTER}-]++(?:\.[{_LETTER}-]++)++"
-    rf"|(?<![{_LETTER}@-]|{_LETTER}\.)[a-z0-9-]++(?:\.[a-z0-9-]++)++"
-    rf"(?:(?<=\.(?:com|org|net|edu|gov|io|co\.uk))|(?<=\.[a-z]{{2,7}})(?=/\w))"
+    rf"|(?<![{_LETTER}@-]|[{_LETTER}-]\.)[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)++"
+    r"(?i:(?<=\.(?:com|org|net|edu|gov|io|co\.uk))|(?<=\.[a-z]{2,7})(?=/\w))"
     rf"(?:(?=/){_REST_OF_LINK}|/)?)"
 )
 _OUTSIDE_LINKS = rf"{_LINK}(*SKIP)(*FAIL)|"

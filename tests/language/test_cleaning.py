@@ -98,3 +98,10 @@ def test_a_bad_pattern_is_named(pattern, message, monkeypatch):
     monkeypatch.setattr("obverse.language.cleaning._SECONDS", 0.01)
     with pytest.raises(ObverseError, match=f"^--ignore-pattern .* {message}"):
         Cleaning(patterns=[pattern])("a" * 60 + "!")
+
+
+@pytest.mark.parametrize("unit", [".-", "a.", "1.1a", "<!--", "<script>", "(x "])
+def test_a_text_that_invites_backtracking_is_got_through(unit):
+    """In quadratic time, each would take minutes."""
+    text = f"Hi\n{unit * (60_000 // len(unit))}{' y)' * 20_000 * (unit == '(x ')} end"
+    assert Cleaning(["(x y)"], kinds=["markup", "links", "numbers"])(text).endswith(" end")
