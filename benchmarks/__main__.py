@@ -15,6 +15,8 @@ _ON_REQUEST = (
     "audit",
     "audit_scale",
     "gate",
+    "production",
+    "production_scale",
     "review",
     "scale",
     "gpu_embed",

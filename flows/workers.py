@@ -26,6 +26,7 @@ from obverse.pipeline.tracking.environment import prepare_environment
 from obverse.pipeline.workers.config import RECORDING, DeploymentConfig
 from obverse.pipeline.workers.exchange import Exchange, Lock
 from obverse.pipeline.workers.heartbeat import Dispatcher, beating, mark_silent_runs
+from obverse.pipeline.workers.notifications import announce_move
 from obverse.pipeline.workers.stages import Order, carry_out, pin_project, unpacked
 from obverse.pipeline.workspace import edits_for, resolve
 from obverse.research.kinds import Settings
@@ -178,9 +179,11 @@ def keep_records(
     """
     data = exchange.folder / "data"
     with concurrency(RECORDING, strict=True, lease_duration=60):
-        experiment, _ = record(
+        experiment, _, alerts = record(
             exchange.settings, home, data, studies, write_paper_files, say, exchange.folder
         )
+    for study, alert in alerts.items():
+        announce_move(study, alert, str(flow_run.id))
     for study in studies:
         if (table := home / "results" / f"{study}.csv").exists():  # a refused model has none
             config.store.put(table, f"runs/{flow_run.id}/{table.name}")

@@ -14,9 +14,10 @@ from obverse.audit.production_difference import (
     difference,
     new_phrases,
 )
-from obverse.evaluation.predictions import class_indices
+from obverse.evaluation.predictions import classes_in_file
 from obverse.evaluation.scorer import Scorer
 from obverse.io.examples import Examples
+from obverse.io.labels import label_key
 from obverse.io.problems import text_key
 from obverse.io.production import Production
 from obverse.language.phrases import Phrases
@@ -117,15 +118,16 @@ def audit_production(
         [texts[at] for at in draw(texts, rng)]
         for texts in (own or list(distinct.values()), production.texts)
     )
-    labels = class_indices(scorer, training.labels, training.name)
-    shares = np.bincount(labels, minlength=len(scorer.labels)) / len(labels)
+    counts = {label_key(label): count for label, count in training.counts.items()}
+    classes = classes_in_file(scorer, training.counts, training.name)
+    shares = [counts.get(label_key(label), 0) / len(training.labels) for label in classes]
     return ProductionAudit(
         len(production.texts),
         len(production.labelled),
         scored.trained_on,
         *difference(old, new, seed),
         dict(zip(scorer.labels, scored.predicted_shares.tolist(), strict=True)),
-        dict(zip(scorer.labels, shares.tolist(), strict=True)),
+        dict(zip(scorer.labels, shares, strict=True)),
         scored.accuracy,
         scored.to_label,
         old,

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.evaluation.estimate import estimate_accuracy, represent, spread_rows
+from obverse.evaluation.estimate import Representation, estimate_accuracy, represent, spread_rows
 from obverse.evaluation.intervals import Estimate
-from obverse.evaluation.predictions import class_indices, predict_all
+from obverse.evaluation.predictions import classes_in_file, predict_all
 from obverse.evaluation.scorer import Scorer
+from obverse.io.labels import label_key
 from obverse.io.production import Production, row_digest
 from obverse.model.trained import Model
 from obverse.records import Record, joined
@@ -48,6 +50,9 @@ class ProductionAccuracy(NamedTuple):
 class ScoredProduction:
     """A classifier's scores of production's labelled rows, and of a sample of the others.
 
+    A row that the classifier was trained on gets the answer that it stored when that row was held
+    out. Without one, the row's label does not count.
+
     Args:
         scorer: The classifier.
         production: The rows.
@@ -56,32 +61,34 @@ class ScoredProduction:
 
     Attributes:
         trained_on: How many of the labelled rows the classifier was trained on.
+        right: Whether it gets each labelled row right that can judge it, by the row's place.
+        to_label: The texts to label next.
     """
 
     def __init__(
         self, scorer: Scorer, production: Production, seed: int, to_label: int = 0
     ) -> None:
-        self._scorer, self._production, self._to_label = scorer, production, to_label
-        self._rng = rng = np.random.default_rng(seed)
-        texts, labelled = production.texts, np.array(production.labelled, np.int64)
-        others = np.setdiff1d(np.arange(len(texts)), labelled)
-        samples = (
-            rng.permutation(labelled)[:_MOST_ROWS],
-            others[draw([texts[at] for at in others], rng, to_label)],
-        )
-        self._places = np.concatenate(samples)
-        self._sizes = np.repeat(
-            [
-                len(whole) / max(1, len(part))
-                for whole, part in zip((labelled, others), samples, strict=True)
-            ],
-            list(map(len, samples)),
-        )
-        self._scores = predict_all(scorer, [texts[at] for at in self._places])
-        self._has_label = np.isin(self._places, labelled)
-        seen = set(stored_production(scorer).get("labelled_sha256", ()))
-        self._is_seen = np.array([row_digest(texts[at]) in seen for at in self._places])
-        self.trained_on = int((self._is_seen & self._has_label).sum())
+        rng, answers = np.random.default_rng(seed), held_out_answers(scorer)
+        places, self._sizes = _sample(production, rng, to_label)
+        texts = [production.texts[at] for at in places]
+        self._scores = predict_all(scorer, texts)
+        self._judged = np.isin(places, production.labelled)
+        free = ~self._judged
+        for row, digest in enumerate(map(row_digest, texts)):
+            if answer := answers.get(digest):
+                self._scores[row] = 0
+                self._scores[row, answer[0]] = answer[1]
+            elif digest in answers:
+                self._judged[row] = False
+            free[row] &= digest not in answers
+        labelled = (production.texts[at] for at in production.labelled)
+        self.trained_on = sum(row_digest(text) in answers for text in labelled)
+        given = {at: production.labels[at] for at in places[self._judged].tolist()}
+        classes = list(map(label_key, classes_in_file(scorer, given.values(), production.name)))
+        said = zip(given.items(), self._scores[self._judged].argmax(axis=1), strict=True)
+        self.right = {at: classes[best] == label_key(label) for (at, label), best in said}
+        chosen = np.flatnonzero(free)[spread_rows(self._scores[free], to_label, rng)]
+        self.to_label = [texts[row] for row in chosen]
 
     @property
     def predicted_shares(self) -> NDArray[np.float64]:
@@ -90,24 +97,35 @@ class ScoredProduction:
         return counts / counts.sum()
 
     @cached_property
+    def representation(self) -> Representation:
+        """How much of production each row of `right` stands for."""
+        return represent(self._scores, self._judged, self._sizes)
+
+    @property
     def accuracy(self) -> ProductionAccuracy | None:
-        """From the labelled rows that the classifier was not trained on, if there are any."""
-        if not (judged := self._has_label & ~self._is_seen).any():
+        """The accuracy in production, if any row can judge it."""
+        if not self.right:
             return None
-        given = [self._production.labels[at] for at in self._places[judged]]
-        labels = class_indices(self._scorer, given, self._production.name)
-        found = represent(self._scores, judged, self._sizes)
-        estimate = estimate_accuracy(self._scores[judged].argmax(axis=1) == labels, found)
-        return ProductionAccuracy(estimate, len(labels), found.missing)
-
-    @cached_property
-    def to_label(self) -> list[Record]:
-        """The texts to label next."""
-        free = ~self._has_label & ~self._is_seen
-        chosen = spread_rows(self._scores[free], self._to_label, self._rng)
-        return [self._production.texts[at] for at in self._places[free][chosen]]
+        estimate = estimate_accuracy(np.array(list(self.right.values())), self.representation)
+        return ProductionAccuracy(estimate, len(self.right), self.representation.missing)
 
 
-def stored_production(scorer: Scorer) -> dict[str, Any]:
-    """What a `scorer` remembers of the production rows that it was trained with, if any."""
-    return scorer.training.get("production") or {} if isinstance(scorer, Model) else {}
+def _sample(
+    production: Production, rng: np.random.Generator, to_label: int
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """The places of the rows to score, and how many rows each stands for."""
+    labelled = np.array(production.labelled, np.int64)
+    others = np.setdiff1d(np.arange(len(production.texts)), labelled)
+    some = rng.permutation(labelled)[:_MOST_ROWS]
+    more = others[draw([production.texts[at] for at in others], rng, to_label)]
+    each = len(labelled) / max(1, len(some)), len(others) / max(1, len(more))
+    return np.concatenate([some, more]), np.repeat(each, [len(some), len(more)])
+
+
+def held_out_answers(scorer: Scorer) -> dict[str, tuple[int, float] | None]:
+    """By the digest of each production row that a `scorer` was trained on, its held-out answer.
+
+    That is a class and its score, or None if the model stores none.
+    """
+    stored = scorer.training.get("production") or {} if isinstance(scorer, Model) else {}
+    return dict(zip_longest(stored.get("labelled_sha256", ()), stored.get("held_out", ())))

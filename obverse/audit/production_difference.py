@@ -16,7 +16,7 @@ FEWEST_ROWS = 10
 """On each side. With fewer, nothing can be said."""
 
 _TOKEN = regex.compile(rf"{LETTER}+|\S|\n", regex.V1)
-_LEAST_AUC, _LEAST_Z = 0.55, 3.0
+_LEAST_CHANGE, _LEAST_Z = 0.05, 3.0
 _MOST_CANDIDATES = 200
 _LEAST_NEW_Z = 4.0
 RARER = 4
@@ -69,8 +69,13 @@ def difference(training: Sequence[Record], production: Sequence[Record], seed: i
     judge = LogisticRegression(class_weight="balanced", solver="liblinear", random_state=0)
     held_out = cross_val_predict(judge, words, side, cv=folds, method="decision_function")
     auc = float(roc_auc_score(side, held_out))
+    return Difference(auc, auc >= 0.5 + least_change(old, new))
+
+
+def least_change(old: int, new: int) -> float:
+    """The smallest change in the AUC that counts, between `old` and `new` numbers of texts."""
     error = sqrt((old + new + 1) / (12 * old * new))  # Mann and Whitney's, if the two are alike
-    return Difference(auc, auc >= max(_LEAST_AUC, 0.5 + _LEAST_Z * error))
+    return max(_LEAST_CHANGE, _LEAST_Z * error)
 
 
 def _terms(text: str) -> list[str]:

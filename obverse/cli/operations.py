@@ -27,7 +27,10 @@ def deploy(
         float, Option(min=5, metavar="SECONDS", help="How long a stage may miss its heartbeat.")
     ] = 120,
     notify: Annotated[
-        str | None, Option(metavar="URL", help="A webhook to call when a run fails, or none.")
+        str | None,
+        Option(
+            metavar="URL", help="A webhook to call when a run fails or production moves, or none."
+        ),
     ] = None,
 ) -> None:
     """Register the project in this folder with Prefect: a nightly run, and each preset."""

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _USUAL_K = 16
 
 
-@takes("pairs", "tests", *TABLE, "encoder")
+@takes("pairs", "tests", "production", *TABLE, "encoder")
 def init(
     spec: TrainSpec,
     folder: Annotated[Path, Argument(metavar="DIR", help="Where to make the project.")],
@@ -50,9 +50,13 @@ def init(
         raise ObverseError(
             "--compare needs --data to train on, --pairs to draw from, and --test to score on."
         )
+    if compare and spec.production:
+        raise ObverseError("--compare does not use --production. Give only one.")
     studies = None
     if data is not None:
-        if folders := [file for file in (data, *spec.tests) if Path(file).is_dir()]:
+        if folders := [
+            file for file in (data, *spec.tests, *spec.production) if Path(file).is_dir()
+        ]:
             raise ObverseError(
                 f"{folders[0]} is a folder, and a project can track only tables that are one file. "
                 "Save its texts as a table, or use `obverse train`, which reads folders."
@@ -73,6 +77,7 @@ def init(
         if compare:
             studies = {"comparisons": {"comparison": _comparison(shared, inputs, methods or [])}}
         else:
+            shared["production"] = [locate_from(folder, file) for file in spec.production]
             studies = {"files": {"model": {"data": None} | FileStudy(**shared).model_dump()}}
     elif given := [*map(flag_of, spec.changed), *["--group"] * bool(group)]:
         raise ObverseError(f"{' and '.join(given)} would need --data.")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from obverse.errors import ObverseError
 from obverse.io import limits
-from obverse.io.columns import Places, find_column, header_hint
+from obverse.io.columns import Places, find_column
 from obverse.io.examples import Examples, clean
 from obverse.io.exports import export_of
 from obverse.io.labels import label_indices
@@ -21,7 +21,7 @@ from obverse.io.problems import text_key
 from obverse.io.table import Table, open_table
 from obverse.io.table_labels import named_labels
 from obverse.io.text_columns import read_text, text_columns
-from obverse.records import Record, fields_of, quoted_columns
+from obverse.records import Record, fields_of
 
 
 class ProductionFile(NamedTuple):
@@ -164,17 +164,12 @@ def read_production(
         with open_table(
             file, *training.columns, most_rows=limits.LABELLED_ROWS, saved_as=saved_as
         ) as table:
-            read[table.name] = list(_rows(table, training))
+            read[table.name] = list(_rows(table, training)) if table.size else []
             problems += table.problems
     return _merged(read, training, classes or list(training.counts), problems)
 
 
 def _rows(table: Table, training: Examples) -> Iterator[Labelled]:
-    if not table.size:
-        raise ObverseError(
-            f"The production file {table.name} is empty: it has a header, {table.columns}, and no "
-            f"rows.{header_hint(table)}"
-        )
     text_column, label_column = named_columns(training)
     is_named = all(find_column(table, name) is not None for name in fields_of(text_column))
     text_at = text_columns(table, None, text_column if is_named else training.text_column)
@@ -208,9 +203,10 @@ def _merged(
                 first.setdefault(key, (text, row))
                 if label is not None:
                     votes[key].append((row, label))
-        if len(empty) == len(rows):
-            column = quoted_columns(training.text_column)
-            raise ObverseError(f"{name} is empty: no production row has a text in {column}.")
+        if not rows:
+            problems.append(
+                Problem("empty", name, "the production file is empty, but for its header")
+            )
         if empty:
             message = f"skipped {counted(len(empty), 'row')} with an empty text"
             problems.append(Problem("empty", name, message, empty))
@@ -221,6 +217,8 @@ def _merged(
             )
             problems.append(Problem("overlap", name, message, seen))
     name = ", ".join(read)
+    if not first and not overlap:
+        raise ObverseError(f"{name} is empty: it has no production row with a text.")
     if not first:
         raise ObverseError(
             f"Every row of {name} is also a training row, in {training.name}. Give rows from "
@@ -233,7 +231,7 @@ def _merged(
         [text for text, _ in first.values()],
         [labels.get(key) for key in first],
         [row for _, row in first.values()],
-        [rows[0][0].file for rows in read.values()],
+        [rows[0][0].file for rows in read.values() if rows],
         problems,
         overlap,
     )

@@ -46,10 +46,13 @@ def write_fingerprints(settings: ProjectSettings, project: Path, out: Path) -> N
     # A user's own stages may have scripts in the project's tasks/.
     scripts = {script.stem: script for script in project.glob("tasks/*.py")} | stage_scripts()
     texts = {f"code/{name}": _code_lines(script, known) for name, script in scripts.items()}
+    studies = settings.studies.by_name.items()
+    partial = {f"files/{name}": study.partial_hashes(project) for name, study in studies}
     for name, files in settings.input_files().items():
-        lines = [f"{file_hash(project / split_sheet(file)[0])}  {file}\n" for file in files]
-        texts[name] = "".join(lines) or "no file\n"
-    for name, study in settings.studies.by_name.items():
+        hashes = {file: file_hash(project / split_sheet(file)[0]) for file in files}
+        hashes |= partial.get(name, {})
+        texts[name] = "".join(f"{hashes[file]}  {file}\n" for file in files) or "no file\n"
+    for name, study in studies:
         outside = study.outside_methods
         hashes = {method: method_hash(method, project, outside) for method in outside}
         texts[f"methods/{name}"] = json.dumps(hashes, indent=1)

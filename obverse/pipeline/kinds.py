@@ -16,6 +16,34 @@ Gate = Callable[[Path, Path | None, Cures], tuple[list[str], Cures]]
 Gives the reasons to refuse the candidate, and the tests in force if it is promoted."""
 
 
+class Reading(NamedTuple):
+    """One look at how a champion does in production.
+
+    Attributes:
+        metrics: The figures to log.
+        summary: The same in a sentence, for the user.
+        moves: What has moved since the baseline, each as a clause.
+        baseline: What to compare the next reading with. It is stored as JSON.
+    """
+
+    metrics: dict[str, float]
+    summary: str
+    moves: list[str]
+    baseline: dict[str, Any]
+
+
+class Watch(NamedTuple):
+    """How to watch a study's champion.
+
+    Attributes:
+        files: The files that a reading depends on.
+        read: Takes the champion's folder and the last reading's baseline, if there was one.
+    """
+
+    files: list[Path]
+    read: Callable[[Path, dict[str, Any] | None], Reading]
+
+
 class DataHashes(NamedTuple):
     """The SHA-256 hashes that identify a study's data.
 
@@ -63,6 +91,10 @@ class StudyKind(BaseModel):
         """Into how many parts the study's `stage` can be split, to run side by side."""
         return 1
 
+    def partial_hashes(self, project: Path) -> dict[str, str]:
+        """For each input file of a `project` of which only a part matters, that part's hash."""
+        return {}
+
     def data_hashes(self, name: str, data: Path) -> DataHashes:
         """Identify the data of the study `name`, from the stages' outputs in the folder `data`."""
         if not self.input_files:
@@ -75,4 +107,8 @@ class StudyKind(BaseModel):
 
     def gate(self, project: Path) -> Gate | None:
         """How to judge the model in `data/candidates/NAME`, or None if the study makes none."""
+        return None
+
+    def watch(self, project: Path) -> Watch | None:
+        """How to watch the champion on the files in `project`, or None if it is not watched."""
         return None

@@ -24,6 +24,7 @@ from obverse.pipeline.stage import home_of
 from obverse.pipeline.tables import Study
 from obverse.pipeline.tracking.champion import challenge
 from obverse.pipeline.tracking.failures import TrackingUnavailable
+from obverse.pipeline.tracking.readings import log_reading
 from obverse.pipeline.tracking.registry import register_model
 from obverse.pipeline.tracking.runs import SeedRun, closing_runs, log_study
 from obverse.pipeline.tracking.store import connect
@@ -41,10 +42,12 @@ class Recorded(NamedTuple):
     Attributes:
         experiment: The MLflow experiment, or None if MLflow could not be reached.
         refusals: Why a study's new model did not become the champion, by the study's name.
+        alerts: What has moved in production, by the study's name.
     """
 
     experiment: str | None
     refusals: dict[str, str]
+    alerts: dict[str, str]
 
 
 def record(
@@ -56,7 +59,7 @@ def record(
     say: Callable[[str], object] = print,
     inputs: Path | None = None,
 ) -> Recorded:
-    """Merge each study's table into `results/`, then log its runs and register its model.
+    """Merge each study's table into `results/`, log its runs, and register and watch its model.
 
     The files are written first, so the results survive if MLflow is down. Those of a study that
     makes a model wait for the gate, since they are always the champion's.
@@ -74,7 +77,7 @@ def record(
         TrackingRefused: If MLflow refuses, as it does with an old schema or a wrong password.
     """
     home, studies, summaries = home_of(project), settings.studies.by_name, {}
-    candidates, refusals = {}, dict[str, str]()
+    candidates, refusals, alerts = {}, dict[str, str](), dict[str, str]()
     for name in names:
         study = Study.read(tables := data / "tables" / name)
         hashes = studies[name].data_hashes(name, data)
@@ -113,7 +116,15 @@ def record(
                     refusals |= {} if verdict.promoted else {name: verdict.sentence}
                 for place in dict.fromkeys([project, home]):
                     publish_champion(client, name, place, (folder, results))
-            return Recorded(client.experiment, refusals)
+                watch = studies[name].watch(inputs or project)
+                if watch and (
+                    reading := log_reading(client, name, model_folder(project, name), watch)
+                ):
+                    say(f"{name}: {reading.summary}")
+                    if reading.moves:
+                        alerts[name] = f"In the study {name}, {', and '.join(reading.moves)}."
+                        say(alerts[name])
+            return Recorded(client.experiment, refusals, alerts)
     except TrackingUnavailable as error:
         warn(f"{error} Nothing is lost: the next run logs these results, and judges any new model.")
     for name, (gate, folder, results) in candidates.items():
@@ -124,7 +135,7 @@ def record(
             say(refusals.setdefault(name, f"The first model of {name} is refused: {reasons[0]}."))
         else:
             publish(project, name, folder, results)
-    return Recorded(None, refusals)
+    return Recorded(None, refusals, alerts)
 
 
 def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -44,11 +44,11 @@ def _accuracy_lines(found: ProductionAudit) -> list[str]:
             )
     if found.trained_on:
         rows = counted(found.trained_on, "labelled row")
-        lines.append(f"The model was trained on {rows}, which that figure would not count.")
+        lines.append(f"The model was trained on {rows}. Only its held-out answers to them count.")
     if not accuracy and not found.to_label:
         lines.append(
-            "Only labels can show the accuracy in production. Add --to-label FILE to get the rows "
-            "to label."
+            "Only labels can show the accuracy in production. The audit's --to-label FILE writes "
+            "the rows to label."
         )
     return lines
 

@@ -160,3 +160,10 @@ def test_rows_that_the_model_was_trained_on_do_not_flatter_it(model_folder):
     seen = {"production": {"labelled_sha256": list(map(row_digest, log[:12]))}}
     found = audit_production(replace(model, training=model.training | seen), training, production)
     assert (found.trained_on, found.accuracy.rows, found.accuracy.estimate.value) == (12, 12, 0)
+    # With the answers that it gave when they were held out, those rows count too.
+    seen["production"]["held_out"] = [
+        [model.labels.index(label if at < 6 else other[label]), 0.8]
+        for at, label in enumerate(said[:12])
+    ]
+    found = audit_production(replace(model, training=model.training | seen), training, production)
+    assert (found.accuracy.rows, found.accuracy.estimate.value) == (24, pytest.approx(0.25))

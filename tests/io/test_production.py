@@ -84,6 +84,11 @@ def test_a_useless_file_is_refused_by_its_cause(read, content, message):
         read({"log.csv": content})
 
 
+def test_a_file_that_waits_for_its_first_labels_is_only_warned_of(read):
+    production = read({"labels.csv": "message,team\n", "log.csv": "message\nhello\n"}).production
+    assert (production.texts, kinds(production)) == (["hello"], {"empty": []})
+
+
 def test_training_rows_are_left_out_and_one_class_is_told(read):
     inputs = read({"log.csv": "message,team\nRefund me,Delivery\nnew,Billing\n,Billing\nmore,\n"})
     assert inputs.production.texts == ["new", "more"]

@@ -10,6 +10,7 @@ from obverse.io.inputs import Inputs, read_inputs
 from obverse.io.labels import label_indices
 from obverse.model.folder import load_model
 from obverse.model.trained import Model
+from obverse.pipeline.files.production import production_gain, untrained_rows
 from obverse.pipeline.files.settings import FileStudy
 from obverse.pipeline.kinds import Cures
 from obverse.proof.answers import Answers
@@ -57,10 +58,14 @@ def judge(
 def _objections(
     study: FileStudy, inputs: Inputs, old: Model | None, new: Model, inherited: TrainSpec
 ) -> Iterator[str]:
-    expected, tests = Expectations(tolerance=study.tolerance), inputs.tests
+    expected = Expectations(tolerance=study.tolerance)
+    tests = untrained_rows(inputs.tests, old, new)
     texts, cures = [text for test in tests for text in test.texts], all_cures(inherited, new.spec)
     if old and old.fields != new.fields:
         raise ObverseError("they read different numbers of text fields")
+    gain = old and inputs.production and production_gain(old, new, inputs.production, study.seed)
+    if gain and gain.is_loss(study.tolerance):
+        yield gain.sentence
     if len(texts) < FEWEST_ROWS:  # training rows make cases, but show no accuracy
         texts += inputs.training.texts
         after, before = (
@@ -69,7 +74,9 @@ def _objections(
         )
         assert after
         yield from failed_tests(after, before)
-        yield from held_out_objections(old, new, study.tolerance, study.retire)
+        # What it gains in production, it may lose on rows like its training file's.
+        tolerance = max(study.tolerance, 100 * (gain.new - gain.old) if gain else 0)
+        yield from held_out_objections(old, new, tolerance, study.retire)
     elif old:
         champion, candidate = answers_of([old, new], tests)
         yield from compare(champion, candidate, tests, expected, TrainSpec(), inherited).reasons

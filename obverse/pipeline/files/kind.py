@@ -3,8 +3,9 @@
 from functools import partial
 from pathlib import Path
 
+from obverse.io.paths import split_sheet
 from obverse.pipeline.files.settings import FileStudy
-from obverse.pipeline.kinds import Gate, StudyKind
+from obverse.pipeline.kinds import Gate, StudyKind, Watch
 
 
 class FileKind(FileStudy, StudyKind):
@@ -21,3 +22,22 @@ class FileKind(FileStudy, StudyKind):
         from obverse.pipeline.files.gate import judge
 
         return partial(judge, self, project)
+
+    def partial_hashes(self, project: Path) -> dict[str, str]:
+        """Only the labelled rows of the production files in `project` are a reason to retrain."""
+        if not self.production:
+            return {}
+        from obverse.pipeline.files.production import labels_hash
+
+        needed_whole = self.model_copy(update={"production": []}).input_files
+        files = [file for file in self.production if file not in needed_whole]
+        return dict.fromkeys(files, labels_hash(self, project))
+
+    def watch(self, project: Path) -> Watch | None:
+        """Audit the champion on the production files in `project`, if there are any."""
+        if not self.production:
+            return None
+        from obverse.pipeline.files.watch import read
+
+        files = [project / split_sheet(file)[0] for file in (self.data, *self.production)]
+        return Watch(files, partial(read, self, project))

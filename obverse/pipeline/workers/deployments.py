@@ -22,7 +22,7 @@ from obverse.pipeline.settings import ProjectSettings
 from obverse.pipeline.template import template_folder
 from obverse.pipeline.workers.config import RECORDING, VARIABLE, DeploymentConfig, copy_flows
 from obverse.pipeline.workers.exchange import input_files, project_files, travels
-from obverse.pipeline.workers.notifications import notify_of_failures
+from obverse.pipeline.workers.notifications import set_notifications
 from obverse.pipeline.workers.remote import Remote
 from obverse.pipeline.workspace import resolve
 
@@ -91,7 +91,8 @@ def deploy(
         timezone: The time zone of that schedule, likewise.
         gpu: Whether to send the stages that can use a GPU to a `gpu` pool.
         patience: The seconds with no heartbeat after which a stage counts as dead.
-        notify: A webhook to call when a run fails or crashes. With None, any earlier one stays.
+        notify: A webhook to call when a run fails or production moves. With None, an earlier one
+            stays.
 
     Yields:
         Each deployment's name.
@@ -150,7 +151,7 @@ def deploy(
                 )
                 yield f"{flow.name}/{name}"
             if notify:
-                notify_of_failures(client, flows["pipeline"].name, notify)
+                set_notifications(client, flows["pipeline"].name, notify)
     except httpx.HTTPStatusError as error:
         raise ObverseError(
             f"Prefect refused with the status {error.response.status_code}. If that is 401, set "

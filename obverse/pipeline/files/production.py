@@ -1,0 +1,104 @@
+"""What a `files` study's labelled production rows decide: when to retrain, and who is champion."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from obverse.audit.production_accuracy import ScoredProduction, held_out_answers
+from obverse.evaluation.intervals import Z
+from obverse.io.examples import Examples
+from obverse.io.inputs import read_inputs
+from obverse.io.problems import text_key
+from obverse.io.production import Production, row_digest
+from obverse.model.trained import Model
+from obverse.pipeline.files.settings import FileStudy
+from obverse.proof.gate import FEWEST_ROWS
+
+
+def read_rows(study: FileStudy, project: Path) -> tuple[Examples, Production]:
+    """The training and production rows of a `study` that has both, from the files in `project`."""
+    inputs = read_inputs(study.data, study.without("pairs", "tests"), project)
+    assert inputs.production
+    return inputs.training, inputs.production
+
+
+def labels_hash(study: FileStudy, project: Path) -> str:
+    """The SHA-256 of a `study`'s labelled production rows in `project`, whatever their order."""
+    rows = read_rows(study, project)[1].examples
+    labelled = sorted(zip(map(text_key, rows.texts), rows.labels, strict=True))
+    return hashlib.sha256(repr(labelled).encode()).hexdigest()
+
+
+def untrained_rows(tests: Sequence[Examples], *models: Model | None) -> list[Examples]:
+    """The `tests` less the production rows that any of the `models` was trained on."""
+    seen = {digest for model in models if model for digest in held_out_answers(model)}
+    kept = ([at for at, text in enumerate(t.texts) if row_digest(text) not in seen] for t in tests)
+    return [test.take(places) for test, places in zip(tests, kept, strict=True) if places]
+
+
+class ProductionGain(NamedTuple):
+    """Two models on the same labelled production rows.
+
+    Attributes:
+        rows: How many rows.
+        old: The champion's accuracy, from 0 to 1.
+        new: The candidate's.
+        error: The standard error of their difference, if they are equally good.
+        measure: What the accuracy is called.
+    """
+
+    rows: int
+    old: float
+    new: float
+    error: float
+    measure: str
+
+    def is_loss(self, tolerance: float) -> bool:
+        """Whether the candidate loses more than chance and a `tolerance` in points allow."""
+        return self.old - self.new > max(tolerance / 100, Z * self.error)
+
+    @property
+    def sentence(self) -> str:
+        """A loss in words."""
+        return (
+            f"{self.measure} on {self.rows:,} labelled production rows falls from {self.old:.1%} "
+            f"to {self.new:.1%}"
+        )
+
+
+def production_gain(
+    old: Model, new: Model, production: Production, seed: int
+) -> ProductionGain | None:
+    """Compare two models on production, by McNemar's test with weighted rows.
+
+    A model answers a row that it was trained on as it did when that row was held out. Rows are
+    weighed as the champion's accuracy weighs them, so those that were labelled for being hard
+    for it do not count against it. Classes count alike if the candidate was trained so.
+
+    Args:
+        old: The champion.
+        new: The candidate.
+        production: The rows.
+        seed: Seeds the sample of them.
+
+    Returns:
+        None if too few rows can judge both models.
+    """
+    if len(production.labelled) < FEWEST_ROWS:
+        return None
+    before, after = (ScoredProduction(model, production, seed) for model in (old, new))
+    if len(places := [at for at in before.right if at in after.right]) < FEWEST_ROWS:
+        return None
+    weight = dict(zip(before.right, before.representation.weights, strict=True))
+    weights = np.array([weight[at] for at in places])
+    if is_balanced := new.spec.class_weight == "balanced":
+        classes = np.unique([production.labels[at] for at in places], return_inverse=True)[1]
+        weights /= np.bincount(classes, weights)[classes]
+    weights /= weights.sum()
+    was, now = (np.array([one.right[at] for at in places]) for one in (before, after))
+    error = float(np.linalg.norm(weights[was != now]))
+    measure = "balanced accuracy" if is_balanced else "accuracy"
+    return ProductionGain(len(places), float(weights @ was), float(weights @ now), error, measure)
