@@ -34,7 +34,7 @@ studies:
       both_grids: false
       geometry: false
 
-  comparisons:  # presets/suite.yaml has three more
+  comparisons:  # presets/suite.yaml has more
     intents:
       suite: intents
       score_on: test
@@ -57,6 +57,13 @@ studies:
       encoder: intfloat/e5-small-v2
       methods: [original, recommended, recommended/strength=0, recommended/strength=1, recommended/swap]
       k: [16]
+      seeds: 10
+    crisis:
+      suite: crisis
+      score_on: test
+      encoder: intfloat/e5-small-v2
+      methods: [original, added, production_only, recommended, all_labelled]
+      k: [16, 32, 64, 128]
       seeds: 10
 
   diffusion:

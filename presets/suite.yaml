@@ -1,8 +1,22 @@
-# Shortcuts beyond film sentiment: the five comparisons of docs/results.md.
-run: [intents, abuse, aspect, german, claims]
+# Shortcuts beyond film sentiment: the comparisons of docs/results.md.
+run: [crisis, hateval, news, issues, intents, abuse, aspect, german, claims]
 
 studies:
   comparisons:
+    crisis:
+      methods:
+        - original
+        - added
+        - production_only
+        - recommended
+        - all_labelled
+        - original/unshifted
+        - recommended/unshifted
+        - original/unshifted_85_15
+        - recommended/unshifted_85_15
+    hateval: {like: crisis, suite: hateval}
+    news: {like: crisis, suite: news}
+    issues: {like: crisis, suite: issues}
     intents:
       methods:
         - original

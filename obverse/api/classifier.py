@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from obverse.api.arguments import as_column, as_examples, as_pairs, as_texts, refuse_recoded_labels
+from obverse.api.arguments import (
+    as_column,
+    as_examples,
+    as_pairs,
+    as_production,
+    as_texts,
+    refuse_recoded_labels,
+)
 from obverse.errors import ObverseError, ObverseWarning
 from obverse.io.examples import clean
 from obverse.io.inputs import Inputs
@@ -60,7 +67,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     vars(__init__)["__signature__"] = _SIGNATURE  # scikit-learn reads the parameters there
 
-    def fit(self, texts: Any, labels: Any, pairs: Any = None, balance_by: Any = None) -> Self:
+    def fit(
+        self,
+        texts: Any,
+        labels: Any,
+        pairs: Any = None,
+        balance_by: Any = None,
+        production: Any = None,
+        production_labels: Any = None,
+    ) -> Self:
         """Train the model.
 
         Args:
@@ -70,9 +85,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 `(text, label, revised, revised_label)`. The two labels may be equal. With two
                 classes, a pair that has no `revised_label` changes the label.
             balance_by: A group for each text. The groups then count alike within each class.
+            production: A file of rows from production, or their texts.
+            production_labels: The label of each of those texts, or None where it has none.
         """
         spec, examples = with_listed_phrases(self._spec()), as_examples(texts, labels, balance_by)
-        inputs = Inputs(examples, as_pairs(pairs, list(examples.counts), examples.columns))
+        pairs = as_pairs(pairs, list(examples.counts), examples.columns)
+        inputs = Inputs(examples, pairs, (), as_production(production, production_labels, examples))
 
         def warn(problem: Problem) -> None:
             if problem.kind != "assumed_label":  # a tuple of three says so plainly enough

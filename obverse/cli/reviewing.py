@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -45,7 +46,7 @@ def review(
     from filelock import FileLock, Timeout
 
     from obverse.cures.registry import cures_of
-    from obverse.io.inputs import Inputs, data_problems, read_inputs, refuse_untrainable
+    from obverse.io.inputs import data_problems, read_inputs, refuse_untrainable
     from obverse.io.phrases import with_listed_phrases
     from obverse.model.folder import check_destination
     from obverse.review.decisions import IGNORE, NOTES, PAIRS
@@ -63,7 +64,7 @@ def review(
     refuse_untrainable(list(data_problems(inputs)))
     cures_of(spec, inputs)  # refuses a wrong phrase or set before the page opens
     groups = _groups(inputs, tables, group or spec.balance_by, TableOptions.of_tests(spec))
-    job = ReviewJob(file, Inputs(inputs.training, None, inputs.tests), spec, folder, out, groups)
+    job = ReviewJob(file, replace(inputs, pairs=None), spec, folder, out, groups)
 
     def announce(url: str) -> None:
         print(url, flush=True)

@@ -13,7 +13,7 @@ from obverse.records import fields_of
 from obverse.spec import TrainSpec, names_of
 
 
-@takes("pairs", "tests", *TABLE, "encoder")
+@takes("pairs", "tests", "production", *TABLE, "encoder")
 def check(
     spec: TrainSpec,
     file: File,
@@ -89,6 +89,8 @@ def train(
         raise ObverseError("--drafter and --llm need --auto-pairs.")
     inputs = read_inputs(file, spec)
     print(describe_examples(inputs.training), file=sys.stderr)
+    if inputs.production:
+        print(inputs.production.description, file=sys.stderr)
 
     from obverse.workflow.training import train_model
 

@@ -4,11 +4,12 @@ from obverse.cures.balance import Balance
 from obverse.cures.cure import Cure
 from obverse.cures.ignore import Ignore
 from obverse.cures.pairs import GivenPairs
+from obverse.cures.production import ProductionRows
 from obverse.cures.swap import Swap
 from obverse.io.inputs import Inputs
 from obverse.spec import TrainSpec
 
-CURES: tuple[type[Cure], ...] = (Ignore, Swap, GivenPairs, Balance)
+CURES: tuple[type[Cure], ...] = (Ignore, Swap, GivenPairs, Balance, ProductionRows)
 
 
 def cures_of(spec: TrainSpec, inputs: Inputs) -> list[Cure]:

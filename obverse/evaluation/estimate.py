@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.evaluation.intervals import Estimate, accuracy_interval
+from obverse.evaluation.intervals import Estimate, accuracy_interval, paired_interval
 
 _UNEVEN = 12.0  # of the likelihood ratio statistic, which about 1 random sample in 20 passes
 
@@ -77,6 +77,21 @@ def estimate_accuracy(right: NDArray[np.bool_], representation: Representation) 
     guess = (value + confidence) / 2
     parts = ((value, guess), (low, 0), (high, 1))
     return Estimate(*(float((1 - missing) * known + missing * rest) for known, rest in parts))
+
+
+def estimate_gain(
+    right: NDArray[np.bool_], baseline: NDArray[np.bool_], representation: Representation
+) -> Estimate:
+    """The gain in accuracy on all the rows. Strata with no labels may be all won or all lost.
+
+    Args:
+        right: Whether the classifier gets each labelled row right.
+        baseline: The same for another.
+        representation: What `represent` says of the same rows.
+    """
+    weights, missing, _ = representation
+    known = (1 - missing) * np.array(paired_interval(right, baseline, weights))
+    return Estimate(*(known + missing * np.array([0, -1, 1])).tolist())
 
 
 def spread_rows(

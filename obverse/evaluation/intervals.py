@@ -26,20 +26,26 @@ def accuracy_interval(right: float, total: float) -> Estimate:
     return Estimate(right / total, max(0, centre - half_width), min(1, centre + half_width))
 
 
-def paired_interval(right: NDArray[np.bool_], baseline: NDArray[np.bool_]) -> Estimate:
+def paired_interval(
+    right: NDArray[np.bool_],
+    baseline: NDArray[np.bool_],
+    weights: NDArray[np.float64] | None = None,
+) -> Estimate:
     """The gain in accuracy over a baseline, by Agresti and Min (2005), which suits few rows.
 
     Args:
         right: Whether the model got each row right.
         baseline: Whether the baseline got the same row right.
+        weights: How much each row counts. They then count as Kish's effective number of rows.
     """
-    won, lost = int((right & ~baseline).sum()), int((~right & baseline).sum())
-    total = len(right) + 2
+    each = np.ones(len(right)) if weights is None else weights * weights.sum() / (weights @ weights)
+    won, lost, rows = (
+        float(each[part].sum()) for part in (right > baseline, right < baseline, ...)
+    )
+    total = rows + 2
     centre = (won - lost) / total
     half_width = Z * sqrt(won + lost + 1 - (won - lost) ** 2 / total) / total
-    return Estimate(
-        (won - lost) / len(right), max(-1, centre - half_width), min(1, centre + half_width)
-    )
+    return Estimate((won - lost) / rows, max(-1, centre - half_width), min(1, centre + half_width))
 
 
 def paired_test(

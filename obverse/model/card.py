@@ -22,6 +22,9 @@ def model_card(model: Model) -> str:
     left_out = [*names_of("table"), *names_of("machine"), *names_of("drafter"), *private]
     task |= {name: value for name, value in model.spec.changed.items() if name not in left_out}
     precision = model.training.get("precision", "an unrecorded precision")
+    facts = dict(model.training)
+    if rows := facts.get("production"):
+        facts["production"] = {name: rows[name] for name in ("labelled", "held_out_accuracy")}
     reader = ""
     if model.reader:
         reader = (
@@ -50,7 +53,7 @@ The training texts were encoded in {precision}. `predict` says which precision i
 {reader}
 ## Training
 
-{_block(model.training)}
+{_block(facts)}
 
 ## Limits
 

@@ -1,9 +1,11 @@
 """Every head of one encoded data set, with the dial. The commands and the studies share this."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from obverse.model.calibration import calibrate, calibrate_to_shares
 from obverse.model.heads import Encoded, Fit, candidate_cs, fit_heads
 from obverse.model.trained import Head
 from obverse.model.validation import Folds, HeldOut, hold_out
@@ -20,6 +22,15 @@ from obverse.offsets.dial import (
 from obverse.spec import ClassWeight
 
 
+class Calibrated(NamedTuple):
+    """A `head` and its `held_out` logits, with the `temperature` and `priors` of its `Model`."""
+
+    head: Head
+    held_out: HeldOut
+    temperature: float
+    priors: list[float] | None
+
+
 class Fits:
     """Fits each head once, when it is first asked for. Moving the dial then needs no further fit.
 
@@ -31,7 +42,7 @@ class Fits:
     """
 
     def __init__(self, data: Encoded, folds: Folds, class_weight: ClassWeight, seed: int) -> None:
-        self.data, self._folds, self._choices = data, folds, (class_weight, seed)
+        self.data, self.folds, self._choices = data, folds, (class_weight, seed)
         self._fitted: dict[Fit, tuple[Head, HeldOut]] = {}
 
     def fit(self, method: Fit) -> tuple[Head, HeldOut]:
@@ -41,7 +52,7 @@ class Fits:
             if method in ("unweighted", "weighted"):
                 # Held-out rows share the shortcut, and would choose a C that undoes the cure.
                 cs = [self.fit("original")[1].c]
-            held_out = hold_out(method, self.data, self._folds, *self._choices, cs)
+            held_out = hold_out(method, self.data, self.folds, *self._choices, cs)
             [head] = fit_heads(method, self.data, [held_out.c], *self._choices)
             self._fitted[method] = head, held_out
         return self._fitted[method]
@@ -59,6 +70,14 @@ class Fits:
             a * one + b * other for one, other in zip(low_held[1:], high_held[1:], strict=True)
         )
         return head, HeldOut(low_held.c, *logits)
+
+    def calibrated(self, head: Head, held_out: HeldOut) -> Calibrated:
+        """A `head` of this data, calibrated on its `held_out` rows and revisions."""
+        logits = np.concatenate([held_out.rows, held_out.revisions])
+        labels = np.append(self.data.labels, self.data.pairs.revised_label)
+        if self._choices[0] == "none":
+            return Calibrated(head, held_out, calibrate(logits, labels)[0], None)
+        return Calibrated(head, held_out, *calibrate_to_shares(logits, labels, len(held_out.rows)))
 
     @cached_property
     def auto(self) -> Setting:

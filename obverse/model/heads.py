@@ -85,6 +85,12 @@ class Encoded:
         )
 
     @property
+    def parts(self) -> tuple[Vectors, ...]:
+        """The vectors of the rows and of each side of each kind of pair, as `HeldOut` has them."""
+        same_sides = self.same_label[:2] if self.same_label else (self.vectors[:0],) * 2
+        return self.vectors, self.pairs.original, self.pairs.revised, *same_sides
+
+    @property
     def row_weights(self) -> NDArray[np.float64]:
         """How much each row counts, by all the cures together."""
         places = np.arange(len(self.labels)) if self.places is None else self.places

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from obverse.cures.cure import Cure, Edits
 from obverse.cures.pairs import GivenPairs, unmet_need
 from obverse.cures.penalty import SameLabelPairs, pair_weights
+from obverse.cures.production import ProductionRows
 from obverse.cures.registry import cures_of
 from obverse.errors import ObverseError
 from obverse.io.inputs import Inputs, data_problems, refuse_untrainable
@@ -17,12 +18,13 @@ from obverse.io.messages import Problem
 from obverse.io.phrases import with_listed_phrases
 from obverse.io.problems import text_key
 from obverse.language.cleaning import Cleaning
-from obverse.model.calibration import calibrate, calibrate_to_shares
+from obverse.model.correction import Corrected
 from obverse.model.encoder_problems import encoder_problems
-from obverse.model.fits import Fits
+from obverse.model.fits import Calibrated, Fits
 from obverse.model.heads import PLAIN_METHODS, Encoded
 from obverse.model.hypotheses import reader_for
 from obverse.model.language_problems import language_problems
+from obverse.model.production import ProductionFits
 from obverse.model.trained import Head, Model, load_features, shared_encoder, softmax
 from obverse.model.validation import Folds, HeldOut, assign_folds
 from obverse.offsets.dial import Setting
@@ -55,6 +57,7 @@ class Session:
         encoder: The sentence encoder.
         reader: How the reader is used, if at all.
         features: Turns texts into the head's vectors, with either of those or both.
+        production: Fits heads to production's rows, if enough of them are labelled.
         problems: What is wrong with the data.
     """
 
@@ -72,11 +75,16 @@ class Session:
         # The user's own pairs draw their rows first, so that no other cure changes which.
         self.cures = sorted(cures_of(spec, inputs), key=lambda one: type(one) is not GivenPairs)
         self.problems += [problem for cure in self.cures for problem in cure.problems()]
+        # Unlabelled rows alone gain on one task and lose on another, so they change nothing.
+        self.cures = [c for c in self.cures if not isinstance(c, ProductionRows) or c.can_judge]
+        rows = next((cure for cure in self.cures if isinstance(cure, ProductionRows)), None)
         self.cleaning = next((cure.cleaning for cure in self.cures if cure.cleaning), Cleaning())
         self.edits = self._draw_edits()
         self.method: Method = spec.method if self.cures else "original"
-        if spec.method == "added" and not (self.pairs or self.edits):
-            raise ObverseError("The method 'added' needs pairs, phrases or terms to add.")
+        if spec.method == "added" and not (self.pairs or self.edits or rows):
+            raise ObverseError(
+                "The method 'added' needs pairs, phrases, terms or labelled production rows to add."
+            )
         if need := unmet_need(spec.method, self.pairs, len(self.labels)):
             raise ObverseError(f"The method {spec.method!r} needs {need}. Use 'recommended'.")
 
@@ -85,6 +93,10 @@ class Session:
         self.features = load_features(
             self.encoder, self.reader, training.text_column, spec.precision
         )
+        self.production = rows and ProductionFits(rows, self.features)
+        self._calibrated: dict[
+            tuple[Method, float | None], tuple[Calibrated, Corrected | None]
+        ] = {}
         self.problems += encoder_problems(inputs, self.features, self.cleaning_of(self.method))
         self.problems += language_problems(training, self.features)
         self._test_vectors: dict[bool, list[Vectors]] = {}
@@ -123,9 +135,29 @@ class Session:
             method: How the pairs are used.
             strength: For `recommended`, a setting of the dial in place of that in the spec.
         """
-        if method == "recommended":
-            return self._fits.at(self.setting(strength).strength)
-        return (self._plain_fits if method in PLAIN_METHODS else self._fits).fit(method)
+        if self.production:
+            return self.calibrated(method, strength)[0][:2]
+        return self._without_production(method, strength)
+
+    def calibrated(
+        self, method: Method, strength: Strength | None = None
+    ) -> tuple[Calibrated, Corrected | None]:
+        """The `fit` of a `method` at a `strength`, calibrated, with any correction in it."""
+        key = method, self.setting(strength).strength if method == "recommended" else None
+        if key not in self._calibrated:
+            fits, rows = (
+                self._plain_fits if method in PLAIN_METHODS else self._fits,
+                self.production,
+            )
+            if rows and method == "added":
+                found = rows.added(fits)
+            else:
+                found = self._without_production(method, strength)
+            fit = fits.calibrated(*(rows.plain(*found) if rows and method == "original" else found))
+            self._calibrated[key] = fit, None
+            if rows and method not in PLAIN_METHODS:
+                self._calibrated[key] = rows.corrected(fit, fits, self.cleaning)
+        return self._calibrated[key]
 
     def setting(self, strength: Strength | None = None) -> Setting:
         """Where the dial stands, and why: at `strength`, or else at that in the spec."""
@@ -135,21 +167,15 @@ class Session:
         return Setting(float(strength), "you asked for it")
 
     def model(self, method: Method | None = None, strength: Strength | None = None) -> Model:
-        """A model, calibrated on its held-out rows and revisions.
+        """A calibrated model.
 
         Args:
             method: By default, the session's own.
             strength: For `recommended`, a setting of the dial in place of that in the spec.
         """
         method = method or self.method
-        head, held_out = self.fit(method, strength)
+        head, held_out, temperature, priors = fit = self.calibrated(method, strength)[0]
         data, training, spec = self.data, self.inputs.training, self.spec
-        logits = np.concatenate([held_out.rows, held_out.revisions])
-        labels = np.append(data.labels, data.pairs.revised_label)
-        if spec.class_weight == "balanced":
-            temperature, priors = calibrate_to_shares(logits, labels, len(data.labels))
-        else:
-            temperature, priors = calibrate(logits, labels)[0], None
         has_text = self.has_text(method, training.texts)
         is_right = has_text & (held_out.rows.argmax(axis=1) == data.labels)
         facts = {
@@ -173,6 +199,8 @@ class Session:
             asked = spec.strength if strength is None else strength
             facts["strength"] = asked if isinstance(asked, str) else float(asked)
             facts["strength_used"], facts["strength_reason"] = self.setting(strength)
+        if self.production and method != "original":
+            facts["production"] = self.production.facts(fit)
         model = Model(
             self.labels,
             self.encoder.spec,
@@ -193,6 +221,13 @@ class Session:
             right = model.is_answered(chances) & is_right
             facts["held_out_answered_rightly"] = round(float(right.mean()), 4)
         return model
+
+    def _without_production(
+        self, method: Method, strength: Strength | None
+    ) -> tuple[Head, HeldOut]:
+        if method == "recommended":
+            return self._fits.at(self.setting(strength).strength)
+        return (self._plain_fits if method in PLAIN_METHODS else self._fits).fit(method)
 
     def _draw_edits(self) -> list[tuple[Cure, Edits]]:
         rng = np.random.default_rng(self.spec.seed)

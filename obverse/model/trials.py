@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from obverse.evaluation.estimate import Representation, estimate_accuracy, estimate_gain
 from obverse.evaluation.intervals import Estimate, accuracy_interval, paired_interval
 from obverse.io.labels import label_indices
 from obverse.model.heads import PLAIN_METHODS
@@ -15,7 +16,7 @@ from obverse.model.session import Session
 from obverse.model.validation import HeldOut
 from obverse.spec import Method, Strength
 
-ROWS, PAIRS = "held-out rows", "held-out pairs"
+ROWS, PAIRS, PRODUCTION = "held-out rows", "held-out pairs", "held-out production rows"
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,13 @@ class Trial:
         name: What the items are.
         right: By method, whether each item was right. A pair is right if both its sides are.
         metric: The name under which a study records the accuracy.
+        representation: For items that need not be a random sample, what each stands for.
     """
 
     name: str
     right: dict[Method, NDArray[np.bool_]]
     metric: str = "accuracy"
+    representation: Representation | None = None
 
     @property
     def size(self) -> int:
@@ -39,10 +42,14 @@ class Trial:
 
     def accuracy(self, method: Method) -> Estimate:
         """The accuracy of `method`, with its 95% interval."""
+        if self.representation:
+            return estimate_accuracy(self.right[method], self.representation)
         return accuracy_interval(int(self.right[method].sum()), self.size)
 
     def gain(self, method: Method) -> Estimate:
         """The accuracy of `method` less that of plain training, with a paired 95% interval."""
+        if self.representation:
+            return estimate_gain(self.right[method], self.right["original"], self.representation)
         return paired_interval(self.right[method], self.right["original"])
 
     def part(self, name: str, items: NDArray[np.bool_], metric: str = "accuracy") -> "Trial":
@@ -53,7 +60,7 @@ class Trial:
 def compare(
     session: Session, strength: Strength | None = None, with_added: bool = True
 ) -> list[Trial]:
-    """The held-out rows of a session, then its held-out pairs of each kind, then each test file.
+    """The held-out rows of a session, then production's, its pairs of each kind and each test file.
 
     Args:
         session: The session.
@@ -61,7 +68,9 @@ def compare(
         with_added: Whether to score the pairs merely added, too.
     """
     data, methods = session.data, list[Method](["original"])
-    methods += ["added"] if with_added and (session.pairs or data.same_label) else []
+    methods += (
+        ["added"] if with_added and (session.pairs or data.same_label or session.production) else []
+    )
     if session.cures:
         methods.append("recommended" if session.method in PLAIN_METHODS else session.method)
     fits = {method: session.fit(method, strength) for method in methods}
@@ -70,6 +79,14 @@ def compare(
     right = {m: held.rows.argmax(axis=1) == data.labels for m, held in held_out.items()}
     rows = Trial(ROWS, {m: hits & session.has_text(m, texts) for m, hits in right.items()})
     trials = [rows]
+    if production := session.production:
+        right = {
+            m: (held.production.argmax(axis=1) == production.labels)
+            & session.has_text(m, production.texts)
+            for m, held in held_out.items()
+        }
+        weighed = production.representation(session.calibrated("original")[0])
+        trials.append(Trial(PRODUCTION, right, "production_accuracy", weighed))
     if session.inputs.pairs and session.pairs:
         # A pair that is pasted twice is no more evidence than it was.
         once = session.inputs.pairs.distinct

@@ -51,6 +51,7 @@ class HeldOut(NamedTuple):
         revisions: Of their revisions.
         same_originals: Of the originals of the pairs that keep the label.
         same_revisions: Of their revisions.
+        production: Of production's labelled rows.
     """
 
     c: float
@@ -59,6 +60,7 @@ class HeldOut(NamedTuple):
     revisions: NDArray[np.float64]
     same_originals: NDArray[np.float64] = np.zeros((0, 0))
     same_revisions: NDArray[np.float64] = np.zeros((0, 0))
+    production: NDArray[np.float64] = np.zeros((0, 0))
 
 
 def assign_folds(
@@ -136,8 +138,7 @@ def hold_out(
         cs: The values of C to try. By default, the method's own.
     """
     cs = cs or candidate_cs(method, data)
-    same_sides = data.same_label[:2] if data.same_label else (data.vectors[:0],) * 2
-    parts = data.vectors, data.pairs.original, data.pairs.revised, *same_sides
+    parts = data.parts
     fold_of = folds.rows, folds.pairs, folds.pairs, folds.same_label, folds.same_label
     logits = [np.zeros((len(cs), len(part), data.classes)) for part in parts]
 

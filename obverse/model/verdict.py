@@ -6,7 +6,7 @@ import numpy as np
 
 from obverse.evaluation.intervals import Estimate, takes_half_the_lead
 from obverse.model.session import Session
-from obverse.model.trials import PAIRS, Trial, class_trials
+from obverse.model.trials import PAIRS, PRODUCTION, Trial, class_trials
 from obverse.spec import Method, Strength
 
 SHARED_SHORTCUT = (
@@ -14,9 +14,11 @@ SHARED_SHORTCUT = (
     "score lower on them and still be the better one. Go by the pairs and the test files."
 )
 
+_PLAIN_SAVED = "That is with --method recommended. The saved model is the plain one."
 
 _CLASSES_NAMED = 3
 _FEWEST_PAIRS_TO_JUDGE, _LEARNED = 8, 0.5
+_UNSETTLED = 0.05  # docs/production.md says what twice the labels gained on either side of it
 _NARROW = 0.1  # an interval this wide is evidence that little changed
 
 
@@ -72,9 +74,9 @@ def verdict(
     if len(rows.right) == 1:
         return [
             "No pairs were given, so this is plain training.",
-            "Held-out rows share any shortcut in the training file and cannot reveal one. Name a "
-            "phrase that should not matter with --ignore, or write about 16 pairs and pass them "
-            "with --pairs.",
+            "Held-out rows share any shortcut in the training file and cannot reveal one. Label "
+            "about 64 rows from production for --production, name a phrase that should not matter "
+            "with --ignore, or write about 16 pairs for --pairs.",
         ]
     method = list(rows.right)[-1] if chosen == "original" else chosen
     better, worse = (" and ".join(_beyond_chance(evidence, method, sign)) for sign in (1, -1))
@@ -105,7 +107,7 @@ def verdict(
             "the shortcut fails."
         )
     if chosen == "original":
-        advice.append("That is with --method recommended. The saved model is the plain one.")
+        advice.append(_PLAIN_SAVED)
     return [f"{answer} {cost(rows, classes, method)}", *advice, SHARED_SHORTCUT]
 
 
@@ -128,12 +130,44 @@ def session_verdict(
             + cost(rows, class_trials(session, rows), list(rows.right)[-1])
         )
         rest = ["Leave out each phrase or term that the label really depends on."]
+    if session.production:
+        if len(session.cures) == 1:
+            rest = [] if session.method != "original" else [_PLAIN_SAVED]
+        else:
+            rest = [line for line in rest if line != SHARED_SHORTCUT]
+        decided = [*_production_lines(session, trials, strength), *decided]
     asked = session.spec.strength if strength is None else strength
     if session.method == "recommended" and session.pairs and asked == "auto":
         used, reason = session.setting(asked)
         chose = "to use the pairs as ordinary rows" if used is None else f"{used:g}"
         decided.insert(0, f"--strength auto chose {chose}, because {reason}.")
     return [answer, *decided, *_reader_advice(session, trials), *rest]
+
+
+def _production_lines(
+    session: Session, trials: list[Trial], strength: Strength | None
+) -> list[str]:
+    """What was gained in production, and whether more labels are likely to be worth it."""
+    trial = next(trial for trial in trials if trial.name == PRODUCTION)
+    method = "added" if session.method == "added" else list(trial.right)[-1]
+    before, after = trial.accuracy("original"), trial.accuracy(method)
+    lines = [
+        f"In production, accuracy goes from {before.value:.1%} to {after.value:.1%} "
+        f"({_points(trial.gain(method))}). Each of the {trial.size:,} labelled rows was scored by "
+        "a head that had not seen it."
+    ]
+    if trial.representation and (missing := trial.representation.missing):
+        lines.append(
+            f"No labelled row stands for {missing:.0%} of production, which widens the intervals. "
+            "Label rows that `obverse audit --to-label` chooses."
+        )
+    if found := session.calibrated(method, strength)[1]:
+        evidence = f"with half of them, {found.unsettled:.0%} of production gets another answer"
+        if found.unsettled >= _UNSETTLED:
+            lines.append(f"More labels are likely to be worth it: {evidence}.")
+        else:
+            lines.append(f"More labels would narrow the intervals, but gain little: {evidence}.")
+    return lines
 
 
 def _reader_advice(session: Session, trials: list[Trial]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from obverse.evaluation.scores import class_scores
 from obverse.io.messages import Problem, counted
 from obverse.model.session import Session
-from obverse.model.trials import Trial, class_trials
+from obverse.model.trials import PRODUCTION, Trial, class_trials
 from obverse.model.validation import FOLDS
 from obverse.records import Pair, Record
 from obverse.report.audit import ShortcutSection
@@ -17,6 +17,7 @@ from obverse.spec import Method
 
 _PAIRS_SHOWN, _CLASSES_SHOWN = 32, 20
 _NAMES = {"original": "no pairs", "added": "pairs added"}
+_NAMES_WITH_PRODUCTION = {"original": "plain training", "added": "added as rows"}
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,12 @@ def summarise_training(session: Session, trials: list[Trial], verdict: list[str]
     """
     data, chosen, labels = session.data, session.method, session.labels
     given = session.inputs.every_pair
+    more = [counted(len(given), "pair")] if given or not session.production else []
+    if session.production:
+        more.append(counted(len(session.production.texts), "labelled production row"))
     summary = (
         f"{counted(len(data.labels), 'row')} of {session.inputs.training.name} and "
-        f"{counted(len(given), 'pair')}; method {chosen}; "
+        f"{' and '.join(more)}; method {chosen}; "
         f"{session.features.description}."
     )
     texts, predicted = session.inputs.training.texts, session.fit(chosen)[1].rows.argmax(axis=1)
@@ -114,6 +118,7 @@ def _class_gains(classes: list[Trial], chosen: Method) -> Grid:
 
 
 def _comparison(trials: list[Trial], chosen: Method) -> Grid:
+    names = _NAMES_WITH_PRODUCTION if PRODUCTION in (t.name for t in trials) else _NAMES
     rows = []
     for trial in trials:
         for method in trial.right:
@@ -121,7 +126,7 @@ def _comparison(trials: list[Trial], chosen: Method) -> Grid:
             rows.append(
                 [
                     f"{trial.name} ({trial.size:,})" if first else "",
-                    _NAMES.get(method, method) + (" (saved)" if method == chosen else ""),
+                    names.get(method, method) + (" (saved)" if method == chosen else ""),
                     with_interval(trial.accuracy(method)),
                     "" if first else with_interval(trial.gain(method), signed=True),
                 ]
@@ -133,8 +138,10 @@ def _comparison(trials: list[Trial], chosen: Method) -> Grid:
         return Grid(
             "Accuracy", ["scored on", "training", "accuracy"], [r[:3] for r in rows], 2, note
         )
-    header = ["scored on", "training", "accuracy", "gain over no pairs"]
-    return Grid("Did it help?", header, rows, 2, f"{note} A pair is right if both its sides are.")
+    header = ["scored on", "training", "accuracy", f"gain over {names['original']}"]
+    if any("pairs" in trial.name for trial in trials):
+        note += " A pair is right if both its sides are."
+    return Grid("Did it help?", header, rows, 2, note)
 
 
 def unquoted(training: Training) -> Training:

@@ -9,6 +9,7 @@ from obverse.cures.registry import CURES, cures_of
 from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
 from obverse.io.pairs import Pairs
+from obverse.io.production import Production
 from obverse.model.session import Session
 from obverse.model.trials import compare
 from obverse.records import Pair, fields_of, joined
@@ -33,12 +34,20 @@ def with_groups(inputs, _):
     return replace(inputs, training=replace(inputs.training, groups=groups))
 
 
+def with_production(inputs, shape):
+    """Rows in which the signatures say nothing of the label."""
+    texts = [shape(row(100 + n, n % 2, n // 2 % 2)) for n in range(40)]
+    labels = [n % 2 if n < 24 else None for n in range(40)]
+    return replace(inputs, production=Production.of(texts, labels, inputs.training))
+
+
 # By each cure's name: the choices that ask for it, and what it adds to the inputs.
 ASKING = {
     "ignore": ({"ignore": [*SIGNATURES]}, None),
     "swap": ({"swap": [",".join(SIGNATURES)]}, None),
     "pair": ({}, with_pairs),
     "balance": ({}, with_groups),
+    "production": ({}, with_production),
 }
 
 
@@ -98,7 +107,7 @@ def test_all_that_it_writes_has_the_fields_of_a_row(make, fields):
 def test_what_changes_a_text_is_also_copied_tested_and_scored(make):
     found = everything(cure := make(), 0)
     scored = any(one.scored and one.edits for one in found["edits"])
-    parts = found["edits"], any(found["copies"]), found["tests"], scored, cure.score
+    parts = found["edits"], any(found["copies"][:-1]), found["tests"], scored, cure.score
     assert len(set(map(bool, parts))) == 1
     assert all(case.text != case.changed for cases in found["tests"].values() for case in cases)
 

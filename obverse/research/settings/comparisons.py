@@ -35,7 +35,7 @@ class ComparisonStudy(_TrainChoices):
         methods: Each is a method of `train` or a `module:Class` of the project, with variants after
             a `/` and joined by `+`. A variant is `strength=NUMBER`, `reader`, `both`, or one of the
             builder's setups. A setup's name alone stands for plain training on its rows.
-        k: The numbers of pairs to try.
+        k: The numbers of pairs, or of labelled production rows, to try.
         seeds: How many times to draw the pairs.
         baseline: The method that the others are tested against. With None, it is `original`, or
             the first method if that is not listed.

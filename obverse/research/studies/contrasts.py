@@ -14,7 +14,7 @@ _SCHEMA = {
     **dict.fromkeys(("baseline_encoder", "baseline_method", "metric"), pl.String),
     **dict.fromkeys(("gain", "low", "high", "p"), pl.Float64),
 }
-_SCENARIOS = {"95:5", "swapped"}  # the variants of the shortcut design that have other data
+_SCENARIOS = {"95:5", "swapped", "unshifted", "unshifted_85_15"}  # variants that have other data
 
 
 def contrasts(runs: pl.DataFrame, baseline: str | None = None) -> pl.DataFrame:

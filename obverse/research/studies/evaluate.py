@@ -13,7 +13,7 @@ from obverse.research.studies.contrasts import contrasts
 from obverse.research.studies.gains import dual_gains, gains
 
 _HEADLINE = ("id", "cad", "ood", "avg", "accuracy", "worst_group", "flip_rate")
-_HEADLINE_OF_COMPARISONS = ("shuffled", "unsigned", "own", "hatecheck", "revised")
+_HEADLINE_OF_COMPARISONS = ("shuffled", "unsigned", "own", "hatecheck", "revised", "production")
 _FIVE_DECIMALS = (
     "r2",
     "rmse",

@@ -108,9 +108,12 @@ def compare(
             draw = _Draw(build(seed, k), spec.but(seed=seed), study.reader_model, project)
             for name in (name for name in study.methods if name not in failures):
                 choice = parse_method(name, study.suite)
-                used = k if draw.data.setups[choice.setup].pairs and choice.uses_pairs else 0
+                setup = draw.data.setups[choice.setup]
+                choice = choice._replace(method=setup.alone) if name == choice.setup else choice
+                used = k if (setup.pairs or setup.production) and choice.uses_pairs else 0
+                used = used if setup.k is None else setup.k
                 try:
-                    scores = kept.scores(name, (shared, seed, k), partial(draw.measure, choice))
+                    scores = kept.scores(name, (shared, seed, used), partial(draw.measure, choice))
                     runs[Arm.named(short_name(study.encoder), name, used), seed] = scores
                 except MethodFailed as error:
                     failures[name] = error
@@ -135,7 +138,7 @@ def compare(
 def refuse_unfit_methods(study: ComparisonStudy, build: Builder | Files) -> None:
     """Before any encoding, refuse a method of `study` that the data from `build` cannot serve."""
     choices = (parse_method(name, study.suite) for name in study.methods)
-    demanding = [one for one in choices if one.method not in ("original", "recommended")]
+    demanding = [one for one in choices if one.method not in ("original", "added", "recommended")]
     for seed, k in product(range(study.seeds), study.k) if demanding else ():
         setups = build(seed, k).setups
         for choice in demanding:
@@ -162,8 +165,17 @@ class _Draw:
             model = outside_model(choice.outside, self._project, session)
         else:
             model = session.model(choice.method, choice.strength)
-        prepare = self.data.setups[choice.setup].prepare
-        return self.data.measure(lambda texts: _predict(model, list(map(prepare, texts))))
+        setup = self.data.setups[choice.setup]
+        measure = setup.measure or self.data.measure
+        metrics = measure(lambda texts: _predict(model, list(map(setup.prepare, texts))))
+        if setup.held_out and not choice.outside:
+            labels, logits = (
+                session.data.labels,
+                session.fit(choice.method, choice.strength)[1].rows,
+            )
+            right = np.bincount(labels, logits.argmax(axis=1) == labels) / np.bincount(labels)
+            metrics[setup.held_out] = 100 * float(right.mean())
+        return metrics
 
     def _session(self, choice: Choice) -> Session:
         if (key := (choice.setup, choice.features)) not in self._sessions:
@@ -171,7 +183,9 @@ class _Draw:
             spec = self._spec.but(**setup.choices)
             if choice.features != "encoder":
                 spec = spec.but(features=choice.features, reader_model=self._reader)
-            inputs, _ = with_drafted_pairs(Inputs(setup.training, setup.pairs), spec)
+            inputs, _ = with_drafted_pairs(
+                Inputs(setup.training, setup.pairs, (), setup.production), spec
+            )
             self._sessions[key] = Session(inputs, spec)
         return self._sessions[key]
 

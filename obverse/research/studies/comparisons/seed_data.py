@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from obverse.errors import ObverseError
 from obverse.io.examples import Examples
 from obverse.io.pairs import COLUMNS, Pairs, collect_pairs
+from obverse.io.production import Production
 from obverse.records import Record, record_of
 from obverse.research.corpora.public import FileFetcher
+from obverse.spec import Method
 
 Predict = Callable[[Sequence[Record]], NDArray[Any]]
 """A trained model: gives each text its likeliest label."""
@@ -29,12 +31,22 @@ class Setup:
         pairs: Pairs of either kind.
         choices: Any more, as fields of `TrainSpec`.
         prepare: What the user's own code does to each text before the model gets it.
+        production: Rows from production.
+        alone: The method that its name stands for, when that is given with no method.
+        k: The k to record for every method. By default, the draw's for those that use what it drew.
+        measure: Gives a model's metrics, in place of the usual ones.
+        held_out: The name of one more metric: the balanced accuracy on held-out training rows.
     """
 
     training: Examples
     pairs: Pairs | None = None
     choices: Mapping[str, Any] = field(default_factory=dict)
     prepare: Callable[[Record], Record] = field(default=lambda text: text)
+    production: Production | None = None
+    alone: Method = "original"
+    k: int | None = None
+    measure: Callable[[Predict], dict[str, float]] | None = None
+    held_out: str = ""
 
 
 @dataclass(frozen=True)
@@ -67,7 +79,7 @@ class Builder(Protocol):
         """`source` fetches pinned files, and `score_on` is `dev` or `test`."""
 
     def __call__(self, seed: int, k: int) -> SeedData:
-        """The data for this seed, with k pairs."""
+        """The data for this seed, with k pairs or labelled production rows."""
 
 
 def records_in(rows: pl.DataFrame) -> list[Record]:

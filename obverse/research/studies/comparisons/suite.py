@@ -10,6 +10,7 @@ from obverse.research.studies.comparisons.claims import Claims
 from obverse.research.studies.comparisons.german import German
 from obverse.research.studies.comparisons.intents import Intents
 from obverse.research.studies.comparisons.seed_data import Builder
+from obverse.research.studies.comparisons.shifts import Crisis, HatEval, Issues, News
 from obverse.spec import FeatureKind, Method
 
 SUITE: dict[str, type[Builder]] = {
@@ -18,6 +19,10 @@ SUITE: dict[str, type[Builder]] = {
     "aspect": Aspect,
     "german": German,
     "claims": Claims,
+    "crisis": Crisis,
+    "hateval": HatEval,
+    "news": News,
+    "issues": Issues,
 }
 
 
@@ -40,7 +45,7 @@ class Choice(NamedTuple):
 
     @property
     def uses_pairs(self) -> bool:
-        """Whether the method is given the pairs."""
+        """Whether the method is given the pairs and the production rows."""
         return bool(self.outside) or self.method != "original"
 
 
