@@ -19,11 +19,13 @@ with atheris.instrument_imports(include=["obverse"]):
     from obverse.io.arrow import MARKS
     from obverse.io.columns import text_column
     from obverse.io.examples import read_examples
+    from obverse.io.formulas import escape, is_formula, unescape
     from obverse.io.options import TableOptions
     from obverse.io.pairs import read_pairs
     from obverse.io.problems import class_problems, pair_problems, row_problems
-    from obverse.io.table import open_table
-    from obverse.io.writing import write_table
+    from obverse.io.raw_rows import RawRows
+    from obverse.io.table import Table, open_table
+    from obverse.io.table_labels import TableLabels
     from tests.io.saving import zipped
     from tests.io.tools import EXPORTS
 
@@ -127,13 +129,14 @@ def read(path: Path, saved_as: TableOptions) -> None:
         list(pair_problems(read_pairs(path, list(examples.counts), saved_as=saved_as), examples))
 
 
-def write_cells(path: Path, content: bytes) -> None:
-    """Write each line of `content` as a label, and check that it is read back unchanged."""
-    cells = content.decode(errors="replace").replace("\ufeff", "").split("\n")
-    rows = [["Some text here", cell] for cell in cells]
-    write_table(["text", "label"], 0, rows, path)
-    with open_table(path, "text", "label") as table:
-        assert [row for _, row in table.rows()] == rows
+def read_cells(content: bytes) -> None:
+    """Read each line of `content` as a label. No file is written, so that many more are tried."""
+    cells = content.decode(errors="replace").split("\n")
+    assert [unescape(escape(cell)) for cell in cells] == cells
+    assert not any(is_formula(escape(cell)) for cell in cells)
+    rows = [["Some text", cell] for cell in cells]
+    labels = TableLabels(Table("cells", RawRows("", lambda: iter(rows), ["text", "label"])), 1)
+    assert set(map(labels.of, rows)) - {""} == set(labels.classes)
 
 
 def main() -> None:
@@ -150,10 +153,12 @@ def main() -> None:
         def try_one(data: bytes) -> None:
             if data and not data[1:].startswith(NOT_OURS):
                 name, saved_as = parser.setups[data[0] % len(parser.setups)]
-                path = Path(folder, name)
                 with suppress(ObverseError):
-                    write_cells(path, data[1:]) if name == "cells" else path.write_bytes(data[1:])
-                    read(path, saved_as)
+                    if name == "cells":
+                        return read_cells(data[1:])
+                    Path(folder, name).write_bytes(data[1:])
+                    read(Path(folder, name), saved_as)
+            return None
 
         atheris.Setup(sys.argv, try_one)
         atheris.Fuzz()

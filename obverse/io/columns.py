@@ -230,9 +230,9 @@ def _may_be_label(table: Table, index: int) -> bool:
 
 
 def _flag_columns(table: Table, places: Collection[int]) -> list[int]:
-    """Those of the `places` whose cells are all 0 or 1."""
-    flags = {at: set(map(as_flag, {cell[:20] for cell in _cells(table, at)})) for at in places}
-    return [at for at in places if flags[at] and None not in flags[at]]
+    """Those of the `places` whose cells are 0 or 1, but for the odd mistake."""
+    flags = {at: [as_flag(cell[:20]) for cell in _cells(table, at)[:50]] for at in places}
+    return [at for at in places if flags[at].count(None) < len(flags[at]) / 4]
 
 
 def _doubt(table: Table, taken: int, possible: Collection[int]) -> None:

@@ -4,8 +4,10 @@ A tool is known by its columns, so that its export reads alike as JSON, CSV, Par
 """
 
 import json
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from obverse.io.labels import as_flag
 from obverse.io.table import Table
@@ -32,7 +34,7 @@ class Export:
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._at = {name: at for at, name in enumerate(table.columns)}
+        self._at = {_key(name): at for at, name in enumerate(table.columns)}
         self.own: Collection[int] = ()
         self.answers = self._places(table.answers)
 
@@ -50,10 +52,10 @@ class Export:
         return row[label_at]
 
     def _places(self, names: Collection[str]) -> list[int]:
-        return [self._at[name] for name in names if name in self._at]
+        return [self._at[key] for key in map(_key, names) if key in self._at]
 
     def _cell(self, row: Sequence[str], name: str) -> str:
-        return row[self._at[name]].strip() if name in self._at else ""
+        return row[self._at[key]].strip() if (key := _key(name)) in self._at else ""
 
 
 class Prodigy(Export):
@@ -70,14 +72,14 @@ class Prodigy(Export):
             self.answers = self._places(["answer"])
 
     def is_accepted(self, row: Sequence[str], label_at: int) -> bool:
-        answer = self._cell(row, "answer")
+        answer = self._cell(row, "answer").casefold()
         return answer != "ignore" and (answer != "reject" or label_at == self._at["answer"])
 
     def _asks_about_one_label(self) -> bool:
         labels, rejected = set(), False
         for _, row in self._table.rows():
             labels.add(self._cell(row, "label"))
-            rejected = rejected or self._cell(row, "answer") == "reject"
+            rejected = rejected or self._cell(row, "answer").casefold() == "reject"
             if len(labels - {""}) > 1:
                 return False
         return rejected
@@ -116,7 +118,7 @@ class ClassicArgilla(Export):
 class Argilla(Export):
     """`Q.responses` beside `Q.responses.status`, or in Argilla 1 `Q` beside `Q-suggestion`."""
 
-    tool = "Argilla"
+    tool, refusals = "Argilla", "discarded, a draft or still pending"
 
     def __init__(self, table: Table) -> None:
         super().__init__(table)
@@ -124,8 +126,14 @@ class Argilla(Export):
         self.own = [
             at
             for name, at in self._at.items()
-            if any(part in name for part in ("suggestion", ".responses."))
+            if name in ("id", "status") or re.search("suggestion|responses(users|status)", name)
         ]
+
+    def is_accepted(self, row: Sequence[str], label_at: int) -> bool:
+        statuses = re.findall(
+            r"""["'](submitted|discarded|draft|pending)["']""", self.answer(row, label_at)
+        )
+        return "submitted" in statuses or not statuses
 
     def answer(self, row: Sequence[str], label_at: int) -> str:
         statuses = self._cell(row, f"{self._table.columns[label_at]}.status")
@@ -152,28 +160,38 @@ class Qualtrics(Export):
         self.own = self._places(own.split(","))
 
 
+@lru_cache(4096)
+def _key(name: str) -> str:
+    """A column's name as it still is after a spreadsheet or a database has respelled it."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
 def _values(table: Table, name: str) -> set[str]:
     """The distinct filled cells of a column, in the table's sample."""
-    places = [at for at, column in enumerate(table.columns) if column == name]
-    return {row[at].strip() for row in table.sample for at in places} - {"", "[]"}
+    places = [at for at, column in enumerate(table.columns) if _key(column) == name]
+    return {row[at].strip().casefold() for row in table.sample for at in places} - {"", "[]"}
 
 
 def _argilla_questions(columns: Sequence[str]) -> list[str]:
-    names = set(columns)
-    return [n for n in columns if n.endswith(".responses") or f"{n}-suggestion-metadata" in names]
+    keys = set(map(_key, columns))
+    return [
+        name
+        for name in columns
+        if name.casefold().endswith(".responses") or _key(f"{name}-suggestion-metadata") in keys
+    ]
 
 
 def export_of(table: Table) -> Export:
     """The tool that wrote a `table`, as far as it changes how the labels are read."""
-    names = set(table.columns)
+    names = set(map(_key, table.columns))
     answers = _values(table, "answer")
-    is_task = not names.isdisjoint(("label", "accept", "_input_hash", "_task_hash"))
+    is_task = not names.isdisjoint(("label", "accept", "inputhash", "taskhash"))
     if is_task and answers and answers <= {"accept", "reject", "ignore"}:
         return Prodigy(table)
-    if names >= {"annotator", "annotation_id", "lead_time"}:
+    if names >= {"annotator", "annotationid", "leadtime"}:
         return FlatLabelStudio(table)
-    if names >= {"annotation", "annotation_agent"}:
+    if names >= {"annotation", "annotationagent"}:
         return ClassicArgilla(table)
     if _argilla_questions(table.columns):
         return Argilla(table)
-    return Qualtrics(table) if names >= {"StartDate", "ResponseId"} else Export(table)
+    return Qualtrics(table) if names >= {"startdate", "responseid"} else Export(table)

@@ -72,7 +72,7 @@ def plainly_has_header(rows: Rows, given: Collection[str]) -> bool:
 def qualtrics_titles(rows: Rows) -> range:
     """The places of Qualtrics' names, questions and import ids among the first `rows`, if any."""
     for at, row in enumerate(rows[:10]):
-        if at and row and all(_IMPORT_ID.match(cell) for cell in row if cell.strip()):
+        if at and sum(bool(_IMPORT_ID.match(cell)) for cell in row) > _filled(row) / 2:
             return range(max(at - 2, 0), at + 1)
     # Its workbooks have no import ids.
     for at, (above, below) in enumerate(pairwise(rows[:10])):

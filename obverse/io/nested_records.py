@@ -57,7 +57,7 @@ def flat_records(record: Record) -> Iterator[Record]:
     match record:
         case {"fields": dict(fields), "responses": dict(responses)}:
             # This export gives no response's status, but a record is pending until it is answered.
-            status = "draft" if record.get("status") == "pending" else "submitted"
+            status = "pending" if record.get("status") == "pending" else "submitted"
             answers = {
                 f"{question}.responses": {"value": given, "status": status}
                 for question, given in responses.items()

@@ -177,6 +177,9 @@ EXPORTS = {
     "Prodigy, binary": lambda rows: json_lines(prodigy(rows, lambda y: {"label": y})),
     "Prodigy, choice": lambda rows: json_lines(prodigy(rows, lambda y: {"accept": [y]})),
     "Prodigy, CSV": lambda rows: as_csv(prodigy(rows, lambda y: {"label": "x", "accept": [y]})),
+    "Prodigy, from a database": lambda rows: as_csv(
+        [{k.upper(): v for k, v in one.items()} for one in prodigy(rows, lambda y: {"label": y})]
+    ),
     "spaCy": lambda rows: json_lines({"text": t, "cats": c} for t, c in cats(rows)),
     "spaCy, pairs": lambda rows: json.dumps([(t, {"cats": c}) for t, c in cats(rows)]),
     "spaCy 2": lambda rows: json.dumps(
