@@ -17,7 +17,6 @@ import atheris
 with atheris.instrument_imports(include=["obverse"]):
     from obverse.errors import ObverseError
     from obverse.io.arrow import MARKS
-    from obverse.io.columns import text_column
     from obverse.io.examples import read_examples
     from obverse.io.formulas import escape, is_formula, unescape
     from obverse.io.options import TableOptions
@@ -26,6 +25,7 @@ with atheris.instrument_imports(include=["obverse"]):
     from obverse.io.raw_rows import RawRows
     from obverse.io.table import Table, open_table
     from obverse.io.table_labels import TableLabels
+    from obverse.io.text_columns import text_column
     from tests.io.saving import zipped
     from tests.io.tools import EXPORTS
 

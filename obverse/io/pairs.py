@@ -8,14 +8,16 @@ from typing import Any
 
 from obverse.errors import ObverseError
 from obverse.io import limits
-from obverse.io.columns import Places, each_place, find_column, label_column, text_column
+from obverse.io.columns import Places, each_place, find_column
 from obverse.io.examples import clean
 from obverse.io.exports import Export
+from obverse.io.label_columns import label_column
 from obverse.io.labels import label_indices
 from obverse.io.messages import Problem
 from obverse.io.options import TableOptions
 from obverse.io.table import Table, open_table
 from obverse.io.table_labels import TableLabels
+from obverse.io.text_columns import text_column
 from obverse.records import Pair, Record, fields_of, record_of
 
 COLUMNS = ("text", "label", "revised", "revised_label")

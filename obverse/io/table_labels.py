@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from obverse.errors import ObverseError
-from obverse.io.columns import (
-    Places,
+from obverse.io.columns import Places
+from obverse.io.exports import Export, export_of
+from obverse.io.label_cells import CellLabels, distinct, read_cell
+from obverse.io.label_columns import (
     has_label_column,
     label_column,
     one_hot_columns,
     usual_label_column,
 )
-from obverse.io.exports import Export, export_of
-from obverse.io.label_cells import CellLabels, distinct, read_cell
 from obverse.io.labels import as_flag, joined_labels, label_key, missing_values, usual_spellings
 from obverse.io.messages import Problem, counted
 from obverse.io.names import fold
