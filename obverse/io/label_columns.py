@@ -48,13 +48,7 @@ def label_column(
             f"({table.description}). Put a comma or a tab between each text and its label."
         )
     if answers := _answer_columns(table, text):
-        if len(answers) > 1:
-            raise ObverseError(
-                f"Which column of {table.name} holds the annotators' answer to train or test on? "
-                f"It could be any of {shown_names([table.columns[i] for i in answers])}. Say with "
-                "--label COLUMN."
-            )
-        return answers[0]
+        return _only_answer(table, answers)
     filled = [i for i in others if sample_cells(table, i)]
     repeating = (
         [i for i in filled if _repeats(sample_cells(table, i))] if len(others) > 1 else others
@@ -64,7 +58,12 @@ def label_column(
     index = choose_column(table, "label", names.LABEL, others, filled, repeating, other_way)
     # `is_spam` is the label, but `is_original` is just one more fact about the row.
     if set(repeating) - {index} and names.fold(table.columns[index]).startswith("is_"):
-        _doubt(table, index, repeating)
+        rivals = shown_names([table.columns[at] for at in repeating if at != index])
+        message = (
+            f"took {table.columns[index]!r} for the label, though it could be any of {rivals}. "
+            "Choose another with --label COLUMN"
+        )
+        table.problems.append(Problem("doubtful_column", table.name, message))
     return index
 
 
@@ -75,18 +74,14 @@ def usual_label_column(table: Table, text: Places, usual: str) -> int | None:
         table: An open table.
         text: The place of the column of texts.
         usual: The name that the label column has in the training file. In an annotation tool's
-            export, the annotators' answers come before a column that is merely called `label`.
+            export, the annotators' answers come before a column that is merely called `label`,
+            unless `--label` chose that.
     """
     found, answers = find_column(table, usual, may_repeat=True), _answer_columns(table, text)
-    if (
-        found is None
-        or found in each_place(text)
-        or (usual == "label" and found not in (answers or [found]))
-    ):
+    if found is None or found in each_place(text):
         return answers[0] if len(answers) == 1 and not export_of(table).is_mixed else None
-    if usual == "label" and len(answers) > 1 and export_of(table).is_mixed:
-        _doubt(table, found, answers)
-    return found
+    is_chosen = usual != "label" or table.saved_as.label is not None
+    return found if is_chosen or not answers else _only_answer(table, answers)
 
 
 def one_hot_columns(table: Table, text: Places, name: str | None, guess: bool) -> list[int] | None:
@@ -98,7 +93,7 @@ def one_hot_columns(table: Table, text: Places, name: str | None, guess: bool) -
         name: The label column's name, which for such columns is their names joined by commas.
         guess: Whether to take them unasked, if each row has a 1 in just one and there is no rival.
     """
-    wanted = table.label_columns.split(",") if table.label_columns else []
+    wanted = table.saved_as.label_columns.split(",") if table.saved_as.label_columns else []
     if wanted and (name is None or any(find_column(table, one) is not None for one in wanted)):
         return [named_column(table, one, "--label-columns") for one in wanted]
     if name and find_column(table, name, may_repeat=True) is not None:
@@ -131,11 +126,20 @@ def _answer_columns(table: Table, text: Places) -> list[int]:
     return [at for at in guessable_columns(table, each_place(text)) if _may_be_label(table, at)]
 
 
+def _only_answer(table: Table, answers: list[int]) -> int:
+    if len(answers) > 1:
+        raise ObverseError(
+            f"Which column of {table.name} holds the annotators' answer? It could be any of "
+            f"{shown_names([table.columns[at] for at in answers])}. Say with --label COLUMN, or "
+            "leave only that one in the file."
+        )
+    return answers[0]
+
+
 def _may_be_label(table: Table, index: int) -> bool:
     cells = sample_cells(table, index)
-    return _repeats(cells) or bool(
-        cells and names.rank(table.columns[index], names.LABEL) is not None
-    )
+    is_named = names.rank(table.columns[index], names.LABEL) is not None
+    return _repeats(cells) or (is_named and bool(cells))
 
 
 def _flag_columns(table: Table, places: Collection[int]) -> list[int]:
@@ -146,13 +150,3 @@ def _flag_columns(table: Table, places: Collection[int]) -> list[int]:
 
 def _repeats(cells: list[str]) -> bool:
     return 1 < len(set(map(label_key, cells))) <= max(2, len(cells) / 2)
-
-
-def _doubt(table: Table, taken: int, possible: Collection[int]) -> None:
-    rivals = [table.columns[at] for at in possible if at != taken]
-    message = (
-        f"took {table.columns[taken]!r} for the label, though it could be any of {shown_names(rivals)}. "
-        "Choose another with --label COLUMN"
-    )
-    if (problem := Problem("doubtful_column", table.name, message)) not in table.problems:
-        table.problems.append(problem)

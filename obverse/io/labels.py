@@ -67,7 +67,7 @@ def missing_values(labels: Collection[str]) -> set[str]:
 def joined_labels(labels: Collection[str]) -> set[str]:
     """Those of a column's distinct `labels` that are several of the others, as `good;bad` is."""
     found = set()
-    for mark in SEPARATORS:
+    for mark in set(SEPARATORS) & set("".join(labels)):
         alone = {label_key(label) for label in labels if mark not in label}
         for label in labels:
             if mark in label and len(parts := set(map(label_key, label.split(mark)))) > 1:

@@ -43,7 +43,7 @@ class Table:
         source: Its rows.
         given: Names that the header is expected to have.
         most_rows: The limit on rows. Reading stops with an error as soon as it is passed.
-        label_columns: What `--label-columns` says.
+        saved_as: What the user says of the file.
 
     Attributes:
         columns: The columns' names, without unnamed empty columns.
@@ -64,11 +64,11 @@ class Table:
         source: RawRows,
         given: Sequence[str] = (),
         most_rows: int | None = None,
-        label_columns: str | None = None,
+        saved_as: TableOptions | None = None,
     ) -> None:
         self.name, self._source = name, source
         self.description, self.lines = source.description, source.lines
-        self.answers, self.label_columns = source.answers, label_columns
+        self.answers, self.saved_as = source.answers, saved_as or TableOptions()
         self.problems = [problem._replace(file=name) for problem in source.problems]
         self.header_row, self.numbered = 0, source.columns is None and not source.header
         self._header: list[str] = []
@@ -244,9 +244,7 @@ def open_table(
         try:
             path, sheet = stack.enter_context(plain_file(file))
             source = open_source(path, sheet, hints, most_rows, saved_as)
-            table = Table(
-                name, source, hints, most_rows, saved_as.label_columns if saved_as else None
-            )
+            table = Table(name, source, hints, most_rows, saved_as)
         except ObverseError as error:
             raise ObverseError(f"Cannot read {name}: {error}") from error
         except WriteError:  # of its unpacked copy

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from obverse.errors import ObverseError
+from obverse.io import limits
 from obverse.io.columns import Places
 from obverse.io.exports import Export, export_of
 from obverse.io.label_cells import CellLabels, distinct, read_cell
@@ -20,6 +21,7 @@ from obverse.io.table import Table
 
 _Cells = tuple[str, ...] | None
 """A row's label cells, or None if its annotators did not accept it."""
+_MOST_SPELLINGS = 20 * limits.CLASSES  # so that a column of texts is refused at once
 
 
 class TableLabels:
@@ -46,11 +48,7 @@ class TableLabels:
             self.name = table.columns[where]
             same = (at for at, name in enumerate(table.columns) if fold(name) == fold(self.name))
             self.places = list(same) if self.name else [where]
-        counts, read = Counter[_Cells](), {}
-        for number, row in table.rows():
-            counts[cells := self._cells(row)] += 1
-            if cells is not None and cells not in read:
-                read[cells] = self._read(cells, number)
+        counts, read = self._distinct_cells()
         labels = dict(zip(read, _in_context(read.values()), strict=True))
         joined = joined_labels({label for found in labels.values() for label in found})
         several = {c for c, found in labels.items() if len(found) > 1 or joined.intersection(found)}
@@ -99,6 +97,22 @@ class TableLabels:
         # After a comma that was not in quotes, the label's place holds the rest of the text.
         is_shifted = cells[0].startswith(" ") and any(row[at].strip() for at in self._table.spilled)
         return () if is_shifted else cells
+
+    def _distinct_cells(self) -> tuple[Counter[_Cells], dict[tuple[str, ...], CellLabels]]:
+        """How many rows have each, and what it says."""
+        counts, read, spellings = Counter[_Cells](), {}, set[str]()
+        for number, row in self._table.rows():
+            counts[cells := self._cells(row)] += 1
+            if cells is not None and cells not in read:
+                read[cells] = self._read(cells, number)
+                spellings.update(read[cells].labels)
+                if len(spellings) > _MOST_SPELLINGS:
+                    raise ObverseError(
+                        f"The column {self.name!r} of {self._table.name} has over "
+                        f"{_MOST_SPELLINGS:,} labels, and the limit is {limits.CLASSES:,}. If it "
+                        "is the wrong column, use --label."
+                    )
+        return counts, read
 
     def _read(self, cells: tuple[str, ...], number: int) -> CellLabels:
         found = []

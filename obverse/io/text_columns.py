@@ -180,7 +180,7 @@ def _check_header(table: Table, text: int, recurs: bool) -> None:
 
 def _no_header(table: Table) -> ObverseError:
     return ObverseError(
-        f"{table.name} seems to have no header: its first row reads {shown_names(table.columns)}. If "
-        "that is data, add --no-header. If it is the header, name its columns with --text and "
+        f"{table.name} seems to have no header: its first row reads {shown_names(table.columns)}. "
+        "If that is data, add --no-header. If it is the header, name its columns with --text and "
         "--label."
     )

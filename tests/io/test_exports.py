@@ -116,8 +116,9 @@ def two_questions():
     ids=["two questions", "JSON-MIN"],
 )
 def test_label_studios_imported_label_never_wins(file, content):
-    with pytest.raises(ObverseError, match=r"annotators' answer.*'verdict'.*--label"):
-        read_examples(file(content))
+    for usual in ((None, None), ("text", "label")):
+        with pytest.raises(ObverseError, match=r"annotators' answer.*'verdict'.*--label"):
+            read_examples(file(content), usual=usual)
     assert pairs_of(read_examples(file(content), label="verdict")) == ROWS
 
 

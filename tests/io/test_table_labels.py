@@ -5,6 +5,7 @@ import csv
 import pytest
 
 from obverse.errors import ObverseError
+from obverse.io import table_labels
 from obverse.io.examples import read_examples
 from obverse.io.inputs import read_inputs
 from obverse.io.labels import label_indices
@@ -144,3 +145,9 @@ def test_augment_reads_labels_as_train_does_and_writes_what_train_reads(cli, fil
     expected = {text.split()[1]: label for text, label in ROWS}
     assert len(examples.texts) == len(sources) - 1
     assert [expected[next(filter(str.isdigit, text))] for text in examples.texts] == examples.labels
+
+
+def test_a_column_of_texts_is_refused_before_its_end(read, monkeypatch):
+    monkeypatch.setattr(table_labels, "_MOST_SPELLINGS", 5)
+    with pytest.raises(ObverseError, match="over 5 labels"):
+        read([*"abcdef", '{"not": "reached"}'])
