@@ -47,7 +47,7 @@ def augment(
     from obverse.workflow.copies import Copier
 
     if not (folder or spec.changed.keys() & CURES):
-        raise ObverseError("Say what to copy, with --ignore, --swap, --pairs or --model.")
+        raise ObverseError("Say what to copy, with --ignore, --strip, --swap, --pairs or --model.")
     if (spec.drafter != "auto" or spec.llm) and not folder:
         raise ObverseError("--drafter and --llm need --model.")
     model = load_model(folder, spec.device, spec.precision) if folder else None
@@ -68,6 +68,9 @@ def augment(
         some = islice(table.rows(), 0, None, 1 + table.size // _TEXTS_SAMPLED)
         sample = Examples(table.name, [read_text(row, text_at) for _, row in some])
         copier = Copier(spec, Inputs(sample, given_pairs(spec, rows.classes, columns)), copies)
+        if len(sample.texts) == table.size:  # what a sample lacks, another row may hold
+            for problem in copier.problems:
+                warn(problem)
         flips = editor = None
         if model and folder:
             from obverse.workflow.flipping import RowsToEdit

@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import compress, islice
+from itertools import islice
 from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
 
 from obverse.cures.cure import (
-    PENALTY,
     ROWS_EDITED,
     Case,
     Copy,
@@ -22,7 +21,7 @@ from obverse.cures.cure import (
 )
 from obverse.errors import ObverseError
 from obverse.io.inputs import Inputs
-from obverse.io.messages import Problem, counted, some_of
+from obverse.io.messages import Problem, some_of
 from obverse.language.cleaning import Cleaning, Cue, Found, cut
 from obverse.language.phrases import nearest_phrase
 from obverse.language.segments import count_words, join_words
@@ -30,13 +29,14 @@ from obverse.records import Record, fields_of, joined, record_of
 from obverse.spec import TrainSpec, flag_of
 
 MOST_PHRASES = 1000
+_PENALTY = 500.0  # only near variants are left to it. docs/recommended.md says how it was chosen.
 # Rows with a cue taken out, and as many with it put in. Of many cues, only the commonest get any.
 _ROWS_PER_CUE, _FEWEST_PER_CUE, _ROWS_FOR_ALL_CUES = 24, 4, 240
 # Beyond so many cues, their tests share the rows, down to enough for the default rate of failures.
 _CUES_TESTED_IN_FULL, _FEWEST_CASES = 10, 64
 _PHRASES_NAMED = 5
 _LONG_TEXT_WORDS = 200  # the end of a longer text may lie past the encoder's limit
-_LEAST_LEFT = 0.1  # of the letters of a text. A pattern may leave less in nine texts of ten.
+_FEWEST_LETTERS_LEFT, _LEAST_SHARE_LEFT, _NEARLY_EVERY = 12, 0.2, 0.9
 _EXAMPLES = {
     "headers": "From: sam@example.com\nDate: Mon, 4 May 2020 09:12:00",
     "quotes": "> Thank you for your message.",
@@ -101,12 +101,6 @@ class Ignore(Cure):
                     f"--ignore-pattern '{pattern}' takes out nearly all of every text of "
                     f"{rows.name}. Narrow it, as with .{{0,80}} in place of .*"
                 )
-        if emptied := list(compress(rows.rows, (not self.cleaning(t) for t in self.texts))):
-            message = (
-                f"{counted(len(emptied), 'text')} with nothing left after {self.given_as}. Such a "
-                "text gets no prediction, and counts as wrong"
-            )
-            yield Problem("emptied_text", rows.name, message, emptied)
 
     def edits(self, rng: Rng) -> Iterator[Edits]:
         """For each cue, random rows with it taken out, and other random rows with it put in.
@@ -123,7 +117,9 @@ class Ignore(Cure):
             for row in draw(np.setdiff1d(np.arange(len(texts)), holding).tolist(), count, rng):
                 revised[row] = self._with(texts[row], cue, rng, for_encoder=True)
             # Edits also carry some of the texts' meaning, so many cues must not add up in full.
-            yield Edits(self.row_edits(revised.items()), PENALTY / len(cues) ** 0.5, uncleaned=True)
+            yield Edits(
+                self.row_edits(revised.items()), _PENALTY / len(cues) ** 0.5, uncleaned=True
+            )
 
     def probes(self, rng: Rng) -> Iterator[Edits]:
         """Random rows, with their own cues replaced by another one or by none.
@@ -249,9 +245,11 @@ def _around(cue: Cue, found: list[Found]) -> list[tuple[int, int]]:
 
 
 def _takes_nearly_all(cleaning: Cleaning, texts: list[Record]) -> bool:
+    """A short text under a long disclaimer keeps a small share too, but more than a few letters."""
     some = texts[:: 1 + len(texts) // ROWS_EDITED]
     before, after = (
         np.array([sum(map(str.isalnum, joined(text))) for text in side])
         for side in (some, map(cleaning, some))
     )
-    return bool(some) and bool(np.quantile(after / before.clip(1), 0.9) < _LEAST_LEFT)
+    is_gone = after < np.minimum(_FEWEST_LETTERS_LEFT, _LEAST_SHARE_LEFT * before)
+    return bool(is_gone.sum() > _NEARLY_EVERY * len(some))

@@ -17,7 +17,14 @@ def encoder_problems(inputs: Inputs, encoder: "Features", cleaning: Cleaning) ->
     """What of the `inputs`, after a `cleaning`, is past the `encoder`'s limit or vocabulary."""
     limit = encoder.max_tokens
     for examples in (inputs.training, *inputs.tests):
-        found = list(encoder.inspect(list(map(cleaning, examples.texts))))
+        texts = list(map(cleaning, examples.texts))
+        if rows := list(compress(examples.rows, (not text for text in texts))):
+            message = (
+                f"{counted(len(rows), 'text')} of which all is ignored. Such a text gets no "
+                "prediction, and counts as wrong"
+            )
+            yield Problem("emptied_text", examples.name, message, rows)
+        found = list(encoder.inspect(texts))
         if rows := list(compress(examples.rows, (text.unreadable for text in found))):
             message = f"{counted(len(rows), 'text')} {unreadable_advice(encoder)}"
             yield Problem("unreadable_text", examples.name, message, rows)

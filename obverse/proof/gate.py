@@ -155,5 +155,6 @@ def failed_tests(new: Outcomes, old: Outcomes | None) -> Iterator[str]:
 def new_cures(new: TrainSpec, old: TrainSpec, texts: list[Record]) -> list[Cure]:
     """The cures, for these `texts`, that a `new` spec has and an `old` one lacks."""
     known = all_cures(old).changed.items()
-    names = [one for name, value in known for one in (value if isinstance(value, list) else [name])]
+    names = [name for name, value in known if not isinstance(value, list)]
+    names += [f"{name}: {one}" for name, value in known if isinstance(value, list) for one in value]
     return cures_of(without_cures(new, names), Inputs(Examples("the texts", texts)))

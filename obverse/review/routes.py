@@ -89,7 +89,8 @@ def routes(review: Review) -> APIRouter:
         for model in review.models() or ():
             [scores] = model.scores([record_of(text)])
             chances = model.with_priors(scores)
-            found.append([(labels[at], float(chances[at])) for at in (-scores).argsort()[:3]])
+            shown = (-scores).argsort()[: 3 if model.cleaned([record_of(text)])[0] else 0]
+            found.append([(labels[at], float(chances[at])) for at in shown])
         return found
 
     @api.get("/draft")

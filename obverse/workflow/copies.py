@@ -18,10 +18,14 @@ class Copier:
         spec: Names the cures, and seeds their draws.
         inputs: Some of the user's texts, and the pairs.
         most: The most phrases to copy one text under. Of more, each text draws its own.
+
+    Attributes:
+        problems: What seems wrong with what is to be ignored, for those texts.
     """
 
     def __init__(self, spec: TrainSpec, inputs: Inputs, most: int) -> None:
         self.cures, self._most = cures_of(with_listed_phrases(spec), inputs), most
+        self.problems = [one for cure in self.cures if cure.cleaning for one in cure.problems()]
         self._rng = np.random.default_rng(spec.seed)
 
     def copies_of(self, text: Record, label: int) -> Iterator[tuple[Record, int | None, str]]:

@@ -113,11 +113,16 @@ def problems(texts, **cues):
     return list(map(str, cure.problems()))
 
 
-def test_what_matches_nothing_or_a_whole_text_is_said():
-    absent, emptied = problems(["It broke", "@sam"], ignore_pattern="it", strip="handles")
+def test_what_matches_nothing_or_a_whole_text_is_said(session):
+    [absent] = problems(["It broke"], ignore_pattern="it")
     assert absent.startswith("rows: --ignore-pattern 'it' matches nothing")
-    assert "1 text with nothing left" in emptied
-    assert emptied.endswith("(row 3)")
+    [emptied] = [one for one in session.problems if one.kind == "emptied_text"]
+    assert (emptied.file, emptied.rows) == ("emptied", [2, 3])
+
+
+def test_a_pattern_may_take_a_long_disclaimer_from_every_short_text():
+    texts = [f"My card has not come. NOTICE {'This is confidential. ' * 50}"] * 3
+    assert not problems(texts, ignore_pattern="NOTICE .*")
 
 
 @pytest.mark.parametrize("pattern", [".+", r"\w+", r"(?s)(?<=^.).+"])

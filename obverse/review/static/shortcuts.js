@@ -87,6 +87,7 @@ function prediction(title, likeliest) {
     make("p", {}, isolated(label), ` ${percent(share)}%`),
     bar(share),
   ]);
+  if (!rows.length) rows.push(make("p", {}, "No prediction: all of this text is ignored."));
   return make("div", {}, make("b", {}, title), ...rows);
 }
 
