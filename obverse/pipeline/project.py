@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +63,7 @@ def create_project(folder: Path, studies: dict[str, Any] | None = None) -> None:
         _fill(folder, parts, studies)
 
 
-def _fill(folder: Path, parts: Sequence[str], studies: dict[str, Any] | None) -> None:
+def _fill(folder: Path, parts: tuple[str, ...], studies: dict[str, Any] | None) -> None:
     copy_template(template_folder(), folder, parts)
     configure_dvc(folder, git=_start_git(folder))
     # DVC itself ignores its outputs in data/, where users may keep their own files too.

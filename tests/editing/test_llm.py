@@ -230,6 +230,15 @@ def test_the_next_run_gets_past_the_rejected_texts_that_stopped_one():
         assert ask_all(url, 9) == ["0", "8"]
 
 
+def test_the_flag_sets_the_limit_and_a_remark_is_counted_as_no_draft(cli, model_folder):
+    with chat_server(lambda *_: completion("Sure! I changed the label…")) as (url, requests):
+        flags = "--drafter", "llm", "--llm", "mock", "--llm-url", url, "--llm-max-tokens", 77
+        done = cli("flip", model_folder, "-", *flags, stdin=b"The tea was superb.\n")
+    assert [body["max_tokens"] for _, body in requests] == [77]
+    assert [row["revised"] for row in parse_csv(done.out)] == [""]
+    assert "1 row not flipped: the language model's reply was no edit" in done.err
+
+
 def test_a_stopped_run_resumes_and_says_what_failed(cli, model_folder):
     texts, limited = b"The tea was superb.\nThe cake was superb.\nThe bun was superb.\n", True
 
