@@ -3,10 +3,13 @@ import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import numpy as np
 import pytest
 
 from obverse.errors import ObverseError
-from obverse.research.corpora import public, sources
+from obverse.io.examples import clean
+from obverse.research.corpora import public, shifted, sources
+from obverse.research.studies.comparisons.suite import SUITE
 
 CONTENT = b"the real file"
 DIGEST = hashlib.sha256(CONTENT).hexdigest()
@@ -91,3 +94,34 @@ class TestRealCorpora:
         assert drawn["text"].is_unique().all()
         assert drawn.filter(split="yelp_test")["label"].sum() == 500
         assert not drawn["text"].str.contains("&quot;").any()
+
+    @pytest.mark.parametrize(
+        ("name", "sizes"),
+        [
+            ("crisis", [2000, 2000, 2000]),
+            ("hateval", [4000, 2000, 2000]),
+            ("news", [600, 600, 251]),
+            ("issues", [600, 0, 600]),
+        ],
+    )
+    def test_a_shift_never_scores_a_row_whose_label_it_gives(self, source, name, sizes):
+        assert list(map(len, getattr(shifted, name)(source, "test"))) == sizes
+        data, scored = SUITE[name](source, "test")(0, 16), set()
+
+        def predict(texts):
+            scored.update(map(clean, texts))
+            return np.array([""] * len(texts))
+
+        for variant in ("", "all_labelled", "unshifted", "unshifted_85_15"):
+            setup = data.setups[variant]
+            scored.clear()
+            (setup.measure or data.measure)(predict)
+            assert scored
+            assert scored.isdisjoint([*setup.training.texts, *setup.production.texts])
+            wanted = len(setup.production.texts) if variant == "all_labelled" else 16
+            assert len(setup.production.labelled) == wanted
+
+    def test_development_never_scores_a_test_row(self, source):
+        for read in (shifted.crisis, shifted.issues):
+            dev, test = (read(source, split).shifted["text"] for split in ("dev", "test"))
+            assert set(dev).isdisjoint(test)
