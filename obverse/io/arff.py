@@ -35,7 +35,7 @@ def arff(path: Path, encoding: str) -> RawRows:
 
 def _attributes(path: Path, encoding: str) -> tuple[list[str], int]:
     """The attributes' names, and the number of the line `@data`."""
-    names = []
+    names: list[str] = []
     for number, line in enumerate(map(str.strip, read_lines(path, encoding)), 1):
         if line.lower().startswith("@data"):
             return names, number

@@ -62,7 +62,8 @@ def header_hint(table: Table) -> str:
 
 def guessable_columns(table: Table, taken: Collection[int]) -> list[int]:
     """A `table`'s columns but those `taken` and a tool's own. A repeated name counts once."""
-    unfit, first = {*taken, *table.spilled, *export_of(table).own}, {}
+    unfit = {*taken, *table.spilled, *export_of(table).own}
+    first: dict[str | int, int] = {}
     for at, name in enumerate(table.columns):
         if at not in unfit:
             first.setdefault(names.fold(name) or at, at)

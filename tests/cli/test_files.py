@@ -5,6 +5,7 @@ import json
 import pytest
 
 from obverse.encoding.catalogue import MULTILINGUAL_ENCODER
+from obverse.io.examples import read_examples
 from obverse.model.folder import load_model
 from obverse.research.kinds import Settings
 from tests.samples import REVIEWS, TINY_BERT, parse_csv, read_csv, write_csv
@@ -61,3 +62,17 @@ def test_unreadable_texts_are_named_and_stay_unflipped(cli, model_folder, tmp_pa
     flipped = cli("flip", model_folder, file, "--masked-model", TINY_BERT)
     assert [row["revised"] for row in parse_csv(flipped.out)[:2]] == ["", ""]
     assert "2 rows not flipped: a text that the encoder cannot read" in flipped.err
+
+
+@pytest.mark.parametrize("command", ["predict", "augment"])
+def test_no_command_writes_a_formula_unless_asked_to(cli, model_folder, tmp_path, command):
+    texts = ["=SUM(A1) was dull", "@shop was fine", "'=kept was dull", "+44 was fine"]
+    rows = "".join(f"{t},{('negative', 'positive')[n % 2]},-1\n" for n, t in enumerate(texts))
+    (file := tmp_path / "in.csv").write_text(f"text,label,=n\n{rows}")
+    words = [model_folder, file] if command == "predict" else [file, "--swap", "gender"]
+    cli(command, *words, "--out", out := tmp_path / "out.csv")
+    assert [(row["text"], row["'=n"]) for row in read_csv(out)] == [(f"'{t}", "-1") for t in texts]
+    assert read_examples(out).texts == texts
+    assert [row["text"] for row in parse_csv(cli(command, *words, "--raw-cells").out)] == texts
+    cli(command, *words, "--spreadsheet-safe", "--out", out)
+    assert out.read_text(encoding="utf-8").startswith("\ufefftext,")
