@@ -84,7 +84,7 @@ def test_flip_writes_one_row_for_each_and_changes_only_what_it_must(cli, model_f
         [long, "", "d"],
     ]
     file = write_csv(tmp_path / "in.csv", [["text", "label", "confidence"], *rows])
-    done = cli("flip", model_folder, file, "--out", tmp_path / "out.csv")
+    done = cli("flip", model_folder, file, "--out", tmp_path / "out.csv", "--raw-cells")
     out = read_csv(tmp_path / "out.csv")
     assert list(out[0]) == [*COLUMNS, "input_confidence", "drafter", "confidence"]
     assert [[r["text"], r["input_confidence"]] for r in out] == [row[::2] for row in rows]
