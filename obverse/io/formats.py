@@ -70,10 +70,8 @@ def open_source(
             "with no byte order mark, add --encoding utf-16-le."
         )
     decoding.check_decoding(path, encoding)
-    first_lines, suffix = (
-        [line for line in start.split("\n") if line.strip()] or [""],
-        path.suffix.lower(),
-    )
+    first_lines = [line for line in start.split("\n") if line.strip()] or [""]
+    suffix = path.suffix.lower()
     is_json = "".join(start.split()).startswith(('{"', "{}", "[{", '[["'))
     if is_json or suffix in (".json", ".jsonl", ".ndjson"):
         source = json_records(path, encoding, sheet, given)
