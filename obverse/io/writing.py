@@ -80,10 +80,10 @@ def _delimited(
     usual = csv.writer(file, delimiter=separator)
     quoting = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
     for row in chain([columns], rows):
+        cells = row if style.raw else [escape(c) if isinstance(c, str) else c for c in row]
         # Double quotes show a reader that the file's single ones are text.
-        opens = any(isinstance(cell, str) and cell.startswith("'") for cell in row)
-        writer = quoting if opens else usual
-        writer.writerow(row if style.raw else [escape(c) if isinstance(c, str) else c for c in row])
+        opens = any(isinstance(cell, str) and cell.startswith("'") for cell in cells)
+        (quoting if opens else usual).writerow(cells)
 
 
 def _text_file(

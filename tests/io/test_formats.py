@@ -151,8 +151,9 @@ def test_one_cell_shows_how_a_file_is_quoted(file, cell, text):
 def test_texts_in_single_quotes_lose_them_unless_obverse_wrote_them(file, tmp_path):
     rows = [(f"'{text}'", label) for text, label in ROWS]
     assert read_examples(file(delimited(headed(rows)))).texts == TEXTS
-    write_table(["text", "label"], 0, rows, tmp_path / "out.csv")
-    assert read_examples(tmp_path / "out.csv").texts == [text for text, _ in rows]
+    for written in (rows, [(f"@{text}'", label) for text, label in ROWS]):
+        write_table(["text", "label"], 0, written, tmp_path / "out.csv")
+        assert read_examples(tmp_path / "out.csv").texts == [text for text, _ in written]
 
 
 def test_windows_1252_with_old_damage_is_read(file):
