@@ -13,6 +13,7 @@ _USUAL = ("solver", "embed", "study", "sampler", "flip", "startup", "train", "ke
 _ON_REQUEST = (
     "alternatives",
     "audit",
+    "audit_natural",
     "audit_scale",
     "gate",
     "production",

@@ -87,10 +87,12 @@ def _figures(sample: UnsignedRows, seed: int) -> Iterator[tuple[str, float]]:
     models["obverse"].append(Classifier(ignore=phrases).fit(signed, labels))
     models["tfidf"].append(tfidf(*augment_rows(signed, labels, ignore=phrases)))
     for name, (never_signed, misled, cured) in models.items():
-        top = audit_model(misled, signed, labels).phrases[:_TOP_PHRASES]
-        hits = sum(one.shortcut and one.phrase in phrases for one in top)
-        yield f"{name}_planted_found", 100 * hits / _PLANTED
-        yield f"{name}_false_alarms", len(audit_model(never_signed, clean, labels).shortcuts)
+        listed = audit_model(misled, signed, labels).phrases
+        hits = [one.shortcut and one.phrase in phrases for one in listed]
+        yield f"{name}_planted_found", 100 * sum(hits[:_TOP_PHRASES]) / _PLANTED
+        yield f"{name}_planted_listed", 100 * sum(hits) / _PLANTED
+        innocent = audit_model(never_signed, clean, labels)
+        yield f"{name}_false_alarms", sum(one.shortcut for one in innocent.findings + innocent.sets)
         for moment, model in (("before", misled), ("after", cured)):
             asked = Inputs(Examples("unseen", unseen)), TrainSpec(ignore=phrases), Expectations()
             outcomes = check_behaviour(load_scorer(model), *asked, built_in=False)

@@ -7,46 +7,24 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from obverse.audit.cues import (
+    FEWEST_ROWS,
+    OCCURRENCES_KEPT,
+    Candidate,
+    Occurrence,
+    has_words,
+    phrase_candidate,
+)
 from obverse.audit.statistics import chance_level, z_scores
-from obverse.language.english import FUNCTION_WORDS, is_negator, plain
-from obverse.language.segments import LETTER, SENTENCE_END, is_closing
+from obverse.language.english import FUNCTION_WORDS, plain
+from obverse.language.segments import LETTER, is_closing
 from obverse.records import FIELD_MARK, Record, joined
 
 # A word, or any other character. In scripts with no spaces, each letter stands alone.
 _TOKEN = regex.compile(rf"{LETTER}+(?:['’]{LETTER}+)*|\S\p{{M}}*", regex.V1)
-_CONTENT = regex.compile(r"[\w\p{So}]")
 _CANNOT_END = frozenset("([{#@¿¡")
-_ENDS_SENTENCE = regex.compile(rf"(?:^|[{SENTENCE_END}\n{FIELD_MARK}])\W*$")
-_STARTS_SENTENCE = regex.compile(rf"\W*$|\s*[{SENTENCE_END}\n{FIELD_MARK}]|\W*\p{{Lu}}")
-_TAG = regex.compile(r"[#\[(<]|\p{Lu}\w*\W+\w")
 _MOST_TOKENS = 120
-_FEWEST_ROWS = 4
 _NEARLY_ALL = 0.9
-_USES_READ = 200
-
-
-class Candidate(NamedTuple):
-    """A phrase that is more common under one label than chance would explain.
-
-    Attributes:
-        phrase: Its commonest spelling in the file.
-        label: The index of that label.
-        share: The share of the label's rows that hold it.
-        share_elsewhere: The share of the other rows that hold it.
-        z: The strength of the evidence, in standard deviations.
-        rows: The places of the label's texts that hold it.
-        at_start: Whether it usually stands nearer the start of a text than the end.
-        detached: Whether it usually stands apart from any sentence, as a signature or a tag does.
-    """
-
-    phrase: str
-    label: int
-    share: float
-    share_elsewhere: float
-    z: float
-    rows: list[int]
-    at_start: bool
-    detached: bool
 
 
 class _Run(NamedTuple):
@@ -72,24 +50,15 @@ class _Tokens:
             for match in _TOKEN.finditer(text)
         ]
         self.ids, self.row, self.start, self.end = np.array(found, np.int64).reshape(-1, 4).T
-        self.first = np.searchsorted(self.row, self.row)
         self.last = np.searchsorted(self.row, self.row, side="right") - 1
         kinds = [(_is_content(w), not _closes(w), w not in _CANNOT_END) for w in numbers]
-        self.content, self.can_start, self.can_end = (
+        self.is_content, self.can_start, self.can_end = (
             np.array(kinds, bool).reshape(-1, 3)[self.ids].T
         )
 
-    def spelling(self, start: int, length: int) -> str:
-        return self.texts[self.row[start]][self.start[start] : self.end[start + length - 1]]
-
-    def is_detached(self, start: int, length: int) -> bool:
-        """Whether the run is whole sentences, or else a tag or a name that ends the text."""
-        text, phrase = self.texts[self.row[start]], self.spelling(start, length)
-        before, after = text[: self.start[start]], text[self.end[start + length - 1] :]
-        if not after and _TAG.match(phrase):
-            return True
-        closed = _closes(phrase[-1]) or _STARTS_SENTENCE.match(after[:20])
-        return bool(closed and _ENDS_SENTENCE.search(before[-20:]))
+    def occurrence(self, start: int, length: int) -> Occurrence:
+        row, begins, ends = self.row[start], self.start[start], self.end[start + length - 1]
+        return Occurrence(int(row), int(begins), int(ends), self.texts[row][begins:ends])
 
 
 def _key(token: str, row: int) -> str:
@@ -102,7 +71,7 @@ def _closes(token: str) -> bool:
 
 
 def _is_content(token: str) -> bool:
-    return bool(_CONTENT.match(token)) and token not in FUNCTION_WORDS and not is_negator(token)
+    return has_words(token) and token not in FUNCTION_WORDS
 
 
 def find_candidates(
@@ -111,37 +80,25 @@ def find_candidates(
     """The phrases that go with a label, with the strongest evidence first.
 
     A phrase is listed whole and once: "Sent from my iPhone", and not also "my iPhone" or "card.
-    Sent from". One that holds only punctuation, negators and English function words is left out.
+    Sent from". Numbers and marks count too, since a pattern may be built around them.
 
     Args:
         texts: The texts. They should be distinct.
         labels: The index of each text's class.
         most: How many phrases to return at most.
     """
-    tokens, sizes = _Tokens(list(map(joined, texts))), np.bincount(labels)
+    tokens = _Tokens(list(map(joined, texts)))
     taken, found = np.zeros(len(tokens.ids), bool), list[Candidate]()
     for run in sorted(_whole_runs(tokens, labels), key=lambda run: (-run.z, -run.length)):
         places = run.starts[:, None] + np.arange(run.length)
-        content = places[tokens.content[places]]
-        if not content.size or taken[content].mean() >= 0.5:
+        counted = tokens.is_content[places[0]]
+        if taken[places[:, counted] if counted.any() else places].mean() >= 0.5:
             continue
         taken[places] = True
-        some = run.starts[:_USES_READ]
-        spellings = [tokens.spelling(start, run.length) for start in some]
-        before = run.starts - tokens.first[run.starts]
-        after = tokens.last[run.starts] - places[:, -1]
-        found.append(
-            Candidate(
-                max(dict.fromkeys(spellings), key=spellings.count),
-                run.label,
-                float(run.rows / sizes[run.label]),
-                float(run.rows_elsewhere / (len(labels) - sizes[run.label])),
-                run.z,
-                np.unique(tokens.row[run.starts]).tolist(),
-                bool((before < after).mean() > 0.5),
-                bool(np.mean([tokens.is_detached(start, run.length) for start in some]) > 0.5),
-            )
-        )
+        firsts = np.unique(tokens.row[run.starts], return_index=True)[1][:OCCURRENCES_KEPT]
+        some = [tokens.occurrence(start, run.length) for start in run.starts[firsts]]
+        counts = run.rows, run.rows_elsewhere
+        found.append(phrase_candidate(some, run.label, counts, texts, labels))
         if len(found) == most:
             break
     return found
@@ -170,7 +127,7 @@ def _predictive_runs(tokens: _Tokens, labels: NDArray[np.int64]) -> Iterator[_Ru
         run_of_use, row_of_use = np.divmod(uses, len(labels))
         everywhere = np.bincount(run_of_use)
         keys, own = np.unique(run_of_use * len(sizes) + labels[row_of_use], return_counts=True)
-        keys, own = keys[own >= _FEWEST_ROWS], own[own >= _FEWEST_ROWS]
+        keys, own = keys[own >= FEWEST_ROWS], own[own >= FEWEST_ROWS]
         if not len(keys):
             return
         run, label = np.divmod(keys, len(sizes))

@@ -1,45 +1,38 @@
-"""What a phrase does to a classifier, measured by adding it to texts and by removing it."""
+"""What a cue does to a classifier, measured by adding it to texts and by removing it."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.audit.candidates import Candidate
-from obverse.audit.sample import Sample, surroundings
+from obverse.audit.cues import Candidate, cleaning_of, matches
+from obverse.audit.sample import Sample, opening, surroundings
 from obverse.evaluation.failure import Failure
 from obverse.evaluation.predictions import predict_all
 from obverse.evaluation.scorer import Scorer, log_odds_of
-from obverse.language.phrases import Phrases, add_phrase
+from obverse.language.phrases import add_phrase
 from obverse.records import Record, joined
 
-_ADDITIONS, _REMOVALS = 16, 12
+_ADDITIONS, _REMOVALS = 16, 8
+_TEXTS_OF_A_CLASS = 16
 _CLOSE_CALLS = 6
 _EXAMPLES = 3
-_LEAST_MARGIN = 1.0
+_LEAST_GAP = 1.0
 
-
-class PhraseEdits(NamedTuple):
-    """Texts with and without a phrase. Each entry is a text and its edited version.
-
-    Attributes:
-        added: Texts of other classes, to which the phrase is added.
-        removed: Texts of the phrase's class, from which it is removed.
-    """
-
-    added: list[tuple[Record, Record]]
-    removed: list[tuple[Record, Record]]
+Edits = list[tuple[Record, Record]]
+"""Texts, each with its edited version."""
 
 
 class Effect(NamedTuple):
-    """What a phrase does to the log-odds of its class.
+    """What a cue does to the log-odds of its class.
 
     Attributes:
         pull: Their mean rise when it is added to texts of other classes.
         drop: Their mean fall when it is removed from texts of its own. None if there are none.
-        strength: The pull, as a share of the gap between those two kinds of text.
+        strength: The pull, as a share of the gap between the class's texts and the others. A cue
+            that only works beside other words has little pull, so half the drop stands in for less.
     """
 
     pull: float
@@ -47,27 +40,8 @@ class Effect(NamedTuple):
     strength: float
 
 
-def edits_of(candidate: Candidate, sample: Sample) -> PhraseEdits:
-    """The edits that measure a `candidate`, made from short passages of the `sample`."""
-    finder, removed = Phrases([candidate.phrase]), []
-    for text in (sample.texts[row] for row in candidate.rows[:_REMOVALS]):
-        for start, end, _ in finder.find(text)[:1]:
-            passage = surroundings(text, start, end)
-            if without := finder.remove_from(passage):
-                removed.append((passage, without))
-    return PhraseEdits(_additions(candidate, sample.probes, _ADDITIONS), removed)
-
-
-def _additions(
-    candidate: Candidate, probes: Sequence[tuple[Record, int]], count: int
-) -> list[tuple[Record, Record]]:
-    finder = Phrases([candidate.phrase])
-    texts = (t for t, label in probes if label != candidate.label and not finder.occur_in(t))
-    return [(t, add_phrase(t, candidate.phrase, candidate.at_start)) for t in islice(texts, count)]
-
-
 class Measurer:
-    """Measures phrases on one classifier, and scores no text twice.
+    """Measures cues on one classifier, in short passages, and scores no text twice.
 
     Args:
         scorer: The classifier.
@@ -75,61 +49,92 @@ class Measurer:
     """
 
     def __init__(self, scorer: Scorer, sample: Sample) -> None:
-        self._scorer, self._sample = scorer, sample
+        self.scorer, self.sample = scorer, sample
         self._known: dict[Record, NDArray[np.float64]] = {}
 
-    def effects(self, labels: Sequence[int], edits: Sequence[PhraseEdits]) -> list[Effect]:
-        """The effect of each phrase, given its class in `labels` and its `edits`."""
-        self._score([text for one in edits for pair in one.added + one.removed for text in pair])
-        return list(map(self._effect, labels, edits))
+    def effects(self, candidates: Sequence[Candidate]) -> list[Effect]:
+        """The effect of each of the `candidates`."""
+        edits = [(self._additions(one), self._removals(one)) for one in candidates]
+        sides = {label: self._sides(label) for label in {one.label for one in candidates}}
+        every = [*(pair for both in edits for some in both for pair in some)]
+        self.score([text for some in (*every, *sum(sides.values(), ())) for text in some])
+        gaps = {y: self._odds(own, y) - self._odds(rest, y) for y, (own, rest) in sides.items()}
+        effects = []
+        for one, (added, removed) in zip(candidates, edits, strict=True):
+            pull, drop = self._rise(added, one.label), -self._rise(removed, one.label)
+            moves = max(pull, drop / 2)
+            strength = moves / max(gaps[one.label], moves, _LEAST_GAP)
+            effects.append(Effect(pull, drop if removed else None, strength))
+        return effects
 
     def favoured_class(self, phrase: str) -> int:
         """The class whose log-odds rise most when the `phrase` is added to texts."""
-        texts = [text for text, _ in self._sample.probes[:_ADDITIONS]]
-        before, after = self._score(texts), self._score([add_phrase(t, phrase) for t in texts])
-        rises = [log_odds_of(after, y) - log_odds_of(before, y) for y in range(before.shape[1])]
-        return int(np.mean(rises, axis=1).argmax())
+        added = [(text, add_phrase(text, phrase)) for text, _ in self.sample.probes[:_ADDITIONS]]
+        return max(range(len(self.scorer.labels)), key=lambda label: self._rise(added, label))
 
-    def examples(self, candidate: Candidate, edits: PhraseEdits, search: bool) -> list[Failure]:
-        """A few edits that change the prediction, to the phrase's class or away from it.
+    def examples(self, candidate: Candidate, search: bool) -> list[Failure]:
+        """A few edits that change the prediction, to the cue's class or away from it.
 
         Args:
-            candidate: The phrase.
-            edits: Its edits.
+            candidate: The cue.
             search: Whether to also try the texts that are nearest to getting its class.
         """
-        tried, label = edits.added + edits.removed, candidate.label
+        tried, label = self._additions(candidate) + self._removals(candidate), candidate.label
         if search:
-            probes = self._sample.probes
-            scores = self._score([text for text, _ in probes])
+            probes = self.sample.probes
+            scores = self.score([text for text, _ in probes])
             nearest = np.argsort(-scores[:, label])
             others = [probes[i] for i in nearest if scores[i].argmax() != label]
             tried += _additions(candidate, others, _CLOSE_CALLS)
         tried = sorted(dict.fromkeys(tried), key=lambda pair: len(joined(pair[0])))
-        predicted = self._score([text for pair in tried for text in pair]).argmax(axis=1)
-        names = self._scorer.labels
+        predicted = self.score([text for pair in tried for text in pair]).argmax(axis=1)
+        names = self.scorer.labels
         return [
             Failure(text, changed, names[old], names[new])
             for (text, changed), (old, new) in zip(tried, predicted.reshape(-1, 2), strict=True)
             if old != new and label == (new if len(joined(changed)) > len(joined(text)) else old)
         ][:_EXAMPLES]
 
-    def _effect(self, label: int, edits: PhraseEdits) -> Effect:
-        def mean_odds(pairs: list[tuple[Record, Record]]) -> list[float]:
-            sides = zip(*pairs, strict=True)
-            return [float(log_odds_of(self._score(side), label).mean()) for side in sides]
-
-        others, with_phrase = mean_odds(edits.added) or (0.0, 0.0)
-        if edits.removed:
-            own, without = mean_odds(edits.removed)
-        else:
-            texts = [text for text, y in self._sample.probes if y == label][:_REMOVALS]
-            [own, _] = mean_odds([(text, text) for text in texts]) or (others, others)
-        pull = with_phrase - others
-        strength = pull / max(own - others, pull, _LEAST_MARGIN)
-        return Effect(pull, own - without if edits.removed else None, strength)
-
-    def _score(self, texts: Sequence[Record]) -> NDArray[np.float64]:
+    def score(self, texts: Sequence[Record]) -> NDArray[np.float64]:
+        """The classifier's scores of the `texts`, one row each."""
         if new := [text for text in texts if text not in self._known]:
-            self._known.update(zip(new, predict_all(self._scorer, new), strict=True))
-        return np.array([self._known[text] for text in texts]).reshape(-1, len(self._scorer.labels))
+            self._known.update(zip(new, predict_all(self.scorer, new), strict=True))
+        return np.array([self._known[text] for text in texts]).reshape(-1, len(self.scorer.labels))
+
+    def _additions(self, candidate: Candidate) -> Edits:
+        return _additions(candidate, self.sample.probes, _ADDITIONS)
+
+    def _removals(self, candidate: Candidate) -> Edits:
+        texts, remove = self.sample.texts, cleaning_of(candidate.cue)
+        some = candidate.occurrences[:_REMOVALS]
+        passages = (surroundings(texts[row], start, end) for row, start, end, _ in some)
+        return [(text, rest) for text in passages if (rest := remove(text)) and rest != text]
+
+    def _sides(self, label: int) -> tuple[list[Record], list[Record]]:
+        """The openings of some texts of a class, and of some others."""
+        texts, is_own = self.sample.texts, self.sample.labels == label
+        own, rest = (np.flatnonzero(rows)[:_TEXTS_OF_A_CLASS] for rows in (is_own, ~is_own))
+        return [opening(texts[row]) for row in own], [opening(texts[row]) for row in rest]
+
+    def _odds(self, texts: Sequence[Record], label: int) -> float:
+        return float(log_odds_of(self.score(texts), label).mean()) if texts else 0.0
+
+    def _rise(self, edits: Edits, label: int) -> float:
+        before, after = ([edit[side] for edit in edits] for side in (0, 1))
+        return self._odds(after, label) - self._odds(before, label)
+
+
+def _additions(candidate: Candidate, probes: Sequence[tuple[Record, int]], count: int) -> Edits:
+    """The cue in texts of other classes. A pattern replaces what they have of it, if anything."""
+    cue, at_start = candidate.cue, candidate.at_start
+    others = (text for text, label in probes if label != candidate.label)
+    if not candidate.is_pattern:
+        lacking = islice((text for text in others if not matches(cue, text)), count)
+        return [(text, add_phrase(text, candidate.phrase, at_start)) for text in lacking]
+    # A header or a quote is one only on lines of its own.
+    forms = [f"{one.text}\n\n" if at_start else f"\n\n{one.text}" for one in candidate.occurrences]
+    bare = ((text, rest) for text in others if (rest := cleaning_of(cue)(text)))
+    return [
+        (text, add_phrase(rest, form, at_start))
+        for (text, rest), form in zip(islice(bare, count), cycle(forms))
+    ]

@@ -1,16 +1,20 @@
-"""A whole audit: the phrases, words and columns that predict the label without causing it."""
+"""A whole audit: what predicts the label without causing it, and where the classifier fails."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from obverse.audit.columns import Column
 from obverse.audit.fields import FieldAlone
+from obverse.audit.options import TOP
 from obverse.audit.phrases import Finding
 from obverse.audit.production import ProductionAudit
+from obverse.audit.properties import Property
+from obverse.audit.sample import Sample
+from obverse.audit.sets import SetFinding
+from obverse.audit.slices import Slice
 from obverse.audit.words import Suspect
 from obverse.evaluation.scorer import Scorer
-
-_LEANS = 0.05  # of the gap between the classes' log-odds
+from obverse.language.word_sets import word_set
 
 
 @dataclass(frozen=True)
@@ -20,9 +24,12 @@ class Audit:
     Attributes:
         scorer: The classifier.
         rows: The number of labelled rows.
-        rows_read: How many of them were searched for phrases. Repeats are left out, and a large
-            file is sampled.
-        phrases: The phrases that go with a label, the most suspect first.
+        sample: Those that were searched. Repeats are left out, and a large file is sampled.
+        findings: Every phrase and pattern that was measured, from the one relied on most.
+        top: How many phrases to show. It changes no verdict and no cure.
+        sets: What swapping each built-in set of terms does.
+        properties: The properties of whole texts that predict the label.
+        slices: The groups of rows on which the classifier does badly.
         words: Single words that predict a label without causing it.
         sentiment: Whether the labels are sentiments to one of Obverse's models. The `words` are
             then found by its editor, and otherwise they are the words of unneeded `phrases`.
@@ -33,8 +40,12 @@ class Audit:
 
     scorer: Scorer = field(repr=False)
     rows: int
-    rows_read: int
-    phrases: list[Finding]
+    sample: Sample = field(repr=False)
+    findings: list[Finding] = field(repr=False)
+    top: int = TOP
+    sets: list[SetFinding] = field(default_factory=list)
+    properties: list[Property] = field(default_factory=list)
+    slices: list[Slice] = field(default_factory=list)
     words: list[Suspect] = field(default_factory=list)
     sentiment: bool = False
     columns: list[Column] = field(default_factory=list)
@@ -42,19 +53,44 @@ class Audit:
     production: ProductionAudit | None = None
 
     @property
-    def leaned_on(self) -> list[str]:
-        """The phrases that move the classifier, whatever their verdicts, the weightiest first."""
-        strong = [one for one in self.phrases if one.effect.strength >= _LEANS]
-        strong.sort(key=lambda one: -one.effect.strength * one.candidate.share)
-        return [one.phrase for one in strong]
+    def rows_read(self) -> int:
+        """The number of rows that were searched."""
+        return len(self.sample.texts)
+
+    @property
+    def phrases(self) -> list[Finding]:
+        """The `top` phrases, and the terms that the user asked about."""
+        return first([one for one in self.findings if not one.candidate.is_pattern], self.top)
+
+    @property
+    def patterns(self) -> list[Finding]:
+        """The findings whose text varies."""
+        return [one for one in self.findings if one.candidate.is_pattern]
 
     @property
     def shortcuts(self) -> list[str]:
-        """The phrases that the audit calls shortcuts, ready to give as `ignore`."""
-        return [" ".join(one.phrase.split()) for one in self.phrases if one.shortcut]
+        """The phrases that are shortcuts or fixed parts of one, ready to give as `ignore`."""
+        return [part for one in self.findings if one.shortcut for part in one.candidate.fixed]
+
+    @property
+    def cure(self) -> dict[str, list[str]]:
+        """The choices of training that remove every shortcut, as keyword arguments."""
+        swapped = [one.name for one in self.sets if one.shortcut]
+        terms = {term.casefold() for name in swapped for term in word_set(name).terms.phrases}
+        choices: dict[str, list[str]] = {"swap": swapped} if swapped else {}
+        for choice, value in (one.candidate.cue for one in self.findings if one.shortcut):
+            if choice != "ignore" or value.casefold() not in terms:
+                choices.setdefault(choice, []).append(value)
+        return choices
 
     @property
     def undescribed(self) -> list[Any]:
         """The labels that need a description before their phrases can be judged."""
-        unknown = {one.candidate.label for one in self.phrases if one.verdict == "unknown"}
+        unknown = {one.candidate.label for one in self.findings if one.verdict == "unknown"}
         return [self.scorer.labels[index] for index in sorted(unknown)]
+
+
+def first(findings: list[Finding], count: int) -> list[Finding]:
+    """The first `count` of the `findings`, and with them any that the user asked about."""
+    others = [one for one in findings if not one.evidence.asked][:count]
+    return [one for one in findings if one.evidence.asked or one in others]

@@ -1,54 +1,67 @@
-"""The audit of phrases: find those that go with a label, measure them, and judge them."""
+"""The audit of phrases and patterns: find those that go with a label, measure them, judge them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, get_args
+from typing import Any
 
 import numpy as np
 
-from obverse.audit.candidates import Candidate, find_candidates
-from obverse.audit.effects import Effect, Measurer, edits_of
-from obverse.audit.meanings import Meanings, Relevance
+from obverse.audit.candidates import find_candidates
+from obverse.audit.cues import Candidate, candidate_of, has_words, matches, search
+from obverse.audit.effects import Effect, Measurer
+from obverse.audit.meanings import Meanings
+from obverse.audit.patterns import with_patterns
+from obverse.audit.production import ProductionAudit
+from obverse.audit.relatedness import relatedness
 from obverse.audit.sample import Sample
-from obverse.audit.statistics import z_scores
-from obverse.audit.verdicts import (
-    Verdict,
-    least_strength,
-    needed_by_meaning,
-    needed_by_pairs,
-    plainly_related,
-)
+from obverse.audit.verdicts import Evidence, Verdict, needed_by_pairs, production_lacks
 from obverse.evaluation.failure import Failure
-from obverse.evaluation.scorer import Scorer
-from obverse.language.phrases import Habit, Phrases, add_phrase
-from obverse.records import Pair, Record
+from obverse.language.cleaning import Cue
+from obverse.model.trained import Model
+from obverse.records import Pair
 
 _MOST_CANDIDATES = 400
-_MOST_SUSPECTS = 60
-_TEXTS_PLANTED = 12
-_STRONGEST_LIKELY = 0.75  # a phrase that would need more to be a shortcut is not a suspect
+_MOST_DETACHED, _MOST_OTHERS, _OTHERS_OF_A_CLASS = 50, 60, 2
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A phrase that goes with a label, and what the audit found out about it.
+    """A phrase or a pattern that goes with a label, and what the audit found out about it.
 
     Attributes:
-        candidate: The phrase, its class, and how often it occurs.
+        evidence: What is known of it apart from the classifier.
         effect: What it does to the classifier.
-        verdict: Whether it is a shortcut, and if not, why not.
         examples: Texts whose prediction changes when it is added or removed.
     """
 
-    candidate: Candidate
+    evidence: Evidence
     effect: Effect
-    verdict: Verdict
     examples: list[Failure]
 
     @property
+    def candidate(self) -> Candidate:
+        """The cue, its class, and how often it occurs."""
+        return self.evidence.candidate
+
+    @property
     def phrase(self) -> str:
-        """The phrase, as the file spells it."""
+        """The phrase as the file spells it, or an example of the pattern."""
         return self.candidate.phrase
+
+    @property
+    def reliance(self) -> float:
+        """How much of its class's lead in log-odds the classifier owes to it, from 0 to 1."""
+        return self.effect.strength * self.candidate.share
+
+    @property
+    def basis(self) -> str:
+        """What the verdict rests on: `pairs`, `production` or `meaning`."""
+        return self.evidence.basis(self.effect.strength)
+
+    @property
+    def verdict(self) -> Verdict:
+        """Whether it is a shortcut, and if not, why not."""
+        return self.evidence.verdict(self.effect.strength)
 
     @property
     def shortcut(self) -> bool:
@@ -56,118 +69,91 @@ class Finding:
         return self.verdict == "shortcut"
 
 
-class _Evidence(NamedTuple):
-    """What is known of a phrase before the classifier is asked."""
-
-    candidate: Candidate
-    relevance: Relevance | None
-    by_pairs: bool | None
-
-    @property
-    def bar(self) -> float:
-        return least_strength(self.candidate, self.relevance if self.by_pairs is None else None)
-
-    @property
-    def is_suspect(self) -> bool:
-        if self.by_pairs is not None:
-            return not self.by_pairs
-        if self.relevance is None:
-            return self.candidate.detached
-        return not plainly_related(self.candidate, self.relevance) and self.bar < _STRONGEST_LIKELY
-
-
 def audit_phrases(
-    scorer: Scorer,
-    sample: Sample,
+    measurer: Measurer,
     meanings: Meanings,
     pairs: Sequence[Pair] = (),
+    *,
     terms: Sequence[str] = (),
-    top: int | None = None,
+    production: ProductionAudit | None = None,
+    patterns: bool = True,
+    quick: bool = False,
 ) -> list[Finding]:
-    """The phrases that go with a label, the most suspect first.
+    """The cues that go with a label, from the one that the classifier relies on most.
 
     Args:
-        scorer: The classifier.
-        sample: The rows.
+        measurer: The classifier and the rows.
         meanings: What the labels mean.
-        pairs: Pairs of either kind. Where enough of them hold a phrase, they decide whether the
-            label needs it.
+        pairs: Pairs of either kind.
         terms: Phrases to measure and list in any case, even if no text holds them.
-        top: How many other phrases to list. With None, only those that are or may be shortcuts,
-            which is quicker.
+        production: The rows from production, if any were given.
+        patterns: Whether to gather phrases into patterns.
+        quick: Whether to measure only the cues that could turn out to be shortcuts.
     """
-    measurer = Measurer(scorer, sample)
-    asked = [_term(term, sample, measurer) for term in dict.fromkeys(terms)]
-    keys = {_key(term) for term in terms}
+    sample, keys = measurer.sample, set(map(_key, terms))
+    asked = [_term(term, measurer) for term in dict.fromkeys(terms)]
     found = find_candidates(sample.texts, sample.labels, _MOST_CANDIDATES)
-    every = asked + [one for one in found if _key(one.phrase) not in keys]
-    relevances = meanings.relevance([c.phrase for c in every], [c.label for c in every])
-    evidence = [
-        _Evidence(one, relevance, needed_by_pairs(one.phrase, pairs))
-        for one, relevance in zip(every, relevances, strict=True)
+    found = [
+        one
+        for one in (with_patterns(found, sample) if patterns else found)
+        if one.is_pattern or (has_words(one.phrase) and _key(one.phrase) not in keys)
     ]
-    rest = evidence[len(asked) :]
-    suspects = sorted((e for e in rest if e.is_suspect), key=lambda e: not e.candidate.detached)
-    suspects = suspects[: max(_MOST_SUSPECTS, top or 0)]
-    others = [one for one in rest if not one.is_suspect][: top or 0]
-    chosen = evidence[: len(asked)] + suspects + others
-
-    edits = [edits_of(one.candidate, sample) for one in chosen]
-    effects = measurer.effects([one.candidate.label for one in chosen], edits)
-    findings = []
-    for one, its_edits, effect in zip(chosen, edits, effects, strict=True):
-        verdict = _verdict(
-            one, its_edits.removed or _planted(one.candidate, sample), effect, meanings
+    most = max(_MOST_OTHERS, _OTHERS_OF_A_CLASS * len(measurer.scorer.labels))
+    chosen = asked + [one for one in found if one.detached][:_MOST_DETACHED]
+    chosen += [one for one in found if not one.detached][:most]
+    evidence = [
+        Evidence(
+            one,
+            related,
+            needed_by_pairs(one.cue, pairs),
+            *(_in_production(one, production, measurer.scorer.labels) if production else ()),
+            asked=place < len(asked),
         )
-        search = verdict in ("shortcut", "unknown") or one.candidate.phrase in terms
-        examples = measurer.examples(one.candidate, its_edits, search)
-        findings.append(Finding(one.candidate, effect, verdict, examples))
-    listed = sorted(findings[len(asked) :], key=_suspicion)
-    if top is None:
-        listed = [one for one in listed if one.verdict in ("shortcut", "unknown")]
-    listed = listed[:top]
-    return sorted(findings[: len(asked)] + listed, key=_suspicion)
+        for place, (one, related) in enumerate(
+            zip(chosen, relatedness(chosen, meanings, sample), strict=True)
+        )
+    ]
+    evidence = [one for one in evidence if not quick or _is_suspect(one)]
+    effects = measurer.effects([one.candidate for one in evidence])
+    findings = []
+    for one, effect in zip(evidence, effects, strict=True):
+        search = one.asked or (_is_suspect(one) and one.verdict(effect.strength) != "weak")
+        findings.append(Finding(one, effect, measurer.examples(one.candidate, search)))
+    return sorted(findings, key=lambda one: (-one.reliance, -one.effect.pull))
+
+
+def suspect_cues(model: Model, sample: Sample, pairs: Sequence[Pair] = ()) -> list[Finding]:
+    """The `quick` form of `audit_phrases`, for one of Obverse's models."""
+    meanings = Meanings(model.labels, model.spec.describe, sample, model.load_encoder)
+    return audit_phrases(Measurer(model, sample), meanings, pairs, quick=True)
 
 
 def _key(phrase: str) -> str:
     return "".join(phrase.casefold().split())
 
 
-def _suspicion(finding: Finding) -> tuple[int, float, float]:
-    effect = finding.effect
-    reliance = effect.strength * finding.candidate.share
-    return get_args(Verdict).index(finding.verdict), -reliance, -effect.pull
+def _is_suspect(evidence: Evidence) -> bool:
+    at_worst = evidence.verdict(strength=1.0)
+    return at_worst == "shortcut" or (at_worst == "unknown" and evidence.candidate.detached)
 
 
-def _planted(candidate: Candidate, sample: Sample) -> list[tuple[Record, Record]]:
-    """Texts of the phrase's own class with it and without it, for a phrase that they lack."""
-    texts = [text for text, label in sample.probes if label == candidate.label][:_TEXTS_PLANTED]
-    return [(add_phrase(text, candidate.phrase, candidate.at_start), text) for text in texts]
+def _in_production(
+    candidate: Candidate, production: ProductionAudit, labels: list[Any]
+) -> tuple[float, bool]:
+    """The share of production that holds a cue, and whether production lacks it."""
+    texts, label = production.texts, labels[candidate.label]
+    holding = sum(bool(matches(candidate.cue, text)) for text in texts)
+    shares = production.predicted_shares[label], production.training_shares[label]
+    return holding / len(texts), production_lacks(candidate, holding, len(texts), *shares)
 
 
-def _verdict(
-    evidence: _Evidence, changes: list[tuple[Record, Record]], effect: Effect, meanings: Meanings
-) -> Verdict:
-    """`changes` are texts of the phrase's class, each with the phrase and without it."""
-    candidate, relevance, needed = evidence
-    if needed is None:
-        if relevance is None:
-            return "unknown"
-        if not changes or plainly_related(candidate, relevance):
-            return "related"
-        contribution = meanings.contribution(candidate.label, *zip(*changes, strict=True))
-        sentiment = meanings.is_sentiment(candidate.label)
-        needed = needed_by_meaning(candidate, relevance, contribution, sentiment)
-    if needed:
-        return "related"
-    return "shortcut" if effect.strength >= evidence.bar else "weak"
-
-
-def _term(term: str, sample: Sample, measurer: Measurer) -> Candidate:
-    """A phrase that the user asks about. It is judged by its pull, however rare it is."""
-    finder, label = Phrases([term]), measurer.favoured_class(term)
-    holds, own = np.array(list(map(finder.occur_in, sample.texts))), sample.labels == label
-    shares = (float(holds[rows].sum() / max(1, rows.sum())) for rows in (own, ~own))
-    z = float(z_scores((holds & own).sum(), holds.sum(), own.sum(), len(own)))
-    rows, at_start = np.flatnonzero(holds & own).tolist(), Habit(term, sample.texts).at_start > 0.5
-    return Candidate(term, label, next(shares), next(shares), z, rows, at_start, detached=True)
+def _term(term: str, measurer: Measurer) -> Candidate:
+    """A phrase that the user asks about. If its class lacks it, several words stand apart."""
+    sample, cue = measurer.sample, Cue("ignore", " ".join(term.split()))
+    label = measurer.favoured_class(term)
+    found = search(cue, sample.texts)
+    if held := candidate_of(found, sample.texts, sample.labels, label):
+        return held._replace(phrase=term, fixed=[cue.value])
+    elsewhere = len(found) / max(1, np.count_nonzero(sample.labels != label))
+    apart = " " in cue.value
+    return Candidate(term, label, 0, elsewhere, 0, [], False, apart, cue, "phrase", [cue.value])

@@ -1,6 +1,6 @@
 """The audit of production: whether it differs from the training file, how, and at what cost."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +9,6 @@ import numpy as np
 
 from obverse.audit.production_accuracy import ProductionAccuracy, ScoredProduction, draw
 from obverse.audit.production_difference import (
-    RARER,
     PhraseShares,
     difference,
     new_phrases,
@@ -20,10 +19,7 @@ from obverse.io.examples import Examples
 from obverse.io.labels import label_key
 from obverse.io.problems import text_key
 from obverse.io.production import Production
-from obverse.language.phrases import Phrases
 from obverse.records import Record, joined
-
-_FEWEST_EXPECTED = 5
 
 
 class Lengths(NamedTuple):
@@ -78,24 +74,6 @@ class ProductionAudit:
     def new_phrases(self) -> list[PhraseShares]:
         """The phrases that are common in production and rare in the training file."""
         return new_phrases(self.training_texts, self.texts) if self.differs else []
-
-    def share_of(self, phrase: str) -> float:
-        """The share of production's rows that hold a `phrase`."""
-        return _share(phrase, self.texts)
-
-    def lacks(self, phrases: Iterable[str]) -> list[PhraseShares]:
-        """Those of the `phrases` that are far rarer in production than in the training file."""
-        found = (PhraseShares(p, _share(p, self.training_texts), self.share_of(p)) for p in phrases)
-        return [
-            one
-            for one in found
-            if one.training * len(self.texts) >= _FEWEST_EXPECTED
-            and one.training >= RARER * one.production
-        ]
-
-
-def _share(phrase: str, texts: Sequence[Record]) -> float:
-    return sum(map(Phrases([phrase]).occur_in, texts)) / len(texts)
 
 
 def audit_production(

@@ -27,6 +27,7 @@ class Sample:
     Attributes:
         texts: The chosen texts.
         labels: Their classes.
+        rows: Their places among all the texts.
     """
 
     def __init__(self, texts: Sequence[Record], labels: NDArray[np.int64], seed: int = 0) -> None:
@@ -37,17 +38,23 @@ class Sample:
             own = labels[rows] == label
             turns[own] = np.arange(own.sum())
         rows = rows[np.argsort(turns, kind="stable")][:_MOST_ROWS]
-        room = np.searchsorted(
-            np.cumsum([len(joined(texts[row])) for row in rows]), _MOST_CHARACTERS
-        )
-        rows = rows[: max(int(room), _PROBES)]
-        self.texts, self.labels = [texts[row] for row in rows], labels[rows]
+        rows = rows[: _affordable([texts[row] for row in rows], _MOST_CHARACTERS)]
+        self.texts, self.labels, self.rows = [texts[row] for row in rows], labels[rows], rows
+
+    def affordable(self, rows: int, characters: int) -> int:
+        """How many of the first texts come to at most so many `rows` and `characters`, or a few."""
+        return _affordable(self.texts[:rows], characters)
 
     @cached_property
     def probes(self) -> list[tuple[Record, int]]:
         """The openings of some texts, each with its class, to add phrases to."""
         rows = range(min(len(self.texts), _PROBES))
         return [(opening(self.texts[row]), int(self.labels[row])) for row in rows]
+
+
+def _affordable(texts: Sequence[Record], characters: int) -> int:
+    room = np.searchsorted(np.cumsum([len(joined(text)) for text in texts]), characters)
+    return min(len(texts), max(int(room), _PROBES))
 
 
 def opening(text: Record) -> Record:

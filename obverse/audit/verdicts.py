@@ -1,91 +1,131 @@
-"""The rule that tells a shortcut from a cause. docs/audit.md says how its numbers were chosen."""
+"""The rule that tells a shortcut from a cause.
+
+A cue is a shortcut if the classifier leans on it and its label does not need it. The user's pairs
+say whether the label needs it, or else production does, by lacking it. Failing both, that is
+guessed from its relatedness to the label's meaning, with more benefit of the doubt for a phrase
+inside a sentence. docs/audit.md says how the numbers were chosen.
+"""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from obverse.audit.candidates import Candidate
-from obverse.audit.meanings import Relevance
-from obverse.language.phrases import Phrases
+import regex
+from scipy.special import bdtr
+
+from obverse.audit.cues import Candidate, matches
+from obverse.language.cleaning import Cue
+from obverse.language.english import FUNCTION_WORDS, is_negator, plain
+from obverse.language.word_sets import word_set
 from obverse.records import Pair
 
 Verdict = Literal["shortcut", "unknown", "weak", "related"]
-"""From the most suspect to the least.
-
-- `shortcut`: the label does not need the phrase, and the classifier leans on it.
-- `unknown`: nothing says what the label means.
-- `weak`: the label does not need the phrase, but the classifier leans on it little.
-- `related`: the phrase has to do with the label's meaning, so it may be a real cause.
+"""
+- `shortcut`: the label does not need the cue, and the classifier leans on it.
+- `unknown`: nothing says what the labels mean.
+- `weak`: the label does not need the cue, but the classifier leans on it little.
+- `related`: the cue has to do with the label's meaning, so it may be a real cause.
 """
 
+
+class _Bars(NamedTuple):
+    """A guessed shortcut has a relatedness below `related`, and at least this `reliance`."""
+
+    related: float
+    reliance: float
+
+
+LEAST_STRENGTH = 0.07
+"""From this strength, the classifier leans on a cue."""
+
+_IN_A_SENTENCE = _Bars(related=0.2, reliance=0.15)
+_APART = _Bars(related=0.3, reliance=0.03)
+# What most rows of a class repeat, apart from their sentences, is seldom the writers' point.
+_IN_MOST = _Bars(related=0.45, reliance=0.03)
 _FEWEST_PAIRS = 3
-_RELATED_Z, _RELATED_Z_IF_DETACHED, _OPINION_Z = 2.0, 4.0, 9.0
-_LARGE_CONTRIBUTION = 0.15
-_LEAST_STRENGTH = 0.1
-_USUAL_RELIANCE, _RELIANCE_PER_Z, _LEAST_RELIANCE = 0.11, 0.03, 0.05
+_RARER, _CHANCE = 4, 0.01
 
 
-def needed_by_pairs(phrase: str, pairs: Sequence[Pair]) -> bool | None:
-    """Whether the label depends on a phrase, as the user's pairs show it.
+class Evidence(NamedTuple):
+    """What is known of a cue before the classifier is asked.
 
-    A pair that changes the label and keeps the phrase says no. So does one that keeps the label
-    and adds or removes the phrase. One that changes both says yes.
-
-    Args:
-        phrase: The phrase.
-        pairs: Pairs of either kind.
-
-    Returns:
-        What most pairs say, or None if too few say anything.
+    Attributes:
+        candidate: The cue.
+        relatedness: Its cosine with its label's meaning, if any label's meaning is known.
+        needed_by_pairs: What `needed_by_pairs` says.
+        share_in_production: The share of production's rows that hold it, if any were given.
+        lacking: What `production_lacks` says.
+        asked: Whether the user asked about it. It is then judged however rare it is.
     """
-    finder, votes = Phrases([phrase]), []
+
+    candidate: Candidate
+    relatedness: float | None
+    needed_by_pairs: bool | None = None
+    share_in_production: float | None = None
+    lacking: bool = False
+    asked: bool = False
+
+    def basis(self, strength: float) -> Literal["pairs", "production", "meaning"]:
+        """What says whether the label needs the cue, if it has this `strength`."""
+        if self.needed_by_pairs is not None:
+            return "pairs"
+        is_missed = self.lacking and strength >= LEAST_STRENGTH and not _is_grammar(self.candidate)
+        return "production" if is_missed else "meaning"
+
+    def verdict(self, strength: float) -> Verdict:
+        """The verdict, if the cue has this `strength` in the classifier."""
+        cue, is_common = self.candidate, True
+        if self.basis(strength) != "meaning":
+            needed = bool(self.needed_by_pairs)
+        elif self.relatedness is None:
+            return "unknown"
+        else:
+            bars = _IN_A_SENTENCE if not cue.detached else _APART if cue.share <= 0.5 else _IN_MOST
+            needed = self.relatedness >= bars.related or _is_grammar(cue)
+            is_common = self.asked or strength * cue.share >= bars.reliance
+        if needed:
+            return "related"
+        return "shortcut" if strength >= LEAST_STRENGTH and is_common else "weak"
+
+
+def needed_by_pairs(cue: Cue, pairs: Sequence[Pair]) -> bool | None:
+    """Whether the label depends on a `cue`, as most of the `pairs` say. None if too few say.
+
+    A pair that changes the label and keeps the cue says no. So does one that keeps the label and
+    adds or removes the cue. One that changes both says yes.
+    """
+    votes = []
     for pair in pairs:
-        old, new = len(finder.find(pair.text)), len(finder.find(pair.revised))
+        old, new = len(matches(cue, pair.text)), len(matches(cue, pair.revised))
         changes_label = pair.label != pair.revised_label
         if old != new or (old and changes_label):
             votes.append(old != new and changes_label)
     return 2 * sum(votes) >= len(votes) if len(votes) >= _FEWEST_PAIRS else None
 
 
-def plainly_related(candidate: Candidate, relevance: Relevance) -> bool:
-    """Whether a `candidate`'s `relevance` alone shows that it has to do with its label."""
-    return not candidate.detached and max(relevance) >= _RELATED_Z
-
-
-def needed_by_meaning(
-    candidate: Candidate, relevance: Relevance, contribution: float, sentiment: bool
+def production_lacks(
+    candidate: Candidate, holding: int, rows: int, predicted: float, in_training: float
 ) -> bool:
-    """Whether a phrase has to do with what its label means.
+    """Whether production has under a quarter of the expected rows with a cue, beyond chance.
 
-    A signature or a tag can go without harm to any sentence, so it takes more to excuse one.
-
-    Args:
-        candidate: The phrase.
-        relevance: How it relates to the label when read alone.
-        contribution: How far it moves texts toward the label's meaning.
-        sentiment: Whether the label is a sentiment. Its causes show when they are read alone, so a
-            small contribution is taken for noise.
-    """
-    if sentiment and relevance.preference >= _OPINION_Z:
-        # Such as "Highly recommended." A polite signature leans to positive too, but by less.
-        return True
-    if candidate.detached and relevance.preference < _RELATED_Z_IF_DETACHED:
-        return contribution >= _LARGE_CONTRIBUTION
-    least = _LARGE_CONTRIBUTION if sentiment else 0
-    return contribution >= least or plainly_related(candidate, relevance)
-
-
-def least_strength(candidate: Candidate, relevance: Relevance | None) -> float:
-    """The strength from which a phrase that its label does not need is a shortcut.
-
-    Most labels have words that go with them for good reasons which their names do not show. So a
-    phrase inside a sentence must also matter to the class as a whole: its strength times its
-    share of the class's rows must pass a bar, which is higher the nearer it is to the label.
+    A cause gets rarer with its class, so the expectation follows the class's share there. That is
+    taken to be at least a quarter of what it was, since a model may need the cue to predict it.
 
     Args:
-        candidate: The phrase.
-        relevance: How it relates to the label, or None if the user's pairs have decided that.
+        candidate: The cue.
+        holding: How many rows of production hold it.
+        rows: How many there are.
+        predicted: The share of them that the classifier gives the cue's class.
+        in_training: That class's share of the training file.
     """
-    if candidate.detached or relevance is None:
-        return _LEAST_STRENGTH
-    bar = max(_LEAST_RELIANCE, _USUAL_RELIANCE + _RELIANCE_PER_Z * relevance.nearness)
-    return max(_LEAST_STRENGTH, bar / candidate.share)
+    of_class = max(predicted, in_training / _RARER)
+    expected = of_class * candidate.share + (1 - of_class) * candidate.share_elsewhere
+    return bool(_RARER * holding < expected * rows and bdtr(holding, rows, expected) < _CHANCE)
+
+
+def _is_grammar(candidate: Candidate) -> bool:
+    """Whether a sentence needs it: it has a negation, or only ungendered function words."""
+    if candidate.detached or candidate.is_pattern:
+        return False
+    words = list(map(plain, regex.findall(r"[\w'’]+|\p{So}", candidate.phrase)))
+    is_gendered = word_set("gender").terms.occur_in(candidate.phrase)
+    return any(map(is_negator, words)) or (FUNCTION_WORDS.issuperset(words) and not is_gendered)

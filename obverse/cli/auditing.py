@@ -31,7 +31,7 @@ def audit(
     name: AnyModel,
     file: File,
     top: Annotated[
-        int, Option(min=1, max=200, metavar="N", help="How many phrases, and words, to list.")
+        int, Option(min=1, max=200, metavar="N", help="How many phrases, and words, to show.")
     ] = TOP,
     as_json: AsJson = False,
     terms: Annotated[
@@ -59,7 +59,8 @@ def audit(
     timeout: Timeout = TIMEOUT,
     raw_cells: RawCells = False,
 ) -> None:
-    """List the phrases, words and columns that predict the label without causing it."""
+    """Find what a classifier leans on, and print the command that cures its shortcuts."""
+    from obverse.audit.cure_trial import try_cure
     from obverse.evaluation.predictions import classes_in_file
     from obverse.io.examples import read_examples
     from obverse.io.inputs import refuse_untrainable
@@ -114,9 +115,10 @@ def audit(
     if sheet and found.production:
         sheet.write(chosen := found.production.to_label, raw_cells)
         print(labelling_request(len(chosen), str(to_label), sheet.label_column), file=sys.stderr)
-    commands = cure_commands(found, file, examples, options)
+    commands = cure_commands(found, name, rename or [], file, examples, options)
+    trial = try_cure(found, examples, production, spec)
     if report or not as_json:
-        section = audit_section(found, commands)
+        section = audit_section(found, commands, trial)
     if report:
         about = f"{getattr(scorer, 'name', name)}, on {found.rows:,} rows of {examples.name}."
         write_report(report, audit_page(section, about).encode(errors="replace"))
@@ -124,7 +126,7 @@ def audit(
     if as_json:
         if found.undescribed:
             warn(description_request(found.undescribed))
-        print_json(audit_facts(found, next(reversed(commands.values()), None)))
+        print_json(audit_facts(found, next(reversed(commands.values()), None), trial))
         return
     for grid in section.grids:
         print_grid(grid)

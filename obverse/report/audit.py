@@ -4,25 +4,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from obverse.audit.findings import Audit
+from obverse.audit.cure_trial import CureTrial
+from obverse.audit.findings import Audit, first
 from obverse.audit.phrases import Finding
+from obverse.audit.production_difference import PhraseShares
+from obverse.evaluation.failure import Failure
 from obverse.io.messages import counted
 from obverse.report.behaviour import example_lines
-from obverse.report.excerpts import excerpt
+from obverse.report.cues import cue_facts, cue_grid, name_of
 from obverse.report.grid import Grid, percent
 from obverse.report.pages import render
 from obverse.report.production import production_facts, production_grids, production_summary
 from obverse.report.shortcuts import as_facts, column_grid, word_grid
+from obverse.report.weak_spots import weak_spot_facts, weak_spot_grids
 
-_VERDICTS = {
-    "shortcut": "SHORTCUT",
-    "unknown": "not judged",
-    "weak": "unrelated, weak",
-    "related": "may be a cause",
-}
 _LABELS_NAMED = 10
 _EXAMPLES_PRINTED = 2
-_PHRASES_WITH_EXAMPLES = 3
+_CUES_WITH_EXAMPLES = 5
 
 
 @dataclass(frozen=True)
@@ -32,44 +30,14 @@ class ShortcutSection:
     Attributes:
         summary: What was found, in a few sentences.
         grids: The tables.
-        examples: The phrases whose examples are to be shown.
+        examples: Predictions that were changed, by the name of what changed them.
         commands: Shell commands that cure the shortcuts, by the sentence that introduces each.
     """
 
     summary: list[str]
     grids: list[Grid]
-    examples: list[Finding]
+    examples: Mapping[str, list[Failure]]
     commands: Mapping[str, str] = field(default_factory=dict)
-
-
-def phrase_grid(
-    findings: Sequence[Finding], labels: Sequence[Any], pulls: Mapping[str, Sequence[float]]
-) -> Grid:
-    """A table of phrases.
-
-    Args:
-        findings: The phrases.
-        labels: The classes.
-        pulls: Each phrase's pull, by the name of the column to show it in.
-    """
-    rows = [
-        [
-            excerpt(one.phrase),
-            str(labels[one.candidate.label]),
-            _VERDICTS[one.verdict],
-            percent(one.candidate.share),
-            percent(one.candidate.share_elsewhere),
-            *(f"{pull:+.2f}" for pull in its_pulls),
-        ]
-        for one, *its_pulls in zip(findings, *pulls.values(), strict=True)
-    ]
-    note = (
-        "The pull is the rise in the label's log-odds when the phrase is added to other texts: "
-        "near 0, the model ignores it. A shortcut pulls hard, but is unrelated to the label's name "
-        "or description."
-    )
-    header = ["phrase", "label", "verdict", "% of its rows", "% of others", *pulls]
-    return Grid("Phrases that go with a label", header, rows, 3, note)
 
 
 def description_request(labels: Sequence[Any]) -> str:
@@ -77,39 +45,41 @@ def description_request(labels: Sequence[Any]) -> str:
     more = f" and {len(labels) - _LABELS_NAMED} more" if len(labels) > _LABELS_NAMED else ""
     named = ", ".join(repr(str(label)) for label in labels[:_LABELS_NAMED])
     return (
-        f"The name of a label does not always say what it means. For {named}{more}, no phrase can "
-        "be called a shortcut until you describe the label: add --describe 'LABEL=what it means'."
+        f"The names of the labels {named}{more} do not say what they mean, so the audit cannot "
+        "guess what causes them. Describe at least one: add --describe 'LABEL=what it means'."
     )
 
 
-def audit_section(audit: Audit, commands: Mapping[str, str]) -> ShortcutSection:
-    """An `audit`, and the `commands` that cure what it found, as the terminal and the page show."""
-    grids, phrases, labels = [], audit.phrases, audit.scorer.labels
-    if phrases:
-        grids.append(phrase_grid(phrases, labels, {"pull": [one.effect.pull for one in phrases]}))
+def audit_section(
+    audit: Audit, commands: Mapping[str, str], trial: CureTrial | None = None
+) -> ShortcutSection:
+    """An `audit`, the `commands` that cure it and their `trial`, for the terminal or a page."""
+    shown, labels = first(audit.findings, audit.top), audit.scorer.labels
+    grids = [cue_grid(shown, labels, {"pull": [one.effect.pull for one in shown]})] * bool(shown)
     if audit.sentiment and audit.words:
         grids.append(word_grid(audit.words, {"lean": audit.scorer}))
+    grids += weak_spot_grids(audit)
     if audit.columns:
         grids.append(column_grid(audit.columns, labels))
-    telling = [one for one in phrases if one.examples and one.verdict != "related"]
-    shown = [one for one in telling if one.shortcut] or telling[:_PHRASES_WITH_EXAMPLES]
-    summary = _summary(audit)
+    summary = _summary(audit, [one for one in audit.findings if one not in shown])
     if audit.production:
-        grids += production_grids(audit.production, audit.leaned_on)
+        grids += production_grids(audit.production, _missing_in_production(audit))
         summary += production_summary(audit.production)
-    return ShortcutSection(summary, grids, shown, commands)
+    telling = [one for one in shown if one.examples and one.verdict in ("shortcut", "unknown")]
+    examples = {repr(name_of(one)): one.examples for one in telling[:_CUES_WITH_EXAMPLES]}
+    examples |= {f"Swapping the set {one.name}": one.examples for one in audit.sets if one.shortcut}
+    return ShortcutSection(summary + ([_tried(trial)] if trial else []), grids, examples, commands)
 
 
-def _summary(audit: Audit) -> list[str]:
-    if audit.shortcuts:
-        lines = [
-            f"Found {counted(len(audit.shortcuts), 'shortcut phrase')}. The audit knows only the "
-            "labels' names and descriptions, so keep any phrase that is a real cause."
-        ]
-    elif audit.phrases:
-        lines = ["No phrase was found to be a shortcut."]
-    else:
-        lines = ["No phrase goes with a label more than chance would explain."]
+def _summary(audit: Audit, not_shown: list[Finding]) -> list[str]:
+    lines = [_shortcuts_found(audit)]
+    if not_shown:
+        shortcuts = sum(one.shortcut for one in not_shown)
+        among = f", {counted(shortcuts, 'shortcut')} among them" if shortcuts else ""
+        lines.append(
+            f"The table leaves out {len(not_shown):,} more{among}. "
+            f"--top {len(audit.findings)} shows all."
+        )
     lines += [
         f"The field {one.field!r} alone predicts the label: {percent(one.accuracy)}% right, where "
         f"chance is {percent(one.chance)}%. If the label should depend on both fields, that is a "
@@ -127,13 +97,59 @@ def _summary(audit: Audit) -> list[str]:
     return lines + ([description_request(audit.undescribed)] if audit.undescribed else [])
 
 
+def _shortcuts_found(audit: Audit) -> str:
+    cues = [one for one in audit.findings if one.shortcut]
+    patterns = sum(one.candidate.is_pattern for one in cues)
+    counts = {
+        "phrase": len(cues) - patterns,
+        "pattern": patterns,
+        "set": sum(one.shortcut for one in audit.sets),
+    }
+    if not any(counts.values()):
+        if audit.findings:
+            return "No phrase or pattern was found to be a shortcut."
+        return "No phrase or pattern goes with a label more than chance would explain."
+    *some, last = (counted(count, f"shortcut {kind}") for kind, count in counts.items() if count)
+    line = f"Found {', '.join(some)}{' and ' * bool(some)}{last}."
+    if lacking := sum(one.basis == "production" for one in cues):
+        line += f" Production lacks {lacking:,} of them."
+    if any(one.basis == "meaning" for one in cues):
+        line += " The audit knows a label only by its name or description, so keep any real cause."
+    return line
+
+
+def _tried(trial: CureTrial) -> str:
+    if trial.retrained:
+        return f"The cure was tried on {counted(trial.rows, 'row')}. {trial.verdict}"
+    changes = (
+        f"from {percent(one.accuracy('original').value)}% to "
+        f"{percent(one.accuracy('recommended').value)}% on {one.name}"
+        for one in trial.trials
+    )
+    return (
+        f"Tried without retraining, on {counted(trial.rows, 'row')}: with the shortcuts taken out "
+        f"of the texts, this model's accuracy goes {'; '.join(changes)}."
+    )
+
+
+def _missing_in_production(audit: Audit) -> list[PhraseShares]:
+    """The cues that the classifier leans on and production lacks, with their shares of all rows."""
+    missing, labels = [], audit.scorer.labels
+    for one in audit.findings:
+        if audit.production and one.basis == "production":
+            cue, own = one.candidate, audit.production.training_shares[labels[one.candidate.label]]
+            share = own * cue.share + (1 - own) * cue.share_elsewhere
+            missing.append(PhraseShares(name_of(one), share, one.evidence.share_in_production or 0))
+    return missing
+
+
 def closing_lines(section: ShortcutSection) -> list[str]:
     """What the terminal shows after the tables of a `section`, ending with its commands."""
     lines = []
-    for one in section.examples:
-        lines.append(f"{excerpt(one.phrase)!r} changes predictions:")
-        for first, second in map(example_lines, one.examples[:_EXAMPLES_PRINTED]):
-            lines += [f"  - {first}", f"    {second}"]
+    for name, examples in section.examples.items():
+        lines.append(f"{name} changes predictions:")
+        for before, after in map(example_lines, examples[:_EXAMPLES_PRINTED]):
+            lines += [f"  - {before}", f"    {after}"]
         lines.append("")
     lines += section.summary
     for introduction, command in section.commands.items():
@@ -141,34 +157,39 @@ def closing_lines(section: ShortcutSection) -> list[str]:
     return lines
 
 
-def audit_facts(audit: Audit, command: str | None) -> dict[str, Any]:
-    """What `audit --json` prints of an `audit`, with the `train` `command` that cures it."""
+def audit_facts(audit: Audit, command: str | None, trial: CureTrial | None) -> dict[str, Any]:
+    """What `audit --json` prints of an `audit`, the `command` that cures it, and its `trial`."""
     labels, production = audit.scorer.labels, audit.production
-    phrases = [
-        {
-            "phrase": one.phrase,
-            "label": labels[one.candidate.label],
-            "shortcut": one.shortcut,
-            "verdict": one.verdict,
-            **one.effect._asdict(),
-            "share": one.candidate.share,
-            "share_elsewhere": one.candidate.share_elsewhere,
-            "share_in_production": production and production.share_of(one.phrase),
-            "z": one.candidate.z,
-            "examples": [example.as_facts() for example in one.examples],
-        }
-        for one in audit.phrases
-    ]
-    return {
+    facts = {
         "rows": audit.rows,
         "rows_read": audit.rows_read,
-        "phrases": phrases,
+        "phrases": [cue_facts(one, labels) for one in audit.phrases],
+        "more_phrases": len(audit.findings) - len(audit.phrases) - len(audit.patterns),
+        "patterns": [cue_facts(one, labels) for one in audit.patterns],
+        **weak_spot_facts(audit),
         **as_facts(audit.scorer, audit.words, audit.columns),
         "fields": [one._asdict() for one in audit.fields],
         "undescribed": audit.undescribed,
-        **({"production": production_facts(production, audit.leaned_on)} if production else {}),
+        "trial": trial and _trial_facts(trial),
         "command": command,
     }
+    if production:
+        facts["production"] = production_facts(production, _missing_in_production(audit))
+    return facts
+
+
+def _trial_facts(trial: CureTrial) -> dict[str, Any]:
+    scores = [
+        {
+            "on": one.name,
+            "rows": one.size,
+            "before": one.accuracy("original").value,
+            "after": one.accuracy("recommended").value,
+            "interval": list(one.gain("recommended")[1:]),
+        }
+        for one in trial.trials
+    ]
+    return {"retrained": trial.retrained, "summary": _tried(trial), "scores": scores}
 
 
 def audit_page(section: ShortcutSection, about: str) -> str:

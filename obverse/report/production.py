@@ -61,18 +61,16 @@ def labelling_request(rows: int, file: str, column: str) -> str:
     )
 
 
-def production_grids(found: ProductionAudit, leaned_on: Sequence[str]) -> list[Grid]:
+def production_grids(found: ProductionAudit, missing: Sequence[PhraseShares]) -> list[Grid]:
     """The tables of how production differs.
 
     Args:
         found: The audit of production.
-        leaned_on: The phrases that the model leans on, the most important first.
+        missing: What the model leans on and production lacks, the most important first.
     """
     note = "Whatever the model learned from these phrases is of no use there."
     grids = [
-        _phrase_grid(
-            "The model leans on these, and production lacks them", found.lacks(leaned_on), note
-        ),
+        _phrase_grid("The model leans on these, and production lacks them", missing, note),
         _phrase_grid("New in production", found.new_phrases, ""),
         _side_by_side(found),
     ]
@@ -99,7 +97,7 @@ def _side_by_side(found: ProductionAudit) -> Grid:
     return Grid("Lengths and labels", ["", "training file", "production"], rows, note=note)
 
 
-def production_facts(found: ProductionAudit, leaned_on: Sequence[str]) -> dict[str, Any]:
+def production_facts(found: ProductionAudit, missing: Sequence[PhraseShares]) -> dict[str, Any]:
     """What `audit --json` prints under `production`. The arguments are `production_grids`'s."""
     facts: dict[str, Any] = {
         "rows": found.rows,
@@ -113,7 +111,7 @@ def production_facts(found: ProductionAudit, leaned_on: Sequence[str]) -> dict[s
             side: one._asdict()
             for side, one in zip(("training", "production"), found.lengths, strict=True)
         },
-        "missing_phrases": [one._asdict() for one in found.lacks(leaned_on)],
+        "missing_phrases": [one._asdict() for one in missing],
         "new_phrases": [one._asdict() for one in found.new_phrases],
     }
     if accuracy := found.accuracy:

@@ -26,5 +26,9 @@ def _quoted(word: str) -> str:
 
 def obverse_command(command: str, file: str, spec: TrainSpec, out: str | Path) -> str:
     """The line that runs a `command` on a `file` with the choices of `spec`, and writes `out`."""
-    file = f"./{file}" if file.startswith("-") and file != "-" else file
-    return shell_command(["obverse", command, file, *spec.words, "--out", str(out)])
+    return shell_command(["obverse", command, as_argument(file), *spec.words, "--out", str(out)])
+
+
+def as_argument(file: str) -> str:
+    """The name of a `file`, in a form that no command takes for a flag."""
+    return f"./{file}" if file.startswith("-") and file != "-" else file

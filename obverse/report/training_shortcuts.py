@@ -6,23 +6,23 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.audit.effects import Measurer, edits_of
+from obverse.audit.effects import Measurer
 from obverse.audit.findings import Audit
-from obverse.audit.meanings import Meanings
-from obverse.audit.phrases import audit_phrases
+from obverse.audit.phrases import suspect_cues
 from obverse.audit.sample import Sample
 from obverse.audit.words import suspects
 from obverse.editing.critic import ModelCritic, is_sentiment
 from obverse.language.identification import mostly_english
 from obverse.model.trained import Model
 from obverse.records import Pair, Record
-from obverse.report.audit import ShortcutSection, description_request, phrase_grid
+from obverse.report.audit import ShortcutSection, description_request
+from obverse.report.cues import cue_grid, name_of
 from obverse.report.shell import shell_command
 from obverse.report.shortcuts import word_grid
 from obverse.spec import TrainSpec
 
 _ROWS_SEARCHED_FOR_WORDS, _WORDS_SHOWN = 5000, 10
-_CURED = 0.25  # the share of a shortcut's pull that may be left
+_CURED = 0.25  # the share of a shortcut's strength that may be left
 
 
 def training_shortcuts(
@@ -43,21 +43,18 @@ def training_shortcuts(
         pairs: The pairs, of either kind.
     """
     sample = Sample(texts, labels)
-    meanings = Meanings(saved.labels, saved.spec.describe, sample, saved.load_encoder)
-    found = audit_phrases(plain or saved, sample, meanings, pairs)
-    audit = Audit(saved, len(texts), len(sample.texts), found)
-    shortcuts = [one for one in found if one.shortcut]
+    audit = Audit(saved, len(texts), sample, suspect_cues(plain or saved, sample, pairs))
+    shortcuts = [one for one in audit.findings if one.shortcut]
     pulls, left = {"pull": [one.effect.pull for one in shortcuts]}, shortcuts
     if plain:
-        edits = [edits_of(one.candidate, sample) for one in shortcuts]
-        after = Measurer(saved, sample).effects([one.candidate.label for one in shortcuts], edits)
+        after = Measurer(saved, sample).effects([one.candidate for one in shortcuts])
         pulls = {"pull before": pulls["pull"], "pull after": [effect.pull for effect in after]}
         left = [
             one
             for one, effect in zip(shortcuts, after, strict=True)
-            if effect.pull > _CURED * one.effect.pull
+            if effect.strength > _CURED * one.effect.strength
         ]
-    grids = [phrase_grid(shortcuts, saved.labels, pulls)] if shortcuts else []
+    grids = [cue_grid(shortcuts, saved.labels, pulls)] if shortcuts else []
 
     if is_sentiment(saved) and mostly_english(sample.texts):
         rows = np.random.default_rng(0).permutation(len(texts))[:_ROWS_SEARCHED_FOR_WORDS]
@@ -67,15 +64,16 @@ def training_shortcuts(
             models = {"lean before": plain, "lean after": saved} if plain else {"lean": saved}
             grids.append(word_grid(words, models))
 
-    summary = [f"Shortcut phrases found: {len(shortcuts)}."]
+    summary = [f"Shortcuts found: {len(shortcuts)}."]
     if plain and shortcuts:
         summary = [
-            f"Shortcut phrases of a model trained on the rows alone: {len(shortcuts)}. "
+            f"Shortcuts of a model trained on the rows alone: {len(shortcuts)}. "
             f"The saved model still leans on {len(left)}."
         ]
     summary += [description_request(audit.undescribed)] if audit.undescribed else []
-    uncured = [p for p in replace(audit, phrases=left).shortcuts if p not in saved.spec.ignore]
-    flags = shell_command(TrainSpec(ignore=uncured).words)
+    uncured = [one for one in left if one.candidate.cue not in saved.cleaning.cues]
+    flags = shell_command(TrainSpec.of(**replace(audit, findings=uncured).cure).words)
     commands = {"To ignore them, add this to the train command": flags} if uncured else {}
     # The examples are the plain model's, which would be mistaken for the saved one's.
-    return ShortcutSection(summary, grids, [] if plain else shortcuts, commands)
+    examples = {repr(name_of(one)): one.examples for one in shortcuts if one.examples and not plain}
+    return ShortcutSection(summary, grids, examples, commands)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from obverse.audit.effects import Measurer, edits_of
+from obverse.audit.effects import Measurer
 from obverse.audit.meanings import Meanings
 from obverse.audit.options import TOP
 from obverse.audit.phrases import Finding, audit_phrases
@@ -172,9 +172,8 @@ class Review:
         """The pull that each of the `findings` has on the present model."""
         if not self.findings or not (models := self.models()):
             return []
-        edits = [edits_of(one.candidate, self._sample) for one in self.findings]
-        labels = [one.candidate.label for one in self.findings]
-        return [one.pull for one in Measurer(models[1], self._sample).effects(labels, edits)]
+        candidates = [one.candidate for one in self.findings]
+        return [one.pull for one in Measurer(models[1], self._sample).effects(candidates)]
 
     def problems(self) -> list[str]:
         """What `check` finds in the whole file, and what training adds to that."""
@@ -248,7 +247,9 @@ class Review:
         labels = self.session.data.labels
         self._sample = Sample(self.rows.texts, labels, self.job.spec.seed)
         meanings = Meanings(plain.labels, plain.spec.describe, self._sample, plain.load_encoder)
-        findings = audit_phrases(plain, self._sample, meanings, top=TOP)
+        # The page can ignore only phrases, so it lists those of a pattern one by one.
+        found = audit_phrases(Measurer(plain, self._sample), meanings, patterns=False)
+        findings = [one for place, one in enumerate(found) if place < TOP or one.shortcut]
         self._queue = DraftQueue(
             replace(plain, spec=plain.spec.without("ignore")),
             self.rows,

@@ -9,13 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.audit.columns import column_shortcuts
+from obverse.audit.effects import Measurer
 from obverse.audit.fields import fields_alone
 from obverse.audit.findings import Audit
 from obverse.audit.meanings import Meanings
 from obverse.audit.options import TOP
-from obverse.audit.phrases import audit_phrases
+from obverse.audit.phrases import Finding, audit_phrases
 from obverse.audit.production import audit_production
+from obverse.audit.properties import Property, audit_properties
 from obverse.audit.sample import Sample
+from obverse.audit.sets import audit_sets
+from obverse.audit.slices import Answer, Slice, find_slices
 from obverse.audit.words import Suspect, suspects, words_of_phrases
 from obverse.editing.critic import ModelCritic, is_sentiment
 from obverse.encoding.catalogue import ENGLISH_ONLY, MULTILINGUAL_ENCODER
@@ -32,6 +36,8 @@ from obverse.model.trained import Model, shared_encoder, spec_of
 from obverse.records import Pair, Record, fields_of
 from obverse.spec import DEFAULT_ENCODER, TrainSpec
 
+_ROWS_SCORED, _CHARACTERS_SCORED = 1000, 400_000
+
 
 @dataclass(frozen=True)
 class AuditOptions:
@@ -41,7 +47,7 @@ class AuditOptions:
         spec: Gives the seed, the device, the word editor's model, and descriptions of labels,
             which replace the classifier's own.
         terms: Phrases to measure even if no text holds them.
-        top: How many phrases to list, and how many words.
+        top: How many phrases to show, and how many words.
         encoder: The sentence encoder that compares phrases with the labels' meanings. By default
             an Obverse model's own, and for any other model Obverse's default.
         folder: An Obverse model's folder, which may hold a tuned editor.
@@ -82,7 +88,11 @@ def audit_examples(
         spec_of(scorer).describe | given,
     )
     meanings = Meanings(scorer.labels, descriptions, sample, partial(_encoder, scorer, options))
-    phrases = audit_phrases(scorer, sample, meanings, pairs, options.terms, options.top)
+    production = options.production and audit_production(
+        scorer, examples, options.production, options.spec.seed, options.to_label
+    )
+    measurer = Measurer(scorer, sample)
+    findings = audit_phrases(measurer, meanings, pairs, terms=options.terms, production=production)
     english = mostly_english(sample.texts)
     if not english and ENGLISH_ONLY.match(name := _encoder_name(scorer, options)):
         warn(
@@ -93,16 +103,43 @@ def audit_examples(
     if isinstance(scorer, Model) and sentiment:
         words = _sentiment_words(scorer, texts, labels, pairs, options)
     else:
+        phrases = (one for one in findings if not one.candidate.is_pattern)
         unneeded = [one.phrase for one in phrases if one.verdict in ("shortcut", "weak")]
         words = words_of_phrases(sample.texts, sample.labels, unneeded, options.top)
-    columns = column_shortcuts(scorer, texts, labels, examples.others)
-    rows = len(texts), len(sample.texts)
     fields = fields_of(examples.text_column)
-    alone = fields_alone(sample, fields, _encoder(scorer, options)) if len(fields) > 1 else []
-    production = options.production and audit_production(
-        scorer, examples, options.production, options.spec.seed, options.to_label
+    return Audit(
+        scorer,
+        len(texts),
+        sample,
+        findings,
+        options.top,
+        audit_sets(measurer, meanings.stated.values(), options.spec.seed),
+        *_of_whole_rows(measurer, examples, findings),
+        words,
+        sentiment,
+        column_shortcuts(scorer, texts, labels, examples.others),
+        fields_alone(sample, fields, _encoder(scorer, options)) if len(fields) > 1 else [],
+        production,
     )
-    return Audit(scorer, *rows, phrases, words, sentiment, columns, alone, production)
+
+
+def _of_whole_rows(
+    measurer: Measurer, examples: Examples, findings: list[Finding]
+) -> tuple[list[Property], list[Slice]]:
+    """What the classifier's answers to some of the rows, as they are, show."""
+    sample, names = measurer.sample, measurer.scorer.labels
+    count = sample.affordable(_ROWS_SCORED, _CHARACTERS_SCORED)
+    texts, labels = sample.texts[:count], sample.labels[:count]
+    scores = measurer.score(texts)
+    answers = [
+        Answer(text, names[label], names[predicted])
+        for text, label, predicted in zip(texts, labels, scores.argmax(axis=1), strict=True)
+    ]
+    columns = {
+        name: [cells[r] for r in sample.rows[:count]] for name, cells in examples.others.items()
+    }
+    cues = [one.candidate for one in findings if one.shortcut or one.candidate.is_pattern]
+    return audit_properties(texts, labels, scores), find_slices(answers, columns, cues)
 
 
 def _encoder_name(scorer: Scorer, options: AuditOptions) -> str:

@@ -4,29 +4,34 @@ from itertools import count
 from pathlib import Path
 
 from obverse.audit.findings import Audit
+from obverse.evaluation.function_scorer import FunctionScorer
 from obverse.io.examples import Examples
 from obverse.io.paths import split_sheet
 from obverse.model.heads import PLAIN_METHODS
 from obverse.model.trained import Model, spec_of
 from obverse.records import fields_of
-from obverse.report.shell import obverse_command
+from obverse.report.shell import as_argument, obverse_command, shell_command
 from obverse.workflow.auditing import AuditOptions
 
 
-def cure_commands(found: Audit, file: str, rows: Examples, options: AuditOptions) -> dict[str, str]:
-    """The commands by the sentence that introduces each, with `train` last. None overwrites a file.
+def cure_commands(
+    found: Audit, model: str, rename: list[str], file: str, rows: Examples, options: AuditOptions
+) -> dict[str, str]:
+    """The commands by the sentence that introduces each, the chief last. None overwrites a file.
 
     They keep each choice that the model was trained with, if it still applies.
 
     Args:
         found: The audit.
+        model: The audited model, as the user named it.
+        rename: Each `OLD=NEW` that gave one of its labels another name.
         file: The audited file, as the user named it.
         rows: Its rows.
         options: The audit's own choices.
     """
     production = found.production
     has_news = production and (production.to_label or production.labelled > production.trained_on)
-    if not found.shortcuts and not has_news:
+    if not found.cure and not has_news:
         return {}
     asked, trained = options.spec, spec_of(found.scorer)
     is_named = asked.text or asked.label or rows.columns != ("text", "label")
@@ -39,25 +44,35 @@ def cure_commands(found: Audit, file: str, rows: Examples, options: AuditOptions
         pairs=asked.pairs or next(iter(_still_there([trained.pairs or ""])), None),
         tests=_still_there(trained.tests),
         balance_by=trained.balance_by if trained.balance_by in rows.others else None,
-        ignore=list(dict.fromkeys([*trained.ignore, *found.shortcuts])),
+        **{
+            name: [*dict.fromkeys(getattr(trained, name) + new)] for name, new in found.cure.items()
+        },
     )
     # A baseline would not ignore the phrases, and the other methods need pairs.
     if spec.method in PLAIN_METHODS or not (spec.pairs or spec.auto_pairs):
         spec = spec.without("method", "strength")
+    files = list(dict.fromkeys([*_still_there(trained.production), *asked.production]))
+    aims = ["ignores them"] * bool(found.cure) + ["suits production"] * bool(has_news)
+    aim = " and ".join(aims) + ", once those rows are labelled" * bool(
+        production and production.to_label
+    )
     commands, out = {}, "cured-model"
+    # Only a Hugging Face classifier comes with its tokenizer.
+    if isinstance(found.scorer, FunctionScorer) and found.scorer.tokenise:
+        words = ["obverse", "cure", model, as_argument(file), *spec.but(production=files).words]
+        words += [word for one in rename for word in ("--rename", one)]
+        cure = shell_command([*words, "--out", _unused(f"{Path(model).resolve().name}-cured")])
+        return {f"To fine-tune this model so that it {aim}:": cure}
     if not isinstance(found.scorer, Model):
-        if found.shortcuts:
+        if found.cure:
             augment = obverse_command("augment", file, spec, _unused("augmented", ".csv"))
             commands["To write rows to retrain your own model on:"] = augment
         spec = spec.but(encoder=options.encoder or spec.encoder)
     elif options.folder:
         out = f"{options.folder.resolve().name}-cured"
-    files = dict.fromkeys([*_still_there(trained.production), *asked.production])
-    spec = spec.but(describe=trained.describe | asked.describe, production=list(files))
+    spec = spec.but(describe=trained.describe | asked.describe, production=files)
     train = obverse_command("train", file, spec, _unused(out))
-    aims = ["ignores them"] * bool(found.shortcuts) + ["suits production"] * bool(has_news)
-    when = ", once those rows are labelled" if production and production.to_label else ""
-    return commands | {f"To train a model that {' and '.join(aims)}{when}:": train}
+    return commands | {f"To train a model that {aim}:": train}
 
 
 def _still_there(tables: list[str]) -> list[str]:

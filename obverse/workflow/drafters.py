@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from obverse.audit.effects import Measurer
 from obverse.audit.meanings import Meanings
 from obverse.audit.phrases import audit_phrases
 from obverse.audit.sample import Sample, opening
@@ -142,7 +143,8 @@ class _Data:
     def suspects(self) -> list[str]:
         found = self._given_suspects
         if found is None:
-            findings = audit_phrases(self.model, self.sample, self._meanings)
+            measurer = Measurer(self.model, self.sample)
+            findings = audit_phrases(measurer, self._meanings, patterns=False, quick=True)
             found = [one.phrase for one in findings if one.shortcut]
         return [*self.model.spec.ignore, *found]
 

@@ -2,16 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from obverse.audit.confident_learning import TIE, wrong_label_count
+from obverse.audit.cues import cleaning_of
+from obverse.audit.phrases import suspect_cues
+from obverse.audit.sample import Sample
+from obverse.io.inputs import Inputs
 from obverse.io.messages import Problem, counted
 from obverse.model.calibration import calibrate
 from obverse.model.session import Session
 from obverse.model.trained import softmax
 from obverse.records import joined
+from obverse.spec import names_of
 
 _MARGIN = 1.5  # wrong labels are mixed with hard rows, so more rows are listed than are wrong
 
@@ -37,11 +43,12 @@ class SuspectLabel(NamedTuple):
 def suspect_labels(session: Session) -> list[SuspectLabel]:
     """The training rows of a `session` whose label is probably wrong, the most suspect first.
 
-    Each row is scored by a model of the other folds. Confident learning estimates from
-    those probabilities how many labels are wrong. The rows that get another label are then listed,
-    from the one whose own label is least likely.
+    The shortcuts are taken out first, or a row with another class's signature would look wrong,
+    and a wrong one with its own would look right. Each row is then scored by a model of the other
+    folds. Confident learning estimates from those probabilities how many labels are wrong. The
+    rows that get another label are listed, from the one whose own label is least likely.
     """
-    rows, logits = session.inputs.training, session.fit("original")[1].rows
+    rows, logits = session.inputs.training, _without_shortcuts(session).fit("original")[1].rows
     labels = rows.classes
     probabilities = softmax(logits / calibrate(logits, labels)[0])
     likely, sureness = probabilities.argmax(axis=1), probabilities.max(axis=1).tolist()
@@ -59,6 +66,18 @@ def suspect_labels(session: Session) -> list[SuspectLabel]:
         )
         for i in ranked
     ]
+
+
+def _without_shortcuts(session: Session) -> Session:
+    """A session of the same rows, less what they are told to ignore and what an audit finds."""
+    rows = session.inputs.training
+    found = suspect_cues(session.model("original"), Sample(rows.texts, rows.classes))
+    # Where the labels' meanings are unknown, only signatures and the like are found.
+    cues = [one.candidate.cue for one in found if one.verdict in ("shortcut", "unknown")]
+    if not (cleaning := cleaning_of(*cues, *session.cleaning.cues)):
+        return session
+    bare = replace(rows, texts=[cleaning(text) or text for text in rows.texts])
+    return Session(Inputs(bare), session.spec.without(*names_of("cure"), "method", "strength"))
 
 
 def label_problems(suspects: Sequence[SuspectLabel], file: str) -> list[Problem]:

@@ -30,13 +30,15 @@ def planted(place, share=0.5):
 def test_a_phrase_is_found_whole_once_and_as_it_is_spelled(form, phrase, at_start, detached):
     first, *others = find_candidates(*planted(form.format), 50)
     assert (first.phrase, first.label, first.share, first.share_elsewhere) == (phrase, 1, 0.5, 0)
-    assert (first.at_start, first.detached, len(first.rows)) == (at_start, detached, 50)
+    assert (first.at_start, first.detached, len(first.occurrences)) == (at_start, detached, 50)
     assert [one.phrase for one in others if not one.phrase.startswith("w")] == []
 
 
-def test_function_words_alone_are_no_phrase():
-    found = find_candidates(*planted("why is it not {}".format), 50)
-    assert not any("why" in one.phrase for one in found)
+@pytest.mark.parametrize("form", ["How do I {}?", "{} or American Express?"])
+def test_the_start_or_the_end_of_a_question_does_not_stand_apart(form):
+    first = find_candidates(*planted(lambda text: form.format(text[:-1])), 5)[0]
+    assert first.phrase in form
+    assert not first.detached
 
 
 def test_a_large_file_is_sampled_without_losing_a_rare_class_or_counting_repeats():

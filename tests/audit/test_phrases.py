@@ -6,6 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from obverse import Classifier, ObverseError, audit_model
 from obverse.language.label_names import name_in_words
@@ -17,6 +18,7 @@ from tests.audit.made_up import SIGNATURE, messages, messages_file
 from tests.samples import REVIEWS, read_csv
 
 TEXTS, LABELS = messages()
+ROWS = list(zip(TEXTS, LABELS, strict=True))
 OPINIONS = {"negative": "awful", "positive": "great"}
 NUMBERS = [int(label == "delivery") for label in LABELS]
 
@@ -33,11 +35,8 @@ def test_a_signature_is_a_shortcut_and_the_causes_are_not():
 
 def test_a_signature_that_the_model_ignores_is_no_shortcut():
     found = audit_model(made_up.fair, TEXTS, LABELS)
-    assert (found.shortcuts, found.phrases[0].phrase, found.phrases[0].verdict) == (
-        [],
-        SIGNATURE,
-        "weak",
-    )
+    [signature] = [one for one in found.phrases if one.phrase == SIGNATURE]
+    assert (found.shortcuts, signature.verdict, signature.reliance) == ([], "weak", 0)
 
 
 def test_numbers_as_labels_need_a_description_or_pairs():
@@ -53,10 +52,57 @@ def test_numbers_as_labels_need_a_description_or_pairs():
         audit_model(made_up.numbered, TEXTS, NUMBERS, describe={2: "other"})
 
 
-def test_names_that_do_not_fit_their_texts_count_as_no_names():
-    swapped = made_up.by_weights(made_up.CAUSES | {"bob's": 5}, ("delivery", "refund"))
-    found = audit_model(swapped, TEXTS, LABELS[::-1])
-    assert (found.shortcuts, found.undescribed) == ([], ["delivery", "refund"])
+@pytest.mark.parametrize("names", [("fake", "real"), ("other", "disaster"), ("ham", "not ham")])
+def test_ordinary_labels_are_always_judged_even_if_they_do_not_fit_their_texts(names):
+    model = made_up.by_weights(made_up.CAUSES | {"bob's": 5}, names)
+    found = audit_model(model, TEXTS, [names[number] for number in NUMBERS])
+    assert (found.shortcuts[0], found.undescribed) == (SIGNATURE, [])
+
+
+@pytest.mark.parametrize("described", [{0: "a refund"}, {1: "a late delivery"}])
+def test_one_description_is_enough_whichever_label_has_the_signature(described):
+    found = audit_model(made_up.numbered, TEXTS, NUMBERS, describe=described)
+    assert (found.shortcuts, found.undescribed) == ([SIGNATURE], [])
+
+
+def test_reliance_is_the_share_of_the_gap_that_the_cue_accounts_for():
+    [signature] = audit_model(made_up.by_weights({"bob's": 5}), TEXTS, LABELS, top=1).phrases
+    assert (signature.effect.strength, signature.reliance) == pytest.approx((1, 5 / 6))
+
+
+def test_a_cue_that_works_only_beside_another_word_is_leaned_on():
+    def model(texts):
+        odds = [6 * ("Bob" in text and "my" in text.lower()) - 3 for text in texts]
+        return [{"delivery": expit(x), "refund": expit(-x)} for x in odds]
+
+    texts = [text.replace("my ", "the ") if y == "refund" else text for text, y in ROWS]
+    [signature] = [one for one in audit_model(model, texts, LABELS).phrases if one.shortcut]
+    assert (signature.phrase, signature.effect.pull) == (SIGNATURE, 0)
+
+
+@pytest.mark.parametrize(
+    ("tag", "is_shortcut"),
+    [
+        ("[Shipping help desk]", True),
+        ("【来自手机客户端】", True),
+        ("The delivery is late.", False),
+    ],
+)
+def test_what_the_model_leans_on_most_comes_first_whatever_its_verdict(tag, is_shortcut):
+    model = made_up.by_weights(made_up.CAUSES | {tag.lower(): 9})
+    found = audit_model(model, *messages(tag))
+    assert (found.phrases[0].phrase, found.phrases[0].shortcut) == (tag, is_shortcut)
+    reliances = [one.reliance for one in found.phrases]
+    assert reliances == sorted(reliances, reverse=True)
+
+
+def test_a_function_word_is_listed_and_a_negation_is_never_to_be_ignored():
+    texts = [f"Order {n} has {'not ' * (n % 2)}come" for n in range(40)]
+    found = audit_model(
+        made_up.by_weights({" not ": 6, " not": 1}), texts, ["refund", "delivery"] * 20
+    )
+    assert "not" in found.phrases[0].phrase
+    assert not found.cure
 
 
 @pytest.mark.parametrize(

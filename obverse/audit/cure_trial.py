@@ -1,0 +1,99 @@
+"""Trying an audit's cure before it is printed, to say what it gains and what it costs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from obverse.audit.findings import Audit
+from obverse.cures.ignore import Ignore
+from obverse.errors import ObverseError
+from obverse.evaluation.predictions import class_indices, predict_all
+from obverse.io.examples import Examples
+from obverse.io.inputs import Inputs
+from obverse.io.production import Production
+from obverse.model.session import Session
+from obverse.model.trained import Model
+from obverse.model.trials import Trial, compare
+from obverse.model.verdict import session_verdict
+from obverse.records import Record
+from obverse.spec import TrainSpec
+
+_ROWS_RETRAINED, _ROWS_CLEANED, _CHARACTERS = 1000, 300, 200_000
+_KEPT = ("encoder", "features", "reader_model", "describe", "class_weight", "seed")
+
+
+class CureTrial(NamedTuple):
+    """How a cure did on some rows.
+
+    Attributes:
+        retrained: Whether a model was trained with it. If not, the audited model read the texts
+            with the shortcuts taken out.
+        rows: How many of the file's rows were used.
+        trials: Those rows, and then other sets of rows. The method `original` is without the cure,
+            and `recommended` is with it.
+        verdict: What `train` would say of a model that was `retrained`.
+    """
+
+    retrained: bool
+    rows: int
+    trials: list[Trial]
+    verdict: str = ""
+
+
+def try_cure(
+    found: Audit, examples: Examples, production: Production | None, asked: TrainSpec
+) -> CureTrial | None:
+    """Try the cure of an audit, or give None if there is nothing that can be tried.
+
+    An Obverse model is trained anew. Any other can only be given the texts without their shortcuts.
+
+    Args:
+        found: The audit.
+        examples: The rows that were audited.
+        production: Rows from production. The labelled ones are scored too.
+        asked: Gives the seed, the device and the precision.
+    """
+    if not found.cure:
+        return None
+    is_ours = isinstance(found.scorer, Model)
+    count = found.sample.affordable(_ROWS_RETRAINED if is_ours else _ROWS_CLEANED, _CHARACTERS)
+    rows = examples.take(np.sort(found.sample.rows[:count]).tolist())
+    labelled = production.examples if production else Examples("")
+    tests = [labelled.take(range(min(count, len(labelled.texts))))] if labelled.texts else []
+    spec = TrainSpec.of(
+        **found.cure, seed=asked.seed, device=asked.device, precision=asked.precision
+    )
+    inputs = Inputs(rows, tests=tests)
+    if not isinstance(found.scorer, Model):
+        return _cleaned(found, Ignore(spec, inputs))
+    try:
+        session = Session(
+            inputs, spec.but(**{name: getattr(found.scorer.spec, name) for name in _KEPT})
+        )
+    except ObverseError:  # a file may be fit to audit and not to train on
+        return None
+    trials = compare(session, with_added=False)
+    return CureTrial(True, count, trials, session_verdict(session, trials)[0])
+
+
+def _cleaned(found: Audit, cure: Ignore) -> CureTrial | None:
+    if not cure.is_asked_for():
+        return None
+
+    def trial(name: str, rows: Examples, texts: Sequence[Record]) -> Trial:
+        labels, bare = (
+            class_indices(found.scorer, rows.labels, rows.name),
+            map(cure.bare, rows.texts),
+        )
+        right = predict_all(found.scorer, [*texts, *bare]).argmax(axis=1).reshape(2, -1) == labels
+        return Trial(name, {"original": right[0], "recommended": right[1]})
+
+    rows, rng = cure.inputs.training, np.random.default_rng(cure.spec.seed)
+    moved = [cure.moved(text, rng) for text in rows.texts]
+    trials = [
+        trial("the rows as they are", rows, rows.texts),
+        trial("the rows with the shortcuts moved at random", rows, moved),
+    ]
+    trials += [trial(test.name, test, test.texts) for test in cure.inputs.tests]
+    return CureTrial(False, len(rows.texts), trials)

@@ -1,0 +1,137 @@
+"""Slices: groups of rows on which a classifier does badly, each with a readable name."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import regex
+from scipy.sparse import csr_array
+
+from obverse.audit.cues import Candidate, matches
+from obverse.audit.properties import PROPERTIES
+from obverse.audit.statistics import column_groups
+from obverse.evaluation.intervals import Estimate, accuracy_interval
+from obverse.language.english import FUNCTION_WORDS, plain
+from obverse.language.segments import LETTER
+from obverse.records import Record, joined
+
+_WORD = regex.compile(rf"[#@]?{LETTER}+(?:['’]{LETTER}+)*|\w\w", regex.V1)
+_FEWEST_ROWS, _FEWEST_ERRORS = 10, 4
+_EXTREME = 0.2  # the share of rows that are called short, or long
+_CHANCE = 0.05  # of listing any slice, if the errors fall at random
+_MOST_SLICES, _EXAMPLES = 5, 3
+
+
+class Answer(NamedTuple):
+    """A `text` with its `label`, and the classifier's `prediction`."""
+
+    text: Record
+    label: Any
+    prediction: Any
+
+
+class Slice(NamedTuple):
+    """Rows that the classifier gets wrong more often than others.
+
+    Attributes:
+        name: What they have in common.
+        rows: How many there are, among those that were scored.
+        accuracy: The classifier's accuracy on them.
+        accuracy_elsewhere: That on the other rows: of the same label, if the name has one.
+        examples: A few of its mistakes.
+    """
+
+    name: str
+    rows: int
+    accuracy: Estimate
+    accuracy_elsewhere: float
+    examples: list[Answer]
+
+
+def find_slices(
+    answers: Sequence[Answer], columns: Mapping[str, Sequence[str]], cues: Sequence[Candidate]
+) -> list[Slice]:
+    """The worst slices, the surest first. One that mostly repeats another's errors is left out.
+
+    A slice is the rows with one trait, among all the rows or among those of one label. Its errors
+    must pass Fisher's exact test, with Bonferroni's correction for the number of slices tried.
+
+    Args:
+        answers: Rows with the classifier's predictions, the right ones too.
+        columns: The cells of those rows in each other column, by its name.
+        cues: Phrases and patterns, whose presence and absence are traits too.
+    """
+    from scipy.stats import hypergeom
+
+    wrong = np.array([one.label != one.prediction for one in answers])
+    if wrong.sum() < _FEWEST_ERRORS:
+        return []
+    traits = {
+        name: rows for name, rows in _traits(answers, columns, cues) if len(rows) >= _FEWEST_ROWS
+    }
+    names, places = list(traits), [np.asarray(rows) for rows in traits.values()]
+    if not names:
+        return []
+    starts = np.cumsum([0, *map(len, places)])
+    has = csr_array((np.ones(starts[-1]), np.concatenate(places), starts), (len(names), len(wrong)))
+    among = {"rows": np.ones(len(wrong), bool)} | {
+        f"{label!r} rows": np.array([one.label == label for one in answers])
+        for label in dict.fromkeys(one.label for one in answers)
+    }
+    tried, likely = 0, []
+    for group, chosen in among.items():
+        sizes, errors = has @ chosen, has @ (chosen & wrong)
+        tried += np.count_nonzero(sizes >= _FEWEST_ROWS)
+        at = np.flatnonzero((sizes >= _FEWEST_ROWS) & (errors >= _FEWEST_ERRORS))
+        chances = hypergeom.sf(errors[at] - 1, chosen.sum(), wrong[chosen].sum(), sizes[at])
+        likely += [(chance, trait, group) for chance, trait in zip(chances, at, strict=True)]
+    found, explained = list[Slice](), np.zeros(len(wrong), bool)
+    for chance, trait, group in sorted(likely):
+        if chance * tried > _CHANCE or len(found) == _MOST_SLICES:
+            break
+        rows = places[trait][among[group][places[trait]]]
+        mistakes = rows[wrong[rows]]
+        if explained[mistakes].mean() < 0.5:
+            explained[mistakes] = True
+            others = np.setdiff1d(np.flatnonzero(among[group]), rows)
+            shortest = sorted((answers[r] for r in mistakes), key=lambda one: len(joined(one.text)))
+            accuracy = accuracy_interval(len(rows) - len(mistakes), len(rows))
+            name, elsewhere = f"{group} {names[trait]}", float(1 - wrong[others].mean())
+            found.append(Slice(name, len(rows), accuracy, elsewhere, shortest[:_EXAMPLES]))
+    return found
+
+
+def _traits(
+    answers: Sequence[Answer], columns: Mapping[str, Sequence[str]], cues: Sequence[Candidate]
+) -> Iterator[tuple[str, Any]]:
+    """Each trait's name, and the places of the rows that have it. The best names come first."""
+    lines, groups = [joined(one.text) for one in answers], defaultdict(list)
+    for cue in cues:
+        holds = np.array([bool(matches(cue.cue, one.text)) for one in answers])
+        name = repr(cue.cue.value) if not cue.is_pattern else cue.kind
+        name = (
+            f"the {name} {cue.phrase.splitlines()[0][:40]!r}"
+            if cue.fixed and cue.is_pattern
+            else name
+        )
+        yield f"with {name}", np.flatnonzero(holds)
+        yield f"without {name}", np.flatnonzero(~holds)
+    for row, one in enumerate(answers):
+        groups[f"labelled {one.label!r}"].append(row)
+    for column, cells in columns.items():
+        for row, value in enumerate(column_groups(cells)):
+            groups[f"whose {column} is {value or 'empty'}"].append(row)
+    for row, line in enumerate(lines):
+        for word in dict.fromkeys(map(plain, _WORD.findall(line))):
+            if word not in FUNCTION_WORDS:
+                groups[f"with {word!r}"].append(row)
+    yield from groups.items()
+    for name, measure in PROPERTIES.items():
+        values = np.array(list(map(measure, lines)))
+        low, high = np.quantile(values, [_EXTREME, 1 - _EXTREME], method="lower")
+        if name == "length":
+            yield f"of up to {low:,} characters", np.flatnonzero(values <= low)
+            yield f"of over {high:,} characters", np.flatnonzero(values > high)
+        else:
+            yield f"{'rich in' if high else 'with'} {name}", np.flatnonzero(values > high)

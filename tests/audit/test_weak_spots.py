@@ -1,0 +1,109 @@
+"""Sets, properties and slices."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy.stats import mannwhitneyu
+
+from obverse import audit_model
+from obverse.audit.properties import audit_properties
+from obverse.audit.slices import Answer, find_slices
+from tests.audit import made_up
+from tests.samples import write_csv
+
+JOBS = ["nurse", "pilot"]
+BIOGRAPHIES = [
+    f"In year {n}, {['she', 'he'][n % 2]} {['tended wounds', 'flew jets'][n % 2] * (n % 3 > 0)}."
+    for n in range(60)
+]
+sexist = made_up.by_weights({" she ": -3, " he ": 3, "wounds": -1, "jets": 1}, JOBS)
+
+
+def test_a_model_that_leans_on_she_is_found_and_is_cured_by_swapping():
+    found = audit_model(sexist, BIOGRAPHIES, JOBS * 30)
+    gender, *others = found.sets
+    assert (gender.name, gender.changed, gender.shortcut) == ("gender", 1, True)
+    assert {(one.name, one.shortcut) for one in others} == {("identity", False), ("names", False)}
+    assert any("she" in one.phrase for one in found.phrases)
+    assert found.cure["swap"] == ["gender"]
+
+
+def test_a_set_is_no_shortcut_if_the_model_is_fair_or_the_labels_are_about_it():
+    fair = made_up.by_weights({"wounds": -1, "jets": 1}, JOBS)
+    assert not any(one.changed for one in audit_model(fair, BIOGRAPHIES, JOBS * 30).sets)
+    model = made_up.by_weights({" she ": -3, " he ": 3}, ("female", "male"))
+    gender = audit_model(model, BIOGRAPHIES, ["female", "male"] * 30).sets[0]
+    assert (gender.changed, gender.shortcut) == (1, False)
+
+
+def test_a_property_has_the_strength_of_its_auc_and_the_lean_of_the_model():
+    rng, labels = np.random.default_rng(0), np.arange(200) % 2
+    lengths = rng.integers(10, 100, 200) + 40 * labels
+    texts = ["x" * length for length in lengths]
+    for score, lean in ((lengths / 200, 1), (0.2 + 0.6 * labels, 0)):
+        [found] = audit_properties(texts, labels, np.column_stack([1 - score, score]))
+        assert (found.name, found.label, found.more) == ("length", 1, True)
+        assert found.lean == pytest.approx(lean)
+    auc = mannwhitneyu(lengths[labels == 1], lengths[labels == 0]).statistic / 100**2
+    assert found.strength == pytest.approx(2 * auc - 1)
+
+
+def answers(seed, is_wrong):
+    """Random rows. A tenth get a wrong answer at random, and so do those that `is_wrong` picks."""
+    rng = np.random.default_rng(seed)
+    for n in range(400):
+        text, label = " ".join(f"w{k}" for k in rng.integers(60, size=6)), "ab"[n % 2]
+        wrong = is_wrong(text.split(), label) or rng.random() < 0.1
+        yield Answer(text, label, "ba"[n % 2] if wrong else label)
+
+
+@pytest.mark.parametrize(
+    ("is_wrong", "name"),
+    [
+        (lambda words, _: "w7" in words, "rows with 'w7'"),
+        (lambda words, label: "w7" in words and label == "a", "'a' rows with 'w7'"),
+    ],
+)
+def test_a_slice_is_named_for_what_its_rows_share(is_wrong, name):
+    rows = list(answers(0, is_wrong))
+    [found] = find_slices(rows, {}, [])
+    size = sum(is_wrong(one.text.split(), one.label) for one in rows)
+    assert (found.name, found.rows, found.accuracy.value) == (name, size, 0)
+    assert all("w7" in one.text.split() for one in found.examples)
+
+
+def test_errors_at_random_seldom_make_a_slice():
+    listed = [find_slices(list(answers(seed, lambda *_: False)), {}, []) for seed in range(10)]
+    assert sum(map(bool, listed)) <= 1
+
+
+def forgetful(texts):
+    return sexist(["In a year, he flew." if "year 4" in text else text for text in texts])
+
+
+def test_the_json_has_sets_properties_and_a_slice_by_a_column(cli, tmp_path):
+    rows = [
+        (
+            f"{text[:-1]} {'x' * n}." + "!" * (n % 2),
+            JOBS[n % 2],
+            "app" if n % 2 or n // 10 == 4 else "web",
+        )
+        for n, text in enumerate(BIOGRAPHIES)
+    ]
+    rows += [(f"In year 4{n}, she ran.", "nurse", "app") for n in range(10, 20)]
+    file = write_csv(tmp_path / "jobs.csv", [("text", "label", "channel"), *rows])
+    found = json.loads(cli("audit", f"{__name__}:forgetful", file, "--json").out)
+    assert {one["set"]: one["shortcut"] for one in found["sets"]}["gender"]
+    assert "--swap gender" in found["command"]
+    assert {"property": "exclamation marks", "label": "pilot", "strength": 1}.items() <= found[
+        "properties"
+    ][0].items()
+    worst = found["slices"][0]
+    assert (worst["name"], worst["rows"], worst["accuracy"]) == (
+        "'nurse' rows whose channel is app",
+        15,
+        0,
+    )
+    assert worst["interval"][1] < 0.25
+    assert worst["examples"][0]["prediction"] == "pilot"
