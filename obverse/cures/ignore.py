@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from statistics import mode
 from typing import NamedTuple
@@ -34,7 +34,7 @@ _PENALTY = 500.0  # only near variants are left to it. docs/recommended.md says 
 _ROWS_PER_CUE, _FEWEST_PER_CUE, _ROWS_FOR_ALL_CUES = 24, 4, 240
 # Beyond so many cues, their tests share the rows, down to enough for the default rate of failures.
 _CUES_TESTED_IN_FULL, _FEWEST_CASES = 10, 64
-_PHRASES_NAMED = 5
+_PHRASES_NAMED, _TEXTS_REMEMBERED = 5, 1024
 _LONG_TEXT_WORDS = 200  # the end of a longer text may lie past the encoder's limit
 _FEWEST_LETTERS_LEFT, _LEAST_SHARE_LEFT, _NEARLY_EVERY = 12, 0.2, 0.9
 _EXAMPLES = {
@@ -74,6 +74,7 @@ class Ignore(Cure):
             raise ObverseError(f"The phrases to ignore pass the limit of {MOST_PHRASES:,}.")
         self.cleaning = Cleaning(spec.ignore, spec.ignore_pattern, spec.strip)
         self._cues = self.cleaning.cues
+        self._cleaned = lru_cache(_TEXTS_REMEMBERED)(self.cleaning)  # each is edited many times
         self.given_as = " and ".join(dict.fromkeys(flag_of(cue.choice) for cue in self._cues))
 
     def is_asked_for(self) -> bool:
@@ -176,7 +177,7 @@ class Ignore(Cure):
     def _without(self, text: Record, cue: Cue) -> Record:
         """The `text` without a `cue` and whatever overlaps it, or "" if that changes its rest."""
         fields = [cut(one, _around(cue, self.cleaning.find(one))) for one in fields_of(text)]
-        return new if self.cleaning(new := record_of(fields)) == self.cleaning(text) else ""
+        return new if self.cleaning(new := record_of(fields)) == self._cleaned(text) else ""
 
     def _with(self, text: Record, cue: Cue, rng: Rng, for_encoder: bool = False) -> Record:
         """The `text` with a `cue` where the data has it, or else wherever it is a cue by itself.
@@ -197,7 +198,7 @@ class Ignore(Cure):
         if cue.choice == "ignore":
             spelled = mode(one.spelled for one in forms[:99]) if for_encoder else cue.value
         at_start = at_start or (for_encoder and count_words(text) > _LONG_TEXT_WORDS)
-        fields, wanted = list(fields_of(text)), self.cleaning(text)
+        fields, wanted = list(fields_of(text)), self._cleaned(text)
         old = fields[at := min(at, len(fields) - 1)]
         for sides in [(spelled, old), (old, spelled)][:: 1 if at_start else -1]:
             for fields[at] in (

@@ -1,7 +1,7 @@
 """From checked examples and pairs to a calibrated model."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,6 +79,9 @@ class Session:
         self.cures = [c for c in self.cures if not isinstance(c, ProductionRows) or c.can_judge]
         rows = next((cure for cure in self.cures if isinstance(cure, ProductionRows)), None)
         self.cleaning = next((cure.cleaning for cure in self.cures if cure.cleaning), Cleaning())
+        self._keeps_any = cache(lambda text: bool(self.cleaning(text)))
+        if not any(map(self._keeps_any, training.texts)):
+            raise ObverseError(f"All of every text of {training.name} is ignored. Ignore less.")
         self.edits = self._draw_edits()
         self.method: Method = spec.method if self.cures else "original"
         if spec.method == "added" and not (self.pairs or self.edits or rows):
@@ -126,7 +129,7 @@ class Session:
 
     def has_text(self, method: Method, texts: Sequence[Record]) -> NDArray[np.bool_]:
         """Whether a `method` leaves anything of each of the `texts`, and so gives it a label."""
-        return np.array(list(map(bool, map(self.cleaning_of(method), texts))), bool)
+        return np.array([method in PLAIN_METHODS or self._keeps_any(text) for text in texts], bool)
 
     def fit(self, method: Method, strength: Strength | None = None) -> tuple[Head, HeldOut]:
         """A method's head on all the data, and its held-out logits.

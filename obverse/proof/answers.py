@@ -1,6 +1,8 @@
 """What a classifier answers, in terms that two classifiers can share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from obverse.evaluation.function_scorer import FunctionScorer
 from obverse.evaluation.predictions import predict_all
 from obverse.evaluation.scorer import Scorer
 from obverse.io.labels import label_key
+from obverse.language.cleaning import Cleaning
 from obverse.model.trained import Model
 from obverse.records import Record
 
@@ -31,6 +34,11 @@ class Answers:
         keys = list(map(label_key, self.labels))
         self.known = [keys.index(label_key(label)) for label in own or scorer.labels]
         self._answers: dict[Record, tuple[int, int]] = {}
+        # Many cases are one text to a model that cleans them, so each is cleaned once, here.
+        self._asked, self._read = scorer, cache(lambda text: text)
+        if isinstance(model := scorer, Model):
+            self._asked = replace(model, cleaning=Cleaning())
+            self._read = cache(lambda text: model.cleaned([text])[0])
 
     def likeliest(self, texts: Sequence[Record]) -> NDArray[np.int64]:
         """The class that it leans to for each of the `texts`, however unsure the classifier is."""
@@ -47,7 +55,7 @@ class Answers:
     def misses(self, text: Record, changed: Record) -> bool:
         """Whether all that differs between a `text` and its `changed` form is truncated unread."""
         if isinstance(self.scorer, Model):
-            both = self.scorer.cleaned([text, changed])
+            both = self._read(text), self._read(changed)
             if both[0] == both[1]:  # it has read the change, and taken it out
                 return False
             features = self.scorer.load_features()
@@ -58,11 +66,12 @@ class Answers:
         return False
 
     def _ask(self, texts: Sequence[Record]) -> NDArray[np.int64]:
+        texts = list(map(self._read, texts))
         new = [text for text in dict.fromkeys(texts) if text not in self._answers]
-        for text, row in zip(new, predict_all(self.scorer, new), strict=True):
+        for text, row in zip(new, predict_all(self._asked, new), strict=True):
             if isinstance(self.scorer, Model):
                 is_sure = self.scorer.is_answered(self.scorer.with_priors(row[None]))[0]
-                abstains = not (is_sure and self.scorer.cleaned([text])[0])
+                abstains = not (is_sure and text)
             else:
                 abstains = getattr(self.scorer, "decisions", {}).get(text, "") is None
             best = self.known[row.argmax()]

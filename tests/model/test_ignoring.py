@@ -108,6 +108,11 @@ def test_both_fields_are_cleaned(spec):
     np.testing.assert_array_equal(*model.predict_proba([tuple(TEXTS[:2]), tuple(BARE[:2])]))
 
 
+def test_rows_with_nothing_left_are_not_trained_on(spec):
+    with pytest.raises(ObverseError, match="All of every text of rows is ignored"):
+        Session(Inputs(rows_of([f"www.{at}.example" for at in range(4)], LABELS[:4])), spec)
+
+
 def problems(texts, **cues):
     cure = Ignore(TrainSpec.of(**cues), Inputs(rows_of(texts, [0] * len(texts))))
     return list(map(str, cure.problems()))
