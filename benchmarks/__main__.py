@@ -15,6 +15,8 @@ _ON_REQUEST = (
     "audit",
     "audit_natural",
     "audit_scale",
+    "cure",
+    "cure_speed",
     "gate",
     "production",
     "production_scale",

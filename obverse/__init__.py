@@ -7,6 +7,7 @@ from obverse.version import __version__
 
 if TYPE_CHECKING:
     from obverse.api.classifier import Classifier
+    from obverse.api.curing import cure_model
     from obverse.api.functions import (
         audit_model,
         augment_rows,
@@ -25,6 +26,7 @@ __all__ = [
     "audit_model",
     "augment_rows",
     "compare_models",
+    "cure_model",
     "evaluate_model",
     "load_scorer",
     "run_tests",
@@ -38,6 +40,10 @@ def __getattr__(name: str) -> Any:
         from obverse.api.classifier import Classifier
 
         return Classifier
+    if name == "cure_model":
+        from obverse.api.curing import cure_model
+
+        return cure_model
     if name in __all__:
         from obverse.api.functions import (
             audit_model,

@@ -1,7 +1,7 @@
 """The manual's commands and examples run as they are written, and its links lead somewhere.
 
 A command that starts a server or a flow is only parsed here. `make test-services` runs its kind,
-and `make test-wheel` runs the README.
+and `make test-wheel` runs the README. So is `cure`, which tests/tuning runs on tiny models.
 """
 
 import os
@@ -27,6 +27,7 @@ from tests.samples import PAIRS, REVIEWS, ROOT, read_csv, shortcut_vectors, writ
 PAGES = sorted((ROOT / "docs").glob("*.md"))
 COMMANDS = get_command(app).commands
 NEED_SERVERS = {"run", "table", "ui", "deploy", "worker", "review", "--llm-url"}
+TOO_SLOW = {"cure"}
 PUBLIC_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 TICKETS = ROOT / "examples" / "tickets.csv"
 
@@ -81,7 +82,7 @@ def readers_files(tmp_path, monkeypatch, model_folder, own_model):
 def test_each_command_of_a_page_runs(page, readers_files, cli):
     """docs/comparisons.md has a test of its own."""
     for (name, *arguments), typed in commands(page):
-        if NEED_SERVERS.isdisjoint([name, *arguments]):
+        if (NEED_SERVERS | TOO_SLOW).isdisjoint([name, *arguments]):
             done = cli(name, *arguments, stdin=typed)
             # The audit's page tests models that are not cured, and they may fail.
             assert done.code in ((0, 1) if (name, page.stem) == ("test", "audit") else (0,)), done

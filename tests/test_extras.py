@@ -65,7 +65,9 @@ def test_an_encoder_that_needs_torch_is_refused_at_once(monkeypatch, tmp_path):
             Encoder(*arguments)
 
 
-@pytest.mark.parametrize("line", ["run", "upgrade", "stage train", "export model --out onnx"])
+@pytest.mark.parametrize(
+    "line", ["run", "upgrade", "stage train", "export model --out onnx", "cure a b.csv --out c"]
+)
 def test_a_command_that_needs_more_gives_one_message(monkeypatch, cli, line):
     as_in_core(monkeypatch)
     done = cli(*line.split())

@@ -42,7 +42,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-def _takes_cures(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def takes_cures(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Spell out a function's `**cures` as the cures of `TrainSpec`, and refuse any other name."""
     *own, _ = signature(function).parameters.values()
     cures = python_parameters(names_of("cure", but=names_of("table")))
@@ -132,7 +132,7 @@ def audit_model(
     return audit_examples(scorer, examples, _inputs(examples, pairs, scorer).every_pair, options)
 
 
-@_takes_cures
+@takes_cures
 def run_tests(
     model: Any,
     texts: Texts,
@@ -170,7 +170,7 @@ def run_tests(
     return check_behaviour(scorer, _inputs(examples, pairs, scorer), spec, expected)
 
 
-@_takes_cures
+@takes_cures
 def compare_models(
     old: Any,
     new: Any,
@@ -226,7 +226,7 @@ def evaluate_model(
     return score(_scorer_for(model, examples), examples)
 
 
-@_takes_cures
+@takes_cures
 def augment_rows(
     texts: Texts,
     labels: Iterable[Any],

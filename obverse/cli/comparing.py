@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
@@ -25,6 +25,14 @@ from obverse.proof.options import MAX_FAILURES, TEST_ROWS, TOLERANCE, Expectatio
 from obverse.records import fields_of
 from obverse.spec import TrainSpec
 
+if TYPE_CHECKING:
+    from obverse.proof.gate import Comparison
+
+Tolerance = Annotated[
+    float,
+    Option(min=0, max=100, metavar="POINTS", help="The accuracy that the new model may lose."),
+]
+
 _ROWS_PRINTED = 5
 
 
@@ -37,9 +45,7 @@ def compare(
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Also judge each value of this column.")
     ] = None,
-    tolerance: Annotated[
-        float, Option(min=0, max=100, metavar="POINTS", help="The accuracy that NEW may lose.")
-    ] = TOLERANCE,
+    tolerance: Tolerance = TOLERANCE,
     retire: Annotated[
         list[str] | None,
         Option(metavar="TEST", help="A test of OLD's to drop, by its name. May be repeated."),
@@ -71,7 +77,7 @@ def compare(
     from obverse.proof import gate
     from obverse.proof.suite import all_cures, without_cures
     from obverse.report import comparison as shown
-    from obverse.report.terminal import describe_examples, print_grid
+    from obverse.report.terminal import describe_examples
     from obverse.workflow.testing import doubts
 
     outputs = {"--junit": junit, "--markdown": markdown, "--report": report}
@@ -124,11 +130,19 @@ def compare(
     if report:
         about = f"Old: {getattr(scorers[0], 'name', old)}. New: {getattr(scorers[1], 'name', new)}."
         write_report(report, shown.comparison_page(found, about).encode(errors="replace"))
-    if as_json:
-        print_json(shown.comparison_facts(found))
-    else:
-        for grid in (*shown.row_grids(found, _ROWS_PRINTED), *shown.figure_grids(found)):
-            print_grid(grid)
-        print(*shown.verdict_lines(found), sep="\n")
+    print_comparison(found, as_json)
     if not found.passed:
         raise Exit(1)
+
+
+def print_comparison(found: "Comparison", as_json: bool) -> None:
+    """Print the verdict that was `found` with its evidence, as tables or `as_json`."""
+    from obverse.report import comparison as shown
+    from obverse.report.terminal import print_grid
+
+    if as_json:
+        print_json(shown.comparison_facts(found))
+        return
+    for grid in (*shown.row_grids(found, _ROWS_PRINTED), *shown.figure_grids(found)):
+        print_grid(grid)
+    print(*shown.verdict_lines(found), sep="\n")

@@ -1,0 +1,106 @@
+"""`cure` for Python. `obverse` exports `cure_model`."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from obverse.api.arguments import as_column, as_examples, as_pairs, as_texts
+from obverse.api.functions import GivenPairs, Texts, takes_cures
+from obverse.errors import ObverseError, ObverseWarning
+from obverse.extras import TORCH, require
+from obverse.hardware import Device
+from obverse.io.inputs import Inputs
+from obverse.io.labels import label_indices
+from obverse.io.problems import without_seen_rows
+from obverse.io.production import Production
+from obverse.proof.gate import Comparison
+from obverse.proof.options import MAX_FAILURES, TEST_ROWS, TOLERANCE, Expectations
+from obverse.records import fields_of
+from obverse.spec import TrainSpec
+from obverse.tuning.options import MAX_ROWS, Layers, Tuning
+
+Labelled = tuple[Texts, Iterable[Any]]
+
+
+@takes_cures
+def cure_model(
+    model: str | Path,
+    texts: Texts,
+    labels: Iterable[Any],
+    out: str | Path,
+    *,
+    pairs: GivenPairs = None,
+    production: Labelled | None = None,
+    balance_by: Iterable[Any] | None = None,
+    test: Labelled | None = None,
+    layers: Layers = "all",
+    epochs: int | None = None,
+    learning_rate: float | None = None,
+    max_rows: int = MAX_ROWS,
+    tolerance: float = TOLERANCE,
+    max_failures: float = MAX_FAILURES,
+    rows: int = TEST_ROWS,
+    rename: Mapping[str, str] | None = None,
+    no_examples: bool = False,
+    device: Device = "auto",
+    seed: int = 0,
+    **cures: Any,
+) -> Comparison:
+    """Cure a Hugging Face classifier. What it returns has `passed` and `reasons`.
+
+    Args:
+        model: The classifier's name or folder, which is not changed.
+        texts: Texts, best those that it was trained on.
+        labels: Their labels.
+        out: The folder for the cured model, which is written whatever the verdict.
+        pairs: Pairs of either kind.
+        production: Texts from production, and their labels. A label may be None.
+        balance_by: Each text's group. The groups then count alike in each class.
+        test: Texts and labels to judge on. By default, a fifth of `texts` is held out.
+        layers: With `last`, only the last layer is refitted.
+        epochs: The passes over the rows. By default 3, or 2 for the last layer.
+        learning_rate: For `all`. By default, 0.04 over the model's width.
+        max_rows: The most of the `texts` to train on.
+        tolerance: As for `compare_models`, as are `max_failures` and `rows`.
+        rename: For some of the model's labels, what `labels` calls them.
+        no_examples: Whether to keep the phrases, patterns and terms out of the model's card.
+        device: Where to train.
+        seed: Seeds every random choice.
+        cures: What should not matter, such as `ignore` and `swap`, as in `train`.
+    """
+    require("`cure_model`", *TORCH)
+    if not isinstance(model, str | Path):
+        raise ObverseError(
+            f"cure_model takes a name or a folder, and got a {type(model).__name__}. Save the "
+            "model and its tokenizer in one folder, with `save_pretrained`."
+        )
+    spec = TrainSpec.of(seed=seed, device=device, no_examples=no_examples, **cures)
+    tuning = Tuning(layers, epochs, learning_rate, max_rows)
+    expected = Expectations(max_failures, rows=rows, tolerance=tolerance, seed=spec.seed)
+    training = as_examples(texts, labels, balance_by)
+    inputs = Inputs(training, as_pairs(pairs, list(training.counts), training.columns))
+    if production is not None:
+        given, known = as_texts(production[0])[0], as_column(production[1], "production labels")
+        inputs = replace(inputs, production=Production.of(given, known, training))
+    if test is not None:
+        inputs = _with_test(inputs, test)
+
+    from obverse.workflow.curing import Curing, cure_classifier
+
+    job = Curing(str(model), Path(out), tuning, expected, rename or {})
+    return cure_classifier(
+        job, inputs, spec, lambda problem: warnings.warn(str(problem), ObverseWarning, 5)
+    )
+
+
+def _with_test(inputs: Inputs, test: Labelled) -> Inputs:
+    training, rows = inputs.training, replace(as_examples(*test), name="the test rows")
+    if len(fields_of(rows.text_column)) != len(fields_of(training.text_column)):
+        raise ObverseError("The test rows must have as many text fields as the other rows.")
+    label_indices(rows.labels, list(training.counts), rows.name)
+    rows = without_seen_rows(rows, training, inputs.pairs)
+    if inputs.production:
+        rows = without_seen_rows(rows, inputs.production.examples)
+    return replace(inputs, tests=[rows])

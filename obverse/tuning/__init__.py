@@ -1,0 +1,1 @@
+"""Curing a Hugging Face classifier by fine-tuning it. It needs torch."""

@@ -1,0 +1,22 @@
+"""How much each row counts, and samples that keep every class."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obverse.cures.cure import Cure, Rng
+
+
+def weights_of(cures: Sequence[Cure], places: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The weights that all the `cures` together give the training rows at `places`."""
+    return np.prod([np.ones(len(places)), *(cure.weights(places) for cure in cures)], axis=0)
+
+
+def in_their_shares(classes: NDArray[np.int64], count: int, fewest: int, rng: Rng) -> list[int]:
+    """About `count` places in `classes`, drawn by `rng`. No class is cut to under `fewest`."""
+    kept = list[int]()
+    for label in np.unique(classes):
+        own = rng.permutation(np.flatnonzero(classes == label))
+        kept += own[: max(fewest, round(len(own) * count / len(classes)))].tolist()
+    return sorted(kept)
