@@ -67,6 +67,7 @@ def readers_files(tmp_path, monkeypatch, model_folder, own_model):
     ]
     write_csv(tmp_path / "reviews.csv", [("text", "label"), *rows[:20]])
     write_csv(tmp_path / "news.csv", [(label, "A title", text) for text, label in rows])
+    write_csv(tmp_path / "log.csv", [("text",), *((text,) for text, _ in rows[:20])])
     write_csv(tmp_path / "claims.csv", [HEADER, *TRAINING[:16]])
     monkeypatch.setattr("builtins.model", own_model, raising=False)
     (tmp_path / "mine.py").write_text(blocks(ROOT / "docs" / "audit.md", "python")[0])
@@ -114,6 +115,9 @@ def test_the_python_examples_run(own_model):
     names["test_texts"], names["test_labels"] = tested
     exec(blocks(ROOT / "docs" / "audit.md", "python")[1], names)
     assert "Sent from my iPhone" in names["shortcuts"]
+    names["new_texts"] = columns(REVIEWS)[0]
+    exec(blocks(ROOT / "docs" / "production.md", "python")[0], names)
+    assert names["found"].differs
 
     (vectors, labels), pairs, _ = shortcut_vectors(0)
     sides = "original_vectors", "original_labels", "revised_vectors", "revised_labels"
