@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from benchmarks import data
 from benchmarks.timing import Record, Records
-from obverse.audit.production_accuracy import draw
+from obverse.audit.production_accuracy import ScoredProduction, draw
 from obverse.audit.production_difference import Difference, difference
 from obverse.evaluation.estimate import estimate_accuracy, represent, spread_rows
 from obverse.evaluation.predictions import class_indices, predict_all
 from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
+from obverse.io.production import Production
 from obverse.model.session import Session
 from obverse.research.corpora import shifted
 from obverse.spec import TrainSpec
@@ -87,6 +88,28 @@ def _coverage(rows: shifted.ShiftedRows) -> Record:
     return record
 
 
+def _coverage_once_cured(rows: shifted.ShiftedRows) -> Record:
+    """For a model that was trained on the 64 labelled rows. The truth is on all the others."""
+    training, others = _examples(rows.training), _examples(rows.shifted)
+    plain = Session(Inputs(training), TrainSpec()).model()
+    scores, labels = predict_all(plain, others.texts), others.classes
+    draws = []
+    for seed in range(2 * _SEEDS):
+        half = (rng := np.random.default_rng(seed)).permutation(len(labels))[::2]
+        for choose in (_CHOICES["to_label"], _CHOICES["half_least_sure"]):
+            chosen = set(half[choose(scores[half], 64, rng)])
+            given = [others.labels[at] if at in chosen else None for at in half]
+            production = Production.of([others.texts[at] for at in half], given, training)
+            model = Session(Inputs(training, production=production), TrainSpec(seed=seed)).model()
+            right = predict_all(model, others.texts).argmax(axis=1) == labels
+            truth = np.delete(right, list(chosen)).mean()
+            accuracy = ScoredProduction(model, production, seed).accuracy
+            assert accuracy
+            value, low, high = accuracy.estimate
+            draws.append((low <= truth <= high, high - low, value - truth))
+    return dict(zip(("coverage", "width", "bias"), np.mean(draws, axis=0).round(3), strict=True))
+
+
 def _examples(rows: pl.DataFrame) -> Examples:
     examples = Examples("rows")
     for number, (text, label) in enumerate(rows.rows()):
@@ -98,5 +121,9 @@ def run() -> Records:
     records = {}
     for study in (shifted.crisis, shifted.hateval, shifted.news, shifted.issues):
         rows = study(data.source, "test")
-        records[study.__name__] = {"difference": _differences(rows), "accuracy": _coverage(rows)}
+        records[study.__name__] = {
+            "difference": _differences(rows),
+            "accuracy": _coverage(rows),
+            "accuracy_once_cured": _coverage_once_cured(rows),
+        }
     return {"production": records}

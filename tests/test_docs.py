@@ -67,7 +67,6 @@ def readers_files(tmp_path, monkeypatch, model_folder, own_model):
     ]
     write_csv(tmp_path / "reviews.csv", [("text", "label"), *rows[:20]])
     write_csv(tmp_path / "news.csv", [(label, "A title", text) for text, label in rows])
-    write_csv(tmp_path / "log.csv", [("text",), *((text,) for text, _ in rows[:20])])
     write_csv(tmp_path / "claims.csv", [HEADER, *TRAINING[:16]])
     monkeypatch.setattr("builtins.model", own_model, raising=False)
     (tmp_path / "mine.py").write_text(blocks(ROOT / "docs" / "audit.md", "python")[0])

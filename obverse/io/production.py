@@ -140,7 +140,7 @@ def named_columns(training: Examples) -> tuple[Record, str]:
     """The text and label columns of `training`, with names if its file has only numbers."""
     text, label = training.columns
     if fields_of(text)[0].isdigit():
-        text = "text" if isinstance(text, str) else ("first text", "second text")
+        text = "text" if isinstance(text, str) else ("first_text", "second_text")
     return text, "label" if label.isdigit() else label
 
 

@@ -9,11 +9,11 @@ from obverse.audit.production_accuracy import ProductionAccuracy
 from obverse.evaluation.intervals import accuracy_interval
 from obverse.io.examples import Examples
 from obverse.io.production import Production, row_digest
-from obverse.model.folder import load_model
+from obverse.model.folder import load_model, save_model
 from obverse.pipeline.files.kind import FileKind
 from obverse.pipeline.files.production import production_gain, untrained_rows
 from obverse.pipeline.files.watch import Baseline, moves_since
-from tests.samples import REVIEWS
+from tests.samples import REVIEWS, write_csv
 
 TEXTS = [f"row {number}" for number in range(20)]
 FIRST = Baseline(0.5, 0, accuracy_interval(900, 1000))
@@ -90,6 +90,26 @@ def test_the_gate_compares_held_out_answers_and_weighs_classes_as_training_did(t
     assert gain(truth, fairer).is_loss(1)
     assert not gain(truth, fairer).is_loss(20)
     assert gain([], truth) is None  # the champion stored no held-out answers
+
+
+def test_a_loss_in_production_refuses_and_a_gain_there_excuses_one_on_old_rows(trained, tmp_path):
+    truth, guesses = [0, 1] * 10, [0] * 20
+    labels = [trained([]).labels[y] for y in truth]
+    write_csv(tmp_path / "log.csv", [("text", "label"), *zip(TEXTS, labels, strict=True)])
+    gate = FileKind(data=str(REVIEWS), production=["log.csv"]).gate(tmp_path)
+
+    def reasons(old, new, held_out=0.95):
+        for name, answers, accuracy in (("old", old, 0.95), ("new", new, held_out)):
+            model = trained(answers)
+            model.training["held_out_accuracy"] = accuracy
+            save_model(model, tmp_path / name, {})
+        return gate(tmp_path / "new", tmp_path / "old", {})[0]
+
+    assert reasons(truth, guesses) == [
+        "balanced accuracy on 20 labelled production rows falls from 100.0% to 50.0%"
+    ]
+    assert not reasons(guesses, truth, held_out=0.6)
+    assert reasons(truth, truth, held_out=0.6) == ["held-out accuracy falls from 95.0% to 60.0%"]
 
 
 def test_no_test_row_counts_that_either_model_was_trained_on(trained):
