@@ -8,7 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.evaluation.estimate import Representation, estimate_accuracy, represent, spread_rows
+from obverse.evaluation.estimate import (
+    Representation,
+    estimate_accuracy,
+    pooled,
+    represent,
+    spread_rows,
+)
 from obverse.evaluation.intervals import Estimate
 from obverse.evaluation.predictions import classes_in_file, predict_all
 from obverse.evaluation.scorer import Scorer
@@ -68,27 +74,26 @@ class ScoredProduction:
     def __init__(
         self, scorer: Scorer, production: Production, seed: int, to_label: int = 0
     ) -> None:
-        rng, answers = np.random.default_rng(seed), held_out_answers(scorer)
+        rng, self._stored = np.random.default_rng(seed), held_out_answers(scorer)
         places, self._sizes = _sample(production, rng, to_label)
         texts = [production.texts[at] for at in places]
-        self._scores = predict_all(scorer, texts)
-        self._judged = np.isin(places, production.labelled)
-        free = ~self._judged
-        for row, digest in enumerate(map(row_digest, texts)):
-            if answer := answers.get(digest):
-                self._scores[row] = 0
-                self._scores[row, answer[0]] = answer[1]
-            elif digest in answers:
-                self._judged[row] = False
-            free[row] &= digest not in answers
+        self._scores, digests = predict_all(scorer, texts), list(map(row_digest, texts))
+        is_new = np.array([digest not in self._stored for digest in digests])
+        has_label = np.isin(places, production.labelled)
+        self._fresh = has_label & is_new
         labelled = (production.texts[at] for at in production.labelled)
-        self.trained_on = sum(row_digest(text) in answers for text in labelled)
-        given = {at: production.labels[at] for at in places[self._judged].tolist()}
+        self.trained_on = sum(row_digest(text) in self._stored for text in labelled)
+
+        rows = np.flatnonzero(has_label)
+        self._held_out = {row: found for row in rows if (found := self._stored.get(digests[row]))}
+        said = {row: answer for row, (answer, _) in self._held_out.items()}
+        said |= {row: self._scores[row].argmax() for row in np.flatnonzero(self._fresh)}
+        given = {row: production.labels[places[row]] for row in said}
         classes = list(map(label_key, classes_in_file(scorer, given.values(), production.name)))
-        said = zip(given.items(), self._scores[self._judged].argmax(axis=1), strict=True)
-        self.right = {at: classes[best] == label_key(label) for (at, label), best in said}
-        chosen = np.flatnonzero(free)[spread_rows(self._scores[free], to_label, rng)]
-        self.to_label = [texts[row] for row in chosen]
+        self.right = {int(places[r]): classes[said[r]] == label_key(given[r]) for r in said}
+
+        free = np.flatnonzero(~has_label & is_new)
+        self.to_label = [texts[row] for row in free[spread_rows(self._scores[free], to_label, rng)]]
 
     @property
     def predicted_shares(self) -> NDArray[np.float64]:
@@ -99,7 +104,16 @@ class ScoredProduction:
     @cached_property
     def representation(self) -> Representation:
         """How much of production each row of `right` stands for."""
-        return represent(self._scores, self._judged, self._sizes)
+        samples = []
+        if self._held_out:
+            # They may have been chosen as hard for an earlier model, which only training knew.
+            weights = np.array([share for _, share in self._held_out.values()])
+            covered = min(1, sum(one[1] for one in self._stored.values() if one))
+            confidence = float(self._scores.max(axis=1).mean())
+            samples += [Representation(covered * weights / weights.sum(), 1 - covered, confidence)]
+        if self._fresh.any():
+            samples += [represent(self._scores, self._fresh, self._sizes)]
+        return pooled(samples)
 
     @property
     def accuracy(self) -> ProductionAccuracy | None:
@@ -125,7 +139,8 @@ def _sample(
 def held_out_answers(scorer: Scorer) -> dict[str, tuple[int, float] | None]:
     """By the digest of each production row that a `scorer` was trained on, its held-out answer.
 
-    That is a class and its score, or None if the model stores none.
+    That is a class, and the share of production that the row stands for. It is None if the model
+    stores none.
     """
     stored = scorer.training.get("production") or {} if isinstance(scorer, Model) else {}
     return dict(zip_longest(stored.get("labelled_sha256", ()), stored.get("held_out", ())))

@@ -1,12 +1,13 @@
 """A classifier's accuracy on many rows, from the labels of a few that need not be random ones."""
 
+from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.evaluation.intervals import Estimate, accuracy_interval, paired_interval
+from obverse.evaluation.intervals import Estimate, Z, accuracy_interval, paired_interval
 
 _UNEVEN = 12.0  # of the likelihood ratio statistic, which about 1 random sample in 20 passes
 
@@ -58,6 +59,16 @@ def represent(
         return Representation(weights)
     missing = float(sizes[lacking].sum() / sizes.sum())
     return Representation(weights, missing, float(confidence[lacking].mean()))
+
+
+def pooled(samples: Sequence[Representation]) -> Representation:
+    """Several `samples` of the same rows as one. Each counts by how narrow its interval is."""
+    widths = np.array([Z * np.linalg.norm(one.weights) + one.missing for one in samples])
+    parts = list(zip(widths**-2 / (widths**-2).sum(), samples, strict=True))
+    missing = sum(share * one.missing for share, one in parts)
+    confidence = sum(share * one.missing * one.missing_confidence for share, one in parts)
+    weights = np.concatenate([share * one.weights for share, one in parts])
+    return Representation(weights, float(missing), float(missing and confidence / missing))
 
 
 def estimate_accuracy(right: NDArray[np.bool_], representation: Representation) -> Estimate:

@@ -91,15 +91,18 @@ class ProductionFits:
         labelled = np.arange(len(scores)) < len(self.texts)
         return represent(scores, labelled, np.where(labelled, 1, self._each_stands_for))
 
-    def facts(self, fit: Calibrated) -> dict[str, Any]:
-        """What `model.json` keeps, so that no row which a `fit` has seen can flatter it later."""
-        scores = softmax(fit.held_out.production / fit.temperature, axis=1)
-        best, sureness = scores.argmax(axis=1), scores.max(axis=1).round(3)
+    def facts(self, fit: Calibrated, plain: Calibrated) -> dict[str, Any]:
+        """What `model.json` keeps, so that no row which a `fit` has seen can flatter it later.
+
+        That is each row's held-out answer, and its weight in the `representation` for `plain`.
+        """
+        best = fit.held_out.production.argmax(axis=1)
+        shares = self.representation(plain).weights.round(12)
         return {
             "labelled": len(self.texts),
-            "held_out_accuracy": round(float((best == self.labels).mean()), 4),
+            "held_out_accuracy": round(float(np.average(best == self.labels, weights=shares)), 4),
             "labelled_sha256": list(map(row_digest, self.texts)),
-            "held_out": list(map(list, zip(best.tolist(), sureness.tolist(), strict=True))),
+            "held_out": list(map(list, zip(best.tolist(), shares.tolist(), strict=True))),
         }
 
     def _folds(self, cleaning: Cleaning) -> Labels:

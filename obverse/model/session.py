@@ -203,7 +203,7 @@ class Session:
             facts["strength"] = asked if isinstance(asked, str) else float(asked)
             facts["strength_used"], facts["strength_reason"] = self.setting(strength)
         if self.production and method != "original":
-            facts["production"] = self.production.facts(fit)
+            facts["production"] = self.production.facts(fit, self.calibrated("original")[0])
         model = Model(
             self.labels,
             self.encoder.spec,

@@ -1,3 +1,4 @@
+import csv
 import json
 import shlex
 import sys
@@ -63,9 +64,7 @@ def test_the_loop_from_seeing_to_labelling_and_estimating(audit, tmp_path):
     assert "accuracy" not in found
     assert "--production log.csv --production first.csv" in facts["command"]
 
-    header, *rows = (
-        line.split(",") for line in (tmp_path / "first.csv").read_text("utf-8-sig").splitlines()
-    )
+    header, *rows = csv.reader((tmp_path / "first.csv").read_text("utf-8-sig").splitlines())
     assert header == ["id", "text", "team"]
     assert all(row == [f"'={LOG.index(row[1])}+1", row[1], ""] for row in rows)
     filled = [[*row[:2], "Delivery" if at < 5 else "refund"] for at, row in enumerate(rows)]
@@ -162,8 +161,14 @@ def test_rows_that_the_model_was_trained_on_do_not_flatter_it(model_folder):
     assert (found.trained_on, found.accuracy.rows, found.accuracy.estimate.value) == (12, 12, 0)
     # With the answers that it gave when they were held out, those rows count too.
     seen["production"]["held_out"] = [
-        [model.labels.index(label if at < 6 else other[label]), 0.8]
+        [model.labels.index(label if at < 6 else other[label]), 1 / 12]
         for at, label in enumerate(said[:12])
     ]
     found = audit_production(replace(model, training=model.training | seen), training, production)
     assert (found.accuracy.rows, found.accuracy.estimate.value) == (24, pytest.approx(0.25))
+    # Each keeps the weight that training gave it: here, the right ones were chosen for being easy.
+    for at, answer in enumerate(seen["production"]["held_out"]):
+        answer[1] = (0.1 if at < 6 else 0.9) / 6
+    production = Production.of(log, said[:12] + [None] * 12, training)
+    found = audit_production(replace(model, training=model.training | seen), training, production)
+    assert found.accuracy.estimate.value == pytest.approx(0.1)

@@ -1,7 +1,13 @@
 import numpy as np
 import pytest
 
-from obverse.evaluation.estimate import estimate_accuracy, represent, spread_rows
+from obverse.evaluation.estimate import (
+    Representation,
+    estimate_accuracy,
+    pooled,
+    represent,
+    spread_rows,
+)
 from obverse.evaluation.intervals import accuracy_interval
 
 
@@ -38,6 +44,14 @@ def test_rows_unlike_any_labelled_one_may_be_all_right_or_all_wrong():
     scores = np.repeat([[0.9, 0.1], [0.1, 0.9]], 100, axis=0)
     found = estimate(scores, np.ones(200, bool), range(40))
     assert (found.low, found.high) == pytest.approx((accuracy_interval(40, 40).low / 2, 1))
+
+
+def test_pooled_random_samples_count_alike_and_a_narrow_one_hardly_counts():
+    small, large = (Representation(np.full(rows, 1 / rows)) for rows in (10, 30))
+    np.testing.assert_allclose(pooled([small, large]).weights, 1 / 40)
+    found = pooled([Representation(np.full(64, 0.05 / 64), 0.95, 0.8), large])
+    assert (found.missing < 0.15, found.missing_confidence) == (True, pytest.approx(0.8))
+    assert found.weights.sum() + found.missing == pytest.approx(1)
 
 
 @pytest.mark.parametrize("hard", [0, 32, 64])

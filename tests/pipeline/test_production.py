@@ -68,7 +68,7 @@ def trained(model_folder):
 
     def trained(answers, **choices):
         stored = {"labelled_sha256": list(map(row_digest, TEXTS))}
-        stored |= {"held_out": [[answer, 0.9] for answer in answers]}
+        stored |= {"held_out": [[answer, 1 / len(TEXTS)] for answer in answers]}
         training = model.training | {"production": stored}
         return replace(model, training=training, spec=model.spec.but(**choices))
 
