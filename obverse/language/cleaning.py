@@ -166,20 +166,22 @@ class Cleaning:
             folded = text.casefold()
             if not any(piece in folded for piece in self._needed):
                 return
-        pieces, spans = _pieces(text), []
+        pieces, spans = _pieces(text), list[tuple[int, int]]()
         for first in [at for at, piece in enumerate(pieces) if piece in self._trie.next]:
-            node, last = self._trie, first
-            while last < len(pieces) and (node := node.next.get(pieces[last])):
+            node = self._trie
+            for last in range(first, len(pieces)):
+                if pieces[last] not in node.next:
+                    break
+                node = node.next[pieces[last]]
                 for cue in node.cues:
                     spans = spans or [match.span() for match in _PIECE.finditer(text)]
                     yield Found(spans[first][0], spans[last][1], cue)
-                last += 1
 
     def _matches(self, cue: Cue, text: str) -> list[Found]:
         is_ours, seconds = cue.choice == "strip", _SECONDS + _SECONDS_A_CHARACTER * len(text)
         try:
             matches = self._compiled[cue].finditer(text, timeout=None if is_ours else seconds)
-            return [Found(*match.span(), cue) for match in matches if match[0]]
+            return [Found(match.start(), match.end(), cue) for match in matches if match[0]]
         except TimeoutError:
             raise ObverseError(
                 f"--ignore-pattern '{cue.value}' is too slow: it passed its time limit of "

@@ -105,7 +105,7 @@ def _words(fields: list[str]) -> list[list[_Place]]:
         for run in _WORD.finditer(field):
             inner = _LIKELY_WORD.finditer(field, *run.span(), overlapped=True)
             for match in (list(inner) if run["unspaced"] else []) or [run]:
-                places[match[0].casefold()].append((at, *match.span()))
+                places[match[0].casefold()].append((at, match.start(), match.end()))
     # A row of pasted data has many words to a space.
     return list(places.values())[: 2 * _PASSAGE_WORDS * _PASSAGES_KEPT * len(fields)]
 

@@ -1,6 +1,7 @@
 """A model reads nothing of what it ignores, and the baselines beside it read everything."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from obverse.model.folder import load_model, save_model
 from obverse.model.scoring import score
 from obverse.model.session import Session
 from obverse.model.trials import compare
+from obverse.proof import gate
 from obverse.proof.answers import Answers
 from obverse.proof.options import Expectations
 from obverse.proof.suite import run_suite
@@ -101,6 +103,16 @@ def test_it_passes_the_tests_that_plain_training_fails(session, spec):
     assert "failed" in {test.result for test in tests("original", 8)}
 
 
+def test_the_gate_judges_it_where_its_cues_are_moved(session, spec):
+    file, plain = session.inputs.tests[0], replace(session.model("original"), spec=TrainSpec())
+    old, new = gate.answers_of([plain, session.model()], [file])
+    [found] = gate.compare(old, new, [file], Expectations(rows=2), TrainSpec(), TrainSpec()).files
+    assert found.as_given.overall.old > 0.95 > found.moved.overall.old
+    assert found.as_given.overall.new == found.moved.overall.new == found.bare.overall.new
+    [cure] = gate.new_cures(spec, TrainSpec(ignore=["links"], strip=["headers"]), [])
+    assert cure.cleaning.kinds == ["links"]
+
+
 def test_both_fields_are_cleaned(spec):
     model = Session(
         Inputs(rows_of(list(zip(TEXTS, TEXTS[::-1], strict=True)), LABELS)), spec
@@ -108,7 +120,7 @@ def test_both_fields_are_cleaned(spec):
     np.testing.assert_array_equal(*model.predict_proba([tuple(TEXTS[:2]), tuple(BARE[:2])]))
 
 
-def test_rows_with_nothing_left_are_not_trained_on(spec):
+def test_rows_with_nothing_left_are_refused(spec):
     with pytest.raises(ObverseError, match="All of every text of rows is ignored"):
         Session(Inputs(rows_of([f"www.{at}.example" for at in range(4)], LABELS[:4])), spec)
 
