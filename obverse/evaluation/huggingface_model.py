@@ -9,6 +9,9 @@ from obverse.errors import ObverseError
 from obverse.extras import TORCH, require
 from obverse.network import download_advice, keep_loopback_direct
 
+MODEL_FILES = ("*.json", "*.txt", "*.model", "*.safetensors")
+"""The files of a model's folder that are ever read."""
+
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _CONFIG, _ADAPTER_CONFIG = "config.json", "adapter_config.json"
 _ADAPTER_WEIGHTS = "adapter_model.safetensors"
@@ -112,13 +115,12 @@ def _folder(name: str, revision: str | None = None) -> Path:
     if Path(name).is_dir():
         return Path(name)
     keep_loopback_direct()
-    files = ["*.json", "*.txt", "*.model", "*.safetensors"]
     for offline in (True, False):
         try:
             found = snapshot_download(
                 name,
                 revision=revision,
-                allow_patterns=files,
+                allow_patterns=list(MODEL_FILES),
                 ignore_patterns=["*/*"],
                 local_files_only=offline,
             )

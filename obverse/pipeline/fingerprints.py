@@ -9,6 +9,7 @@ from pathlib import Path
 
 from obverse.atomic import atomic_folder
 from obverse.errors import ObverseError
+from obverse.evaluation.huggingface_model import MODEL_FILES
 from obverse.io.paths import split_sheet
 from obverse.pipeline.dependencies import PACKAGE, Uses, code_of
 from obverse.pipeline.outside_code import method_hash
@@ -23,6 +24,11 @@ def file_hash(path: Path) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise ObverseError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def model_files(folder: Path) -> list[Path]:
+    """The files of a Hugging Face model's `folder` that are read, if there is such a folder."""
+    return sorted(file for kind in MODEL_FILES for file in folder.glob(kind) if file.is_file())
 
 
 def _code_lines(script: Path, known: Uses) -> str:
@@ -53,6 +59,10 @@ def write_fingerprints(settings: ProjectSettings, project: Path, out: Path) -> N
         hashes |= partial.get(name, {})
         texts[name] = "".join(f"{hashes[file]}  {file}\n" for file in files) or "no file\n"
     for name, study in studies:
+        for model in study.model_folders:
+            if read := model_files(project / model):
+                every = "".join(f"{file_hash(file)}  {file.name}\n" for file in read).encode()
+                texts[f"files/{name}"] += f"{hashlib.sha256(every).hexdigest()}  {model}\n"
         outside = study.outside_methods
         hashes = {method: method_hash(method, project, outside) for method in outside}
         texts[f"methods/{name}"] = json.dumps(hashes, indent=1)

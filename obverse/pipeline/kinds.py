@@ -79,6 +79,11 @@ class StudyKind(BaseModel):
         return []
 
     @property
+    def model_folders(self) -> list[str]:
+        """The user's models that it reads. One that is no folder is a name on Hugging Face."""
+        return []
+
+    @property
     def outside_methods(self) -> list[str]:
         """The `module:Class` of each method that is the user's own."""
         return []

@@ -14,6 +14,7 @@ from obverse.pipeline.tables import Study
 from obverse.pipeline.tracking.champion import champion_of, downloaded, store, stored
 from obverse.pipeline.tracking.runs import KEY
 from obverse.pipeline.tracking.store import Tracker
+from obverse.tuning.cured_model import RECORD, is_cured
 
 Results = dict[str, Any]
 """A study's `preset`, its `setting` and the `rows` of its table, as they stay with a version."""
@@ -28,7 +29,8 @@ def model_folder(project: Path, name: str) -> Path:
 
 def digest_of(folder: Path) -> str | None:
     """What identifies the model in a `folder`, or None if there is none."""
-    return file_hash(folder / DESCRIPTION) if (folder / DESCRIPTION).is_file() else None
+    described = folder / (RECORD if is_cured(folder) else DESCRIPTION)
+    return file_hash(described) if described.is_file() else None
 
 
 def publish_champion(

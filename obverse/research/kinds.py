@@ -13,7 +13,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from obverse.errors import ObverseError
-from obverse.pipeline.files.kind import FileKind
+from obverse.pipeline.files.kind import AnyFileKind
 from obverse.pipeline.fingerprints import file_hash
 from obverse.pipeline.kinds import DataHashes, StudyKind
 from obverse.pipeline.outside_code import module_file
@@ -114,7 +114,7 @@ class Kinds(Studies):
     comparisons: dict[Name, ComparisonKind] = Field(default={})
     diffusion: dict[Name, DiffusionKind]
     editing: dict[Name, EditingKind] = Field(default={})
-    files: dict[Name, FileKind]
+    files: dict[Name, AnyFileKind]
 
 
 class Settings(ProjectSettings):

@@ -10,6 +10,7 @@ from obverse.evaluation.intervals import accuracy_interval
 from obverse.io.examples import Examples
 from obverse.io.production import Production, row_digest
 from obverse.model.folder import load_model, save_model
+from obverse.pipeline.files.champions import StudyModel
 from obverse.pipeline.files.kind import FileKind
 from obverse.pipeline.files.production import production_gain, untrained_rows
 from obverse.pipeline.files.watch import Baseline, moves_since
@@ -112,6 +113,8 @@ def test_a_loss_in_production_refuses_and_a_gain_there_excuses_one_on_old_rows(t
     assert reasons(truth, truth, held_out=0.6) == ["held-out accuracy falls from 95.0% to 60.0%"]
 
 
-def test_no_test_row_counts_that_either_model_was_trained_on(trained):
+def test_no_test_row_counts_that_either_model_was_trained_on(trained, tmp_path):
+    save_model(trained([]), tmp_path, {})
+    seen = StudyModel.load(tmp_path)
     tests = [Examples("a", [TEXTS[0], "new"], [0, 1], [2, 3]), Examples("b", TEXTS[:1], [0], [2])]
-    assert [test.texts for test in untrained_rows(tests, None, trained([]))] == [["new"]]
+    assert [test.texts for test in untrained_rows(tests, None, seen)] == [["new"]]

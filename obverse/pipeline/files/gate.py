@@ -1,6 +1,7 @@
 """Whether a `files` study's new model may become the champion, by the gate of `obverse compare`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from obverse.errors import ObverseError
 from obverse.io.inputs import Inputs, read_inputs
 from obverse.io.labels import label_indices
-from obverse.model.folder import load_model
-from obverse.model.trained import Model
+from obverse.model.trained import Model, spec_of
+from obverse.pipeline.files.champions import StudyModel
 from obverse.pipeline.files.production import production_gain, untrained_rows
 from obverse.pipeline.files.settings import FileStudy
 from obverse.pipeline.kinds import Cures
@@ -33,33 +34,67 @@ def judge(
         champion: The champion's folder, if there is a champion.
         in_force: The cures of earlier champions, whose tests have not been retired.
     """
-    inputs, new = read_inputs(study.data, study, project, study.group), load_model(candidate)
+    inputs = read_inputs(study.data, study, project, study.group)
+    new = StudyModel.load(candidate)
+    spec, objections = spec_of(new.scorer), partial(_objections, study, inputs, new)
+    if not champion:
+        return list(objections(None, TrainSpec())), all_cures(spec).changed
+    return verdict_of(study, new, spec, champion, in_force, objections)
+
+
+def verdict_of(
+    study: FileStudy,
+    new: StudyModel,
+    cures: TrainSpec,
+    champion: Path,
+    in_force: Cures,
+    objections: Callable[[StudyModel, TrainSpec], Iterable[str]],
+) -> tuple[list[str], Cures]:
+    """What `judge` gives where there is a champion.
+
+    Args:
+        study: Names the retired tests.
+        new: The candidate.
+        cures: Its cures.
+        champion: The champion's folder.
+        in_force: The cures of earlier champions.
+        objections: Takes the champion and the cures whose tests are still in force.
+    """
     try:
-        old = load_model(champion) if champion else None
-        earlier = all_cures(TrainSpec.of(**in_force), *([old.spec] if old else []))
+        old = StudyModel.load(champion)
+        earlier = all_cures(TrainSpec.of(**in_force), spec_of(old.scorer))
         inherited = without_cures(earlier, study.retire)
-        reasons = list(_objections(study, inputs, old, new, inherited))
+        reasons = list(objections(old, inherited))
     except ObverseError as error:
-        if not champion:
-            raise
         said = str(error).partition(". If they mean the same")[0].rstrip(".")
         return [f"they cannot be compared ({said}), so give the study a new name"], in_force
+    for name in sorted(old.untestable - new.untestable - set(study.retire)):
+        reasons.append(
+            f"it lacks the champion's {name!r}, which the study's `retire` does not name"
+        )
     outlived = tuple(
         f"the test {f'{kind}: {one}'!r}"
         for kind, given in inherited.changed.items()
         for one in (given if isinstance(given, list) else ())
-        if one not in getattr(new.spec, kind)
+        if one not in getattr(cures, kind)
     )
     if reasons and reasons[0].startswith(outlived):
         reasons[0] += ", and stays in force until you add its name to the study's `retire`"
-    return reasons, all_cures(inherited, new.spec).changed
+    return reasons, all_cures(inherited, cures).changed
 
 
 def _objections(
-    study: FileStudy, inputs: Inputs, old: Model | None, new: Model, inherited: TrainSpec
+    study: FileStudy,
+    inputs: Inputs,
+    candidate: StudyModel,
+    champion: StudyModel | None,
+    inherited: TrainSpec,
 ) -> Iterator[str]:
+    old, new = champion.scorer if champion else None, candidate.scorer
+    if not isinstance(old, Model | None) or not isinstance(new, Model):
+        raise ObverseError("the champion is a cured `base` model")
     expected = Expectations(tolerance=study.tolerance)
-    tests = untrained_rows(inputs.tests, old, new)
+    tests = untrained_rows(inputs.tests, champion, candidate)
     texts, cures = [text for test in tests for text in test.texts], all_cures(inherited, new.spec)
     if old and old.fields != new.fields:
         raise ObverseError("they read different numbers of text fields")
@@ -78,17 +113,9 @@ def _objections(
         tolerance = max(study.tolerance, 100 * (gain.new - gain.old) if gain else 0)
         yield from held_out_objections(old, new, tolerance, study.retire)
     elif old:
-        champion, candidate = answers_of([old, new], tests)
-        yield from compare(champion, candidate, tests, expected, TrainSpec(), inherited).reasons
+        answers = answers_of([old, new], tests)
+        yield from compare(answers[0], answers[1], tests, expected, TrainSpec(), inherited).reasons
     else:
         labels = [y for one in tests for y in label_indices(one.labels, new.labels, one.name)]
         found = run_suite(Answers(new), texts, np.array(labels), cures, expected, built_in=False)
         yield from failed_tests(found, None)
-    # These two cures leave no test that could be run without their files.
-    for name in sorted(_untestable(old) - _untestable(new) - set(study.retire)) if old else ():
-        yield f"it lacks the champion's {name!r}, which the study's `retire` does not name"
-
-
-def _untestable(model: Model) -> set[str]:
-    has = {"pairs": model.pair_count, "balance_by": model.spec.balance_by}
-    return {name for name, given in has.items() if given}

@@ -2,9 +2,12 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, SerializeAsAny
 
 from obverse.io.paths import split_sheet
-from obverse.pipeline.files.settings import FileStudy
+from obverse.pipeline.files.settings import CureStudy, FileStudy, has_base
 from obverse.pipeline.kinds import Gate, StudyKind, Watch
 
 
@@ -41,3 +44,29 @@ class FileKind(FileStudy, StudyKind):
 
         files = [project / split_sheet(file)[0] for file in (self.data, *self.production)]
         return Watch(files, partial(read, self, project))
+
+
+class CureKind(CureStudy, FileKind):
+    """A `files` study that has a `base`."""
+
+    @property
+    def model_folders(self) -> list[str]:
+        return [self.base]
+
+    def parts(self, stage: str) -> int:
+        """Each seed of the `stage` that cures is a part."""
+        return self.seeds if stage == "train" else 1
+
+    def gate(self, project: Path) -> Gate:
+        """The cure's own verdict, and then `obverse compare` on the study's files in `project`."""
+        from obverse.pipeline.files.cured_gate import judge_cured
+
+        return partial(judge_cured, self, project)
+
+
+def _by_its_keys(tree: object) -> FileKind:
+    return (CureKind if has_base(tree) else FileKind).model_validate(tree)
+
+
+AnyFileKind = Annotated[SerializeAsAny[FileKind], BeforeValidator(_by_its_keys)]
+"""An entry of `studies.files`."""

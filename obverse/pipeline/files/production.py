@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from obverse.audit.production_accuracy import ScoredProduction, held_out_answers
+from obverse.audit.production_accuracy import ScoredProduction
 from obverse.evaluation.intervals import Z
 from obverse.io.examples import Examples
 from obverse.io.inputs import read_inputs
 from obverse.io.problems import text_key
 from obverse.io.production import Production, row_digest
 from obverse.model.trained import Model
+from obverse.pipeline.files.champions import StudyModel
 from obverse.pipeline.files.settings import FileStudy
 from obverse.proof.gate import FEWEST_ROWS
 
@@ -32,9 +33,9 @@ def labels_hash(study: FileStudy, project: Path) -> str:
     return hashlib.sha256(repr(labelled).encode()).hexdigest()
 
 
-def untrained_rows(tests: Sequence[Examples], *models: Model | None) -> list[Examples]:
-    """The `tests` less the production rows that any of the `models` was trained on."""
-    seen = {digest for model in models if model for digest in held_out_answers(model)}
+def untrained_rows(tests: Sequence[Examples], *models: StudyModel | None) -> list[Examples]:
+    """The `tests` less the rows that any of the `models` is known to have been trained on."""
+    seen = {digest for model in models if model for digest in model.trained_on}
     kept = ([at for at, text in enumerate(t.texts) if row_digest(text) not in seen] for t in tests)
     return [test.take(places) for test, places in zip(tests, kept, strict=True) if places]
 

@@ -1,17 +1,20 @@
 """Watching a `files` study's champion in production: its figures, and whether they have moved."""
 
+from dataclasses import replace
 from math import hypot
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from obverse.audit.production import ProductionAudit, audit_production
 from obverse.audit.production_difference import FEWEST_ROWS, least_change
-from obverse.evaluation.intervals import Estimate, accuracy_interval
-from obverse.model.folder import load_model
+from obverse.evaluation.intervals import Estimate
+from obverse.io.production import row_digest
+from obverse.pipeline.files.champions import StudyModel
 from obverse.pipeline.files.production import read_rows
 from obverse.pipeline.files.settings import FileStudy
 from obverse.pipeline.kinds import Reading
 from obverse.report.production import production_summary
+from obverse.tuning.cured_model import is_cured
 
 
 class Baseline(NamedTuple):
@@ -38,12 +41,15 @@ def read(study: FileStudy, project: Path, champion: Path, stored: dict[str, Any]
         stored: The last reading's baseline. Without one, production is expected to be like the
             training file, and the champion to do as well there as on its held-out rows.
     """
-    model = load_model(champion, study.device, study.precision)
-    found = audit_production(model, *read_rows(study, project), study.seed)
-    rows = sum(model.training["rows"].values())
-    held_out = accuracy_interval(model.training["held_out_accuracy"] * rows, rows)
+    model = StudyModel.load(champion, study.device, study.precision)
+    training, production = read_rows(study, project)
+    if is_cured(champion):  # it stores no held-out answers for the rows that it was trained on
+        rows = zip(production.texts, production.labels, strict=True)
+        labels = [None if row_digest(text) in model.trained_on else y for text, y in rows]
+        production = replace(production, labels=labels)
+    found = audit_production(model.scorer, training, production, study.seed)
     moves, baseline = moves_since(
-        Baseline(**stored) if stored else Baseline(0.5, 0, held_out), found
+        Baseline(**stored) if stored else Baseline(0.5, 0, model.accuracy), found
     )
     metrics = {
         "production_rows": found.rows,

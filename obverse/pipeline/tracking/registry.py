@@ -5,9 +5,11 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from obverse.evaluation.huggingface_model import MODEL_FILES
 from obverse.model.folder import ADAPTER, CARD
 from obverse.pipeline.tracking.runs import KEY
 from obverse.pipeline.tracking.store import Tracker
+from obverse.tuning.cured_model import is_cured
 
 # Obverse's own code is stored with the model, so serving installs only what that imports.
 _REQUIREMENTS = ("chardet", "platformdirs", "psutil", "pydantic", "sentence-transformers", "torch")
@@ -42,7 +44,8 @@ def register_model(tracker: Tracker, run: str, name: str, folder: Path, digest: 
         unneeded = shutil.ignore_patterns("__pycache__", "template")
         code = shutil.copytree(package, Path(scratch, "code", package.name), ignore=unneeded)
         (model := Path(scratch, "model", folder.name)).mkdir(parents=True)
-        for file in {one for kind in _UPLOADED for one in folder.glob(kind)} - {folder / ADAPTER}:
+        kinds = (*MODEL_FILES, CARD) if is_cured(folder) else _UPLOADED
+        for file in {one for kind in kinds for one in folder.glob(kind)} - {folder / ADAPTER}:
             shutil.copyfile(file, model / file.name)
         logged = mlflow.pyfunc.log_model(
             name=name,

@@ -11,6 +11,7 @@ from mlflow.pyfunc import PythonModel
 
 from obverse.model.folder import load_model
 from obverse.records import Record, quoted_columns, record_of
+from obverse.tuning.cured_model import CuredModel, is_cured
 
 _ADVICE = 'Send the texts as JSON, such as {"inputs": ["first text", "second text"]}.'
 
@@ -19,7 +20,8 @@ class ServedModel(PythonModel):
     """Takes a list of texts, or a table with the text columns. Gives the columns of `predict`."""
 
     def load_context(self, context: Any) -> None:
-        self.model = load_model(Path(context.artifacts["model"]))
+        folder = Path(context.artifacts["model"])
+        self.model = CuredModel(folder) if is_cured(folder) else load_model(folder)
 
     # MLflow would turn type hints on this method into a schema that refuses one form of input.
     def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]

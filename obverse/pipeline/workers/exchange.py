@@ -17,7 +17,7 @@ from ruamel.yaml import YAML
 from obverse.errors import ObverseError
 from obverse.io.paths import split_sheet
 from obverse.network import redact
-from obverse.pipeline.fingerprints import file_hash, write_fingerprints
+from obverse.pipeline.fingerprints import file_hash, model_files, write_fingerprints
 from obverse.pipeline.outside_code import own_files
 from obverse.pipeline.project import configure_dvc
 from obverse.pipeline.settings import ProjectSettings, read_yaml
@@ -48,6 +48,8 @@ def project_files(project: Path, *runs: ProjectSettings) -> list[Path]:
     methods = {method for study in studies for method in study.outside_methods}
     named = [file for run in runs for file in input_files(run)]
     named += [file for method in methods for file in own_files(method, project)]
+    models = (Path(folder) for study in studies for folder in study.model_folders)
+    named += [model / file.name for model in models for file in model_files(project / model)]
     own = (project / path for path in named if travels(path) and (project / path).is_file())
     patterns = ("dvc.yaml", "params.yaml", "presets/*.yaml", "tasks/*.*")
     return [*(file for pattern in patterns for file in project.glob(pattern)), *own]
