@@ -105,6 +105,8 @@ def compare(
         refuse_untrainable(test.problems)
         for training in seen:
             test = without_seen_rows(test, training)
+        if not test.texts:
+            raise ObverseError(f"Every row of {test.name} was trained on. Give rows that were not.")
         tests.append(test)
     spec = with_listed_phrases(spec)
     for test in tests:

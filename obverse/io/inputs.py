@@ -82,11 +82,13 @@ def read_inputs(
         None if spec.pairs is None else read_pairs(found(spec.pairs), classes, columns, of_tests)
     )
     tests = [without_seen_rows(test, training, pairs) for test in tests]
-    if not spec.production:
-        return Inputs(training, pairs, tests)
-    production = read_production(map(found, spec.production), training, of_tests)
-    tests = [without_seen_rows(test, production.examples) for test in tests]
-    return Inputs(training, pairs, tests, production)
+    production = None
+    if spec.production:
+        production = read_production(map(found, spec.production), training, of_tests)
+        tests = [without_seen_rows(test, production.examples) for test in tests]
+    # A test file with no row left is not scored, but the user must still hear why.
+    training.problems += [problem for test in tests if not test.texts for problem in test.problems]
+    return Inputs(training, pairs, [test for test in tests if test.texts], production)
 
 
 def data_problems(inputs: Inputs) -> Iterator[Problem]:

@@ -177,10 +177,7 @@ def _repeated_pairs(pairs: Pairs) -> Iterator[Problem]:
 
 
 def without_seen_rows(test: Examples, training: Examples, pairs: Pairs | None = None) -> Examples:
-    """A `test` file less its rows that are in `training` or in `pairs`, with a problem for them.
-
-    If no other row would be left, all are kept, and the problem says so.
-    """
+    """A `test` file less its rows that are in `training` or in `pairs`, with a problem for them."""
     paired = [text for p in pairs.both_kinds for text in (p.text, p.revised)] if pairs else []
     seen = set(map(text_key, [*training.texts, *paired]))
     is_new = [text_key(text) not in seen for text in test.texts]
@@ -188,10 +185,6 @@ def without_seen_rows(test: Examples, training: Examples, pairs: Pairs | None = 
         return test
     source = " or ".join(part.name for part in (training, pairs) if part)
     message = f"overlap of {counted(len(rows), 'row')} with {source}: left out of the scores"
-    if any(is_new):
-        test = replace(
-            test.take([at for at, new in enumerate(is_new) if new]), seen=test.seen + len(rows)
-        )
-    else:
-        message = f"every row overlaps with {source}, so the scores are of rows that the model saw"
-    return replace(test, problems=[*test.problems, Problem("overlap", test.name, message, rows)])
+    test = test.take([at for at, new in enumerate(is_new) if new])
+    problem = Problem("overlap", test.name, message, rows)
+    return replace(test, seen=test.seen + len(rows), problems=[*test.problems, problem])

@@ -119,7 +119,9 @@ def session_verdict(
     `strength` is the setting that the trials were made at, if not that in the session's spec.
     """
     given = " and ".join(cure.given_as for cure in session.cures)
-    answer, *rest = verdict(trials, session.method, class_trials(session, trials[0]), given)
+    # A drafter keeps the drafts that a model finds easy, so a gain on them proves nothing.
+    evidence = [one for one in trials if one.name != PAIRS or not session.spec.auto_pairs]
+    answer, *rest = verdict(evidence, session.method, class_trials(session, trials[0]), given)
     rows, decided = trials[0], session.notes
     said_not_to_matter = [cure.given_as for cure in session.cures if cure.removes_a_cue]
     hits = list(rows.right.values())

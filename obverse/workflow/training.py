@@ -15,7 +15,7 @@ from obverse.workflow.auto_pairs import with_drafted_pairs
 
 _OWN_PAIRS = (
     "The editor wrote pairs, which are in {}. It kept the drafts that a model found easy, "
-    "so a gain on held-out pairs proves less than one on a test file."
+    "so the verdict does not rest on held-out pairs."
 )
 
 

@@ -60,8 +60,8 @@ def test_training_rows_in_a_test_file_are_left_out_and_counted(cli, tmp_path):
     rows = [(r["text"].upper(), r["label"]) for r in read_csv(REVIEWS)[:7] + read_csv(TEST)[:11]]
     mixed = write_csv(tmp_path / "mixed.csv", [("text", "label"), *rows])
     done = cli("train", REVIEWS, "--test", mixed, "--test", REVIEWS, "--out", tmp_path / "model")
-    assert ("mixed.csv (11)" in done.out, "reviews.csv (72)" in done.out) == (True, True)
-    assert ("overlap of 7 rows" in done.err, "every row overlaps" in done.err) == (True, True)
+    assert ("mixed.csv (11)" in done.out, "reviews.csv (72)" in done.out) == (True, False)
+    assert ("overlap of 7 rows" in done.err, "overlap of 72 rows" in done.err) == (True, True)
     problems = json.loads(cli("check", REVIEWS, "--test", mixed, "--json").out)["problems"]
     assert [one["rows"] for one in problems if one["kind"] == "overlap"] == [[*range(2, 9)]]
 

@@ -39,6 +39,8 @@ class Files:
         self._study, tests = study, [project / test for test in dict.fromkeys(study.tests)]
         self.inputs = read_inputs(study.data, study.spec, project, study.group)
         training, self._tests = self.inputs.training, self.inputs.tests
+        if len(self._tests) < len(tests):
+            raise ObverseError("Every row of a test file is a training row or part of a pair.")
         self._classes, self._prefixes = list(training.counts), _prefixes(tests)
         self._pool = pool_of(self.inputs)
         if study.pairs and max(study.k) > len(self._pool):
