@@ -120,7 +120,9 @@ class ScoredProduction:
         """The accuracy in production, if any row can judge it."""
         if not self.right:
             return None
-        estimate = estimate_accuracy(np.array(list(self.right.values())), self.representation)
+        right = np.array(list(self.right.values()))
+        is_held_out = np.arange(len(right)) < len(self._held_out)
+        estimate = estimate_accuracy(right, self.representation, is_held_out)
         return ProductionAccuracy(estimate, len(self.right), self.representation.missing)
 
 

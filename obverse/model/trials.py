@@ -43,7 +43,7 @@ class Trial:
     def accuracy(self, method: Method) -> Estimate:
         """The accuracy of `method`, with its 95% interval."""
         if self.representation:
-            return estimate_accuracy(self.right[method], self.representation)
+            return estimate_accuracy(self.right[method], self.representation, method != "original")
         return accuracy_interval(int(self.right[method].sum()), self.size)
 
     def gain(self, method: Method) -> Estimate:

@@ -46,6 +46,11 @@ def test_rows_unlike_any_labelled_one_may_be_all_right_or_all_wrong():
     assert (found.low, found.high) == pytest.approx((accuracy_interval(40, 40).low / 2, 1))
 
 
+def test_cross_validated_answers_count_for_fewer_rows():
+    found = estimate_accuracy(np.arange(64) < 48, Representation(np.full(64, 1 / 64)), True)
+    assert found == pytest.approx(accuracy_interval(30, 40))
+
+
 def test_pooled_random_samples_count_alike_and_a_narrow_one_hardly_counts():
     small, large = (Representation(np.full(rows, 1 / rows)) for rows in (10, 30))
     np.testing.assert_allclose(pooled([small, large]).weights, 1 / 40)
