@@ -199,8 +199,8 @@ class Corrector:
 def distance(training: Vectors, labels: Labels, production: Vectors) -> float:
     """How far production's mean lies from any mixture of the training classes' means.
 
-    It is a squared length, as a share of production's variance, less what chance would give. So it
-    is near 0 where only the classes' shares have changed.
+    It is a squared length, as a share of production's variance, less what chance would give at
+    two standard errors. So it is below 0 where only the classes' shares have changed.
 
     Args:
         training: The training rows' vectors.
@@ -210,8 +210,11 @@ def distance(training: Vectors, labels: Labels, production: Vectors) -> float:
     means = np.stack([training[labels == y].mean(axis=0, dtype=float) for y in np.unique(labels)])
     offset, spans = production.mean(axis=0) - means.mean(axis=0), means - means.mean(axis=0)
     offset -= np.linalg.lstsq(spans.T, offset, rcond=1e-4)[0] @ spans
-    variance = max(production.var(axis=0).sum(), 1e-12)
-    return float(offset @ offset / variance - 1 / len(production) - 1 / len(training))
+    covariance = np.atleast_2d(np.cov(production.T))
+    variance = max(np.trace(covariance), 1e-12)
+    # A squared Gaussian length has the mean tr Σ and the variance 2 tr Σ².
+    chance = variance + 2 * 2**0.5 * np.linalg.norm(covariance)
+    return float(offset @ offset - chance * (1 / len(production) + 1 / len(training))) / variance
 
 
 def _fit(offsets: Array, guided: Array, features: Array, labels: Labels) -> tuple[Array, Array]:

@@ -93,7 +93,8 @@ def test_it_does_not_learn_what_the_same_label_penalty_damps():
 def test_the_distance_sees_a_moved_mean_and_not_other_shares():
     labels, skewed = np.arange(2000) % 2, (np.arange(2000) % 10 == 0).astype(int)
     training = cloud(labels, 0)
-    assert abs(distance(training, labels, cloud(skewed, 1))) < 0.001
+    for seed, rows in enumerate([2000, *[40] * 20], 1):
+        assert -0.05 < distance(training, labels, cloud(skewed[:rows], seed)) < 0.002
     moved = cloud(labels, 1) + 2 * np.eye(SIZE, dtype=np.float32)[5]
     assert distance(training, labels, moved) == pytest.approx(4 / (SIZE + 2 * 1.25**2), rel=0.15)
 
