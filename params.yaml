@@ -63,7 +63,7 @@ studies:
       score_on: test
       encoder: intfloat/e5-small-v2
       methods: [original, added, production_only, recommended, all_labelled]
-      k: [16, 32, 64, 128]
+      k: [64]
       seeds: 10
 
   diffusion:

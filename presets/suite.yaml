@@ -14,6 +14,7 @@ studies:
         - recommended/unshifted
         - original/unshifted_85_15
         - recommended/unshifted_85_15
+      k: [16, 32, 64, 128]
     hateval: {like: crisis, suite: hateval}
     news: {like: crisis, suite: news}
     issues: {like: crisis, suite: issues}
