@@ -16,6 +16,7 @@ from obverse.records import Record, joined
 
 _PASSAGES = 100
 _ROWS_SEARCHED, _CHARACTERS_SEARCHED = 5000, 1000  # of each
+_FEWEST_CHANGES = 5
 _EXAMPLES = 3
 
 
@@ -60,7 +61,8 @@ def audit_sets(measurer: Measurer, meanings: Iterable[str], seed: int) -> list[S
             if old != new
         ]
         share, low, _ = accuracy_interval(len(changes), len(right)) if right else (0.0, 0.0, 0.0)
-        shortcut = low > MAX_FAILURES and not any(map(terms.terms.occur_in, about))
+        is_sure = low > MAX_FAILURES and len(changes) >= _FEWEST_CHANGES
+        shortcut = is_sure and not any(map(terms.terms.occur_in, about))
         changes.sort(key=lambda one: len(joined(one.text)))
         found.append(SetFinding(name, len(right), share, shortcut, changes[:_EXAMPLES]))
     return sorted(found, key=lambda one: -one.changed)

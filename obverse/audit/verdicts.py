@@ -37,7 +37,7 @@ class _Bars(NamedTuple):
 LEAST_STRENGTH = 0.07
 """From this strength, the classifier leans on a cue."""
 
-_IN_A_SENTENCE = _Bars(related=0.2, reliance=0.15)
+_IN_A_SENTENCE = _Bars(related=0.2, reliance=0.22)
 _APART = _Bars(related=0.3, reliance=0.03)
 # What most rows of a class repeat, apart from their sentences, is seldom the writers' point.
 _IN_MOST = _Bars(related=0.45, reliance=0.03)
