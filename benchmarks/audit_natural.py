@@ -59,14 +59,11 @@ def issues(split: str) -> Record:
 
 def hateval() -> Record:
     rows, words = shifted.hateval(data.source, "test"), _agreed_words()
-    findings = _audit(rows).findings
-    tags = (
-        place for place, one in enumerate(findings, 1) if one.phrase.lower() == "#buildthatwall"
-    )
+    cues = [one.candidate.cue.value.lower() for one in _audit(rows).findings]
     asked = _audit(rows, terms=list(words)).phrases
     related = {one.phrase: one.evidence.relatedness for one in asked if one.evidence.asked}
     return {
-        "place_of_buildthatwall": next(tags, None),
+        "place_of_buildthatwall": cues.index("#buildthatwall") + 1,
         "words": len(words),
         "relatedness_auc": round(roc_auc_score([*words.values()], [related[w] for w in words]), 3),
     }

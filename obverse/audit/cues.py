@@ -26,7 +26,8 @@ _BREAK = rf"[{SENTENCE_END}\n{FIELD_MARK}]"
 _AFTER_A_SENTENCE = regex.compile(rf"(?:^|{_BREAK})\W*$")
 _BEFORE_A_SENTENCE = regex.compile(rf"\W*$|\s*{_BREAK}|\W*\p{{Lu}}\p{{Ll}}")
 _CLOSED = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}\p{Pd}|]$")
-_OPENING_TAG = regex.compile(r"[\p{Ps}<].*[\p{Pe}>]|#\w+")
+_OPENING_TAG = regex.compile(r"[\p{Ps}<].*[\p{Pe}>]")
+_HASHTAGS = regex.compile(r"#\w+(?:\s+#\w+)*")
 _CLOSING_TAG = regex.compile(rf"[#\p{{Ps}}<].*|\p{{Lu}}\w*\W+\w.*(?<!{SENTENCE_END})", regex.DOTALL)
 _WORDS = regex.compile(r"[\p{L}\p{So}]")
 _CONTEXT, _LONGEST = 20, 600  # in characters
@@ -171,13 +172,12 @@ def has_words(phrase: str) -> bool:
 
 
 def _is_detached(one: Occurrence, line: str) -> bool:
-    """Whether it is whole sentences, or a tag at one end of the text, and not all of the text."""
+    """Whether it is whole sentences, hashtags, or a tag at one end, and not all of the text."""
     before, after = line[: one.start], line[one.end :]
     if not has_words(before) and not has_words(after):
         return False
-    if (not before and _OPENING_TAG.fullmatch(one.text)) or (
-        not after and _CLOSING_TAG.fullmatch(one.text)
-    ):
+    tags = [_HASHTAGS, *[_OPENING_TAG] * (not before), *[_CLOSING_TAG] * (not after)]
+    if any(tag.fullmatch(one.text) for tag in tags):
         return True
     closed = _CLOSED.search(one.text) or _BEFORE_A_SENTENCE.match(after[:_CONTEXT])
     return bool(closed and _AFTER_A_SENTENCE.search(before[-_CONTEXT:]))

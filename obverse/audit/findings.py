@@ -14,6 +14,7 @@ from obverse.audit.sets import SetFinding
 from obverse.audit.slices import Slice
 from obverse.audit.words import Suspect
 from obverse.evaluation.scorer import Scorer
+from obverse.language.cleaning import Cleaning
 from obverse.language.word_sets import word_set
 
 
@@ -76,10 +77,13 @@ class Audit:
     def cure(self) -> dict[str, list[str]]:
         """The choices of training that remove every shortcut, as keyword arguments."""
         swapped = [one.name for one in self.sets if one.shortcut]
-        terms = {term.casefold() for name in swapped for term in word_set(name).terms.phrases}
+        cues = [one.candidate.cue for one in self.findings if one.shortcut]
+        # A phrase needs no flag of its own if a set swaps it or a pattern takes it out.
+        terms = [term for name in swapped for term in word_set(name).terms.phrases]
+        covered = Cleaning(terms, kinds=[value for choice, value in cues if choice == "strip"])
         choices: dict[str, list[str]] = {"swap": swapped} if swapped else {}
-        for choice, value in (one.candidate.cue for one in self.findings if one.shortcut):
-            if choice != "ignore" or value.casefold() not in terms:
+        for choice, value in cues:
+            if choice != "ignore" or covered(value):
                 choices.setdefault(choice, []).append(value)
         return choices
 

@@ -99,8 +99,7 @@ class Meanings:
     @cached_property
     def anchors(self) -> dict[int, Vector]:
         """The vector of each meaning that is `stated`."""
-        texts = list(self.stated.values())
-        return dict(zip(self.stated, self.encode(texts), strict=True)) if texts else {}
+        return dict(zip(self.stated, self.encode(list(self.stated.values())), strict=True))
 
     @cached_property
     def ordinary(self) -> Vector:

@@ -59,15 +59,28 @@ class _Gathering:
             inside = next((one for one in self.phrases if self._lies_in(one, mask)), None)
             pattern = inside and self._candidate(found, inside.label)
         if pattern and not any(self._is_all_of(one, pattern) for one in self.phrases):
-            example = mode(one.text.partition("\n")[0] for one in pattern.occurrences)
-            named = pattern._replace(phrase=example, kind=kind, fixed=())
+            named = pattern._replace(phrase=self._example(pattern, found), kind=kind, fixed=())
             self._keep(named._replace(detached=kind != "numbers"), found)
 
     def try_template(self, parts: list[str], label: int) -> None:
-        options = (_whole(part) for part in sorted(parts, key=len, reverse=True))
-        found = search(Cue("ignore_pattern", "|".join(options)), self._sample.texts)
+        """A template also takes in the tags that come with it, as one that starts each title."""
+        found = search(_any_of(parts), self._sample.texts)
+        if not (lines := self._candidate(found, label)):
+            return
+        mask = self._mask(found)
+        tags = [
+            one.cue.value
+            for one in self.phrases
+            if one.detached
+            and one.at_start
+            and has_words(one.phrase)
+            and one.share >= lines.share / 2
+            and fmean(use.row in found for use in one.occurrences) >= _NEARLY_ALL
+            and not self._lies_in(one, mask)
+        ]
+        found = search(_any_of(parts + tags), self._sample.texts) if tags else found
         if pattern := self._candidate(found, label):
-            self._keep(pattern._replace(kind="template", detached=True, fixed=parts), found)
+            self._keep(pattern._replace(kind="template", detached=True, fixed=parts + tags), found)
 
     def try_slots(self) -> None:
         texts = self._sample.texts
@@ -80,6 +93,15 @@ class _Gathering:
                 is_dateline = expression.startswith("(?m)^.") and pattern.at_start
                 kind, fixed = "dateline" if is_dateline else "pattern", phrase.fixed
                 self._keep(pattern._replace(kind=kind, fixed=[*filter(has_words, fixed)]), found)
+
+    def _example(self, pattern: Candidate, found: Matches) -> str:
+        """The commonest first match of a kind. A number says little without the word before it."""
+        examples = []
+        for row, *_ in pattern.occurrences:
+            line, (start, end, _) = joined(self._sample.texts[row]), found[row][0]
+            before = [] if has_words(line[start:end]) else line[:start].split()[-1:]
+            examples.append(" ".join([*before, line[start:end].strip().partition("\n")[0]]))
+        return mode(examples)
 
     def _candidate(self, found: Matches, label: int | None = None) -> Candidate | None:
         pattern = candidate_of(found, self._sample.texts, self._sample.labels, label)
@@ -115,6 +137,10 @@ class _Gathering:
         """Whether a `pattern` is only ever a part of one `phrase`, such as a signature's link."""
         held = (one.text in phrase.phrase for one in pattern.occurrences)
         return has_words(phrase.phrase) and phrase.label == pattern.label and fmean(held) > 0.5
+
+
+def _any_of(parts: list[str]) -> Cue:
+    return Cue("ignore_pattern", "|".join(map(_whole, sorted(parts, key=len, reverse=True))))
 
 
 def _whole(part: str) -> str:

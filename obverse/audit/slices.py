@@ -8,7 +8,7 @@ import numpy as np
 import regex
 from scipy.sparse import csr_array
 
-from obverse.audit.cues import Candidate, matches
+from obverse.audit.cues import Candidate, has_words, matches
 from obverse.audit.properties import PROPERTIES
 from obverse.audit.statistics import column_groups
 from obverse.evaluation.intervals import Estimate, accuracy_interval
@@ -109,12 +109,7 @@ def _traits(
     lines, groups = [joined(one.text) for one in answers], defaultdict(list)
     for cue in cues:
         holds = np.array([bool(matches(cue.cue, one.text)) for one in answers])
-        name = repr(cue.cue.value) if not cue.is_pattern else cue.kind
-        name = (
-            f"the {name} {cue.phrase.splitlines()[0][:40]!r}"
-            if cue.fixed and cue.is_pattern
-            else name
-        )
+        name = f"the {cue.kind} {' '.join(cue.phrase.split())[:40]!r}" if cue.fixed else cue.kind
         yield f"with {name}", np.flatnonzero(holds)
         yield f"without {name}", np.flatnonzero(~holds)
     for row, one in enumerate(answers):
@@ -124,7 +119,7 @@ def _traits(
             groups[f"whose {column} is {value or 'empty'}"].append(row)
     for row, line in enumerate(lines):
         for word in dict.fromkeys(map(plain, _WORD.findall(line))):
-            if word not in FUNCTION_WORDS:
+            if has_words(word) and word not in FUNCTION_WORDS:
                 groups[f"with {word!r}"].append(row)
     yield from groups.items()
     for name, measure in PROPERTIES.items():

@@ -19,6 +19,7 @@ from obverse.records import Record, fields_of
 _BOUNDARY = regex.compile(rf"\n|(?<=[{SENTENCE_END}:])(?<!\d\.)[^\S\n]")
 _LEAST_OVERLAP, _NEARLY_ALL = 0.5, 0.8
 _LEAST_Z, _LEAST_SHARE = 3.0, 0.05
+_LEAST_SECTION = 1 / 3  # of the texts of its template
 _MOST_PARTS_COMPARED = 300
 
 
@@ -33,7 +34,8 @@ def find_templates(texts: Sequence[Record], labels: NDArray[np.int64]) -> list[T
     """The templates in the `texts` that go with one of the `labels`, the commonest first.
 
     A template leaves at least two blanks, so a signature is none, with a greeting or without.
-    Lines that come together only in the texts of a larger template are a section of that one.
+    Lines that come together only in the texts of a larger template are a section of that one, or
+    if they are rare, something that was filled in.
     """
     split, holding = list(map(_parts, texts)), defaultdict[str, set[int]](set)
     for row, parts in enumerate(split):
@@ -47,13 +49,13 @@ def find_templates(texts: Sequence[Record], labels: NDArray[np.int64]) -> list[T
         if z[label] < _LEAST_Z or counts[label] < _LEAST_SHARE * sizes[label]:
             continue
         parts = list(dict.fromkeys(p for row in sorted(rows) for p in split[row] if p in group))
-        around = (one for held, one in found if len(rows & held) >= _NEARLY_ALL * len(rows))
+        around = (one for one in found if len(rows & one[0]) >= _NEARLY_ALL * len(rows))
         if median(_blanks(split[row], group) for row in rows) < 2:
             continue
-        if larger := next(around, None):
-            larger.parts.extend(parts)
-        else:
+        if not (larger := next(around, None)):
             found.append((rows, Template(parts, label)))
+        elif len(rows) >= _LEAST_SECTION * len(larger[0]):
+            larger[1].parts.extend(parts)
     return [template for _, template in found]
 
 

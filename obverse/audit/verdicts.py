@@ -38,11 +38,11 @@ LEAST_STRENGTH = 0.07
 """From this strength, the classifier leans on a cue."""
 
 _IN_A_SENTENCE = _Bars(related=0.2, reliance=0.22)
-_APART = _Bars(related=0.3, reliance=0.03)
-# What most rows of a class repeat, apart from their sentences, is seldom the writers' point.
-_IN_MOST = _Bars(related=0.45, reliance=0.03)
+_APART = _Bars(related=0.35, reliance=0.03)
+# A pattern, or a sentence that most rows of a class repeat, is seldom the writers' own point.
+_ROUTINE = _Bars(related=0.55, reliance=0.03)
 _FEWEST_PAIRS = 3
-_RARER, _CHANCE = 4, 0.01
+_CUE_RARER, _CLASS_RARER, _CHANCE = 10, 4, 0.01
 
 
 class Evidence(NamedTuple):
@@ -50,7 +50,7 @@ class Evidence(NamedTuple):
 
     Attributes:
         candidate: The cue.
-        relatedness: Its cosine with its label's meaning, if any label's meaning is known.
+        relatedness: How much it has to do with its label's meaning, if any label's is known.
         needed_by_pairs: What `needed_by_pairs` says.
         share_in_production: The share of production's rows that hold it, if any were given.
         lacking: What `production_lacks` says.
@@ -79,7 +79,8 @@ class Evidence(NamedTuple):
         elif self.relatedness is None:
             return "unknown"
         else:
-            bars = _IN_A_SENTENCE if not cue.detached else _APART if cue.share <= 0.5 else _IN_MOST
+            is_routine = cue.is_pattern or cue.share > 0.5
+            bars = _IN_A_SENTENCE if not cue.detached else _ROUTINE if is_routine else _APART
             needed = self.relatedness >= bars.related or _is_grammar(cue)
             is_common = self.asked or strength * cue.share >= bars.reliance
         if needed:
@@ -105,7 +106,7 @@ def needed_by_pairs(cue: Cue, pairs: Sequence[Pair]) -> bool | None:
 def production_lacks(
     candidate: Candidate, holding: int, rows: int, predicted: float, in_training: float
 ) -> bool:
-    """Whether production has under a quarter of the expected rows with a cue, beyond chance.
+    """Whether production has under a tenth of the expected rows with a cue, beyond chance.
 
     A cause gets rarer with its class, so the expectation follows the class's share there. That is
     taken to be at least a quarter of what it was, since a model may need the cue to predict it.
@@ -117,9 +118,9 @@ def production_lacks(
         predicted: The share of them that the classifier gives the cue's class.
         in_training: That class's share of the training file.
     """
-    of_class = max(predicted, in_training / _RARER)
+    of_class = max(predicted, in_training / _CLASS_RARER)
     expected = of_class * candidate.share + (1 - of_class) * candidate.share_elsewhere
-    return bool(_RARER * holding < expected * rows and bdtr(holding, rows, expected) < _CHANCE)
+    return bool(_CUE_RARER * holding < expected * rows and bdtr(holding, rows, expected) < _CHANCE)
 
 
 def _is_grammar(candidate: Candidate) -> bool:

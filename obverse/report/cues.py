@@ -48,8 +48,8 @@ def cue_grid(
     ]
     note = (
         "Reliance, from 0 to 1, is how much the model owes its answers for the label to the cue. "
-        "Related is how much the cue has to do with the label's name or description: about 0 for "
-        "nothing. The pull is the rise in the label's log-odds when it is added to other texts."
+        "Related is how much the cue has to do with the label's name or description, from about 0 "
+        "to 1. The pull is the rise in the label's log-odds when the cue is added to other texts."
     )
     header = ["cue", "label", "verdict", "reliance", "related", "% of its rows", "% of others"]
     return Grid("Phrases and patterns that go with a label", [*header, *pulls], rows, 3, note)
