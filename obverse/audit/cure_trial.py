@@ -54,23 +54,26 @@ def try_cure(
         production: Rows from production. The labelled ones are scored too.
         asked: Gives the seed, the device and the precision.
     """
-    if not found.cure:
-        return None
-    is_ours = isinstance(found.scorer, Model)
-    count = found.sample.affordable(_ROWS_RETRAINED if is_ours else _ROWS_CLEANED, _CHARACTERS)
+    machine = {"seed": asked.seed, "device": asked.device, "precision": asked.precision}
+    spec, scorer = TrainSpec.of(**found.cure, **machine), found.scorer
+    # Labels that the model was trained on have nothing more to show.
+    is_new = found.production and found.production.labelled > found.production.trained_on
+    production = production if is_new else None
+    most = _ROWS_RETRAINED if isinstance(scorer, Model) else _ROWS_CLEANED
+    count = found.sample.affordable(most, _CHARACTERS)
     rows = examples.take(np.sort(found.sample.rows[:count]).tolist())
-    labelled = production.examples if production else Examples("")
-    tests = [labelled.take(range(min(count, len(labelled.texts))))] if labelled.texts else []
-    spec = TrainSpec.of(
-        **found.cure, seed=asked.seed, device=asked.device, precision=asked.precision
-    )
-    inputs = Inputs(rows, tests=tests)
-    if not isinstance(found.scorer, Model):
-        return _cleaned(found, Ignore(spec, inputs))
-    try:
-        session = Session(
-            inputs, spec.but(**{name: getattr(found.scorer.spec, name) for name in _KEPT})
+    if not isinstance(scorer, Model):
+        labelled = (
+            [production.examples.take(range(min(count, len(production.labelled))))]
+            if production
+            else []
         )
+        return _cleaned(found, Ignore(spec, Inputs(rows, tests=labelled)))
+    if not found.cure and not production:
+        return None
+    spec = spec.but(**{name: getattr(scorer.spec, name) for name in _KEPT})
+    try:
+        session = Session(Inputs(rows, production=production), spec)
     except ObverseError:  # a file may be fit to audit and not to train on
         return None
     trials = compare(session, with_added=False)

@@ -12,6 +12,7 @@ from obverse.records import FIELD_MARK, Record, joined
 _PIECE = regex.compile(r"\d+(?:[.,:/-]\d+)*\b|\p{Lu}{1,2}\.|\w+(?:['’-]\w+)*|\s+|\S")
 _LINE_END = regex.compile(rf"\s*(?:\n|{FIELD_MARK})")
 _ENDS_SENTENCE = regex.compile(rf"{SENTENCE_END}$")
+_SPACED_SLOT = regex.compile(r"(?:\\s\+)?(\.\{0,\d+\}\?)(?:\\s\+)?")
 _BETWEEN_NAMES = frozenset(" ,/&")
 _NEARLY_ALL = 0.8
 _CONTEXT, _NARROWEST_SLOT = 100, 40  # in characters
@@ -35,6 +36,7 @@ def slot_pattern(candidate: Candidate, texts: Sequence[Record]) -> str:
     if not left and not right:
         return ""
     pattern = "".join([*left[::-1], literal(candidate.phrase), *right])
+    pattern = _SPACED_SLOT.sub(r"\1", pattern)  # a slot takes its spaces, so that it may be empty
     return f"(?m){pattern}" if right[-1:] == ["$"] and left[-1:] != ["(?m)^"] else pattern
 
 
@@ -75,7 +77,7 @@ def _grown(sides: list[list[str]], anchor: str) -> list[str]:
             parts.append(r"\d+")
             kept = len(parts)
         else:
-            parts.append(f".{{1,{max(_NARROWEST_SLOT, len(filled[-1]))}}}?")
+            parts.append(f".{{0,{max(_NARROWEST_SLOT, len(filled[-1]))}}}?")
             is_open = True
 
 
