@@ -68,6 +68,11 @@ class Finding:
         """Whether the audit calls it a shortcut."""
         return self.verdict == "shortcut"
 
+    @property
+    def is_suspect(self) -> bool:
+        """Whether it is a shortcut, or looks like one where the labels' meanings are unknown."""
+        return self.evidence.is_suspect(self.effect.strength)
+
 
 def audit_phrases(
     measurer: Measurer,
@@ -113,11 +118,11 @@ def audit_phrases(
             zip(chosen, relatedness(chosen, meanings, sample), strict=True)
         )
     ]
-    evidence = [one for one in evidence if not quick or _is_suspect(one)]
+    evidence = [one for one in evidence if not quick or one.is_suspect(strength=1.0)]
     effects = measurer.effects([one.candidate for one in evidence])
     findings = []
     for one, effect in zip(evidence, effects, strict=True):
-        search = one.asked or (_is_suspect(one) and one.verdict(effect.strength) != "weak")
+        search = one.asked or one.is_suspect(effect.strength)
         findings.append(Finding(one, effect, measurer.examples(one.candidate, search)))
     return sorted(findings, key=lambda one: (-one.reliance, -one.effect.pull))
 
@@ -130,11 +135,6 @@ def suspect_cues(model: Model, sample: Sample, pairs: Sequence[Pair] = ()) -> li
 
 def _key(phrase: str) -> str:
     return "".join(phrase.casefold().split())
-
-
-def _is_suspect(evidence: Evidence) -> bool:
-    at_worst = evidence.verdict(strength=1.0)
-    return at_worst == "shortcut" or (at_worst == "unknown" and evidence.candidate.detached)
 
 
 def _in_production(

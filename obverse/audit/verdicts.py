@@ -87,6 +87,12 @@ class Evidence(NamedTuple):
             return "related"
         return "shortcut" if strength >= LEAST_STRENGTH and is_common else "weak"
 
+    def is_suspect(self, strength: float) -> bool:
+        """Whether a cue of this `strength` is a shortcut, or is not judged but stands apart."""
+        if (verdict := self.verdict(strength)) == "unknown":
+            return self.candidate.detached and strength >= LEAST_STRENGTH
+        return verdict == "shortcut"
+
 
 def needed_by_pairs(cue: Cue, pairs: Sequence[Pair]) -> bool | None:
     """Whether the label depends on a `cue`, as most of the `pairs` say. None if too few say.

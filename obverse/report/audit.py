@@ -15,10 +15,12 @@ from obverse.report.cues import cue_facts, cue_grid, name_of
 from obverse.report.grid import Grid, percent
 from obverse.report.pages import render
 from obverse.report.production import production_facts, production_grids, production_summary
+from obverse.report.shell import shell_command
 from obverse.report.shortcuts import as_facts, column_grid, word_grid
 from obverse.report.weak_spots import weak_spot_facts, weak_spot_grids
 
 _LABELS_NAMED = 10
+_LEAST_LEAN = 0.5  # in log-odds
 _EXAMPLES_PRINTED = 2
 _CUES_WITH_EXAMPLES = 5
 
@@ -65,7 +67,7 @@ def audit_section(
     if audit.production:
         grids += production_grids(audit.production, _missing_in_production(audit))
         summary += production_summary(audit.production)
-    telling = [one for one in shown if one.examples and one.verdict in ("shortcut", "unknown")]
+    telling = [one for one in shown if one.examples and (one.is_suspect or one.evidence.asked)]
     examples = {repr(name_of(one)): one.examples for one in telling[:_CUES_WITH_EXAMPLES]}
     examples |= {f"Swapping the set {one.name}": one.examples for one in audit.sets if one.shortcut}
     return ShortcutSection(summary + ([_tried(trial)] if trial else []), grids, examples, commands)
@@ -86,6 +88,12 @@ def _summary(audit: Audit, not_shown: list[Finding]) -> list[str]:
         "shortcut. Write pairs that change the label by editing only the other field."
         for one in audit.fields
         if one.predicts
+    ]
+    lines += [
+        f"The column {one.name!r} predicts the label, and the model follows it. If it should not "
+        f"matter, add {shell_command(['--balance-by', one.name])} to `obverse train`."
+        for one in audit.columns
+        if (one.lean or 0) >= _LEAST_LEAN
     ]
     if audit.fields and not any(one.predicts for one in audit.fields):
         lines.append("Neither field alone predicts the label beyond chance.")

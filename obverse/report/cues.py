@@ -12,7 +12,7 @@ from obverse.spec import flag_of
 _VERDICTS = {
     "shortcut": "SHORTCUT",
     "unknown": "not judged",
-    "weak": "unrelated, weak",
+    "weak": "weak",
     "related": "may be a cause",
 }
 

@@ -53,7 +53,7 @@ def _slices(audit: Audit) -> Grid:
         ]
         for one in audit.slices
     ]
-    note = "A slice of one label is compared with that label's other rows."
+    note = "For a part of one label's rows, elsewhere means that label's other rows."
     header = ["slice", "a mistake", "rows", "% right [95% interval]", "% right elsewhere"]
     return Grid("Where the model does badly", header, rows, 2, note)
 

@@ -72,8 +72,7 @@ def _without_shortcuts(session: Session) -> Session:
     """A session of the same rows, less what they are told to ignore and what an audit finds."""
     rows = session.inputs.training
     found = suspect_cues(session.model("original"), Sample(rows.texts, rows.classes))
-    # Where the labels' meanings are unknown, only signatures and the like are found.
-    cues = [one.candidate.cue for one in found if one.verdict in ("shortcut", "unknown")]
+    cues = [one.candidate.cue for one in found if one.is_suspect]
     if not (cleaning := cleaning_of(*cues, *session.cleaning.cues)):
         return session
     bare = replace(rows, texts=[cleaning(text) or text for text in rows.texts])

@@ -99,6 +99,7 @@ def test_the_json_has_sets_properties_and_a_slice_by_a_column(cli, tmp_path):
     assert {"property": "exclamation marks", "label": "pilot", "strength": 1}.items() <= found[
         "properties"
     ][0].items()
+    assert "--balance-by channel" in cli("audit", f"{__name__}:forgetful", file).out
     worst = found["slices"][0]
     assert (worst["name"], worst["rows"], worst["accuracy"]) == (
         "'nurse' rows whose channel is app",

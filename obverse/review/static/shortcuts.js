@@ -7,7 +7,7 @@ import { bar, byId, empty, fill, isolated, make, pair, percent, textBoxes } from
 const VERDICTS = {
   shortcut: "likely shortcut",
   unknown: "not judged",
-  weak: "unrelated, weak",
+  weak: "weak",
   related: "may be a cause",
 };
 
