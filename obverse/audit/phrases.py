@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from obverse.audit.candidates import find_candidates
 from obverse.audit.cues import Candidate, candidate_of, has_words, matches, search
 from obverse.audit.effects import Effect, Measurer
@@ -106,18 +104,11 @@ def audit_phrases(
     most = max(_MOST_OTHERS, _OTHERS_OF_A_CLASS * len(measurer.scorer.labels))
     chosen = asked + [one for one in found if one.detached][:_MOST_DETACHED]
     chosen += [one for one in found if not one.detached][:most]
-    evidence = [
-        Evidence(
-            one,
-            related,
-            needed_by_pairs(one.cue, pairs),
-            *(_in_production(one, production, measurer.scorer.labels) if production else ()),
-            asked=place < len(asked),
-        )
-        for place, (one, related) in enumerate(
-            zip(chosen, relatedness(chosen, meanings, sample), strict=True)
-        )
-    ]
+    evidence = []
+    for one, related in zip(chosen, relatedness(chosen, meanings, sample), strict=True):
+        share, lacking = _in_production(one, production, measurer.scorer.labels)
+        by_pairs = needed_by_pairs(one.cue, pairs)
+        evidence.append(Evidence(one, related, by_pairs, share, lacking, one in asked))
     evidence = [one for one in evidence if not quick or one.is_suspect(strength=1.0)]
     effects = measurer.effects([one.candidate for one in evidence])
     findings = []
@@ -138,9 +129,11 @@ def _key(phrase: str) -> str:
 
 
 def _in_production(
-    candidate: Candidate, production: ProductionAudit, labels: list[Any]
-) -> tuple[float, bool]:
+    candidate: Candidate, production: ProductionAudit | None, labels: list[Any]
+) -> tuple[float | None, bool]:
     """The share of production that holds a cue, and whether production lacks it."""
+    if not production:
+        return None, False
     texts, label = production.texts, labels[candidate.label]
     holding = sum(bool(matches(candidate.cue, text)) for text in texts)
     shares = production.predicted_shares[label], production.training_shares[label]
@@ -154,6 +147,6 @@ def _term(term: str, measurer: Measurer) -> Candidate:
     found = search(cue, sample.texts)
     if held := candidate_of(found, sample.texts, sample.labels, label):
         return held._replace(phrase=term, fixed=[cue.value])
-    elsewhere = len(found) / max(1, np.count_nonzero(sample.labels != label))
+    elsewhere = len(found) / max(1, int((sample.labels != label).sum()))
     apart = " " in cue.value
     return Candidate(term, label, 0, elsewhere, 0, [], False, apart, cue, "phrase", [cue.value])

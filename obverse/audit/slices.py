@@ -82,7 +82,7 @@ def find_slices(
     tried, likely = 0, []
     for group, chosen in among.items():
         sizes, errors = has @ chosen, has @ (chosen & wrong)
-        tried += np.count_nonzero(sizes >= _FEWEST_ROWS)
+        tried += int((sizes >= _FEWEST_ROWS).sum())
         at = np.flatnonzero((sizes >= _FEWEST_ROWS) & (errors >= _FEWEST_ERRORS))
         chances = hypergeom.sf(errors[at] - 1, chosen.sum(), wrong[chosen].sum(), sizes[at])
         likely += [(chance, trait, group) for chance, trait in zip(chances, at, strict=True)]

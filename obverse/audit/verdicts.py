@@ -59,10 +59,10 @@ class Evidence(NamedTuple):
 
     candidate: Candidate
     relatedness: float | None
-    needed_by_pairs: bool | None = None
-    share_in_production: float | None = None
-    lacking: bool = False
-    asked: bool = False
+    needed_by_pairs: bool | None
+    share_in_production: float | None
+    lacking: bool
+    asked: bool
 
     def basis(self, strength: float) -> Literal["pairs", "production", "meaning"]:
         """What says whether the label needs the cue, if it has this `strength`."""

@@ -148,7 +148,7 @@ def unquoted(training: Training) -> Training:
     """What `training` found, without any text, phrase or word of the data. Labels stay."""
     problems = [one._replace(message=one.kind.replace("_", " ")) for one in training.problems]
     verdict = [line for line in training.verdict if line not in training.quoting]
-    audit = ShortcutSection(training.audit.summary, [], [])
+    audit = ShortcutSection(training.audit.summary, [], {})
     return replace(training, verdict=verdict, problems=problems, pairs=[], audit=audit)
 
 

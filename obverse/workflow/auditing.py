@@ -88,9 +88,9 @@ def audit_examples(
         spec_of(scorer).describe | given,
     )
     meanings = Meanings(scorer.labels, descriptions, sample, partial(_encoder, scorer, options))
-    production = options.production and audit_production(
-        scorer, examples, options.production, options.spec.seed, options.to_label
-    )
+    production, seed = None, options.spec.seed
+    if options.production:
+        production = audit_production(scorer, examples, options.production, seed, options.to_label)
     measurer = Measurer(scorer, sample)
     findings = audit_phrases(measurer, meanings, pairs, terms=options.terms, production=production)
     english = mostly_english(sample.texts)
@@ -113,7 +113,7 @@ def audit_examples(
         sample,
         findings,
         options.top,
-        audit_sets(measurer, meanings.stated.values(), options.spec.seed),
+        audit_sets(measurer, meanings.stated.values(), seed),
         *_of_whole_rows(measurer, examples, findings),
         words,
         sentiment,
