@@ -23,12 +23,21 @@ from obverse.spec import ClassWeight
 
 
 class Calibrated(NamedTuple):
-    """A `head` and its `held_out` logits, with the `temperature` and `priors` of its `Model`."""
+    """A head that is ready to be a `Model`.
+
+    Attributes:
+        head: The head.
+        held_out: Its held-out logits.
+        temperature: What its logits are divided by.
+        priors: As in `Model`.
+        unsettled: If it was corrected for production, as in `Corrected`.
+    """
 
     head: Head
     held_out: HeldOut
     temperature: float
     priors: list[float] | None
+    unsettled: float | None = None
 
 
 class Fits:

@@ -12,7 +12,7 @@ from obverse.encoding.features import Features
 from obverse.evaluation.estimate import Representation, represent
 from obverse.io.production import row_digest
 from obverse.language.cleaning import Cleaning
-from obverse.model.correction import Corrected, Corrector
+from obverse.model.correction import Corrector
 from obverse.model.fits import Calibrated, Fits
 from obverse.model.trained import Head
 from obverse.model.validation import HeldOut, assign_folds
@@ -46,22 +46,23 @@ class ProductionFits:
         self._sample = [others[at] for at in rng.permutation(len(others))[:_MOST_UNLABELLED]]
         self._each_stands_for = len(others) / max(1, len(self._sample))
 
-    def plain(self, head: Head, held_out: HeldOut) -> tuple[Head, HeldOut]:
-        """A `head` that has not seen the rows, with their logits among those `held_out`."""
-        return head, held_out._replace(production=head.logits(self._encode()[: len(self.texts)]))
+    def plain(self, fit: Calibrated) -> Calibrated:
+        """A `fit` that has not seen the rows, with their logits among its held-out ones."""
+        logits = fit.head.logits(self._encode()[: len(self.texts)])
+        return fit._replace(held_out=fit.held_out._replace(production=logits))
 
-    def added(self, fits: Fits) -> tuple[Head, HeldOut]:
+    def added(self, fits: Fits) -> Calibrated:
         """The method `added` on the data of `fits`, with the labelled rows as training rows."""
         data, count = fits.data, len(fits.data.labels)
         vectors = np.concatenate([data.vectors, self._encode()[: len(self.texts)]])
         data = replace(data, vectors=vectors, labels=np.append(data.labels, self.labels))
         folds = fits.folds._replace(rows=np.append(fits.folds.rows, self._folds(Cleaning())))
         head, held = Fits(data, folds, self._spec.class_weight, self._spec.seed).fit("added")
-        return head, held._replace(rows=held.rows[:count], production=held.rows[count:])
+        return fits.calibrated(
+            head, held._replace(rows=held.rows[:count], production=held.rows[count:])
+        )
 
-    def corrected(
-        self, old: Calibrated, fits: Fits, cleaning: Cleaning
-    ) -> tuple[Calibrated, Corrected]:
+    def corrected(self, old: Calibrated, fits: Fits, cleaning: Cleaning) -> Calibrated:
         """An `old` head from `fits`, corrected on the texts as a `cleaning` leaves them."""
         data, vectors = fits.data, self._encode(cleaning)
         scaled = Head(*(part / old.temperature for part in old.head))
@@ -83,7 +84,7 @@ class ProductionFits:
             for before, part in zip(old.held_out[1:], data.parts, strict=False)
         )
         held_out = HeldOut(old.held_out.c, *held)._replace(production=logits)
-        return Calibrated(head, held_out, 1.0, priors), found
+        return Calibrated(head, held_out, 1.0, priors, found.unsettled)
 
     def representation(self, plain: Calibrated) -> Representation:
         """What share of production each labelled row stands for, if chosen as hard for `plain`."""

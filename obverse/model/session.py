@@ -1,6 +1,7 @@
 """From checked examples and pairs to a calibrated model."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -8,7 +9,6 @@ from numpy.typing import NDArray
 
 from obverse.cures.cure import Cure, Edits
 from obverse.cures.pairs import GivenPairs, unmet_need
-from obverse.cures.penalty import SameLabelPairs, pair_weights
 from obverse.cures.production import ProductionRows
 from obverse.cures.registry import cures_of
 from obverse.errors import ObverseError
@@ -16,9 +16,7 @@ from obverse.io.inputs import Inputs, data_problems, refuse_untrainable
 from obverse.io.labels import label_indices
 from obverse.io.messages import Problem
 from obverse.io.phrases import with_listed_phrases
-from obverse.io.problems import text_key
 from obverse.language.cleaning import Cleaning
-from obverse.model.correction import Corrected
 from obverse.model.encoder_problems import encoder_problems
 from obverse.model.fits import Calibrated, Fits
 from obverse.model.heads import PLAIN_METHODS, Encoded
@@ -26,10 +24,11 @@ from obverse.model.hypotheses import reader_for
 from obverse.model.language_problems import language_problems
 from obverse.model.production import ProductionFits
 from obverse.model.trained import Head, Model, load_features, shared_encoder, softmax
-from obverse.model.validation import Folds, HeldOut, assign_folds
+from obverse.model.validation import HeldOut
+from obverse.model.vectors import encode_inputs
 from obverse.offsets.dial import Setting
 from obverse.offsets.prior import encode_prior
-from obverse.offsets.shift import VectorPairs, Vectors
+from obverse.offsets.shift import Vectors
 from obverse.records import Record
 from obverse.spec import Method, Strength, TrainSpec
 from obverse.version import __version__
@@ -65,7 +64,6 @@ class Session:
         self.inputs, training = inputs, inputs.training
         self.labels = list(training.counts)
         self.pairs = inputs.pairs.usable if inputs.pairs else []
-        self._same_label = inputs.pairs.same_label if inputs.pairs else []
         self.problems = list(data_problems(inputs))
         refuse_untrainable(self.problems)
         described = label_indices(list(spec.describe), self.labels, "--describe")
@@ -97,9 +95,7 @@ class Session:
             self.encoder, self.reader, training.text_column, spec.precision
         )
         self.production = rows and ProductionFits(rows, self.features)
-        self._calibrated: dict[
-            tuple[Method, float | None], tuple[Calibrated, Corrected | None]
-        ] = {}
+        self._calibrated: dict[tuple[Method, float | None], Calibrated] = {}
         self.problems += encoder_problems(inputs, self.features, self.cleaning_of(self.method))
         self.problems += language_problems(training, self.features)
         self._test_vectors: dict[bool, list[Vectors]] = {}
@@ -139,27 +135,23 @@ class Session:
             strength: For `recommended`, a setting of the dial in place of that in the spec.
         """
         if self.production:
-            return self.calibrated(method, strength)[0][:2]
+            return self.calibrated(method, strength)[:2]
         return self._without_production(method, strength)
 
-    def calibrated(
-        self, method: Method, strength: Strength | None = None
-    ) -> tuple[Calibrated, Corrected | None]:
-        """The `fit` of a `method` at a `strength`, calibrated, with any correction in it."""
+    def calibrated(self, method: Method, strength: Strength | None = None) -> Calibrated:
+        """The `fit` of a `method` at a `strength`, with its calibration."""
         key = method, self.setting(strength).strength if method == "recommended" else None
         if key not in self._calibrated:
-            fits, rows = (
-                self._plain_fits if method in PLAIN_METHODS else self._fits,
-                self.production,
-            )
-            if rows and method == "added":
-                found = rows.added(fits)
+            fits = self._fits_of(method)
+            if self.production and method == "added":
+                fit = self.production.added(fits)
             else:
-                found = self._without_production(method, strength)
-            fit = fits.calibrated(*(rows.plain(*found) if rows and method == "original" else found))
-            self._calibrated[key] = fit, None
-            if rows and method not in PLAIN_METHODS:
-                self._calibrated[key] = rows.corrected(fit, fits, self.cleaning)
+                fit = fits.calibrated(*self._without_production(method, strength))
+            if self.production and method == "original":
+                fit = self.production.plain(fit)
+            elif self.production and method != "added":
+                fit = self.production.corrected(fit, fits, self.cleaning)
+            self._calibrated[key] = fit
         return self._calibrated[key]
 
     def setting(self, strength: Strength | None = None) -> Setting:
@@ -177,7 +169,7 @@ class Session:
             strength: For `recommended`, a setting of the dial in place of that in the spec.
         """
         method = method or self.method
-        head, held_out, temperature, priors = fit = self.calibrated(method, strength)[0]
+        head, held_out, temperature, priors, _ = fit = self.calibrated(method, strength)
         data, training, spec = self.data, self.inputs.training, self.spec
         has_text = self.has_text(method, training.texts)
         is_right = has_text & (held_out.rows.argmax(axis=1) == data.labels)
@@ -187,7 +179,7 @@ class Session:
             "method": method,
             "rows": {str(label): count for label, count in training.counts.items()},
             "pairs": len(self.pairs),
-            "same_label_pairs": len(self._same_label),
+            "same_label_pairs": len(self.inputs.every_pair) - len(self.pairs),
             "class_weight": spec.class_weight,
             "balance_by": spec.balance_by,
             "prior": spec.prior,
@@ -203,7 +195,7 @@ class Session:
             facts["strength"] = asked if isinstance(asked, str) else float(asked)
             facts["strength_used"], facts["strength_reason"] = self.setting(strength)
         if self.production and method != "original":
-            facts["production"] = self.production.facts(fit, self.calibrated("original")[0])
+            facts["production"] = self.production.facts(fit, self.calibrated("original"))
         model = Model(
             self.labels,
             self.encoder.spec,
@@ -230,7 +222,10 @@ class Session:
     ) -> tuple[Head, HeldOut]:
         if method == "recommended":
             return self._fits.at(self.setting(strength).strength)
-        return (self._plain_fits if method in PLAIN_METHODS else self._fits).fit(method)
+        return self._fits_of(method).fit(method)
+
+    def _fits_of(self, method: Method) -> Fits:
+        return self._plain_fits if method in PLAIN_METHODS else self._fits
 
     def _draw_edits(self) -> list[tuple[Cure, Edits]]:
         rng = np.random.default_rng(self.spec.seed)
@@ -247,46 +242,10 @@ class Session:
         return self._fits_after(Cleaning()) if self.cleaning else self._fits
 
     def _fits_after(self, cleaning: Cleaning) -> Fits:
-        training, spec = self.inputs.training, self.spec
-        rows, given = list(map(cleaning, training.texts)), self.pairs + self._same_label
-        every = [p._replace(text=cleaning(p.text), revised=cleaning(p.revised)) for p in given]
-        pairs, vectors, labels = (
-            every[: len(self.pairs)],
-            self.features.encode(rows),
-            training.classes,
+        spec, edits = self.spec, [edits for _, edits in self.edits]
+        data, folds = encode_inputs(self.inputs, edits, self.features, cleaning, spec.seed)
+        has_prior = self.pairs and spec.prior == "auto" and self.features.is_plain
+        prior = encode_prior(self.encoder.encode) if has_prior else None
+        return Fits(
+            replace(data, prior=prior, cures=self.cures), folds, spec.class_weight, spec.seed
         )
-        originals, revisions = self._encode([(p.text, p.revised) for p in pairs], vectors.shape[1])
-        old, new = np.array([(p.label, p.revised_label) for p in pairs], int).reshape(-1, 2).T
-        known = set(map(text_key, rows)) if pairs else set()
-        row_folds, pair_folds, _ = assign_folds(rows, labels, every, spec.seed)
-        texts = [*training.texts, *(pair.text for pair in given)]
-        fold_of = dict[Record | None, int](zip(texts, [*row_folds, *pair_folds], strict=True))
-        edit_folds = [fold_of.get(e.held_out_with, -1) for _, one in self.edits for e in one.edits]
-        has_prior = spec.prior == "auto" and self.features.is_plain
-        data = Encoded(
-            vectors,
-            labels,
-            len(self.labels),
-            VectorPairs(originals, old, revisions, new),
-            np.array([text_key(pair.text) not in known for pair in pairs], bool),
-            encode_prior(self.encoder.encode) if pairs and has_prior else None,
-            self._penalised(cleaning, vectors.shape[1]),
-            self.cures,
-        )
-        folds = Folds(row_folds, pair_folds[: len(pairs)], np.array(edit_folds, np.int64))
-        return Fits(data, folds, spec.class_weight, spec.seed)
-
-    def _encode(self, texts: Sequence[tuple[Record, Record]], size: int) -> tuple[Vectors, Vectors]:
-        sides = self.features.encode([text for both in texts for text in both])
-        sides = sides.reshape(len(texts), 2, size)
-        return sides[:, 0], sides[:, 1]
-
-    def _penalised(self, cleaning: Cleaning, size: int) -> SameLabelPairs | None:
-        """The vectors of `edits`, one set after another."""
-        parts = []
-        for _, (edits, penalty, *_, uncleaned) in self.edits:
-            read = Cleaning() if uncleaned else cleaning
-            original, revised = self._encode([(read(e.text), read(e.revised)) for e in edits], size)
-            labels = np.array([edit.label for edit in edits])
-            parts.append((original, revised, labels, pair_weights(revised - original, penalty)))
-        return SameLabelPairs(*map(np.concatenate, zip(*parts, strict=True))) if parts else None

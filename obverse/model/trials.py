@@ -85,7 +85,7 @@ def compare(
             & session.has_text(m, production.texts)
             for m, held in held_out.items()
         }
-        weighed = production.representation(session.calibrated("original")[0])
+        weighed = production.representation(session.calibrated("original"))
         trials.append(Trial(PRODUCTION, right, "production_accuracy", weighed))
     if session.inputs.pairs and session.pairs:
         # A pair that is pasted twice is no more evidence than it was.

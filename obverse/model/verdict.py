@@ -163,9 +163,9 @@ def _production_lines(
             f"No labelled row stands for {missing:.0%} of production, which widens the intervals. "
             "Label rows that `obverse audit --to-label` chooses."
         )
-    if found := session.calibrated(method, strength)[1]:
-        evidence = f"with half of them, {found.unsettled:.0%} of production gets another answer"
-        if found.unsettled >= _UNSETTLED:
+    if (unsettled := session.calibrated(method, strength).unsettled) is not None:
+        evidence = f"with half of them, {unsettled:.0%} of production gets another answer"
+        if unsettled >= _UNSETTLED:
             lines.append(f"More labels are likely to be worth it: {evidence}.")
         else:
             lines.append(f"More labels would narrow the intervals, but gain little: {evidence}.")
