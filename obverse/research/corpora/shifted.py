@@ -4,6 +4,7 @@ import zipfile
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+import chardet
 import numpy as np
 import polars as pl
 
@@ -76,7 +77,7 @@ def news(source: FileFetcher, score_on: str) -> ShiftedRows:
     ]
     with zipfile.ZipFile(source("Horne2017_FakeNewsData.zip")) as archive:
         articles = [
-            (archive.read(name).decode(errors="replace"), path.parent.name.lower())
+            (_decoded(archive.read(name)), path.parent.name.lower())
             for name in sorted(archive.namelist())
             if (path := PurePosixPath(name)).suffix == ".txt" and path.parent.name.lower() in files
         ]
@@ -99,6 +100,11 @@ def issues(source: FileFetcher, score_on: str) -> ShiftedRows:
     every = _distinct(every)
     others = every.filter(pl.col("repo") != own, split=split)
     return _tables(every.filter(repo=own), every.clear(), others[:600])
+
+
+def _decoded(article: bytes) -> str:
+    found = chardet.detect(article, include_encodings=["utf-8", "cp1252"])
+    return article.decode(found["encoding"] or "cp1252", errors="replace")
 
 
 def _distinct(rows: pl.DataFrame) -> pl.DataFrame:
