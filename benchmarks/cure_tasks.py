@@ -56,7 +56,8 @@ def crisis(seed: int, score_on: str) -> Task:
     """800 tweets of two disasters, and 64 labelled ones of four others."""
     training, alike, others = _crisis_rows(score_on)
     rows, others = examples_of(shuffled(training, seed)[:_TWEETS]), shuffled(others, seed)
-    cures = {"production": (others["text"][:_LABELLED], others["label"][:_LABELLED])}
+    known = others[:_LABELLED]
+    cures = {"production": known["text"], "production_labels": known["label"]}
 
     def measure(predict: Predict) -> dict[str, float]:
         scored = {"production": others[len(others) // 2 :], "own": alike[:_OWN]}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from obverse.api.arguments import as_column, as_examples, as_pairs, as_texts
+from obverse.api.arguments import as_examples, as_pairs, as_production
 from obverse.api.functions import GivenPairs, Texts, takes_cures
 from obverse.errors import ObverseError, ObverseWarning
 from obverse.extras import TORCH, require
@@ -14,7 +14,6 @@ from obverse.hardware import Device
 from obverse.io.inputs import Inputs
 from obverse.io.labels import label_indices
 from obverse.io.problems import without_seen_rows
-from obverse.io.production import Production
 from obverse.proof.gate import Comparison
 from obverse.proof.options import MAX_FAILURES, TEST_ROWS, TOLERANCE, Expectations
 from obverse.records import fields_of
@@ -32,7 +31,8 @@ def cure_model(
     out: str | Path,
     *,
     pairs: GivenPairs = None,
-    production: Labelled | None = None,
+    production: Texts | str | Path | None = None,
+    production_labels: Iterable[Any] | None = None,
     balance_by: Iterable[Any] | None = None,
     test: Labelled | None = None,
     layers: Layers = "all",
@@ -56,7 +56,8 @@ def cure_model(
         labels: Their labels.
         out: The folder for the cured model, which is written whatever the verdict.
         pairs: Pairs of either kind.
-        production: Texts from production, and their labels. A label may be None.
+        production: A file of rows from production, or their texts.
+        production_labels: The label of each of those texts, or None where it has none.
         balance_by: Each text's group. The groups then count alike in each class.
         test: Texts and labels to judge on. By default, a fifth of `texts` is held out.
         layers: With `last`, only the last layer is refitted.
@@ -81,9 +82,7 @@ def cure_model(
     expected = Expectations(max_failures, rows=rows, tolerance=tolerance, seed=spec.seed)
     training = as_examples(texts, labels, balance_by)
     inputs = Inputs(training, as_pairs(pairs, list(training.counts), training.columns))
-    if production is not None:
-        given, known = as_texts(production[0])[0], as_column(production[1], "production labels")
-        inputs = replace(inputs, production=Production.of(given, known, training))
+    inputs = replace(inputs, production=as_production(production, production_labels, training))
     if test is not None:
         inputs = _with_test(inputs, test)
 
@@ -91,7 +90,7 @@ def cure_model(
 
     job = Curing(str(model), Path(out), tuning, expected, rename or {})
     return cure_classifier(
-        job, inputs, spec, lambda problem: warnings.warn(str(problem), ObverseWarning, 5)
+        job, inputs, spec, lambda problem: warnings.warn(str(problem), ObverseWarning, 6)
     )
 
 

@@ -5,11 +5,11 @@ import json
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 
 from obverse.atomic import atomic_folder
 from obverse.encoding.config_files import read_json
@@ -37,7 +37,7 @@ def check_destination(folder: Path, inputs: Iterable[str | Path]) -> None:
     """
     refuse_destroying(folder, inputs)
     is_taken = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
-    if is_taken and not (folder / RECORD).is_file():
+    if is_taken and not _written(folder):
         raise ObverseError(f"{folder} exists and holds no cured model. Choose a new folder.")
     if Path.cwd().is_relative_to(folder.resolve()):
         raise ObverseError(f"{folder} is replaced as a whole, so it cannot be the current folder.")
@@ -63,12 +63,9 @@ def save_cured(
         card: Its model card.
         record: What was done, for `cure.json`.
     """
-    tokenizer, earlier = classifier.tokenizer, read_json(folder, RECORD).get("sha256", {})
+    tokenizer, earlier = classifier.tokenizer, _written(folder)
     with atomic_folder(folder) as draft:
-        try:
-            classifier.model.to("cpu", stored_dtype(classifier)).save_pretrained(draft)
-        except SafetensorError as error:  # as which it reports a full disk
-            raise ObverseError(f"{folder} cannot be written: {error}") from error
+        classifier.model.to("cpu", stored_dtype(classifier)).save_pretrained(draft)
         # Copied, since saving a tokenizer would rewrite it for this version of transformers.
         for name in {*_TOKENIZER_FILES, *tokenizer.vocab_files_names.values()}:
             if (source := Path(tokenizer.name_or_path, name)).is_file():
@@ -84,6 +81,13 @@ def save_cured(
                 dirs_exist_ok=True,
                 ignore=lambda at, _: (RECORD, *earlier, *files) if Path(at) == folder else (),
             )
+
+
+def _written(folder: Path) -> list[str]:
+    """The files that an earlier cure wrote to the `folder`, if any did."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return list(read_json(folder, RECORD)["sha256"])
+    return []
 
 
 def _sha256(path: Path) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from obverse.cures.cure import ROWS_EDITED, Cure, Rng, draw
 from obverse.cures.registry import cures_of
 from obverse.io.inputs import Inputs
-from obverse.records import Example, Record
+from obverse.records import Example, Record, fields_of, record_of
 from obverse.spec import TrainSpec
 from obverse.tuning.sampling import in_their_shares, weights_of
 
@@ -81,7 +81,10 @@ def _with_shortcut_moved(row: Example, cures: Sequence[Cure], rng: Rng) -> Lesso
 def _agreements(cures: Sequence[Cure], rng: Rng) -> Iterator[Lesson]:
     """The edits that moving a row's shortcut does not make, such as the user's same-label pairs."""
     for cure in cures:
+        fields = len(fields_of(cure.inputs.training.text_column))
         for found in cure.edits(rng):
             edits = [e for e in found.edits if not (cure.removes_a_cue and e.label != NO_LABEL)]
             for at in draw(range(len(edits)), ROWS_EDITED, rng):
-                yield Lesson(edits[at].text, NO_LABEL, edits[at].revised)
+                # A built-in sentence is one text, even where the rows have two fields.
+                text, twin = (record_of(fields_of(side, fields)) for side in edits[at][:2])
+                yield Lesson(text, NO_LABEL, twin)

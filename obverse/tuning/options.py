@@ -11,8 +11,7 @@ Layers = Literal["last", "all"]
 
 MAX_ROWS = 2000
 
-_OTHER_CHOICES = "balance_by production tests text label no_header encoding seed device no_examples"
-CHOICES = (*names_of("cure"), *_OTHER_CHOICES.split())
+CHOICES = (*dict.fromkeys([*names_of("cure"), *names_of("table")]), "seed", "device", "no_examples")
 """The fields of `TrainSpec` that a cure takes."""
 
 

@@ -42,6 +42,10 @@ from obverse.tuning.split import Split, split
 from obverse.workflow.scorers import renamed
 
 _TEXTS_A_CALL = 256
+_WAY_ROUND = (
+    " A model to cure must choose one label, have safetensors weights and need no code of its own. "
+    "Any other that chooses one label can be trained anew on what `obverse augment` writes."
+)
 _SEEN = (
     "if the old model was trained on {}, both models have seen its held-out part. --test gives a "
     "fairer verdict"
@@ -114,7 +118,8 @@ def cure_classifier(
     record = cure_record(job.base, spec, job.tuning, parts.taught)
     record |= {"rename": names, "verdict": _summary(found, inputs, spec)}
     save_cured(classifier, job.out, cure_card(record), record)
-    checkpoint.unlink(missing_ok=True)
+    if not last:
+        checkpoint.unlink(missing_ok=True)
     return found
 
 
@@ -125,7 +130,7 @@ def _checked_split(
     problems = [*data_problems(inputs), *(one for cure in cures for one in cure.problems())]
     refuse_untrainable(problems)
     for problem in problems:
-        if problem.kind != "rare_class":  # which speaks of `train`'s class weights
+        if problem.kind not in ("rare_class", "emptied_text"):  # which speak of `train`'s models
             warn(problem)
     parts = split(inputs, spec, tuning.max_rows)
     if not cures_of(spec, parts.taught):
@@ -150,7 +155,11 @@ def _curable(job: Curing) -> HuggingFaceClassifier:
             "Obverse's models, give the same flags to `obverse train`. For any other, train on the "
             "rows that `obverse augment` writes."
         )
-    classifier = load_classifier(job.base)
+    try:
+        classifier = load_classifier(job.base)
+    except ObverseError as error:
+        cause, advises, _ = str(error).partition(" To score it anyway")
+        raise ObverseError(cause + _WAY_ROUND * bool(advises)) from error
     # An adapter's base model is an input too, and so is the cache of a model that has a name.
     check_destination(job.out, [classifier.folder, classifier.model.name_or_path])
     if not classifier.pads:

@@ -113,7 +113,7 @@ def test_two_fields(cli, tmp_path):
     texts, labels = tickets(120)
     header, out = ("subject", "body", "label"), tmp_path / "out"
     file = write_rows(tmp_path / "two.csv", *zip(*split(texts), strict=True), labels, header=header)
-    options = "--text subject --text body --learning-rate 0.01 --epochs 6".split()
+    options = "--text subject --text body --learning-rate 0.01 --epochs 6 --swap gender".split()
     cli("cure", save_classifier(tmp_path / "base"), file, "--out", out, *IGNORE, *options)
     assert accuracy(out, split(SHUFFLED[0]), SHUFFLED[1]) > 0.9
 
@@ -153,7 +153,9 @@ def test_production_rows_teach_new_words_and_are_judged(tmp_path):
     rows, shifted = tickets(90, signed=""), tickets(90, 3, "", causes)
     base, out = save_classifier(tmp_path / "base", rows=rows), tmp_path / "out"
     texts, labels = tickets(60, 4, "", causes)
-    found = cure_model(base, *rows, out, production=(texts, labels[:45] + [None] * 15), **TINY)
+    found = cure_model(
+        base, *rows, out, production=texts, production_labels=labels[:45] + [None] * 15, **TINY
+    )
     assert accuracy(base, *shifted) < 0.7 < 0.95 < accuracy(out, *shifted)
     assert accuracy(out, *tickets(90, 5, "")) > 0.95
     assert [file.as_given.overall.rows for file in found.files] == [18, 9]
@@ -223,7 +225,10 @@ def test_a_crash_while_saving_leaves_the_earlier_output_whole(misled, tmp_path, 
         ({"model": "notes.txt"}, "obverse augment"),
         ({"model": "mine:classify"}, "obverse augment"),
         ({"model": object()}, "save_pretrained"),
-        ({"config": {"problem_type": "multi_label_classification"}}, "one of several labels"),
+        (
+            {"config": {"problem_type": "multi_label_classification"}},
+            "one of several labels.*obverse augment",
+        ),
         ({"config": {"pad_token_id": None}}, "no padding token"),
         ({"ignore": []}, "nothing to cure"),
         ({"rows": tickets(30)}, "or a --test file"),
