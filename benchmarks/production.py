@@ -19,6 +19,7 @@ from obverse.io.inputs import Inputs
 from obverse.io.production import Production
 from obverse.model.session import Session
 from obverse.research.corpora import shifted
+from obverse.research.studies.comparisons.seed_data import shuffled
 from obverse.spec import TrainSpec
 
 _SEEDS, _DRAWS, _KS = 10, 200, (16, 32, 64, 128)
@@ -110,6 +111,38 @@ def _coverage_once_cured(rows: shifted.ShiftedRows) -> Record:
     return dict(zip(("coverage", "width", "bias"), np.mean(draws, axis=0).round(3), strict=True))
 
 
+def _many_classes() -> Record:
+    """30 classes of Banking77 with no shift, of which 64 labelled rows must miss some."""
+    train, test = (
+        pl.read_csv(data.source(f"banking_data/{name}.csv")).select("text", label="category")
+        for name in ("train", "test")
+    )
+    draws, classes = [], shuffled(train.select("label").unique().sort("label"), 0)[:30]
+    for seed in range(_SEEDS):
+        rows, scored = (
+            one.join(classes, "label", "semi", maintain_order="left")
+            for one in (shuffled(train, seed), test)
+        )
+        training, pool = _examples(rows[:1500]), rows[1500:2500]
+        labels = [label if at < 64 else None for at, label in enumerate(pool["label"])]
+        production = Production.of(pool["text"].to_list(), labels, training)
+        session = Session(Inputs(training, production=production), TrainSpec(seed=seed))
+        truth, texts = _examples(scored).classes, scored["text"].to_list()
+        old, new = (
+            np.bincount(truth, predict_all(session.model(method), texts).argmax(axis=1) == truth)
+            / np.bincount(truth)
+            for method in ("original", "recommended")
+        )
+        draws.append((old.mean(), new.mean(), 31 - len(set(labels)), (old - new).max()))
+    original, corrected, unlabelled, _ = np.mean(draws, axis=0).round(4).tolist()
+    return {
+        "original": original,
+        "corrected": corrected,
+        "classes_with_no_label": unlabelled,
+        "greatest_loss_of_a_class": max(draw[-1] for draw in draws),
+    }
+
+
 def _examples(rows: pl.DataFrame) -> Examples:
     examples = Examples("rows")
     for number, (text, label) in enumerate(rows.rows()):
@@ -118,7 +151,7 @@ def _examples(rows: pl.DataFrame) -> Examples:
 
 
 def run() -> Records:
-    records = {}
+    records = {"many_classes": _many_classes()}
     for study in (shifted.crisis, shifted.hateval, shifted.news, shifted.issues):
         rows = study(data.source, "test")
         records[study.__name__] = {

@@ -105,12 +105,14 @@ def estimate_gain(
     """The gain in accuracy on all the rows. Strata with no labels may be all won or all lost.
 
     Args:
-        right: Whether the classifier gets each labelled row right.
+        right: Whether the classifier gets each labelled row right, in cross-validation.
         baseline: The same for another.
         representation: What `represent` says of the same rows.
     """
     weights, missing, _ = representation
-    known = (1 - missing) * np.array(paired_interval(right, baseline, weights))
+    value, *ends = paired_interval(right, baseline, weights)
+    wider = value + (np.array(ends) - value) * _CROSS_VALIDATED_VARIANCE**0.5
+    known = (1 - missing) * np.r_[value, wider.clip(-1, 1)]
     return Estimate(*(known + missing * np.array([0, -1, 1])).tolist())
 
 

@@ -1,7 +1,7 @@
 """Rows from production, of which a few may be labelled."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Container, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -134,6 +134,15 @@ Labelled = tuple[ProductionRow, Any]
 def row_digest(text: Record) -> str:
     """How a model remembers that it was trained on a `text`, without storing it."""
     return sha256(text_key(text).encode()).hexdigest()[:12]
+
+
+def untrained_rows(tests: Iterable[Examples], seen: Container[str]) -> list[Examples]:
+    """The `tests` less, and with a count of, the rows whose `row_digest` a model has `seen`."""
+    found = []
+    for test in tests:
+        if kept := [at for at, text in enumerate(test.texts) if row_digest(text) not in seen]:
+            found.append(replace(test.take(kept), seen=test.seen + len(test.texts) - len(kept)))
+    return found
 
 
 def named_columns(training: Examples) -> tuple[Record, str]:

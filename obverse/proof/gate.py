@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from obverse.audit.production_accuracy import held_out_answers
 from obverse.cures.cure import Cure
 from obverse.cures.registry import cures_of
 from obverse.errors import ObverseError
@@ -16,6 +17,7 @@ from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
 from obverse.io.labels import label_indices, label_key
 from obverse.io.pairs import Pairs
+from obverse.io.production import untrained_rows
 from obverse.model.trained import spec_of
 from obverse.proof.answers import Answers
 from obverse.proof.evidence import LEVEL, chance_of
@@ -106,12 +108,13 @@ def compare(
         pairs: Pairs of either kind to test both on.
     """
     own = all_cures(spec_of(new.scorer), added)
+    files = untrained_rows(files, {*held_out_answers(old.scorer), *held_out_answers(new.scorer)})
     texts = [text for file in files for text in file.texts]
     labels = [np.array(label_indices(f.labels, new.labels, f.name), np.int64) for f in files]
     if len(texts) < FEWEST_ROWS:
         raise ObverseError(
             f"Too little evidence: a comparison needs {FEWEST_ROWS} labelled rows, and there are "
-            f"{len(texts)}."
+            f"{len(texts)} that neither model is known to have been trained on."
         )
     moving = [one for one in new_cures(own, spec_of(old.scorer), texts) if one.removes_a_cue]
     rng, compared, reasons = np.random.default_rng(expected.seed), [], list[str]()

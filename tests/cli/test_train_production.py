@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from obverse import Classifier, ObverseWarning
+from obverse import Classifier, ObverseError, ObverseWarning, compare_models
 from obverse.model.folder import load_model
 from tests.samples import ROOT, read_csv, write_csv
 
@@ -39,6 +39,18 @@ def test_it_saves_one_head_and_says_what_held_out_rows_show(cli, tmp_path):
     given = list(map(dict(zip(texts, labels, strict=True)).get, every))
     fitted = Classifier().fit(*columns(TICKETS), production=every, production_labels=given)
     np.testing.assert_allclose(fitted.predict_proba(every), model.predict_proba(every), atol=1e-4)
+
+
+def test_compare_leaves_out_the_production_rows_that_a_model_was_trained_on():
+    texts, labels = columns(LABELLED)
+    plain = Classifier().fit(*columns(TICKETS))
+    cured = Classifier().fit(
+        *columns(TICKETS), production=texts[:40], production_labels=labels[:40]
+    )
+    [file] = compare_models(plain, cured, texts, labels).files
+    assert file.seen == 40
+    with pytest.raises(ObverseError, match="there are 0 that neither"):
+        compare_models(plain, cured, texts[:40], labels[:40])
 
 
 @pytest.mark.parametrize("kept", ["none", "five", "one class"])

@@ -8,11 +8,11 @@ from obverse.audit.production import ProductionAudit
 from obverse.audit.production_accuracy import ProductionAccuracy
 from obverse.evaluation.intervals import accuracy_interval
 from obverse.io.examples import Examples
-from obverse.io.production import Production, row_digest
+from obverse.io.production import Production, row_digest, untrained_rows
 from obverse.model.folder import load_model, save_model
 from obverse.pipeline.files.champions import StudyModel
 from obverse.pipeline.files.kind import FileKind
-from obverse.pipeline.files.production import production_gain, untrained_rows
+from obverse.pipeline.files.production import production_gain
 from obverse.pipeline.files.watch import Baseline, moves_since
 from tests.samples import REVIEWS, write_csv
 

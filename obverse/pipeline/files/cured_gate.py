@@ -6,9 +6,9 @@ from pathlib import Path
 from obverse.encoding.config_files import read_json
 from obverse.io.inputs import read_inputs
 from obverse.io.phrases import with_listed_phrases
+from obverse.io.production import untrained_rows
 from obverse.pipeline.files.champions import StudyModel
 from obverse.pipeline.files.gate import verdict_of
-from obverse.pipeline.files.production import untrained_rows
 from obverse.pipeline.files.settings import CureStudy
 from obverse.pipeline.kinds import Cures
 from obverse.proof.answers import Answers
@@ -44,7 +44,7 @@ def judge_cured(
     expected = Expectations(tolerance=study.tolerance, seed=study.seed)
 
     def objections(old: StudyModel, inherited: TrainSpec) -> Iterator[str]:
-        own, wanted = (untrained_rows(files, old) for files in (parts.own, parts.wanted))
+        own, wanted = (untrained_rows(files, old.trained_on) for files in (parts.own, parts.wanted))
         if sum(len(file.texts) for file in (*own, *wanted)) >= FEWEST_ROWS:
             unseen = parts._replace(own=own, wanted=wanted)
             yield from judge_cure(old.scorer, new.scorer, unseen, expected, spec, inherited).reasons

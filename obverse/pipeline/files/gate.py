@@ -9,9 +9,10 @@ import numpy as np
 from obverse.errors import ObverseError
 from obverse.io.inputs import Inputs, read_inputs
 from obverse.io.labels import label_indices
+from obverse.io.production import untrained_rows
 from obverse.model.trained import Model, spec_of
 from obverse.pipeline.files.champions import StudyModel
-from obverse.pipeline.files.production import production_gain, untrained_rows
+from obverse.pipeline.files.production import production_gain
 from obverse.pipeline.files.settings import FileStudy
 from obverse.pipeline.kinds import Cures
 from obverse.proof.answers import Answers
@@ -94,7 +95,9 @@ def _objections(
     if not isinstance(old, Model | None) or not isinstance(new, Model):
         raise ObverseError("the champion is a cured `base` model")
     expected = Expectations(tolerance=study.tolerance)
-    tests = untrained_rows(inputs.tests, champion, candidate)
+    tests = untrained_rows(
+        inputs.tests, {*candidate.trained_on, *(champion.trained_on if champion else ())}
+    )
     texts, cures = [text for test in tests for text in test.texts], all_cures(inherited, new.spec)
     if old and old.fields != new.fields:
         raise ObverseError("they read different numbers of text fields")

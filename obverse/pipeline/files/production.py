@@ -1,7 +1,6 @@
 """What a `files` study's labelled production rows decide: when to retrain, and who is champion."""
 
 import hashlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +11,8 @@ from obverse.evaluation.intervals import Z
 from obverse.io.examples import Examples
 from obverse.io.inputs import read_inputs
 from obverse.io.problems import text_key
-from obverse.io.production import Production, row_digest
+from obverse.io.production import Production
 from obverse.model.trained import Model
-from obverse.pipeline.files.champions import StudyModel
 from obverse.pipeline.files.settings import FileStudy
 from obverse.proof.gate import FEWEST_ROWS
 
@@ -31,13 +29,6 @@ def labels_hash(study: FileStudy, project: Path) -> str:
     rows = read_rows(study, project)[1].examples
     labelled = sorted(zip(map(text_key, rows.texts), rows.labels, strict=True))
     return hashlib.sha256(repr(labelled).encode()).hexdigest()
-
-
-def untrained_rows(tests: Sequence[Examples], *models: StudyModel | None) -> list[Examples]:
-    """The `tests` less the rows that any of the `models` is known to have been trained on."""
-    seen = {digest for model in models if model for digest in model.trained_on}
-    kept = ([at for at, text in enumerate(t.texts) if row_digest(text) not in seen] for t in tests)
-    return [test.take(places) for test, places in zip(tests, kept, strict=True) if places]
 
 
 class ProductionGain(NamedTuple):
