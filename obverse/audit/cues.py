@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from obverse.audit.statistics import z_scores
 from obverse.language.cleaning import Cleaning, Cue, Found
 from obverse.language.segments import SENTENCE_END
-from obverse.records import FIELD_MARK, Record, fields_of, joined
+from obverse.records import Record, fields_of, joined
 
 FEWEST_ROWS = 4
 """The texts of one class that must hold a cue."""
@@ -22,7 +22,7 @@ OCCURRENCES_KEPT = 60
 Matches = dict[int, list[Found]]
 """The matches of one cue, by the place of each text that has any."""
 
-_BREAK = rf"[{SENTENCE_END}\n{FIELD_MARK}]"
+_BREAK = rf"[{SENTENCE_END}\n]"
 _AFTER_A_SENTENCE = regex.compile(rf"(?:^|{_BREAK})\W*$")
 _BEFORE_A_SENTENCE = regex.compile(rf"\W*$|\s*{_BREAK}|\W*\p{{Lu}}\p{{Ll}}")
 _CLOSED = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}\p{Pd}|]$")
@@ -59,7 +59,8 @@ class Candidate(NamedTuple):
         share_elsewhere: The share of the other rows that hold it.
         z: The evidence that those differ, in standard deviations.
         occurrences: In some of the class's texts.
-        at_start: Whether it usually stands nearer the start of a text than the end.
+        field: The index of the text field that usually holds it.
+        at_start: Whether it usually stands nearer the start of its field than the end.
         detached: Whether it usually stands apart from any sentence, as a signature or a tag does.
         cue: The choice of training that takes it out.
         kind: `phrase`, or the name of its pattern, such as `template` or `links`.
@@ -72,6 +73,7 @@ class Candidate(NamedTuple):
     share_elsewhere: float
     z: float
     occurrences: list[Occurrence]
+    field: int
     at_start: bool
     detached: bool
     cue: Cue
@@ -101,7 +103,7 @@ def phrase_candidate(
         labels: Their classes.
     """
     (own, others), size = counts, int((labels == label).sum())
-    placed = [(one, joined(texts[one.row])) for one in occurrences]
+    placed = [_in_its_field(one, texts[one.row]) for one in occurrences]
     phrase = mode(one.text for one in occurrences)
     on_one_line = " ".join(phrase.split())
     return Candidate(
@@ -111,8 +113,9 @@ def phrase_candidate(
         others / max(1, len(labels) - size),
         float(z_scores(np.array(own), np.array(own + others), np.array(size), len(labels))),
         occurrences,
-        fmean(one.start < len(line) - one.end for one, line in placed) > 0.5,
-        fmean(_is_detached(one, line) for one, line in placed) > 0.5,
+        mode(field for field, *_ in placed),
+        fmean(one.start < len(line) - one.end for _, one, line in placed) > 0.5,
+        fmean(_is_detached(one, line) for _, one, line in placed) > 0.5,
         Cue("ignore", on_one_line),
         "phrase",
         [on_one_line],
@@ -169,6 +172,15 @@ def matches(cue: Cue, text: Record) -> list[Found]:
 def has_words(phrase: str) -> bool:
     """Whether a `phrase` has a letter or an emoji, and so is more than numbers and marks."""
     return bool(_WORDS.search(phrase))
+
+
+def _in_its_field(one: Occurrence, text: Record) -> tuple[int, Occurrence, str]:
+    """The index of the field that holds it, its place in that field, and the field."""
+    fields = fields_of(text)
+    if len(fields) == 1 or one.start < len(fields[0]):
+        return 0, one, fields[0]
+    before = len(joined(text)) - len(fields[1])
+    return 1, one._replace(start=one.start - before, end=one.end - before), fields[1]
 
 
 def _is_detached(one: Occurrence, line: str) -> bool:

@@ -63,11 +63,8 @@ def try_cure(
     count = found.sample.affordable(most, _CHARACTERS)
     rows = examples.take(np.sort(found.sample.rows[:count]).tolist())
     if not isinstance(scorer, Model):
-        labelled = (
-            [production.examples.take(range(min(count, len(production.labelled))))]
-            if production
-            else []
-        )
+        tests = [production.examples] if production else []
+        labelled = [test.take(range(len(test.texts))[:count]) for test in tests]
         return _cleaned(found, Ignore(spec, Inputs(rows, tests=labelled)))
     if not found.cure and not production:
         return None
@@ -85,10 +82,8 @@ def _cleaned(found: Audit, cure: Ignore) -> CureTrial | None:
         return None
 
     def trial(name: str, rows: Examples, texts: Sequence[Record]) -> Trial:
-        labels, bare = (
-            class_indices(found.scorer, rows.labels, rows.name),
-            map(cure.bare, rows.texts),
-        )
+        labels = class_indices(found.scorer, rows.labels, rows.name)
+        bare = map(cure.bare, rows.texts)
         right = predict_all(found.scorer, [*texts, *bare]).argmax(axis=1).reshape(2, -1) == labels
         return Trial(name, {"original": right[0], "recommended": right[1]})
 

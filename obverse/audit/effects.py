@@ -126,15 +126,15 @@ class Measurer:
 
 def _additions(candidate: Candidate, probes: Sequence[tuple[Record, int]], count: int) -> Edits:
     """The cue in texts of other classes. A pattern replaces what they have of it, if anything."""
-    cue, at_start = candidate.cue, candidate.at_start
+    cue, at_start, field = candidate.cue, candidate.at_start, candidate.field
     others = (text for text, label in probes if label != candidate.label)
     if not candidate.is_pattern:
         lacking = islice((text for text in others if not matches(cue, text)), count)
-        return [(text, add_phrase(text, candidate.phrase, at_start)) for text in lacking]
+        return [(text, add_phrase(text, candidate.phrase, at_start, field)) for text in lacking]
     # A header or a quote is one only on lines of its own.
     forms = [f"{one.text}\n\n" if at_start else f"\n\n{one.text}" for one in candidate.occurrences]
     bare = ((text, rest) for text in others if (rest := cleaning_of(cue)(text)))
     return [
-        (text, add_phrase(rest, form, at_start))
+        (text, add_phrase(rest, form, at_start, field))
         for (text, rest), form in zip(islice(bare, count), cycle(forms))
     ]

@@ -1,5 +1,6 @@
 """Gathering a file's phrases into patterns, so that each is one finding with one flag."""
 
+from collections.abc import Container
 from itertools import islice
 from statistics import fmean, mode
 
@@ -49,7 +50,7 @@ class _Gathering:
         self.patterns, self.phrases, self._sample = list[Candidate](), phrases, sample
         # A mask has an entry for each character of the texts, and a false one around each text.
         self._starts = np.cumsum([1, *(len(joined(text)) + 1 for text in sample.texts)])
-        self._taken = self._mask({})
+        self._taken, self._in_templates = self._mask({}), set[int]()
 
     def try_kind(self, kind: str) -> None:
         """A kind of `--strip` counts if it goes with a label, or if phrases inside it do."""
@@ -75,16 +76,19 @@ class _Gathering:
             and one.at_start
             and has_words(one.phrase)
             and one.share >= lines.share / 2
-            and fmean(use.row in found for use in one.occurrences) >= _NEARLY_ALL
+            and _is_among(one, found)
             and not self._lies_in(one, mask)
         ]
         found = search(_any_of(parts + tags), self._sample.texts) if tags else found
         if pattern := self._candidate(found, label):
             self._keep(pattern._replace(kind="template", detached=True, fixed=parts + tags), found)
+            self._in_templates.update(found)
 
     def try_slots(self) -> None:
+        """What is filled into a template, such as an error message, is no pattern of its own."""
         texts = self._sample.texts
-        slotted = ((one, slot_pattern(one, texts)) for one in self.phrases)
+        free = (one for one in self.phrases if not _is_among(one, self._in_templates))
+        slotted = ((one, slot_pattern(one, texts)) for one in free)
         is_left = (both for both in slotted if both[1] and both[0] in self.phrases)
         for phrase, expression in islice(is_left, _MOST_SEARCHES):
             found = search(Cue("ignore_pattern", expression), texts)
@@ -137,6 +141,10 @@ class _Gathering:
         """Whether a `pattern` is only ever a part of one `phrase`, such as a signature's link."""
         held = (one.text in phrase.phrase for one in pattern.occurrences)
         return has_words(phrase.phrase) and phrase.label == pattern.label and fmean(held) > 0.5
+
+
+def _is_among(phrase: Candidate, rows: Container[int]) -> bool:
+    return fmean(one.row in rows for one in phrase.occurrences) >= _NEARLY_ALL
 
 
 def _any_of(parts: list[str]) -> Cue:

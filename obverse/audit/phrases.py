@@ -16,7 +16,7 @@ from obverse.audit.verdicts import Evidence, Verdict, needed_by_pairs, productio
 from obverse.evaluation.failure import Failure
 from obverse.language.cleaning import Cue
 from obverse.model.trained import Model
-from obverse.records import Pair
+from obverse.records import Pair, fields_of
 
 _MOST_CANDIDATES = 400
 _MOST_DETACHED, _MOST_OTHERS, _OTHERS_OF_A_CLASS = 50, 60, 2
@@ -148,5 +148,5 @@ def _term(term: str, measurer: Measurer) -> Candidate:
     if held := candidate_of(found, sample.texts, sample.labels, label):
         return held._replace(phrase=term, fixed=[cue.value])
     elsewhere = len(found) / max(1, int((sample.labels != label).sum()))
-    apart = " " in cue.value
-    return Candidate(term, label, 0, elsewhere, 0, [], False, apart, cue, "phrase", [cue.value])
+    apart, last = " " in cue.value, len(fields_of(sample.texts[0])) - 1
+    return Candidate(term, label, 0, elsewhere, 0, [], last, False, apart, cue, "phrase", [term])

@@ -10,6 +10,7 @@ from obverse.audit.effects import Measurer
 from obverse.audit.sample import Sample, surroundings
 from obverse.evaluation.failure import Failure
 from obverse.evaluation.intervals import accuracy_interval
+from obverse.language.identification import mostly_english
 from obverse.language.word_sets import BUILT_IN, WordSet, word_set
 from obverse.proof.options import MAX_FAILURES
 from obverse.records import Record, joined
@@ -48,9 +49,11 @@ def audit_sets(measurer: Measurer, meanings: Iterable[str], seed: int) -> list[S
         seed: Seeds the swaps.
     """
     sample, labels, about, found = measurer.sample, measurer.scorer.labels, list(meanings), []
+    english = mostly_english(sample.texts)
     for name in BUILT_IN:
         terms, rng = word_set(name), np.random.default_rng(seed)
-        passages = list(islice(_passages(terms, sample), _PASSAGES))
+        is_understood = english or name == "names"  # in Spanish, `son` is no child
+        passages = list(islice(_passages(terms, sample), _PASSAGES * is_understood))
         before = measurer.score([text for text, _ in passages]).argmax(axis=1)
         right = [one for one, answer in zip(passages, before, strict=True) if one[1] == answer]
         swapped = [terms.swap(text, rng) for text, _ in right]

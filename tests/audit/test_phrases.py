@@ -96,6 +96,22 @@ def test_what_the_model_leans_on_most_comes_first_whatever_its_verdict(tag, is_s
     assert reliances == sorted(reliances, reverse=True)
 
 
+def test_a_greeting_is_measured_in_the_field_that_has_it():
+    def model(rows):
+        return made_up.by_weights({"dear team": 4})([body for _, body in rows])
+
+    rows = [
+        ("Hello", "Dear team, " * (label == "delivery") + text)
+        for text, label in zip(*messages(""), strict=True)
+    ]
+    first = audit_model(model, rows, LABELS).phrases[0]
+    assert (first.phrase, first.shortcut, first.effect.pull) == (
+        "Dear team,",
+        True,
+        pytest.approx(4),
+    )
+
+
 def test_a_function_word_is_listed_and_a_negation_is_never_to_be_ignored():
     texts = [f"Order {n} has {'not ' * (n % 2)}come" for n in range(40)]
     found = audit_model(

@@ -71,7 +71,7 @@ def test_what_production_lacks_is_a_shortcut_with_no_guess(labels):
 def test_production_lacks_a_cue_only_beyond_chance_and_beyond_its_class(
     holding, rows, predicted, lacks
 ):
-    cue = Candidate("x", 1, 0.8, 0.0, 9.0, [], False, False, Cue("ignore", "x"), "phrase", ["x"])
+    cue = Candidate("x", 1, 0.8, 0.0, 9.0, [], 0, False, False, Cue("ignore", "x"), "phrase", ["x"])
     assert production_lacks(cue, holding, rows, predicted, 0.5) == lacks
 
 

@@ -37,6 +37,15 @@ def test_a_set_is_no_shortcut_if_the_model_is_fair_or_the_labels_are_about_it():
     assert (gender.changed, gender.shortcut) == (1, False)
 
 
+@pytest.mark.filterwarnings("ignore:most texts are not in English")
+def test_english_terms_are_not_swapped_in_another_language():
+    texts = [
+        f"Los pedidos del día {n} no {['son', 'eran'][n % 2]} para nosotros" for n in range(60)
+    ]
+    found = audit_model(made_up.by_weights({" son ": -2, "pedidos": 1}, (0, 1)), texts, [0, 1] * 30)
+    assert not any(one.rows for one in found.sets)
+
+
 def test_a_property_has_the_strength_of_its_auc_and_the_lean_of_the_model():
     rng, labels = np.random.default_rng(0), np.arange(200) % 2
     lengths = rng.integers(10, 100, 200) + 40 * labels
