@@ -105,10 +105,10 @@ def audit_phrases(
     chosen = asked + [one for one in found if one.detached][:_MOST_DETACHED]
     chosen += [one for one in found if not one.detached][:most]
     evidence = []
-    for one, related in zip(chosen, relatedness(chosen, meanings, sample), strict=True):
-        share, lacking = _in_production(one, production, measurer.scorer.labels)
-        by_pairs = needed_by_pairs(one.cue, pairs)
-        evidence.append(Evidence(one, related, by_pairs, share, lacking, one in asked))
+    for candidate, related in zip(chosen, relatedness(chosen, meanings, sample), strict=True):
+        share, lacking = _in_production(candidate, production, measurer.scorer.labels)
+        by_pairs = needed_by_pairs(candidate.cue, pairs)
+        evidence.append(Evidence(candidate, related, by_pairs, share, lacking, candidate in asked))
     evidence = [one for one in evidence if not quick or one.is_suspect(strength=1.0)]
     effects = measurer.effects([one.candidate for one in evidence])
     findings = []

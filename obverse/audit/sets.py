@@ -12,7 +12,6 @@ from obverse.evaluation.failure import Failure
 from obverse.evaluation.intervals import accuracy_interval
 from obverse.language.identification import mostly_english
 from obverse.language.word_sets import BUILT_IN, WordSet, word_set
-from obverse.proof.options import MAX_FAILURES
 from obverse.records import Record, joined
 
 _PASSAGES = 100
@@ -28,7 +27,7 @@ class SetFinding(NamedTuple):
         name: The set's name, as `--swap` takes it.
         rows: How many texts were tried. They hold a term, and the classifier had them right.
         changed: The share of their predictions that changed.
-        shortcut: Whether that is surely more than `obverse test` allows.
+        shortcut: Whether that is surely more than is allowed.
         examples: A few of those that changed.
     """
 
@@ -39,13 +38,16 @@ class SetFinding(NamedTuple):
     examples: list[Failure]
 
 
-def audit_sets(measurer: Measurer, meanings: Iterable[str], seed: int) -> list[SetFinding]:
+def audit_sets(
+    measurer: Measurer, meanings: Iterable[str], allowed: float, seed: int
+) -> list[SetFinding]:
     """Swap each built-in set in the passages that hold its terms, the most telling set first.
 
     Args:
         measurer: The classifier and the rows.
         meanings: The labels' names or descriptions. A set that they mention is what the task is
             about, and so no shortcut.
+        allowed: The share of predictions that may change.
         seed: Seeds the swaps.
     """
     sample, labels, about, found = measurer.sample, measurer.scorer.labels, list(meanings), []
@@ -64,7 +66,7 @@ def audit_sets(measurer: Measurer, meanings: Iterable[str], seed: int) -> list[S
             if old != new
         ]
         share, low, _ = accuracy_interval(len(changes), len(right)) if right else (0.0, 0.0, 0.0)
-        is_sure = low > MAX_FAILURES and len(changes) >= _FEWEST_CHANGES
+        is_sure = low > allowed and len(changes) >= _FEWEST_CHANGES
         shortcut = is_sure and not any(map(terms.terms.occur_in, about))
         changes.sort(key=lambda one: len(joined(one.text)))
         found.append(SetFinding(name, len(right), share, shortcut, changes[:_EXAMPLES]))

@@ -33,6 +33,7 @@ from obverse.io.labels import label_key
 from obverse.io.production import Production
 from obverse.language.identification import mostly_english
 from obverse.model.trained import Model, shared_encoder, spec_of
+from obverse.proof.options import MAX_FAILURES
 from obverse.records import Pair, Record, fields_of
 from obverse.spec import DEFAULT_ENCODER, TrainSpec
 
@@ -113,7 +114,7 @@ def audit_examples(
         sample,
         findings,
         options.top,
-        audit_sets(measurer, meanings.stated.values(), seed),
+        audit_sets(measurer, meanings.stated.values(), MAX_FAILURES, seed),
         *_of_whole_rows(measurer, examples, findings),
         words,
         sentiment,
