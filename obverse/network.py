@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 from collections.abc import Iterator
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -53,7 +54,8 @@ def _local_host(url: str) -> str | None:
     """The host of an HTTP address, if that is this machine."""
     try:
         scheme, host = (parts := urlsplit(url)).scheme, parts.hostname or ""
-        is_named = host.rstrip(".").rpartition(".")[2] == "localhost"
+        name = host.rstrip(".")
+        is_named = name.rpartition(".")[2] == "localhost" or name == socket.gethostname().lower()
         is_local = is_named or ip_address(host).is_loopback or ip_address(host).is_unspecified
     except ValueError:
         return None

@@ -85,6 +85,9 @@ class TrainSpec(BaseModel):
     label_columns: Annotated[str | None, BeforeValidator(_joined)] = choice(
         None, "In place of --label: a column of 0 and 1 for each class.", "A,B,C", "table"
     )
+    placeholder_labels: Literal["auto", "skip", "keep"] = choice(
+        "auto", "Whether labels such as NA and -1 are skipped, or kept as classes.", "", "table"
+    )
     no_header: bool = choice(False, "The first row is data. Columns are 1, 2, ...", "", "table")
     encoding: str | None = choice(None, "Of files that are not UTF-8, as in gbk.", "NAME", "table")
     pairs: PathOrName | None = choice(

@@ -129,11 +129,13 @@ def test_the_library_sends_no_text_for_this_machine_to_a_proxy(proxied, host):
     ("host", "local"),
     [
         *((host, True) for host in ("127.0.0.2", "[::1]", "0.0.0.0", "LOCALHOST", "a.localhost")),
+        ("My-Laptop", True),
         *((host, False) for host in ("192.0.2.1", "localhost.example", "127.0.0.1.example")),
     ],
 )
 def test_every_name_of_this_machine_skips_the_proxy_and_no_other(proxied, monkeypatch, host, local):
     """No request is made."""
+    monkeypatch.setattr("socket.gethostname", lambda: "my-laptop")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", url := f"http://{host}:5000")
     keep_loopback_direct()
     assert bool(direct_mounts(url)) == local

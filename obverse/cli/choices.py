@@ -10,7 +10,7 @@ from typer import Option
 from obverse.errors import ObverseError
 from obverse.spec import TrainSpec, facts_of, flag_of, names_of
 
-TABLE = ("text", "label", "label_columns", "no_header", "encoding")
+TABLE = ("text", "label", "label_columns", "placeholder_labels", "no_header", "encoding")
 MACHINE = names_of("machine")
 CURES = names_of("cure")
 DRAFTER = ("describe", *names_of("drafter"))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from obverse.errors import ObverseError, warn
 from obverse.evaluation.function_scorer import FunctionScorer
 from obverse.evaluation.scorer import Scorer
-from obverse.io.labels import label_indices, label_key
+from obverse.io.labels import label_indices, label_key, unlabelled_hint
 from obverse.progress import progress
 from obverse.records import Record, joined
 
@@ -52,7 +52,7 @@ def classes_in_file(scorer: Scorer, labels: Iterable[Any], origin: str) -> list[
     raise ObverseError(
         f"{origin} has the labels {sorted(given[key] for key in unknown)[:10]}, which are unknown "
         f"to the model {scorer.name}. Its labels are {classes[:20]}. If they mean the same, use "
-        "--rename OLD=NEW to give the model's labels the file's names."
+        f"--rename OLD=NEW to give the model's labels the file's names.{unlabelled_hint(unknown)}"
     )
 
 

@@ -63,6 +63,8 @@ def header_hint(table: Table) -> str:
 def guessable_columns(table: Table, taken: Collection[int]) -> list[int]:
     """A `table`'s columns but those `taken` and a tool's own. A repeated name counts once."""
     unfit = {*taken, *table.spilled, *export_of(table).own}
+    if tuple(table.columns[-2:]) == names.ADDED_BY_AUGMENT:
+        unfit |= {len(table.columns) - 2, len(table.columns) - 1}
     first: dict[str | int, int] = {}
     for at, name in enumerate(table.columns):
         if at not in unfit:

@@ -16,6 +16,7 @@ from obverse.io.columns import each_place, header_hint, named_column
 from obverse.io.labels import label_indices, usual_spellings
 from obverse.io.messages import Problem
 from obverse.io.options import TableOptions
+from obverse.io.placeholders import Placeholders
 from obverse.io.table import open_table
 from obverse.io.table_labels import find_labels
 from obverse.io.text_columns import read_text, text_columns
@@ -52,6 +53,7 @@ class Examples:
         description: The file's format, for messages.
         others: The cells of the other columns by name, if they were asked for.
         problems: What was noticed while the file was read. Rows that were set aside are only here.
+        placeholders: The labels such as `NA`, and what was made of them.
         seen: In a test file, how many rows were left out since they are also trained on.
     """
 
@@ -66,6 +68,7 @@ class Examples:
     description: str = ""
     others: dict[str, list[str]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    placeholders: Placeholders = field(default_factory=Placeholders)
     seen: int = 0
 
     @property
@@ -146,6 +149,7 @@ def read_examples(
             label_column=labels.name,
             description=table.description,
             problems=[*table.problems, *labels.problems],
+            placeholders=labels.placeholders,
         )
         taken = *each_place(text_at), *labels.places
         rest = {name: at for at, name in enumerate(table.columns) if others and at not in taken}
@@ -154,7 +158,8 @@ def read_examples(
             if number not in set_aside and examples.add(
                 number, read_text(row, text_at), labels.of(row)
             ):
-                examples.groups += [] if group_at is None else [row[group_at]]
+                if group_at is not None:
+                    examples.groups.append(row[group_at])
                 for name, at in rest.items():
                     examples.others.setdefault(name, []).append(row[at])
     if not examples.texts and not any(one.kind == "multi_label" for one in labels.problems):

@@ -106,6 +106,6 @@ def data_problems(inputs: Inputs) -> Iterator[Problem]:
 def refuse_untrainable(problems: Sequence[Problem]) -> None:
     """Raise an `ObverseError` if any of the `problems` rules training out."""
     # Rows of several labels come first: once they are left out, a class may seem too small.
-    for kind in ("multi_label", "untrainable"):
+    for kind in ("multi_label", "placeholder_label", "untrainable"):
         if fatal := [str(problem) for problem in problems if problem.kind == kind]:
             raise ObverseError("; ".join(fatal) + ".")

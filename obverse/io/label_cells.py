@@ -13,6 +13,8 @@ from obverse.io.raw_rows import as_text
 
 # `[spam]` and `(none)` are labels. What starts like this is a list or an object, whole or not.
 _STRUCTURE = re.compile(r"""[\[{(]\s*["'{\[]""")
+# What R, Spark, Java and JavaScript print in place of a list or an object.
+_PRINTED = re.compile(r"""(c|list|array)\(["'\[]|Row\(|\{[^:=>]*[:=>]|\[object Object\]""")
 _NUMPY_NUMBERS = re.compile(r"\[[\d.\s]+\]")
 _LONGEST_PYTHON = 10_000
 _SPANS = (
@@ -58,12 +60,13 @@ def distinct(labels: list[str]) -> tuple[str, ...]:
 
 def _parsed(cell: str) -> Any:
     """A list or an object as JSON, pandas, NumPy or Java write it, or else the cell itself."""
-    if not cell.startswith(("[", "{")) and not _STRUCTURE.match(cell):
+    is_structure = _STRUCTURE.match(cell) or _PRINTED.match(cell)
+    if not cell.startswith(("[", "{")) and not is_structure:
         return cell
     for parse in (json.loads, _python_literal):
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, OverflowError):
             return parse(cell)
-    if _STRUCTURE.match(cell):
+    if is_structure:
         raise ObverseError(_NOT_UNDERSTOOD)
     if _NUMPY_NUMBERS.fullmatch(cell):
         return cell[1:-1].split()

@@ -1,4 +1,4 @@
-"""The spellings of one label, and words that are no label."""
+"""The spellings of one label."""
 
 import re
 import unicodedata
@@ -8,18 +8,14 @@ from typing import Any
 
 from obverse.errors import ObverseError
 
-SEPARATORS = "#;,|"
+SEPARATORS = "#;,|\n"
 """What may stand between two labels in one cell."""
-PLACEHOLDERS = {"na", "n/a", "nan", "null", "?"}
-"""The keys of what programs write for a missing value, and people sometimes for a class."""
 
 # `01` and `1.10` are codes more often than they are 1 and 1.1, and `1,000` is no 1.
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:,00?|\.0+)?")
 _EXPONENT = re.compile(r"[+-]?\d(\.\d+)?e[+-]\d\d?")
-_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _FLAGS = {"1": True, "true": True, "0": False, "false": False}
-# A spreadsheet's errors, and the missing values of pandas and of databases' exports.
-_NEVER_A_LABEL = re.compile(r"#(n/a|(div/0|null|num|ref|value|spill)!|name\?)|<na>|\\n")
+_PLACEHOLDER = re.compile(r"n/?a|nan|null|\?|-|-(1|9+|100)|")  # a lone full stop has an empty key
 
 
 def label_key(label: Any) -> str:
@@ -33,6 +29,17 @@ def label_key(label: Any) -> str:
 def as_flag(cell: str) -> bool | None:
     """True for a `cell` that is 1 or true, False for 0 or false, and None for any other."""
     return _FLAGS.get(label_key(cell))
+
+
+def is_placeholder(label: str) -> bool:
+    """Whether programs write this `label` for a missing one, as they do `NA` and `-1`."""
+    return bool(_PLACEHOLDER.fullmatch(label_key(label)))
+
+
+def unlabelled_hint(unknown: Iterable[str]) -> str:
+    """A sentence that names `--placeholder-labels`, if that would skip an `unknown` label."""
+    hint = " If such rows are unlabelled, add --placeholder-labels skip."
+    return hint * any(map(is_placeholder, unknown))
 
 
 def _keys(labels: Iterable[Any]) -> dict[Any, object]:
@@ -52,16 +59,6 @@ def usual_spellings(labels: Iterable[str] | Counter[str]) -> dict[str, str]:
     for spelling, _ in stripped.most_common():
         usual.setdefault(keys[spelling], spelling)
     return {label: usual[keys[label.strip()]] for label in counts}
-
-
-def missing_values(labels: Collection[str]) -> set[str]:
-    """Those of a column's distinct `labels` that mean no label, as `NA` does among numbers."""
-    keys = {label: label_key(label) for label in labels}
-    never = {label for label, key in keys.items() if _NEVER_A_LABEL.fullmatch(key)}
-    perhaps = {label for label, key in keys.items() if key in (*PLACEHOLDERS, "none")}
-    rest = {keys[label] for label in keys.keys() - never - perhaps}
-    coded = len(rest) > 1 and all(key in _FLAGS or _NUMBER.fullmatch(key) for key in rest)
-    return never | perhaps if coded else never
 
 
 def joined_labels(labels: Collection[str]) -> set[str]:
@@ -91,6 +88,6 @@ def label_indices(labels: Sequence[Any], classes: Sequence[Any], origin: str) ->
     if unknown := sorted(str(label) for label, place in found.items() if place < 0):
         raise ObverseError(
             f"{origin} has the labels {unknown[:10]}, which the training data lacks. "
-            f"Its labels are {list(classes)[:20]}."
+            f"Its labels are {list(classes)[:20]}.{unlabelled_hint(unknown)}"
         )
     return [found[label] for label in labels]

@@ -26,6 +26,7 @@ LABEL = (
     {"sentiment", "class", "category", "target", "intent", "polarity", "liked", "emotion", "topic"}
     | {"rating", "star", "score", "tag", "spam", "recommended", "y", "label", "cat"},
 )
+ADDED_BY_AUGMENT = ("source_row", "source")
 _LONGEST_NAME = 80
 _COLUMNS_AT_EACH_END = 100
 

@@ -1,7 +1,7 @@
 """What the user says about how a table was saved."""
 
 import codecs
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from obverse.errors import ObverseError
 from obverse.spec import TrainSpec
@@ -20,6 +20,7 @@ class TableOptions:
             It has a header only if its first line names the text column.
         label: What `--label` says of the command's main file.
         label_columns: The columns of 0 and 1 that hold the label, joined by commas.
+        placeholder_labels: Whether to `skip` or `keep` labels such as `NA` and `-1`.
     """
 
     header: bool | None = True
@@ -27,18 +28,18 @@ class TableOptions:
     lines: bool = False
     label: str | None = None
     label_columns: str | None = None
+    placeholder_labels: str = "auto"
 
     @classmethod
     def of(cls, spec: TrainSpec, lines: bool = False) -> "TableOptions":
         """What a `spec` says of a command's main file, which may be one text a line if `lines`."""
-        return cls(not spec.no_header, spec.encoding, lines, spec.label, spec.label_columns)
+        labels = spec.label, spec.label_columns, spec.placeholder_labels
+        return cls(not spec.no_header, spec.encoding, lines, *labels)
 
     @classmethod
     def of_tests(cls, spec: TrainSpec) -> "TableOptions":
         """What a `spec` says of test files, which may have a header if the main file has none."""
-        return cls(
-            None if spec.no_header else True, spec.encoding, False, spec.label, spec.label_columns
-        )
+        return replace(cls.of(spec), header=None if spec.no_header else True)
 
     def __post_init__(self) -> None:
         if self.encoding is None:

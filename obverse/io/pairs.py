@@ -121,7 +121,7 @@ def read_pairs(
         file: The file, in any format that `open_table` reads.
         classes: The labels of the training data.
         usual: The training file's text and label columns, which may stand for `text` and `label`.
-        saved_as: How the command's files were saved. Only its encoding applies here.
+        saved_as: How the command's files were saved. Its header and columns do not apply here.
     """
     saved_as = replace(saved_as or TableOptions(), header=True, lines=False, label_columns=None)
     names = pair_columns(usual[0])

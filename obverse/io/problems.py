@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from obverse.io.examples import Examples
-from obverse.io.labels import PLACEHOLDERS, SEPARATORS, label_key
+from obverse.io.labels import SEPARATORS, label_key
 from obverse.io.messages import Problem, counted, joined_rows
 from obverse.io.pairs import Pairs
 from obverse.records import Record, joined
@@ -28,6 +28,8 @@ def reading_problems(examples: Examples, pairs: Pairs | None = None) -> Iterator
     yield from examples.problems
     if rows := examples.skipped:
         message = f"skipped {counted(len(rows), 'row')} with an empty text or label"
+        if taken := list(examples.placeholders.skipped):
+            message += f". That includes {taken}: to keep as a class, add --placeholder-labels keep"
         yield Problem("empty", examples.name, message, rows)
     if pairs:
         yield from _skipped_pairs(pairs)
@@ -76,21 +78,21 @@ def class_problems(examples: Examples) -> Iterator[Problem]:
         found = f"the only label is {list(counts)}" if counts else "no row has just one label"
         yield Problem("untrainable", name, f"{found}, and training needs at least two classes")
     keys = {label: label_key(label) for label in counts}
-    rest = set(keys.values()) - {"-1"}
     # With 1 alone, -1 is the usual name of the negative class.
-    if "-1" in keys.values() and rest != {"1"} and all(map(str.isdigit, rest)):
+    if {"-1"} <= (known := set(keys.values())) <= {"-1", "0", "1"} and known != {"-1", "1"}:
         labelled = zip(examples.rows, examples.labels, strict=True)
         rows = [row for row, label in labelled if keys[label] == "-1"]
         message = (
-            f"{counted(len(rows), 'row')} with the label -1, which often means unlabelled. Here it "
-            "is a class: if it is not one, remove those rows or empty their labels"
+            f"{counted(len(rows), 'row')} with the label -1, a class as in a scale of -1, 0 and 1. "
+            "If it means unlabelled, add --placeholder-labels skip"
         )
         yield Problem("minus_one", name, message, rows)
-    if unsure := [label for label, key in keys.items() if key in PLACEHOLDERS]:
+    if unsure := [label for label in counts if label in examples.placeholders.doubtful]:
         rows = [r for r, y in zip(examples.rows, examples.labels, strict=True) if y in unsure]
         message = (
-            f"{counted(len(rows), 'row')} with the label {unsure[0]!r}, which often means "
-            "unlabelled. Here it is a class: if it is not one, empty those labels"
+            f"{counted(len(rows), 'row')} with the label {' or '.join(map(repr, unsure))}, which "
+            "often means unlabelled. If it does, add --placeholder-labels skip. If it is a class, "
+            "add --placeholder-labels keep"
         )
         yield Problem("placeholder_label", name, message, rows)
     if few := [label for label, count in counts.items() if count < FEWEST_ROWS]:
@@ -113,7 +115,6 @@ def class_problems(examples: Examples) -> Iterator[Problem]:
         if both.isalpha() and label_key(long).startswith(label_key(short)):
             message = f"{short!r} and {long!r} are two classes; if they mean one, spell them alike"
             yield Problem("similar_labels", name, message)
-    known = set(keys.values())
     for label in counts:
         parts = [part for part in re.split(f"[{SEPARATORS}]", str(label)) if part.strip()]
         if len(parts) > 1 and known.intersection(map(label_key, parts)) - {keys[label]}:

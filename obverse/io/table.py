@@ -33,6 +33,7 @@ Row = tuple[int, list[str]]
 
 _ROWS_SAMPLED = 1000
 _SHARE_OF_A_COLUMN = 0.9
+_BYTES_HELD, _BYTES_A_CELL = 64 * 1024**2, 100
 
 
 class Table:
@@ -75,6 +76,8 @@ class Table:
         self._last_title = 0
         self._header = self._read_header(given) if source.columns is None else source.columns
         self.size, self._has_apostrophes = 0, False
+        # A labelled file is gone through several times, so a small one is parsed only once.
+        self._held: list[tuple[int, Sequence[str]]] | None = [] if most_rows else None
         sample, unnamed = self._scan(most_rows)
         if not self._header or (self.lines and not self.size):
             raise ObverseError("it is empty.")
@@ -88,11 +91,14 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         """The rows below the header, without empty ones and without unnamed empty columns."""
-        for number, row in islice(self._filled(), self.size):
+        for number, row in self._held or islice(self._filled(), self.size):
             yield number, self._cells(row)
 
-    def _cells(self, row: list[str]) -> list[str]:
-        cells = [row[at] if at < len(row) else "" for at in self._kept]
+    def _cells(self, row: Sequence[str]) -> list[str]:
+        if len(row) == len(self._kept) == len(self._header):
+            cells = list(row)
+        else:
+            cells = [row[at] if at < len(row) else "" for at in self._kept]
         if self.spilled and self._source.separator:
             self._rejoin(cells, self._source.separator)
         return list(map(unescape, cells)) if self._escaped else cells
@@ -121,7 +127,7 @@ class Table:
         # In a single column, `""` is a row with an empty text. A blank line is never a row.
         empty = [""] if len(self._header) == 1 else None
         for number, row in enumerate(self._source.rows(), 1):
-            present = row if records else "".join(row).strip() or row == empty
+            present = row if records else any(map(str.strip, row)) or row == empty
             if present and number > self._last_title and row != repeated:
                 yield number, row
 
@@ -161,6 +167,7 @@ class Table:
         blank = [at for at, name in enumerate(header) if not name.strip()]
         sample: list[Row] = []
         unnamed, joined, draw = defaultdict(list), [], random.Random(0).random
+        room = _BYTES_HELD
         for number, row in self._filled():
             self.size += 1
             if most_rows is not None and self.size > most_rows:
@@ -171,8 +178,13 @@ class Table:
                 or len(characters) > limits.CELL_CHARACTERS
             ):
                 self._check(number, row)
+            room -= len(characters) + _BYTES_A_CELL * len(row)
+            if self._held is not None and room > 0:
+                self._held.append((number, tuple(row)))  # the garbage collector passes over tuples
+            else:
+                self._held = None
             if not self._has_apostrophes and "'" in characters:
-                self._has_apostrophes = any(map(is_escaped, row))
+                self._has_apostrophes = any(is_escaped(cell) for cell in row if cell[:1] == "'")
             for at in blank:
                 if at < len(row) and row[at].strip():
                     unnamed[at].append(number)

@@ -14,9 +14,10 @@ from obverse.io.label_columns import (
     one_hot_columns,
     usual_label_column,
 )
-from obverse.io.labels import as_flag, joined_labels, label_key, missing_values, usual_spellings
+from obverse.io.labels import as_flag, joined_labels, label_key, usual_spellings
 from obverse.io.messages import Problem, counted
 from obverse.io.names import fold
+from obverse.io.placeholders import find_placeholders
 from obverse.io.table import Table
 
 _Cells = tuple[str, ...] | None
@@ -36,6 +37,7 @@ class TableLabels:
         name: The label column's name, or the columns' names joined by commas.
         places: The columns that the labels are read from. Jira repeats one for each label of a row.
         classes: The labels, sorted, each in its most frequent spelling.
+        placeholders: The labels such as `NA`, and what was made of them.
         problems: The rows that are set aside: those with several labels, and those not accepted.
     """
 
@@ -49,8 +51,15 @@ class TableLabels:
             same = (at for at, name in enumerate(table.columns) if fold(name) == fold(self.name))
             self.places = list(same) if self.name else [where]
         counts, read = self._distinct_cells()
-        labels = dict(zip(read, _in_context(read.values()), strict=True))
-        joined = joined_labels({label for found in labels.values() for label in found})
+        named = _in_context(read.values())
+        every = {label for found in named for label in found}
+        self.placeholders = find_placeholders(every, table.saved_as.placeholder_labels)
+        every -= {*self.placeholders.never, *self.placeholders.skipped}
+        labels = {
+            cells: tuple(label for label in found if label in every)
+            for cells, found in zip(read, named, strict=True)
+        }
+        joined = joined_labels(every)
         several = {c for c, found in labels.items() if len(found) > 1 or joined.intersection(found)}
         single = {
             cells: found[0] for cells, found in labels.items() if found and cells not in several
@@ -68,6 +77,10 @@ class TableLabels:
     def of(self, row: Sequence[str]) -> str:
         """The label of a `row` of the table, as `classes` spells it, or nothing."""
         return self._labels.get(self._cells(row), "")
+
+    def plain(self, row: Sequence[str]) -> Sequence[str]:
+        """A `row` with its label written plainly. One that was not accepted stays as it is."""
+        return row if self._cells(row) is None else self.relabelled(row, self.of(row))
 
     def relabelled(self, row: Sequence[str], label: str) -> list[str]:
         """The cells of a `row`, with this `label` written plainly in place of its own."""
@@ -93,7 +106,9 @@ class TableLabels:
     def _cells(self, row: Sequence[str]) -> _Cells:
         if not self._export.is_accepted(row, self.places[0]):
             return None
-        cells = tuple([self._export.answer(row, at) for at in self.places])
+        first, answer = self.places[0], self._export.answer
+        is_one = len(self.places) == 1
+        cells = (answer(row, first),) if is_one else tuple(answer(row, at) for at in self.places)
         # After a comma that was not in quotes, the label's place holds the rest of the text.
         is_shifted = cells[0].startswith(" ") and any(row[at].strip() for at in self._table.spilled)
         return () if is_shifted else cells
@@ -164,8 +179,7 @@ def _in_context(column: Collection[CellLabels]) -> list[tuple[str, ...]]:
     named = {label for cell in column for label in cell.labels}
     if len(denied := {cell.denied for cell in column} - {""}) == 1 and named <= denied:
         return [(f"not {cell.denied}",) if cell.denied else cell.labels for cell in column]
-    missing = missing_values(named)
-    return [tuple(label for label in cell.labels if label not in missing) for cell in column]
+    return [cell.labels for cell in column]
 
 
 def find_labels(

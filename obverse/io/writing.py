@@ -1,8 +1,8 @@
 """Tables out, a row at a time, in the format that the file's name asks for."""
 
-import csv
 import io
 import json
+import re
 import sys
 import tempfile
 import traceback
@@ -77,13 +77,16 @@ def write_table(
 def _delimited(
     file: TextIO, columns: Sequence[str], rows: TableRows, separator: str, style: CsvStyle
 ) -> None:
-    usual = csv.writer(file, delimiter=separator)
-    quoting = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
+    # Double quotes also show a reader that a cell's opening single one is text. `csv` can put them
+    # only around every cell of a row, and a label that is then typed after `""` is unreadable.
+    needs_quotes = re.compile(f"^'|[\"\r\n{separator}]").search
     for row in chain([columns], rows):
-        cells = row if style.raw else [escape(c) if isinstance(c, str) else c for c in row]
-        # Double quotes show a reader that the file's single ones are text.
-        opens = any(isinstance(cell, str) and cell.startswith("'") for cell in cells)
-        (quoting if opens else usual).writerow(cells)
+        cells = []
+        for value in row:
+            cell = "" if value is None else str(value)
+            cell = escape(cell) if isinstance(value, str) and not style.raw else cell
+            cells.append('"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell)
+        file.write((separator.join(cells) or '""') + "\r\n")
 
 
 def _text_file(

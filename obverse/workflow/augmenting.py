@@ -10,6 +10,7 @@ from obverse.editing.drafter import Drafter, flip_texts
 from obverse.io.columns import Places, each_place
 from obverse.io.examples import clean
 from obverse.io.labels import label_indices
+from obverse.io.names import ADDED_BY_AUGMENT
 from obverse.io.table import Row, Table
 from obverse.io.table_labels import TableLabels
 from obverse.io.text_columns import read_text
@@ -19,8 +20,6 @@ from obverse.model.trained import Model
 from obverse.progress import progress
 from obverse.records import Record, fields_of
 from obverse.workflow.copies import Copier
-
-ADDED_COLUMNS = ("source_row", "source")
 
 Flips = Callable[[Sequence[Record], Sequence[str]], list[tuple[Record, str]]]
 """Takes texts and their labels. Gives each a revision, which may be empty, and its new label."""
@@ -100,7 +99,7 @@ def write_augmented(
             counts[row[-1]] += 1
             yield row
 
-    columns = [*input_columns(rows.table.columns, ADDED_COLUMNS), *ADDED_COLUMNS]
+    columns = [*input_columns(rows.table.columns, ADDED_BY_AUGMENT), *ADDED_BY_AUGMENT]
     write_table(columns, 0, counted(), out, style)
     return counts
 
@@ -113,7 +112,7 @@ def _augmented(rows: LabelledTable, copier: Copier, flips: Flips | None) -> Iter
             drafts = _drafts(rows, chunk, flips) if flips else {}
             for number, row in chunk:
                 text, label = clean(read_text(row, rows.text_at)), rows.labels.of(row)
-                yield [*rows.labels.relabelled(row, label), str(number), "original"]
+                yield [*rows.labels.plain(row), str(number), "original"]
                 if not text or not label:
                     continue
                 copies = [

@@ -39,6 +39,7 @@ def cure_commands(
         text=fields_of(rows.text_column) if is_named else None,
         label=rows.label_column if is_named else None,
         label_columns=None,  # `label` names them too
+        placeholder_labels=asked.changed.get("placeholder_labels", trained.placeholder_labels),
         no_header=asked.no_header,
         encoding=asked.encoding,
         pairs=asked.pairs or next(iter(_still_there([trained.pairs or ""])), None),

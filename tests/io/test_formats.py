@@ -170,14 +170,16 @@ def test_a_wrong_encoding_is_refused_by_its_line(file):
 @pytest.mark.parametrize("headerless", ["train", "test"])
 def test_the_flags_apply_to_the_files_that_need_them(file, headerless):
     rows = [*ROWS, ("とても良い店です", "good")]
+    both = {"train": rows, "test": [(f"{text} too", label) for text, label in rows]}
     train, test = (
-        file(delimited(rows if name == headerless else headed(rows)).encode("shift_jis"), name)
-        for name in ("train", "test")
+        file(delimited(own if name == headerless else headed(own)).encode("shift_jis"), name)
+        for name, own in both.items()
     )
     pairs = file("text,label,revised\n良い,good,悪い\n", "pairs")
     spec = TrainSpec(pairs=pairs, tests=[str(test)], no_header=True, encoding="shift_jis")
     inputs = read_inputs(train, spec)
-    assert inputs.training.texts == inputs.tests[0].texts == [text for text, _ in rows]
+    for examples, own in zip((inputs.training, *inputs.tests), both.values(), strict=True):
+        assert examples.texts == [text for text, _ in own]
     assert inputs.pairs.usable[0].revised == "悪い"
 
 

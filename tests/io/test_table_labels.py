@@ -31,6 +31,7 @@ def read(file):
     [
         ["a", "b", "a,b", "b, A"],
         ["a", "b", "a|b", "[a, b]"],
+        ["a", "b", "a\nb", "b\r\na"],
         ["1", "0", "1,0", "0,1"],
         ["[1, 0]", "[0, 1]", "[1, 1]", "[1 1]"],
         ["{'a': 1}", "{'b': True, 'a': False}", '{"a": 1.0, "b": 1.0}', "('a', 'b')"],
@@ -75,12 +76,9 @@ def test_a_test_file_may_say_1_where_the_training_file_says_true():
     assert label_indices(["1", "0"], ["False", "True"], "test") == [1, 0]
 
 
-@pytest.mark.parametrize(
-    ("label", "kind"), [("N/A", "placeholder_label"), ("spam, urgent", "similar_labels")]
-)
-def test_a_class_that_may_be_none_is_questioned(read, label, kind):
-    found = class_problems(read(["spam", "ham", label] * 2))
-    assert [problem.kind for problem in found] == [kind]
+def test_a_class_that_may_be_several_is_questioned(read):
+    found = class_problems(read(["spam", "ham", "spam, urgent"] * 2))
+    assert [problem.kind for problem in found] == ["similar_labels"]
 
 
 @pytest.mark.parametrize(
@@ -90,6 +88,11 @@ def test_a_class_that_may_be_none_is_questioned(read, label, kind):
         '[{"label": "a", "score": 0.9}]',
         '{"name": "a"}',
         '["a", "b',
+        'c("a", "b")',
+        "{a -> 1, b -> 0}",
+        "{name=a}",
+        "Row(name='a')",
+        "[object Object]",
         "[" * 9999,
     ],
 )
@@ -145,6 +148,21 @@ def test_augment_reads_labels_as_train_does_and_writes_what_train_reads(cli, fil
     expected = {text.split()[1]: label for text, label in ROWS}
     assert len(examples.texts) == len(sources) - 1
     assert [expected[next(filter(str.isdigit, text))] for text in examples.texts] == examples.labels
+
+
+def test_augment_leaves_a_rejected_row_as_it_was(cli, file, tmp_path):
+    answers = [("spam", "accept"), ("ham", "accept"), ("other", "reject")] * 3
+    rows = [(text, *answer) for (text, _), answer in zip(ROWS, answers, strict=True)]
+    path, out = file(delimited(headed(rows, ("text", "label", "answer")))), tmp_path / "o.csv"
+    cli("augment", path, "--ignore", "from the shop", "--out", out)
+    with out.open(newline="", encoding="utf-8") as written:
+        assert [tuple(row[:3]) for row in csv.reader(written) if row[-1] == "original"] == rows
+
+
+def test_the_columns_that_augment_adds_are_never_guessed_to_be_the_label(cli, file, tmp_path):
+    path, out = file(delimited(headed(ROWS, ("text", "Q2")))), tmp_path / "o.csv"
+    cli("augment", path, "--ignore", "from the shop", "--out", out)
+    assert read_examples(out).label_column == "Q2"
 
 
 def test_a_column_of_texts_is_refused_before_its_end(read, monkeypatch):

@@ -91,3 +91,12 @@ def test_a_full_disk_gives_an_error_that_names_the_file(tmp_path, suffix, rows):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_labelled_file_too_large_to_hold_gives_the_same_rows(tmp_path, monkeypatch):
+    rows = [[f"={n}", "a"] for n in range(9)]
+    write_table(["text", "label"], 0, rows, out := tmp_path / "out.csv")
+    for room in (10**6, 500):
+        monkeypatch.setattr("obverse.io.table._BYTES_HELD", room)
+        with open_table(out, most_rows=9) as table:
+            assert list(table.rows()) == list(table.rows()) == list(enumerate(rows, 2))

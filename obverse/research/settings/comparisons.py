@@ -8,8 +8,9 @@ from obverse.pipeline.sections import Section, distinct
 from obverse.spec import DEFAULT_ENCODER, DEFAULT_READER, TrainSpec
 
 _OF_TRAIN = (
-    "pairs tests text label no_header encoding ignore ignore_pattern strip swap describe".split()
-)
+    "pairs tests text label label_columns placeholder_labels no_header encoding ignore "
+    "ignore_pattern strip swap describe"
+).split()
 _FIELDS: dict[str, Any] = {
     name: (field.annotation, field)
     for name, field in TrainSpec.model_fields.items()
@@ -74,7 +75,8 @@ class ComparisonStudy(_TrainChoices):
             raise ValueError(
                 "give either data, which names a file, or suite, which names a builder"
             )
-        if self.suite and (given := [key for key in (*_OF_TRAIN, "group") if getattr(self, key)]):
+        chosen = self.model_dump(include={*_OF_TRAIN, "group"}, exclude_defaults=True)
+        if self.suite and (given := [key for key, value in chosen.items() if value]):
             raise ValueError(f"suite brings its own data, and takes no {', '.join(given)}")
         if self.data and not self.tests:
             raise ValueError("tests must name at least one labelled file to score on")
