@@ -84,7 +84,7 @@ def extended(tmp_path_factory):
     edit("spec.py", "    no_examples: bool", f"{FIELD}    no_examples: bool")
     (package / "cures" / "shout.py").write_text(CURE)
     edit("cures/registry.py", "\nCURES", "from obverse.cures.shout import Shout\nCURES")
-    edit("cures/registry.py", "Balance)", "Balance, Shout)")
+    edit("cures/registry.py", "= (Ignore,", "= (Shout, Ignore,")
     command, variables = [sys.executable, "-c", USE, TICKETS], {"PYTHONPATH": str(folder)}
     done = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True)
     assert not done.returncode, done.stderr.decode()
