@@ -59,15 +59,7 @@ def choose_encoding(file: IO[bytes], given: str | None) -> tuple[str, bool]:
     found = UTF_8 if is_signed else result["encoding"]
     if found in _UNICODE:
         return _UNICODE[found], False
-    if not given and _is_damaged_utf_8(sample):
-        return UTF_8, False  # to be refused by its line, since any guess would garble every row
     return given or found or UTF_8, bool(found and not given)
-
-
-def _is_damaged_utf_8(sample: bytes) -> bool:
-    """Whether nearly all that is not ASCII is valid UTF-8, which no other encoding gives."""
-    text = re.sub(r"[\x00-\x7f]+", "", sample.decode(errors="replace"))
-    return 0 < text.count("\ufffd") < len(text) / 5
 
 
 def _sample(file: IO[bytes], start: int) -> bytes:

@@ -78,8 +78,8 @@ def test_a_large_file_is_sampled_and_a_late_fault_is_refused_by_its_line(file):
 
 
 @pytest.mark.parametrize("texts", TEXTS.values())
-def test_one_damaged_byte_does_not_garble_a_file_of_utf_8(file, texts):
+def test_with_utf_8_named_a_damaged_byte_is_refused_by_its_line(file, texts):
     path = file(table(texts * 3).encode() + b"caf\xe9\t1\n")
     with pytest.raises(ObverseError, match="not all utf-8, as in line 8"):
-        read_examples(path)
+        read_examples(path, saved_as=TableOptions(encoding="utf-8"))
     assert read_examples(path, saved_as=TableOptions(encoding="cp1252")).texts[-1] == "café"
