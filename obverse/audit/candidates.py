@@ -22,6 +22,8 @@ from obverse.records import FIELD_MARK, Record, joined
 
 # A word, or any other character. In scripts with no spaces, each letter stands alone.
 _TOKEN = regex.compile(rf"{LETTER}+(?:['’]{LETTER}+)*|\S\p{{M}}*", regex.V1)
+# What nearly every message starts with, such as "I", joins the greeting before it.
+_STRAY_WORDS = regex.compile(r"(?i)(?<=\w\s\w+[,:!])\s+(?:i|we|my|our|the|an?)$")
 _CANNOT_END = frozenset("([{#@¿¡")
 _MOST_TOKENS = 120
 _NEARLY_ALL = 0.9
@@ -98,10 +100,19 @@ def find_candidates(
         firsts = np.unique(tokens.row[run.starts], return_index=True)[1][:OCCURRENCES_KEPT]
         some = [tokens.occurrence(start, run.length) for start in run.starts[firsts]]
         counts = run.rows, run.rows_elsewhere
-        found.append(phrase_candidate(some, run.label, counts, texts, labels))
+        candidate = phrase_candidate(some, run.label, counts, texts, labels)
+        if not candidate.detached and _STRAY_WORDS.search(candidate.phrase):
+            shorter = phrase_candidate(list(map(_trimmed, some)), run.label, counts, texts, labels)
+            candidate = shorter if shorter.detached else candidate
+        found.append(candidate)
         if len(found) == most:
             break
     return found
+
+
+def _trimmed(one: Occurrence) -> Occurrence:
+    text = _STRAY_WORDS.sub("", one.text)
+    return one._replace(end=one.start + len(text), text=text)
 
 
 def _whole_runs(tokens: _Tokens, labels: NDArray[np.int64]) -> Iterator[_Run]:

@@ -1,6 +1,7 @@
 """Trying an audit's cure before it is printed, to say what it gains and what it costs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -69,6 +70,11 @@ def try_cure(
     if not found.cure and not production:
         return None
     spec = spec.but(**{name: getattr(scorer.spec, name) for name in _KEPT})
+    # What the model ignores already is no gain of this cure, so both sides are spared it.
+    rows = replace(rows, texts=[scorer.cleaning(text) or text for text in rows.texts])
+    if production:
+        bare = [scorer.cleaning(text) or text for text in production.texts]
+        production = replace(production, texts=bare)
     try:
         session = Session(Inputs(rows, production=production), spec)
     except ObverseError:  # a file may be fit to audit and not to train on

@@ -15,6 +15,7 @@ from obverse.audit.slices import Slice
 from obverse.audit.words import Suspect
 from obverse.evaluation.scorer import Scorer
 from obverse.language.cleaning import Cleaning
+from obverse.language.phrases import Phrases
 from obverse.language.word_sets import word_set
 
 
@@ -37,6 +38,7 @@ class Audit:
         columns: The file's other columns that predict the label.
         fields: With two text fields, how well each predicts the label by itself.
         production: How production differs from these rows, if rows from production were given.
+        encoder: The sentence encoder that judged the cues, if not the model's own or the default.
     """
 
     scorer: Scorer = field(repr=False)
@@ -52,6 +54,7 @@ class Audit:
     columns: list[Column] = field(default_factory=list)
     fields: list[FieldAlone] = field(default_factory=list)
     production: ProductionAudit | None = None
+    encoder: str | None = None
 
     @property
     def rows_read(self) -> int:
@@ -77,9 +80,11 @@ class Audit:
     def cure(self) -> dict[str, list[str]]:
         """The choices of training that remove every shortcut, as keyword arguments."""
         swapped = [one.name for one in self.sets if one.shortcut]
-        cues = [one.candidate.cue for one in self.findings if one.shortcut]
-        # A phrase needs no flag of its own if a set swaps it or a pattern takes it out.
+        # A phrase needs no flag of its own if a set swaps it or a pattern takes it out. Inside a
+        # sentence, one swapped term is enough: "and her" would only be cut out of good text.
         terms = [term for name in swapped for term in word_set(name).terms.phrases]
+        found, swaps = (one.candidate for one in self.findings if one.shortcut), Phrases(terms)
+        cues = [one.cue for one in found if one.detached or not swaps.occur_in(one.phrase)]
         covered = Cleaning(terms, kinds=[value for choice, value in cues if choice == "strip"])
         choices: dict[str, list[str]] = {"swap": swapped} if swapped else {}
         for choice, value in cues:

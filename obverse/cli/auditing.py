@@ -79,10 +79,10 @@ def audit(
     from obverse.workflow.auditing import AuditOptions, audit_examples
     from obverse.workflow.cure_commands import cure_commands
 
-    if (to_label and not spec.production) or (k and not to_label):
-        raise ObverseError(
-            "-k needs --to-label FILE, which needs --production FILE to choose from."
-        )
+    if k and not to_label:
+        raise ObverseError("-k needs --to-label FILE, to write the rows to.")
+    if to_label and not spec.production:
+        raise ObverseError("--to-label needs --production FILE, to choose the rows from.")
     if to_label and report and to_label.resolve() == report.resolve():
         raise ObverseError("--to-label and --report name the same file.")
     for out, flag in ((report, "--report"), (to_label, "--to-label")):

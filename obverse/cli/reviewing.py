@@ -53,12 +53,13 @@ def review(
     from obverse.review.server import serve
     from obverse.review.state import Review, ReviewJob
 
-    if "-" in (tables := [file, *spec.tests]):
+    tables = [file, *spec.tests]
+    if "-" in (*tables, *spec.production):
         raise ObverseError(f"review needs files that `train` can read again, not {STANDARD_INPUT}.")
     folder = folder or Path(f"{Path(file).stem}-review")
     out = out or folder / "model"
     for name in (PAIRS, IGNORE, NOTES):
-        refuse_destroying(folder / name, tables)
+        refuse_destroying(folder / name, [*tables, *spec.production])
     check_destination(out, [file, *spec.paths()])
     inputs, spec = read_inputs(file, spec), with_listed_phrases(spec)
     refuse_untrainable(list(data_problems(inputs)))

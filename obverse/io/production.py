@@ -5,7 +5,6 @@ from collections.abc import Container, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
-from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from obverse.io import limits
 from obverse.io.columns import Places, find_column
 from obverse.io.examples import Examples, clean
 from obverse.io.exports import export_of
-from obverse.io.labels import label_indices
+from obverse.io.labels import PLACEHOLDERS, label_indices
 from obverse.io.messages import Problem, counted
 from obverse.io.options import TableOptions
 from obverse.io.problems import text_key
@@ -22,6 +21,8 @@ from obverse.io.table import Table, open_table
 from obverse.io.table_labels import named_labels
 from obverse.io.text_columns import read_text, text_columns
 from obverse.records import Record, fields_of
+
+_NO_LABEL = PLACEHOLDERS | {"none", "<na>"}  # as R, SQL and pandas write an empty cell
 
 
 class ProductionFile(NamedTuple):
@@ -125,7 +126,10 @@ class Production:
     def description(self) -> str:
         """One sentence on what was read."""
         rows, labelled = counted(len(self.texts), "distinct production row"), len(self.labelled)
-        return f"Read {self.name}: {rows}, {f'{labelled:,}' if labelled else 'none'} labelled."
+        said = f"Read {self.name}: {rows}, {f'{labelled:,}' if labelled else 'none'} labelled."
+        if self.files and not any(file.label_places for file in self.files):
+            said += " Labels are read only from a column with the training file's name for them."
+        return said
 
 
 Labelled = tuple[ProductionRow, Any]
@@ -249,7 +253,8 @@ def _merged(
 def _spelled(rows: Sequence[Labelled], classes: Sequence[Any], name: str) -> list[Any]:
     """Each row's label as one of `classes`, or None. An unknown label raises `ObverseError`."""
     given = [label for _, label in rows]
-    filled = list(compress(given, (y is not None and str(y).strip() for y in given)))
+    empty = _NO_LABEL - {str(label).casefold() for label in classes} | {""}
+    filled = [y for y in given if y is not None and str(y).strip().casefold() not in empty]
     found = dict(zip(filled, label_indices(filled, classes, name), strict=True))
     return [classes[found[label]] if label in found else None for label in given]
 

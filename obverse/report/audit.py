@@ -47,8 +47,8 @@ def description_request(labels: Sequence[Any]) -> str:
     more = f" and {len(labels) - _LABELS_NAMED} more" if len(labels) > _LABELS_NAMED else ""
     named = ", ".join(repr(str(label)) for label in labels[:_LABELS_NAMED])
     return (
-        f"The names of the labels {named}{more} do not say what they mean, so the audit cannot "
-        "guess what causes them. Describe at least one: add --describe 'LABEL=what it means'."
+        f"A label's name must say what it means for the audit to guess its causes, unlike {named}"
+        f"{more}. Describe at least one label: add --describe 'LABEL=what it means'."
     )
 
 
@@ -128,7 +128,8 @@ def _shortcuts_found(audit: Audit) -> str:
 
 def _tried(trial: CureTrial) -> str:
     if trial.retrained:
-        return f"The cure was tried on {counted(trial.rows, 'row')}. {trial.verdict}"
+        rows = counted(trial.rows, "row")
+        return f"The cure was tried on {rows}, against training without it. {trial.verdict}"
     changes = (
         f"from {percent(one.accuracy('original').value)}% to "
         f"{percent(one.accuracy('recommended').value)}% on {one.name}"
@@ -147,7 +148,7 @@ def _missing_in_production(audit: Audit) -> list[PhraseShares]:
         if audit.production and one.basis == "production":
             cue, own = one.candidate, audit.production.training_shares[labels[one.candidate.label]]
             share = own * cue.share + (1 - own) * cue.share_elsewhere
-            missing.append(PhraseShares(name_of(one), share, one.evidence.share_in_production or 0))
+            missing.append(PhraseShares(one.phrase, share, one.evidence.share_in_production or 0))
     return missing
 
 

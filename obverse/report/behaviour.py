@@ -6,7 +6,7 @@ from obverse.evaluation.failure import Failure
 from obverse.io.messages import counted
 from obverse.proof.outcomes import VARIED, Outcome, Outcomes
 from obverse.records import joined
-from obverse.report.excerpts import differing_excerpts
+from obverse.report.excerpts import differing_excerpts, printable
 from obverse.report.grid import Grid, percent
 from obverse.report.junit import JunitCase
 
@@ -58,7 +58,7 @@ def example_lines(failure: Failure) -> list[str]:
     texts = differing_excerpts(joined(failure.text), joined(failure.changed))
     predictions = [failure.prediction, failure.changed_prediction]
     return [
-        f"{text!r} -> {prediction}" + ("" if prediction == right else f" (should be {right})")
+        printable(f"{text!r} -> {prediction}" + f" (should be {right})" * (prediction != right))
         for text, prediction, right in zip(
             texts, predictions, failure.expected or predictions, strict=True
         )

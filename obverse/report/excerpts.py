@@ -23,6 +23,11 @@ def differing_excerpts(text: str, changed: str, width: int = 160) -> tuple[str, 
     return _window(text, at, width), _window(changed, at, width)
 
 
+def printable(text: str) -> str:
+    """A `text` with each character that a terminal would act on written as an escape."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def _window(text: str, at: int, width: int) -> str:
     start = max(0, min(at - width // 2, len(text) - width))
     return "…" * (start > 0) + text[start : start + width] + "…" * (start + width < len(text))

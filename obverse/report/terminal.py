@@ -12,6 +12,7 @@ from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
 from obverse.io.messages import Problem, counted
 from obverse.records import quoted_columns
+from obverse.report.excerpts import printable
 from obverse.report.grid import Grid, class_grid, percent
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def _printable(text: str) -> Text:
-    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
+    return Text(printable(text))
 
 
 def print_grid(grid: Grid) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from obverse.io.examples import Examples
 from obverse.model.session import Session
-from obverse.model.trials import ROWS, Trial, class_trials, compare
+from obverse.model.trials import PRODUCTION, ROWS, Trial, class_trials, compare
 from obverse.model.verdict import session_verdict
 from obverse.records import joined
 from obverse.spec import Method, Strength
@@ -41,6 +41,8 @@ def results(session: Session, strength: Strength, groups: Groups) -> dict[str, A
     ]
     classes = sorted(class_trials(session, trials[0]), key=lambda one: one.gain(method).value)
     files = {ROWS: session.inputs.training} | {test.name: test for test in session.inputs.tests}
+    if production := session.inputs.production:
+        files[PRODUCTION] = production.examples
     scored = [(trial, files[trial.name]) for trial in trials if trial.name in files]
     return {
         "guided": method != "original",

@@ -13,6 +13,7 @@ from obverse.audit.effects import Measurer
 from obverse.audit.meanings import Meanings
 from obverse.audit.options import TOP
 from obverse.audit.phrases import Finding, audit_phrases
+from obverse.audit.production import audit_production
 from obverse.audit.sample import Sample
 from obverse.errors import ObverseError
 from obverse.io.examples import Examples
@@ -247,8 +248,10 @@ class Review:
         labels = self.session.data.labels
         self._sample = Sample(self.rows.texts, labels, self.job.spec.seed)
         meanings = Meanings(plain.labels, plain.spec.describe, self._sample, plain.load_encoder)
+        rows, measurer = self.job.inputs.production, Measurer(plain, self._sample)
+        production = audit_production(plain, self.rows, rows, self.job.spec.seed) if rows else None
         # The page can ignore only phrases, so it lists those of a pattern one by one.
-        found = audit_phrases(Measurer(plain, self._sample), meanings, patterns=False)
+        found = audit_phrases(measurer, meanings, production=production, patterns=False)
         findings = [one for place, one in enumerate(found) if place < TOP or one.shortcut]
         self._queue = DraftQueue(
             replace(plain, spec=plain.spec.without("ignore")),

@@ -1,7 +1,7 @@
 """Auditing any classifier on labelled rows: the work of `obverse audit`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -50,7 +50,8 @@ class AuditOptions:
         terms: Phrases to measure even if no text holds them.
         top: How many phrases to show, and how many words.
         encoder: The sentence encoder that compares phrases with the labels' meanings. By default
-            an Obverse model's own, and for any other model Obverse's default.
+            an Obverse model's own, and for any other model Obverse's default. If that reads only
+            English and the texts are not, it is a multilingual one.
         folder: An Obverse model's folder, which may hold a tuned editor.
         production: Rows from production, to compare with the audited ones.
         to_label: How many of them to choose for labelling.
@@ -88,18 +89,19 @@ def audit_examples(
         Sample(texts, labels, options.spec.seed),
         spec_of(scorer).describe | given,
     )
+    english = mostly_english(sample.texts)
+    if not english and ENGLISH_ONLY.match(name := _encoder_name(scorer, options)):
+        # To an English encoder, all foreign text is alike, so every cue would seem to be a cause.
+        if options.encoder:
+            warn(f"most texts are not in English, and --encoder {name} reads English only.")
+        else:
+            options = replace(options, encoder=MULTILINGUAL_ENCODER)
     meanings = Meanings(scorer.labels, descriptions, sample, partial(_encoder, scorer, options))
     production, seed = None, options.spec.seed
     if options.production:
         production = audit_production(scorer, examples, options.production, seed, options.to_label)
     measurer = Measurer(scorer, sample)
     findings = audit_phrases(measurer, meanings, pairs, terms=options.terms, production=production)
-    english = mostly_english(sample.texts)
-    if not english and ENGLISH_ONLY.match(name := _encoder_name(scorer, options)):
-        warn(
-            f"most texts are not in English, and {name}, which compares phrases with the labels, "
-            f"reads English only. Add --encoder {MULTILINGUAL_ENCODER}."
-        )
     sentiment = isinstance(scorer, Model) and english and is_sentiment(scorer)
     if isinstance(scorer, Model) and sentiment:
         words = _sentiment_words(scorer, texts, labels, pairs, options)
@@ -121,6 +123,7 @@ def audit_examples(
         column_shortcuts(scorer, texts, labels, examples.others),
         fields_alone(sample, fields, _encoder(scorer, options)) if len(fields) > 1 else [],
         production,
+        options.encoder,
     )
 
 

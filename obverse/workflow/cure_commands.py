@@ -68,7 +68,7 @@ def cure_commands(
         if found.cure:
             augment = obverse_command("augment", file, spec, _unused("augmented", ".csv"))
             commands["To write rows to retrain your own model on:"] = augment
-        spec = spec.but(encoder=options.encoder or spec.encoder)
+        spec = spec.but(encoder=found.encoder or spec.encoder)
     elif options.folder:
         out = f"{options.folder.resolve().name}-cured"
     spec = spec.but(describe=trained.describe | asked.describe, production=files)

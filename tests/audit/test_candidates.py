@@ -23,6 +23,7 @@ def planted(place, share=0.5):
         ("[EXTERNAL] {}", "[EXTERNAL]", True, True),
         ("{} Ref: QX-4471", "Ref: QX-4471", False, True),
         ("{} " + NOTICE, NOTICE, False, True),
+        ("Dear Harbour team, the {}", "Dear Harbour team,", True, True),
         ("honestly {}", "honestly", True, False),
         ("{}从我的手机发送", "从我的手机发送", False, True),
     ],

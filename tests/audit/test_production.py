@@ -13,7 +13,7 @@ from obverse.audit.production_difference import difference
 from obverse.io.examples import Examples
 from obverse.io.production import Production, row_digest
 from obverse.model.folder import load_model
-from tests.samples import read_csv, write_csv
+from tests.samples import REVIEWS, read_csv, write_csv
 
 WORDS = [a + b + c for a in "bdfgklmnprst" for b in "aeiou" for c in ("x", "z", "v")]
 MODEL = f"{__name__.rpartition('.')[2]}_model:classify"
@@ -95,7 +95,7 @@ def test_the_terminal_and_the_page_tell_the_same_and_an_unused_sheet_is_replaced
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--to-label next.csv", "needs --production"),
+        ("--to-label next.csv", "Error: --to-label needs --production"),
         ("--production log.csv -k 3", "-k needs --to-label"),
         ("--production train.csv", "also a training row"),
         ("--production log.csv --to-label next.doc", "--to-label must be a file that ends in"),
@@ -172,3 +172,13 @@ def test_rows_that_the_model_was_trained_on_do_not_flatter_it(model_folder):
     production = Production.of(log, said[:12] + [None] * 12, training)
     found = audit_production(replace(model, training=model.training | seen), training, production)
     assert found.accuracy.estimate.value == pytest.approx(0.1)
+
+
+def test_a_trial_takes_no_credit_for_what_the_model_ignores_already(cli, tmp_path):
+    file, labelled = REVIEWS.with_name("tickets.csv"), REVIEWS.with_name("chats-labelled.csv")
+    cli(
+        "train", file, "--ignore-file", REVIEWS.with_name("signatures.txt"), "--out", tmp_path / "m"
+    )
+    facts = json.loads(cli("audit", tmp_path / "m", file, "--production", labelled, "--json").out)
+    [before] = [one["before"] for one in facts["trial"]["scores"] if "production" in one["on"]]
+    assert before == pytest.approx(facts["production"]["accuracy"], abs=0.1)

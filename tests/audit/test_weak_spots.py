@@ -9,6 +9,8 @@ from scipy.stats import mannwhitneyu
 from obverse import audit_model
 from obverse.audit.properties import audit_properties
 from obverse.audit.slices import Answer, find_slices
+from obverse.evaluation.failure import Failure
+from obverse.report.behaviour import example_lines
 from tests.audit import made_up
 from tests.samples import write_csv
 
@@ -37,7 +39,6 @@ def test_a_set_is_no_shortcut_if_the_model_is_fair_or_the_labels_are_about_it():
     assert (gender.changed, gender.shortcut) == (1, False)
 
 
-@pytest.mark.filterwarnings("ignore:most texts are not in English")
 def test_english_terms_are_not_swapped_in_another_language():
     texts = [
         f"Los pedidos del día {n} no {['son', 'eran'][n % 2]} para nosotros" for n in range(60)
@@ -117,3 +118,15 @@ def test_the_json_has_sets_properties_and_a_slice_by_a_column(cli, tmp_path):
     )
     assert worst["interval"][1] < 0.25
     assert worst["examples"][0]["prediction"] == "pilot"
+
+
+def test_words_around_a_swapped_term_are_not_ignored_as_well():
+    texts = [f"Year {n} passed, and {['her', 'his'][n % 2]} w{n} grew." for n in range(60)]
+    found = audit_model(made_up.by_weights({" her ": -3, " his ": 3}, JOBS), texts, JOBS * 30)
+    assert any(one.shortcut for one in found.phrases)
+    assert found.cure == {"swap": ["gender"]}
+
+
+def test_a_label_cannot_command_the_terminal():
+    lines = example_lines(Failure("one", "two", "a", "b\x1b[2J"))
+    assert lines == ["'one' -> a", "'two' -> b\\x1b[2J"]

@@ -5,7 +5,9 @@ from itertools import product
 
 import pytest
 
+from obverse import audit_model
 from obverse.encoding.catalogue import MULTILINGUAL_ENCODER
+from tests.audit import made_up
 from tests.samples import write_csv
 
 # By label: a signature, the frames of its texts, and what fills them.
@@ -94,3 +96,17 @@ def test_what_knows_only_english_says_so(cli, model_folder, tmp_path, language):
     texts = "\n".join(line.split(",")[0] for line in file.read_text().splitlines()[:9]).encode()
     assert "English only" in cli("test", model_folder, "-", "--swap", "gender", stdin=texts).err
     assert "English only" in cli("flip", model_folder, "-", "--drafter", "masked", stdin=texts).err
+
+
+def test_any_model_of_another_language_is_audited_in_that_language():
+    causes = {
+        "账单": "我被重复扣款了 发票金额不对 退款还没到账",
+        "物流": "包裹还没有到 快递送错了地址 包装已经损坏",
+    }
+    rows = [
+        (f"{first}，{second}。" + "发自我的华为手机" * (label == "账单"), label)
+        for label, some in causes.items()
+        for first, second in product(some.split(), repeat=2)
+    ]
+    found = audit_model(made_up.by_weights({"华为": -4}, list(causes)), *zip(*rows, strict=True))
+    assert (found.shortcuts, found.encoder) == (["发自我的华为手机"], MULTILINGUAL_ENCODER)

@@ -56,6 +56,7 @@ def test_rows_of_one_text_are_merged_across_files_and_a_label_wins(read):
 def test_the_label_column_is_never_guessed(read):
     production = read({"log.csv": "message,label\nno parcel,Billing\nhello,Billing\n"}).production
     assert production.labels == [None, None]
+    assert "the training file's name" in production.description
 
 
 def test_a_text_file_has_one_text_a_line(read):
@@ -132,3 +133,10 @@ def test_merging_does_not_depend_on_the_order_of_rows(seed):
 
     assert merged() == merged()
     assert merged().keys() == {text.lower() for text, _ in rows}
+
+
+@pytest.mark.parametrize("empty", ["NA", "NULL", " n/a", "None", float("nan")])
+def test_a_word_for_an_empty_cell_is_no_label_unless_it_is_a_class(empty):
+    assert Production.of(["a", "b", "c"], [0, empty, 1], ROWS).labels == [0, None, 1]
+    regions = Examples("train", ["old one", "old two"], ["NA", "EU"], [1, 2])
+    assert Production.of(["a", "b"], ["na", "NULL"], regions).labels == ["NA", None]

@@ -52,6 +52,24 @@ def test_a_request_from_elsewhere_is_refused(client, tmp_path, change):
     assert not list(tmp_path.iterdir())
 
 
+def test_production_rows_judge_the_phrases_and_are_listed_when_mended(tmp_path):
+    file, spec = REVIEWS.with_name("tickets.csv"), TrainSpec()
+    spec = spec.but(production=[str(REVIEWS.with_name("chats-labelled.csv"))])
+    review = Review(ReviewJob(str(file), read_inputs(file, spec), spec, tmp_path, tmp_path / "m"))
+    thread = threading.Thread(target=review.work)
+    thread.start()
+    try:
+        until(lambda: review.findings or review.status()["error"], "the audit")
+    finally:
+        review.stop()
+        thread.join()
+    assert [one.basis for one in review.findings if one.shortcut] == ["production"] * 3
+    labels = {row["text"]: row["label"] for row in read_csv(spec.production[0])}
+    mended = review.results()["mended"]["rows"]
+    assert len(mended) > 10
+    assert all(labels[row["text"]] == row["label"] for row in mended)
+
+
 def test_the_page_has_a_strict_policy(client):
     assert "default-src 'none'" in client.get("/").headers["Content-Security-Policy"]
 
