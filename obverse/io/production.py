@@ -13,7 +13,7 @@ from obverse.io import limits
 from obverse.io.columns import Places, find_column
 from obverse.io.examples import Examples, clean
 from obverse.io.exports import export_of
-from obverse.io.labels import PLACEHOLDERS, label_indices
+from obverse.io.labels import label_indices
 from obverse.io.messages import Problem, counted
 from obverse.io.options import TableOptions
 from obverse.io.problems import text_key
@@ -22,7 +22,7 @@ from obverse.io.table_labels import named_labels
 from obverse.io.text_columns import read_text, text_columns
 from obverse.records import Record, fields_of
 
-_NO_LABEL = PLACEHOLDERS | {"none", "<na>"}  # as R, SQL and pandas write an empty cell
+_NO_LABEL = {"na", "n/a", "<na>", "nan", "null", "none", "?"}  # empty cells of R, SQL and pandas
 
 
 class ProductionFile(NamedTuple):
