@@ -40,15 +40,15 @@ def scored(task: Task, model: Path, is_tested: bool = False) -> Figures:
 def cured(task: Task, layers: Any, seed: int) -> Figures:
     """The figures of the user's model after `cure`, which holds out rows for its verdict."""
     with TemporaryDirectory() as out:
-        rows = task.rows.texts, task.rows.labels
-        verdict = cure_model(task.model, *rows, out, layers=layers, seed=seed, **task.cures)
+        texts, labels = map(str, task.rows.texts), task.rows.labels
+        verdict = cure_model(task.model, texts, labels, out, layers=layers, seed=seed, **task.cures)
         figures = scored(task, Path(out), is_tested=layers == "all")
         return figures | {"verdict_passes": 100.0 * verdict.passed}
 
 
 def augmented(task: Task, seed: int) -> Figures:
     """The figures of the pretrained model, fine-tuned on all that `augment` writes."""
-    rows = augment_rows(task.rows.texts, task.rows.labels, seed=seed, **task.cures)
+    rows = augment_rows(map(str, task.rows.texts), task.rows.labels, seed=seed, **task.cures)
     return scored(task, fine_tuned(as_examples(*rows), task.augmented_epochs, seed))
 
 

@@ -87,9 +87,9 @@ class LastLayer:
         solver.step(objective)
         with torch.no_grad():
             change = weight @ basis.T / scale
-            layer.weight += change.to(layer.weight)
+            layer.weight.add_(change.to(layer.weight))
             if layer.bias is not None:
-                layer.bias += (bias * bias_unit - change @ centre).to(layer.bias)
+                layer.bias.add_((bias * bias_unit - change @ centre).to(layer.bias))
 
 
 def _pull(lessons: Sequence[Lesson]) -> float:

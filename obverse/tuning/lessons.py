@@ -48,7 +48,8 @@ def lessons_of(spec: TrainSpec, inputs: Inputs, epochs: int) -> list[list[Lesson
     added, is_weighed = list(_added_rows(cures, labelled, rng)) * _REPEATS, len(set(weights)) > 1
 
     def epoch() -> list[Lesson]:
-        taught, unchanged = [_with_shortcut_moved(row, cures, rng) for row in added], []
+        taught = [_with_shortcut_moved(row, cures, rng) for row in added]
+        unchanged: list[Lesson] = []
         for row, weight in zip(labelled, weights, strict=True):
             lesson = _with_shortcut_moved(row, cures, rng)._replace(weight=weight, row=row.text)
             (taught if lesson.twin or is_weighed else unchanged).append(lesson)

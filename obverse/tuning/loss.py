@@ -73,7 +73,7 @@ def targets_of(lessons: Sequence[Lesson], old: Scorer, places: NDArray[np.int64]
     labels = np.array([one.label for one in lessons])
     targets = np.eye(len(old.labels))[places[labels]] * (labels != NO_LABEL)[:, None]
     rows = np.flatnonzero([bool(one.row) for one in lessons])
-    answers = predict_all(old, [lessons[at].row for at in rows])
+    answers = predict_all(old, [lessons[at].row for at in rows.tolist()])
     right = answers.argmax(axis=1) == places[labels[rows]]
     targets[rows[right]] += _OLD_SHARE * (answers[right] - targets[rows[right]])
     return torch.as_tensor(targets, dtype=torch.float32)
