@@ -4,8 +4,10 @@
 clean with it too, so a change to what it matches changes their answers.
 """
 
+import time
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Literal, NamedTuple, TypeVar
@@ -60,7 +62,8 @@ _CLOSING = regex.compile(r"[\p{Terminal_Punctuation})]*")
 _RUN_TOGETHER = regex.compile(rf"[{_LETTER}.,;:!?]{_LETTER}", regex.V1)
 _FEW_PHRASES = 16
 _MOST_ROUNDS = 8  # a bound keeps the time linear, however deeply a text nests its phrases
-_SECONDS, _SECONDS_A_CHARACTER = 1.0, 2e-6
+_SECONDS, _SECONDS_A_CHARACTER = 1.0, 2e-6  # for one text
+_MEAN_SECONDS, _MEAN_SECONDS_A_CHARACTER = 5e-3, 2e-5  # for many, once `_SECONDS` are used up
 
 
 class Cue(NamedTuple):
@@ -118,6 +121,7 @@ class Cleaning:
         self._compiled = {Cue("ignore_pattern", one): _compile(one) for one in self.patterns}
         self._compiled |= {Cue("strip", k): regex.compile(KINDS[k], regex.V1) for k in self.kinds}
         self.cues += self._compiled
+        self._overtime = dict.fromkeys(self._compiled, 0.0)
 
     def __bool__(self) -> bool:
         return bool(self.cues)
@@ -179,15 +183,20 @@ class Cleaning:
 
     def _matches(self, cue: Cue, text: str) -> list[Found]:
         is_ours, seconds = cue.choice == "strip", _SECONDS + _SECONDS_A_CHARACTER * len(text)
-        try:
+        due = time.thread_time() + _MEAN_SECONDS + _MEAN_SECONDS_A_CHARACTER * len(text)
+        with suppress(TimeoutError):
             matches = self._compiled[cue].finditer(text, timeout=None if is_ours else seconds)
-            return [Found(match.start(), match.end(), cue) for match in matches if match[0]]
-        except TimeoutError:
-            raise ObverseError(
-                f"--ignore-pattern '{cue.value}' is too slow: it passed its time limit of "
-                f"{seconds:.1f} seconds on a text of {len(text):,} characters. Avoid a repeat "
-                "inside a repeat, as in (\\w+ ?)+, and write .{0,80} in place of .*"
-            ) from None
+            found = [Found(match.start(), match.end(), cue) for match in matches if match[0]]
+            # Half a second on every text would never pass the limit for one, and never finish.
+            self._overtime[cue] = max(0.0, self._overtime[cue] + time.thread_time() - due)
+            if is_ours or self._overtime[cue] <= _SECONDS:
+                return found
+        self._overtime[cue] = 0.0  # a server's next request starts afresh
+        raise ObverseError(
+            f"--ignore-pattern '{cue.value}' is too slow: it passed its time limit on a text of "
+            f"{len(text):,} characters. Avoid a repeat inside a repeat, as in (\\w+ ?)+, and write "
+            ".{0,80} in place of .*"
+        )
 
 
 def cut(text: str, spans: Iterable[tuple[int, int]]) -> str:

@@ -1,3 +1,5 @@
+from itertools import count
+from types import SimpleNamespace
 from typing import get_args
 
 import pytest
@@ -103,3 +105,15 @@ def test_a_bad_pattern_is_named(pattern, message, monkeypatch):
 def test_phrases_inside_phrases_are_followed_only_so_deep():
     """Otherwise the time would grow with the square of the text's length."""
     assert Cleaning(["(x y)"])("(x " * 20 + "y) " * 20) == ("(x " * 12 + "y) " * 12).strip()
+
+
+def test_a_pattern_that_is_a_little_slow_on_every_text_is_stopped_too(monkeypatch):
+    clock = count(step=0.3)  # each search then takes 0.3 seconds
+    monkeypatch.setattr(
+        "obverse.language.cleaning.time", SimpleNamespace(thread_time=clock.__next__)
+    )
+    cleaning = Cleaning(patterns=["z+"])
+    assert [cleaning("a text") for _ in range(3)] == ["a text"] * 3
+    with pytest.raises(ObverseError, match="too slow"):
+        cleaning("a text")
+    assert cleaning("a zz text") == "a text"
