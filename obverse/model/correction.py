@@ -149,8 +149,8 @@ class Corrector:
     def _guesses(self, rows: Rows) -> list[Correction]:
         """For each of `_MOVES`, the likeliest correction given the labelled `rows`."""
         classes, size = len(self._shares), rows.vectors.shape[1]
-        counts = np.bincount(rows.labels, minlength=classes)
-        counts = counts + _ROWS_OF_PRIOR_SHARES * classes * self._shares
+        labelled = np.bincount(rows.labels, minlength=classes)
+        counts = labelled + _ROWS_OF_PRIOR_SHARES * classes * self._shares
         log_shares = np.log(counts / counts.sum())
         unchanged = Correction(1.0, np.zeros((classes, size)), np.zeros(classes), log_shares)
         guides = self._guides(unchanged)
