@@ -37,7 +37,7 @@ def test_the_file_keeps_its_columns_and_names_each_rows_source(cli, tmp_path):
         ["007", "He paid.", "a", "2", "ignore"],
         ["007", "She paid. Cheers", "a", "2", "swap"],
         ["007", "He left. Cheers", "b", "2", "pair"],
-        ["=1", "", "b", "3", "original"],
+        ["'=1", "", "b", "3", "original"],
         ["", "New one", "b", "", "pair"],
         ["", "New two", "b", "", "pair"],
     ]

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from obverse.io.formulas import unescape
 from obverse.io.writing import SAFE
 from obverse.model.folder import load_model
 from obverse.workflow import predicting
@@ -139,7 +140,7 @@ def test_predict_keeps_every_row_and_cell(cli, model_folder, tmp_path):
         "p_negative",
         "p_positive",
     ]
-    assert [tuple(row.values())[:3] for row in out] == rows
+    assert [tuple(map(unescape, [*row.values()][:3])) for row in out] == rows
     assert list(out.pop(1).values())[3:] == ["", "", ""]
     assert all(float(row[f"p_{row['prediction']}"]) > 0.5 for row in out)
     assert "1 row with no prediction: empty text" in result.err

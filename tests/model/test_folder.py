@@ -75,7 +75,7 @@ def test_a_damaged_or_newer_folder_is_refused_by_name(folder, file, damage, mess
 def test_a_failed_save_leaves_the_old_model_whole(folder):
     before, model = contents(folder), load_model(folder)
     model.temperature = 9.0
-    with pytest.raises(OSError, match="no/such"):
+    with pytest.raises(OSError, match=r"Cannot write .*moved"):
         save_model(model, folder, {"no/such/folder": ""})
     assert contents(folder) == before
 

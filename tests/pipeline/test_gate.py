@@ -12,7 +12,7 @@ from obverse.model.folder import load_model
 from obverse.pipeline.stage import REFUSALS
 from obverse.pipeline.template import stage_scripts
 from obverse.pipeline.tracking.failures import TrackingUnavailable
-from tests.samples import PAIRS, REVIEWS, ROOT, read_csv, write_csv
+from tests.samples import PAIRS, REVIEWS, ROOT, TEST, read_csv, write_csv
 
 EXAMPLES = ROOT / "examples"
 SIGNATURES = (EXAMPLES / "signatures.txt").read_text().splitlines()
@@ -88,6 +88,11 @@ def test_with_no_test_file_the_held_out_figures_decide(run, tmp_path, monkeypatc
     assert not run()
     assert load_model(tmp_path / "project/data/models/model").training["pairs"] == 16
     assert "lacks the champion's 'pairs'" in run(pairs=None)
-    renamed = [(row["text"], row["label"][0]) for row in read_csv(REVIEWS)]
-    renamed = write_csv(tmp_path / "renamed.csv", [("text", "label"), *renamed])
-    assert "give the study a new name" in run(data=renamed, tests=[renamed])
+    data, test = (
+        write_csv(
+            tmp_path / f"renamed-{file.name}",
+            [("text", "label"), *((row["text"], row["label"][0]) for row in read_csv(file))],
+        )
+        for file in (REVIEWS, TEST)
+    )
+    assert "give the study a new name" in run(data=data, tests=[test])

@@ -117,4 +117,4 @@ def test_no_test_row_counts_that_either_model_was_trained_on(trained, tmp_path):
     save_model(trained([]), tmp_path, {})
     seen = StudyModel.load(tmp_path)
     tests = [Examples("a", [TEXTS[0], "new"], [0, 1], [2, 3]), Examples("b", TEXTS[:1], [0], [2])]
-    assert [test.texts for test in untrained_rows(tests, None, seen)] == [["new"]]
+    assert [test.texts for test in untrained_rows(tests, seen.trained_on)] == [["new"]]

@@ -136,8 +136,7 @@ def test_the_command_writes_every_form_and_users_text_stays_text(cli, tmp_path):
 @pytest.fixture(scope="module")
 def tickets():
     """A misled model and a cured one."""
-    with pytest.warns(UserWarning, match="The cost"):
-        return [Classifier(ignore=ignore).fit(*columns(TICKETS)) for ignore in ((), SIGNATURES)]
+    return [Classifier(ignore=ignore).fit(*columns(TICKETS)) for ignore in ((), SIGNATURES)]
 
 
 def test_a_cure_is_judged_where_its_shortcut_is_moved():

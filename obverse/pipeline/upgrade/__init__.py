@@ -21,6 +21,7 @@ from obverse.pipeline.upgrade.stages import is_old, without_scripts
 
 SET_ASIDE = "edited-scripts"
 
+_NAMESPACE = "infra/kubernetes/namespace.yaml"  # which today's kustomization names
 # A registered model carries its release's code, which a program that has imported ours cannot use.
 _STORED_IMPORT = b"\nfrom obverse.fields import join_fields, quoted_columns, split_fields\n"
 _EITHER_IMPORT = b"""
@@ -94,6 +95,8 @@ def _upgrade(project: Path, set_aside: bool) -> None:
     for name in released_files("infra/"):  # they name the release's images
         if _holds(project, name) and is_unedited(project, name):
             _write(project / name, (template_folder() / name).read_bytes())
+    if (project / _NAMESPACE).parent.is_dir() and not (project / _NAMESPACE).exists():
+        copy_template(template_folder(), project, (_NAMESPACE,))
     for script in project.glob(".obverse/artifacts/models/*/artifacts/served.py"):
         _write(script, script.read_bytes().replace(_STORED_IMPORT, _EITHER_IMPORT))
     _write(project / "dvc.yaml", graph.encode())
