@@ -80,15 +80,15 @@ def test_a_night_is_logged_and_told_and_only_new_labels_retrain(tmp_path, monkey
     write_log(project, LOG)
     assert not stages_run(command(project, "dvc", "repro", "evaluate_files@model"))
 
-    write_csv(project / "labels.csv", [("text", "label"), *LOG[::3]])
+    write_csv(project / "labels.csv", [("text", "label"), *LOG[::4]])
     output = command(project, "dvc", "repro", "record")
     assert "train@model" in stages_run(output)
     assert "Version 2 is the champion" in output
     last = readings(project)[-1]
-    assert (last.params["champion"], last.metrics["production_labelled"]) == ("2", len(LOG[::3]))
+    assert (last.params["champion"], last.metrics["production_labelled"]) == ("2", len(LOG[::4]))
     model = load_model(project / "data" / "models" / "model")
     stored = model.training["production"]
-    assert len(stored["held_out"]) == len(stored["labelled_sha256"]) == len(LOG[::3])
+    assert len(stored["held_out"]) == len(stored["labelled_sha256"]) == len(LOG[::4])
     low, value, high = (last.metrics[f"production_accuracy{x}"] for x in ("_low", "", "_high"))
     assert 33 < low < value <= high
 
