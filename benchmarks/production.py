@@ -13,13 +13,13 @@ from benchmarks.timing import Record, Records
 from obverse.audit.production_accuracy import ScoredProduction, draw
 from obverse.audit.production_difference import Difference, difference
 from obverse.evaluation.estimate import estimate_accuracy, represent, spread_rows
+from obverse.evaluation.intervals import class_accuracies
 from obverse.evaluation.predictions import class_indices, predict_all
-from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
 from obverse.io.production import Production
 from obverse.model.session import Session
 from obverse.research.corpora import shifted
-from obverse.research.studies.comparisons.seed_data import shuffled
+from obverse.research.studies.comparisons.seed_data import examples_of, shuffled
 from obverse.spec import TrainSpec
 
 _SEEDS, _DRAWS, _KS = 10, 200, (16, 32, 64, 128)
@@ -68,9 +68,9 @@ def _differences(rows: shifted.ShiftedRows) -> Record:
 
 def _coverage(rows: shifted.ShiftedRows) -> Record:
     """The truth is the accuracy on all the shifted rows. A draw takes half of them."""
-    examples = _examples(rows.training)
+    examples = examples_of(rows.training)
     model = Session(Inputs(examples), TrainSpec(method="original")).model()
-    scores = predict_all(model, _examples(rows.shifted).texts)
+    scores = predict_all(model, examples_of(rows.shifted).texts)
     right = scores.argmax(axis=1) == class_indices(model, rows.shifted["label"].to_list(), "")
     truth = float(right.mean())
     record: Record = {"truth": truth}
@@ -91,7 +91,7 @@ def _coverage(rows: shifted.ShiftedRows) -> Record:
 
 def _coverage_once_cured(rows: shifted.ShiftedRows) -> Record:
     """For a model that was trained on the 64 labelled rows. The truth is on all the others."""
-    training, others = _examples(rows.training), _examples(rows.shifted)
+    training, others = examples_of(rows.training), examples_of(rows.shifted)
     plain = Session(Inputs(training), TrainSpec()).model()
     scores, labels = predict_all(plain, others.texts), others.classes
     draws = []
@@ -123,15 +123,14 @@ def _many_classes() -> Record:
             one.join(classes, "label", "semi", maintain_order="left")
             for one in (shuffled(train, seed), test)
         )
-        training, pool = _examples(rows[:1500]), rows[1500:2500]
+        training, pool = examples_of(rows[:1500]), rows[1500:2500]
         labels = [label if at < 64 else None for at, label in enumerate(pool["label"])]
         production = Production.of(pool["text"].to_list(), labels, training)
         session = Session(Inputs(training, production=production), TrainSpec(seed=seed))
-        truth, texts = _examples(scored).classes, scored["text"].to_list()
+        truth, texts = examples_of(scored).classes, scored["text"].to_list()
         old, new = (
-            np.bincount(truth, predict_all(session.model(method), texts).argmax(axis=1) == truth)
-            / np.bincount(truth)
-            for method in ("original", "recommended")
+            class_accuracies(predict_all(session.model(m), texts).argmax(axis=1) == truth, truth)
+            for m in ("original", "recommended")
         )
         draws.append((old.mean(), new.mean(), 31 - len(set(labels)), (old - new).max()))
     original, corrected, unlabelled, _ = np.mean(draws, axis=0).round(4).tolist()
@@ -141,13 +140,6 @@ def _many_classes() -> Record:
         "classes_with_no_label": unlabelled,
         "greatest_loss_of_a_class": max(draw[-1] for draw in draws),
     }
-
-
-def _examples(rows: pl.DataFrame) -> Examples:
-    examples = Examples("rows")
-    for number, (text, label) in enumerate(rows.rows()):
-        examples.add(number, text, label)
-    return examples
 
 
 def run() -> Records:

@@ -65,7 +65,7 @@ class Use(NamedTuple):
 class Ignore(Cure):
     """Takes each cue out of the texts, and puts it into others to test a model or to train one."""
 
-    name, given_as, removes_a_cue = "ignore", "--ignore", True
+    name, removes_a_cue = "ignore", True
     score = HeldOutScore("held-out rows with the phrases moved", "ignore_accuracy", False, True)
 
     def __init__(self, spec: TrainSpec, inputs: Inputs) -> None:

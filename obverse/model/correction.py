@@ -189,8 +189,8 @@ class Corrector:
 
     def _aligned(self, correction: Correction) -> Correction:
         """The `correction` with intercepts under which production has its priors as its shares."""
-        logits, wanted = correction.logits(self._sample.old, self._sample.vectors), correction[3]
-        intercepts = -logits.mean(axis=0)
+        logits = correction.logits(self._sample.old, self._sample.vectors)
+        intercepts, wanted = -logits.mean(axis=0), correction.log_priors
         for _ in range(10):  # iterative proportional fitting
             intercepts += wanted - np.log(softmax(logits + intercepts + wanted, 1).mean(axis=0))
         return correction._replace(intercepts=intercepts - intercepts.mean())

@@ -17,6 +17,7 @@ from obverse.atomic import atomic, atomic_folder
 from obverse.cures.pairs import unmet_need
 from obverse.encoding.catalogue import short_name
 from obverse.errors import ObverseError, warn
+from obverse.evaluation.intervals import class_accuracies
 from obverse.hardware import Device, Precision
 from obverse.io.inputs import Inputs
 from obverse.model.session import Session
@@ -173,7 +174,7 @@ class _Draw:
                 session.data.labels,
                 session.fit(choice.method, choice.strength)[1].rows,
             )
-            right = np.bincount(labels, logits.argmax(axis=1) == labels) / np.bincount(labels)
+            right = class_accuracies(logits.argmax(axis=1) == labels, labels)
             metrics[setup.held_out] = 100 * float(right.mean())
         return metrics
 
