@@ -163,6 +163,10 @@ class TrainSpec(BaseModel):
     strip: Annotated[list[Boilerplate], BeforeValidator(_listed)] = choice(
         [], f"What should not matter: {', '.join(get_args(Boilerplate))}.", "KIND", "cure"
     )
+    multi_label: bool = choice(False, "A row may have any number of labels, or none.")
+    label_separator: Annotated[str, Field(min_length=1)] | None = choice(
+        None, "With --multi-label: what stands between two labels in a cell.", "TEXT", "table"
+    )
 
     @classmethod
     def of(cls, **choices: Any) -> Self:

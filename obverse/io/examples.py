@@ -17,6 +17,7 @@ from obverse.io.labels import label_indices, usual_spellings
 from obverse.io.messages import Problem
 from obverse.io.options import TableOptions
 from obverse.io.placeholders import Placeholders
+from obverse.io.questions import LabelSet, Questions, each_label
 from obverse.io.table import open_table
 from obverse.io.table_labels import find_labels
 from obverse.io.text_columns import read_text, text_columns
@@ -44,7 +45,7 @@ class Examples:
     Attributes:
         name: The file's name, for messages.
         texts: The text of each usable row.
-        labels: Its label, in the label's most frequent spelling.
+        labels: Its label, in the label's most frequent spelling. With many a row, a `LabelSet`.
         rows: Its number, as a spreadsheet shows it.
         groups: Its value in the group column, if one was named.
         skipped: The numbers of the rows that lack a text or a label.
@@ -74,7 +75,20 @@ class Examples:
     @property
     def counts(self) -> dict[Any, int]:
         """The rows of each label, in the order of the labels."""
-        return dict(sorted(Counter(self.labels).items()))
+        counts = Counter[Any]()
+        for row, times in Counter(self.labels).items():
+            counts.update(dict.fromkeys(each_label(row), times))
+        return dict(sorted(counts.items()))
+
+    @property
+    def multi_label(self) -> bool:
+        """Whether a row may have any number of labels."""
+        return bool(self.labels) and isinstance(self.labels[0], LabelSet)
+
+    @property
+    def questions(self) -> Questions:
+        """What a model of these rows is asked."""
+        return Questions(list(self.counts), self.multi_label)
 
     @property
     def columns(self) -> tuple[Record, str]:
@@ -83,8 +97,22 @@ class Examples:
 
     @property
     def classes(self) -> NDArray[np.int64]:
-        """The index of each row's label among `counts`."""
+        """The index of each row's label among `counts`, where each row has one."""
         return np.array(label_indices(self.labels, list(self.counts), self.name), np.int64)
+
+    def answers(self, questions: Questions | None = None) -> NDArray[np.int64]:
+        """Each row's answer to each of the `questions`, which are by default the rows' own."""
+        questions = questions or self.questions
+        return questions.answers(questions.indices(self.labels, self.name))
+
+    def by_question(self, questions: Questions | None = None) -> list["Examples"]:
+        """For each of the `questions`, these rows with their answers to it as their labels."""
+        if not (questions := questions or self.questions).multi_label:
+            return [self]
+        return [
+            replace(self, labels=[question.answers[answer] for answer in column])
+            for question, column in zip(questions, self.answers(questions).T.tolist(), strict=True)
+        ]
 
     def take(self, places: Sequence[int]) -> "Examples":
         """The same file with only the rows at these `places`, and none of its other columns."""
@@ -103,7 +131,7 @@ class Examples:
             label: Its label.
         """
         text = clean(text)
-        if not text or not str(label).strip():
+        if not text or not (isinstance(label, LabelSet) or str(label).strip()):
             self.skipped.append(row)
             return False
         self.texts.append(text)
