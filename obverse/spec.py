@@ -167,6 +167,7 @@ class TrainSpec(BaseModel):
     label_separator: Annotated[str, Field(min_length=1)] | None = choice(
         None, "With --multi-label: what stands between two labels in a cell.", "TEXT", "table"
     )
+    truncate: bool = choice(False, "Read only the start of a long text, which is quicker.")
 
     @classmethod
     def of(cls, **choices: Any) -> Self:

@@ -13,7 +13,7 @@ from obverse.records import fields_of
 from obverse.spec import TrainSpec, names_of
 
 
-@takes("pairs", "tests", "production", *TABLE, "encoder")
+@takes("pairs", "tests", "production", *TABLE, "encoder", "truncate")
 def check(
     spec: TrainSpec,
     file: File,
@@ -27,7 +27,7 @@ def check(
     from obverse.language.cleaning import Cleaning
     from obverse.model.encoder_problems import encoder_problems
     from obverse.model.language_problems import language_problems
-    from obverse.model.trained import load_features, shared_encoder
+    from obverse.model.trained import load_features, shared_encoder, windows_for
     from obverse.report.suspect_labels import suspect_grid
     from obverse.report.terminal import print_check, print_grid
 
@@ -35,7 +35,8 @@ def check(
     problems = list(data_problems(inputs))
     try:
         loaded = shared_encoder(spec.encoder, "cpu", "auto")
-        features = load_features(loaded, None, inputs.training.text_column, "auto")
+        columns = inputs.training.text_column
+        features = load_features(loaded, None, columns, "auto", windows_for(spec))
         problems += [
             *encoder_problems(inputs, features, Cleaning()),
             *language_problems(inputs.training, features),

@@ -8,9 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.encoding.encoder import Encoder, Inspection
+from obverse.encoding.windowed import WindowedEncoder
+from obverse.encoding.windows import Windows
 from obverse.records import Record, fields_of, joined
 
 Vectors = NDArray[np.float32]
+_AnyEncoder = Encoder | WindowedEncoder
 
 _MOST_READER_WIDTH = 1536
 _LONG_RUN_TOKENS = 100_000
@@ -29,6 +32,7 @@ class Features:
         reader: The NLI model, as an `Encoder` with a `ReaderSpec`.
         hypotheses: The statements that the reader reads each text against.
         fields: The number of text fields, 1 or 2.
+        windows: How both models read a text that is too long for them. With None, it is truncated.
 
     Attributes:
         spec: That of the encoder, or of the reader's model if it works alone.
@@ -41,10 +45,14 @@ class Features:
         reader: Encoder | None = None,
         hypotheses: Sequence[str] = (),
         fields: int = 1,
+        windows: Windows | None = None,
     ) -> None:
-        self.encoder, self.reader = encoder, reader
-        self._hypotheses, self._fields = hypotheses, fields
-        self._models = [model for model in (encoder, reader) if model]
+        self.encoder, self.reader = (
+            WindowedEncoder(model, windows) if model and windows else model
+            for model in (encoder, reader)
+        )
+        self._hypotheses, self._fields, self._windows = hypotheses, fields, windows
+        self._models = [model for model in (self.encoder, self.reader) if model]
         self.spec, self.precision = self._models[0].spec, self._models[0].precision
 
     @property
@@ -64,6 +72,13 @@ class Features:
     def max_tokens(self) -> int:
         """The least of the models' token limits."""
         return min(model.max_tokens for model in self._models)
+
+    @property
+    def limit(self) -> str:
+        """Where a text is truncated, for messages."""
+        if self._windows:
+            return f"the limit of {self._windows.most_characters:,} characters"
+        return f"the encoder's limit of {self.max_tokens} tokens"
 
     def encode(self, texts: Sequence[Record], quiet: bool = False) -> Vectors:
         """One unit vector for each text. Each model's work is cached.
@@ -122,8 +137,8 @@ class Features:
         if self.reader and len(texts):
             whole = list(map(self._premise, texts))
             longest = max(self._hypotheses, key=len, default="")
-            found[:, 0] |= list(self.reader.is_cut([(text, longest) for text in whole]))
-            found[:, 1] |= list(self.reader.unreadable([(text, "") for text in whole]))
+            found[:, 0] |= [one.cut for one in self.reader.inspect([(t, longest) for t in whole])]
+            found[:, 1] |= [one.unreadable for one in self.reader.inspect([(t, "") for t in whole])]
         return (Inspection(*row) for row in found.tolist())
 
     def unreadable(self, texts: Sequence[Record]) -> Iterator[bool]:
@@ -148,14 +163,14 @@ class Features:
             readings += [(self._premise(text), one) for one in self._hypotheses]
         return readings
 
-    def _encoded(self, encoder: Encoder, texts: Sequence[Record], quiet: bool) -> Vectors:
+    def _encoded(self, encoder: _AnyEncoder, texts: Sequence[Record], quiet: bool) -> Vectors:
         vectors = encoder.encode(self._split(texts), quiet)
         if self._fields == 1:
             return vectors
         u, v = vectors[::2], vectors[1::2]
         return _unit(np.hstack([u, v, np.abs(u - v), u * v]))
 
-    def _read(self, reader: Encoder, texts: Sequence[Record], quiet: bool) -> Vectors:
+    def _read(self, reader: _AnyEncoder, texts: Sequence[Record], quiet: bool) -> Vectors:
         vectors = reader.encode(self._readings(texts), quiet)
         vectors = vectors.reshape(len(texts), -1, vectors.shape[1])
         # The time of a fit grows with the width. An NLI model's state varies in few directions,

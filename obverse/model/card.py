@@ -25,6 +25,9 @@ def model_card(model: Model) -> str:
     facts = dict(model.training)
     if rows := facts.get("production"):
         facts["production"] = {name: rows[name] for name in ("labelled", "held_out_accuracy")}
+    limit = "the encoder's token limit"
+    if model.windows:
+        limit = f"{model.windows.most_characters:,} characters"
     reader = ""
     if model.reader:
         reader = (
@@ -59,5 +62,5 @@ The training texts were encoded in {precision}. `predict` says which precision i
 
 - Held-out accuracy is measured on rows like the training rows, which share any shortcut in them.
 - Probabilities are calibrated on those rows too, and may be too sure on other data.
-- Text past the encoder's token limit is truncated.
+- Text past {limit} is truncated.
 """

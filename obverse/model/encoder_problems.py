@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def encoder_problems(inputs: Inputs, encoder: "Features", cleaning: Cleaning) -> Iterator[Problem]:
     """What of the `inputs`, after a `cleaning`, is past the `encoder`'s limit or vocabulary."""
-    limit = encoder.max_tokens
+    limit = encoder.limit
     for examples in (inputs.training, *inputs.tests):
         texts = list(map(cleaning, examples.texts))
         if rows := list(compress(examples.rows, (not text for text in texts))):
@@ -29,9 +29,7 @@ def encoder_problems(inputs: Inputs, encoder: "Features", cleaning: Cleaning) ->
             message = f"{counted(len(rows), 'text')} {unreadable_advice(encoder)}"
             yield Problem("unreadable_text", examples.name, message, rows)
         if rows := list(compress(examples.rows, (text.cut for text in found))):
-            message = (
-                f"{counted(len(rows), 'text')} truncated at the encoder's limit of {limit} tokens"
-            )
+            message = f"{counted(len(rows), 'text')} truncated at {limit}"
             yield Problem("cut_text", examples.name, message, rows)
     if inputs.pairs:
         pairs = [
@@ -46,8 +44,8 @@ def encoder_problems(inputs: Inputs, encoder: "Features", cleaning: Cleaning) ->
         )
         if rows := [pair.row for pair, a, b in zip(pairs, old, new, strict=True) if a == b]:
             message = (
-                f"{counted(len(rows), 'pair')} whose edit the encoder cannot see: it lies past the "
-                f"limit of {limit} tokens, or changes only case, spacing or unknown symbols"
+                f"{counted(len(rows), 'pair')} whose edit the encoder cannot see: it lies past "
+                f"{limit}, or changes only case, spacing or unknown symbols"
                 + ", or what is ignored"
                 * bool(cleaning)
             )

@@ -16,6 +16,7 @@ from safetensors import numpy as tensors
 
 from obverse.atomic import atomic_folder
 from obverse.encoding.catalogue import EncoderSpec
+from obverse.encoding.windows import Windows
 from obverse.errors import ObverseError, warn
 from obverse.hardware import Device, Precision
 from obverse.io.paths import is_part_of, refuse_destroying
@@ -59,6 +60,7 @@ class _Description(BaseModel):
     reader: Reader | None = None
     priors: list[PositiveFloat] | None = None
     cleaning: _Cleaning | None = None  # before format 3, a model read what it was to ignore
+    windows: Windows | None = None  # before format 3, a model truncated long texts
     spec: dict[str, Any] | None = None
 
     def train_spec(self) -> TrainSpec:
@@ -182,6 +184,7 @@ def save_model(
     since_format_3: dict[str, Any] = {
         "priors": model.priors,
         "cleaning": model.cleaning.arguments if model.cleaning else None,
+        "windows": model.windows,
     }
     unused = {name for name, value in (since_format_2 | since_format_3).items() if not value}
     is_format_1 = model.is_plain and not any(since_format_2.values())
@@ -250,7 +253,8 @@ def load_model(folder: Path, device: Device = "auto", precision: Precision = "au
         raise damaged(DESCRIPTION, f"it needs {len(head.weights)} labels")
     if description.priors and len(description.priors) != len(description.labels):
         raise damaged(DESCRIPTION, "it needs one of priors for each label")
-    facts = {name: getattr(description, name) for name in (*_AS_IN_THE_MODEL, "reader", "priors")}
+    names = *_AS_IN_THE_MODEL, "reader", "priors", "windows"
+    facts = {name: getattr(description, name) for name in names}
     facts["cleaning"] = Cleaning(**dict(description.cleaning or {}))
     columns = record_of(description.text_column.split(_BETWEEN_COLUMNS, 1))
     return Model(

@@ -23,7 +23,7 @@ from obverse.model.heads import PLAIN_METHODS, Encoded
 from obverse.model.hypotheses import reader_for
 from obverse.model.language_problems import language_problems
 from obverse.model.production import ProductionFits
-from obverse.model.trained import Head, Model, load_features, shared_encoder, softmax
+from obverse.model.trained import Head, Model, load_features, shared_encoder, softmax, windows_for
 from obverse.model.validation import HeldOut
 from obverse.model.vectors import encode_inputs
 from obverse.offsets.dial import Setting
@@ -92,7 +92,7 @@ class Session:
         self.reader = reader_for(spec, self.labels, training.text_column)
         self.encoder = shared_encoder(spec.encoder, spec.device, spec.precision, allow_int8=True)
         self.features = load_features(
-            self.encoder, self.reader, training.text_column, spec.precision
+            self.encoder, self.reader, training.text_column, spec.precision, windows_for(spec)
         )
         self.production = rows and ProductionFits(rows, self.features)
         self._calibrated: dict[tuple[Method, float | None], Calibrated] = {}
@@ -210,6 +210,7 @@ class Session:
             self.reader,
             priors,
             self.cleaning_of(method),
+            windows_for(spec),
         )
         if spec.abstain_below:
             chances = model.with_priors(softmax(held_out.rows / temperature))

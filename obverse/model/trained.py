@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import EncoderSpec, ReaderSpec
+from obverse.encoding.windows import Windows
 from obverse.hardware import Device, Precision
 from obverse.io.examples import clean
 from obverse.language.cleaning import Cleaning
@@ -76,8 +77,17 @@ class Reader:
     alone: bool
 
 
+def windows_for(spec: TrainSpec) -> Windows | None:
+    """How a model that is trained with this `spec` reads a long text."""
+    return None if spec.truncate else Windows()
+
+
 def load_features(
-    encoder: "Encoder", reader: Reader | None, text_column: Record, precision: Precision
+    encoder: "Encoder",
+    reader: Reader | None,
+    text_column: Record,
+    precision: Precision,
+    windows: Windows | None,
 ) -> "Features":
     """What turns a model's texts into vectors.
 
@@ -86,14 +96,15 @@ def load_features(
         reader: How it uses the reader, if at all.
         text_column: The name of its text column, or of its two.
         precision: The reader's number format.
+        windows: How it reads a long text. With None, it truncates.
     """
     from obverse.encoding.features import Features
 
     fields = len(fields_of(text_column))
     if reader is None:
-        return Features(encoder, fields=fields)
+        return Features(encoder, fields=fields, windows=windows)
     nli = shared_encoder(reader.model, cast(Device, encoder.device), precision)
-    return Features(None if reader.alone else encoder, nli, reader.hypotheses, fields)
+    return Features(None if reader.alone else encoder, nli, reader.hypotheses, fields, windows)
 
 
 @dataclass
@@ -116,6 +127,7 @@ class Model:
         priors: How common each class is. They count in its probabilities, and not in its
             decisions, which weigh the classes alike. With None, the head has them already.
         cleaning: What it takes out of a text before encoding it.
+        windows: How it reads a text that is too long for its encoder. With None, it truncates.
     """
 
     labels: list[Any]
@@ -132,6 +144,7 @@ class Model:
     reader: Reader | None = None
     priors: list[float] | None = None
     cleaning: Cleaning = field(default_factory=Cleaning)
+    windows: Windows | None = None
 
     @property
     def fields(self) -> int:
@@ -170,7 +183,8 @@ class Model:
 
     def load_features(self) -> "Features":
         """What turns texts into the vectors that the head was trained on."""
-        return load_features(self.load_encoder(), self.reader, self.text_column, self.precision)
+        encoder = self.load_encoder()
+        return load_features(encoder, self.reader, self.text_column, self.precision, self.windows)
 
     def cleaned(self, texts: Sequence[Record]) -> list[Record]:
         """The `texts` as its encoder gets them. One that is then empty gets no prediction."""

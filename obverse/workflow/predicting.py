@@ -57,7 +57,7 @@ def write_predictions(
         Warnings for the user.
     """
     encoder, counts = model.load_features(), Counter[str]()
-    cut = f"truncated at the encoder's limit of {encoder.max_tokens} tokens"
+    cut = f"truncated at {encoder.limit}"
     unreadable = unreadable_advice(encoder)
     added = model.output_columns
     added[1:1] = ["because"] * explained

@@ -87,7 +87,9 @@ def test_check_finds_each_kind_of_problem(cli, tmp_path):
             ("good", "positive", "good", "negative"),
         ],
     )
-    facts = json.loads(cli("check", data, "--pairs", pairs, "--test", test, "--json").out)
+    words = "check", data, "--pairs", pairs, "--test", test, "--json"
+    assert "cut_" not in cli(*words).out
+    facts = json.loads(cli(*words, "--truncate").out)
     assert {problem["kind"]: problem["rows"] for problem in facts.pop("problems")} == {
         "duplicate": [2, 74],
         "conflict": [3, 75],

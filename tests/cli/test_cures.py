@@ -46,8 +46,8 @@ def train(cli, tmp_path):
     return run
 
 
-def test_plain_training_learns_the_signatures_and_is_stored_as_format_1(train):
-    model, stored, said = train()
+def test_plain_training_learns_the_signatures_and_is_format_1_if_it_truncates(train):
+    model, stored, said = train("--truncate")
     assert accuracy(model) < 0.6
     assert stored["format"] == 1
     assert "--ignore" in said

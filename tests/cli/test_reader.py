@@ -50,7 +50,7 @@ def unseen(tmp_path):
 
 def test_the_reader_checks_one_field_against_the_other(cli, checker, unseen):
     assert json.loads(cli("evaluate", checker, unseen, "--json").out)["accuracy"] > 0.9
-    assert json.loads((checker / "model.json").read_bytes())["format"] == 2
+    assert json.loads((checker / "model.json").read_bytes())["format"] == 3
     done = cli("predict", checker, "--input", "The door is shut.", "--input", "The door is open.")
     assert [list(row.values())[:3] for row in parse_csv(done.out)] == [
         ["The door is shut.", "The door is open.", "fails"]

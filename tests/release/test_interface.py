@@ -158,7 +158,7 @@ def test_json_output_keeps_its_keys(cli, inputs, line):
 def test_a_new_model_folder_has_the_documented_files(model_folder):
     names = {file.name for file in model_folder.iterdir()}
     assert names >= {"model.json", "head.safetensors", "README.md", "report.html"}
-    assert json.loads((model_folder / "model.json").read_bytes())["format"] == 1
+    assert json.loads((model_folder / "model.json").read_bytes())["format"] == 3
 
 
 @pytest.mark.parametrize("name", PARAMETERS)

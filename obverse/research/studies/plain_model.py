@@ -11,7 +11,7 @@ from obverse.spec import TrainSpec
 
 
 def plain_model(rows: pl.DataFrame, encoder: str, device: Device, precision: Precision) -> Model:
-    """The model that `obverse train` would fit with no pairs.
+    """The model that `obverse train --truncate` would fit with no pairs.
 
     Args:
         rows: The training rows, with the columns `text` and `label`.
@@ -21,5 +21,5 @@ def plain_model(rows: pl.DataFrame, encoder: str, device: Device, precision: Pre
     """
     texts, labels = rows["text"].to_list(), rows["label"].to_list()
     examples = Examples("the training split", texts, labels, list(range(len(rows))))
-    spec = TrainSpec(encoder=encoder, device=device, precision=precision)
+    spec = TrainSpec(encoder=encoder, device=device, precision=precision, truncate=True)
     return Session(Inputs(examples), spec).model()

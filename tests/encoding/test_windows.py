@@ -1,0 +1,62 @@
+"""Texts that are longer than the encoder's window."""
+
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from obverse import Classifier
+from obverse.encoding.encoder import Encoder
+from obverse.encoding.features import Features
+from obverse.encoding.windows import Windows
+from tests.encoding.tiny_encoders import save_encoder
+
+LONG = "A text. It goes on and on, and on again. " * 4
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return str(save_encoder(tmp_path_factory.mktemp("tiny"), "bert"))
+
+
+@given(st.lists(st.sampled_from(["a", "word ", ". ", "\n", "好", "。", "b" * 90]), max_size=200))
+def test_windows_fit_and_hold_all_of_a_text_in_order(parts):
+    windows = Windows().split(text := "".join(parts), lambda one: len(one) <= 70)
+    assert max(map(len, windows)) <= 70
+    assert "".join("".join(windows).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize("long", [LONG, "好香" * 40])
+def test_only_a_long_text_has_another_vector_and_its_end_counts(folder, long):
+    encoder, texts = Encoder(folder), ["short", f"{long} a", f"{long} b"]
+    plain, whole = encoder.encode(texts), Features(encoder, windows=Windows()).encode(texts)
+    np.testing.assert_array_equal(plain[0], whole[0])
+    np.testing.assert_allclose(plain[1], plain[2], atol=1e-6)
+    assert np.abs(whole[1] - whole[2]).max() > 1e-3
+    np.testing.assert_allclose(np.linalg.norm(whole, axis=1), 1, atol=1e-6)
+
+
+def test_only_a_text_past_the_limit_is_said_to_be_truncated(folder):
+    features = Features(Encoder(folder), fields=2, windows=Windows(len(LONG)))
+    texts = [("a", LONG), ("a", f"{LONG}a"), ("a", f"{LONG}b"), ("a", f"{LONG[:-3]}x.")]
+    assert [one.cut for one in features.inspect(texts)] == [False, True, True, False]
+    whole, first, second, edited = features.tokenise(texts)
+    assert whole == first == second != edited
+
+
+def test_a_model_reads_in_windows_unless_told_or_saved_otherwise(folder, tmp_path):
+    def reads_the_end(model):
+        first, second = model.as_model().load_features().encode([f"{LONG}a", f"{LONG}x"])
+        return np.abs(first - second).max() > 1e-3
+
+    rows = ["a b", "a c", "a d", "x y", "x z", "x w"], [0, 0, 0, 1, 1, 1]
+    assert not reads_the_end(Classifier(folder, truncate=True).fit(*rows))
+    Classifier(folder).fit(*rows).save(tmp_path)
+    assert reads_the_end(Classifier.load(tmp_path))
+    stored = json.loads((tmp_path / "model.json").read_text())
+    assert stored["format"] == 3
+    del stored["windows"], stored["spec"]
+    (tmp_path / "model.json").write_text(json.dumps(stored | {"format": 1}))
+    assert not reads_the_end(Classifier.load(tmp_path))
