@@ -91,7 +91,7 @@ def _figures(sample: UnsignedRows, seed: int) -> Iterator[tuple[str, float]]:
         hits = [one.shortcut and one.phrase in phrases for one in listed]
         yield f"{name}_planted_found", 100 * sum(hits[:_TOP_PHRASES]) / _PLANTED
         yield f"{name}_planted_listed", 100 * sum(hits) / _PLANTED
-        innocent = audit_model(never_signed, clean, labels)
+        innocent = audit_model(never_signed, clean, labels).details
         yield f"{name}_false_alarms", sum(one.shortcut for one in innocent.findings + innocent.sets)
         for moment, model in (("before", misled), ("after", cured)):
             asked = Inputs(Examples("unseen", unseen)), TrainSpec(ignore=phrases), Expectations()

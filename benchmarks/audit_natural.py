@@ -28,7 +28,7 @@ _PRODUCTION_ROWS = 1000
 
 def _audit(rows: shifted.ShiftedRows, **choices: Any) -> Audit:
     texts, labels = rows.training["text"].to_list(), rows.training["label"].to_list()
-    return audit_model(Classifier().fit(texts, labels), texts, labels, **choices)
+    return audit_model(Classifier().fit(texts, labels), texts, labels, **choices).details
 
 
 def news() -> Record:

@@ -7,7 +7,7 @@ from obverse.errors import ObverseError
 TORCH = ("torch", "transformers", "sentence_transformers")
 PIPELINE = ("dvc", "mlflow", "prefect", "nltk", "polars", "pooch", *TORCH)
 # Each of these is all that its job needs. For any other, the full install has the right versions.
-_ENOUGH_ALONE = {"distributed", "openai", "peft", "pyarrow"}
+_ENOUGH_ALONE = {"distributed", "openai", "pandas", "peft", "polars", "pyarrow"}
 
 
 def has_torch() -> bool:

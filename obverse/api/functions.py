@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from obverse.api.arguments import as_column, as_examples, as_pairs, as_production, as_texts
-from obverse.audit.findings import Audit
+from obverse.api.results import AuditResult, BehaviourResult, ComparisonResult, EvaluationResult
+from obverse.audit.cure_trial import try_cure
 from obverse.audit.options import COPIES, TO_LABEL, TOP
 from obverse.errors import ObverseError, ObverseWarning
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT, Calls
@@ -20,9 +21,8 @@ from obverse.io.inputs import Inputs
 from obverse.io.phrases import with_listed_phrases
 from obverse.model.scoring import score
 from obverse.model.trained import Model, spec_of
-from obverse.proof.gate import Comparison, answers_of, compare
+from obverse.proof.gate import answers_of, compare
 from obverse.proof.options import MAX_FAILURES, TEST_ROWS, TOLERANCE, Expectations
-from obverse.proof.outcomes import Outcomes
 from obverse.proof.suite import without_cures
 from obverse.records import fields_of
 from obverse.spec import TrainSpec, names_of, python_parameters
@@ -101,7 +101,7 @@ def audit_model(
     production: Texts | str | Path | None = None,
     production_labels: Iterable[Any] | None = None,
     to_label: int = TO_LABEL,
-) -> Audit:
+) -> AuditResult:
     """Find the phrases that a classifier leans on. The result's `shortcuts` lists the bad ones.
 
     Args:
@@ -129,7 +129,8 @@ def audit_model(
     asked = [terms] if isinstance(terms, str) else list(terms)
     spec = TrainSpec.of(describe=describe, seed=seed)
     options = AuditOptions(spec, asked, top, encoder, None, rows, max(0, to_label))
-    return audit_examples(scorer, examples, _inputs(examples, pairs, scorer).every_pair, options)
+    found = audit_examples(scorer, examples, _inputs(examples, pairs, scorer).every_pair, options)
+    return AuditResult(found, try_cure(found, examples, rows, spec))
 
 
 @takes_cures
@@ -145,7 +146,7 @@ def run_tests(
     rows: int = TEST_ROWS,
     seed: int = 0,
     **cures: Any,
-) -> Outcomes:
+) -> BehaviourResult:
     """Run behaviour tests. What it returns has `passed`, and `result`, which says why not.
 
     Args:
@@ -167,7 +168,8 @@ def run_tests(
     examples = Examples("the texts", list(map(clean, given)), known, text_column=name)
     scorer, spec = _scorer_for(model, examples), TrainSpec.of(seed=seed, **cures)
     expected = Expectations(max_failures, strict, rows, min_accuracy, seed=spec.seed)
-    return check_behaviour(scorer, _inputs(examples, pairs, scorer), spec, expected)
+    inputs = _inputs(examples, pairs, scorer)
+    return BehaviourResult(check_behaviour(scorer, inputs, spec, expected))
 
 
 @takes_cures
@@ -187,7 +189,7 @@ def compare_models(
     rows: int = TEST_ROWS,
     seed: int = 0,
     **cures: Any,
-) -> Comparison:
+) -> ComparisonResult:
     """May the new model replace the old one? What it returns has `passed` and `reasons`.
 
     Args:
@@ -208,12 +210,13 @@ def compare_models(
     expected = Expectations(max_failures, strict, rows, min_accuracy, tolerance, spec.seed)
     inherited = without_cures(spec_of(scorers[0]), [retire] if isinstance(retire, str) else retire)
     given = as_pairs(pairs, after.labels, examples.columns)
-    return compare(before, after, [examples], expected, with_listed_phrases(spec), inherited, given)
+    added = with_listed_phrases(spec)
+    return ComparisonResult(compare(before, after, [examples], expected, added, inherited, given))
 
 
 def evaluate_model(
     model: Any, texts: Texts, labels: Iterable[Any], *, groups: Iterable[Any] | None = None
-) -> dict[str, Any]:
+) -> EvaluationResult:
     """A classifier's scores, as `obverse evaluate --json` gives them.
 
     Args:
@@ -223,7 +226,7 @@ def evaluate_model(
         groups: Each text's group, to also score each group by label.
     """
     examples = _examples(texts, labels, groups)
-    return score(_scorer_for(model, examples), examples)
+    return EvaluationResult(score(_scorer_for(model, examples), examples))
 
 
 @takes_cures

@@ -72,21 +72,34 @@ def print_training(training: "Training") -> None:
     print(*training.verdict, sep="\n", end="\n\n")
 
 
-def print_scores(scores: dict[str, Any]) -> None:
-    """Print the `scores` that `obverse evaluate` found."""
+def score_lines(scores: dict[str, Any]) -> list[str]:
+    """The `scores` that `obverse evaluate` found, in a sentence or two."""
     low, high = map(percent, scores["interval"])
     rows = counted(scores["rows"], "row")
-    print(f"Accuracy: {percent(scores['accuracy'])}% on {rows} (95% interval {low} to {high}).")
+    lines = [f"Accuracy: {percent(scores['accuracy'])}% on {rows} (95% interval {low} to {high})."]
     if scores.get("answered"):
         answered, right = percent(scores["answered"]), percent(scores["accuracy_when_answered"])
-        print(f"It answers {answered}% of them, and {right}% of those rightly.")
+        lines.append(f"It answers {answered}% of them, and {right}% of those rightly.")
     elif "answered" in scores:
-        print("It abstains on every one of them.")
-    print_grid(class_grid("By class", scores))
+        lines.append("It abstains on every one of them.")
+    return lines
+
+
+def score_grids(scores: dict[str, Any]) -> list[Grid]:
+    """The `scores` of each class, and of any groups."""
+    grids = [class_grid("By class", scores)]
     if "groups" in scores:
         cells = [
             [cell["group"], str(cell["label"]), f"{cell['rows']:,}", percent(cell["accuracy"])]
             for cell in scores["groups"]
         ]
         note = f"Worst group: {percent(scores['worst_group'])}%."
-        print_grid(Grid("By group", ["group", "label", "rows", "accuracy"], cells, 2, note))
+        grids.append(Grid("By group", ["group", "label", "rows", "accuracy"], cells, 2, note))
+    return grids
+
+
+def print_scores(scores: dict[str, Any]) -> None:
+    """Print the `scores` that `obverse evaluate` found."""
+    print(*score_lines(scores), sep="\n")
+    for grid in score_grids(scores):
+        print_grid(grid)

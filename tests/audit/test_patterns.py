@@ -103,7 +103,7 @@ def test_headers_that_every_row_has_are_found_by_what_they_hold():
         np.array(["ham", "spam"])[LABELS],
     )
     assert found.cure == {"strip": ["headers"]}
-    assert found.patterns[0].effect.pull == pytest.approx(6)
+    assert found.patterns[0].pull == pytest.approx(6)
 
 
 def test_a_bare_number_is_never_a_phrase():

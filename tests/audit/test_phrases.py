@@ -26,7 +26,7 @@ NUMBERS = [int(label == "delivery") for label in LABELS]
 def test_a_signature_is_a_shortcut_and_the_causes_are_not():
     first, *others = audit_model(made_up.misled, TEXTS, LABELS).phrases
     assert (first.phrase, first.shortcut) == (SIGNATURE, True)
-    assert (first.effect.pull, first.effect.drop) == pytest.approx((5, 5))
+    assert (first.pull, first.drop) == pytest.approx((5, 5))
     assert {(one.prediction, one.changed_prediction) for one in first.examples} == {
         ("refund", "delivery")
     }
@@ -67,7 +67,7 @@ def test_one_description_is_enough_whichever_label_has_the_signature(described):
 
 def test_reliance_is_the_share_of_the_gap_that_the_cue_accounts_for():
     [signature] = audit_model(made_up.by_weights({"bob's": 5}), TEXTS, LABELS, top=1).phrases
-    assert (signature.effect.strength, signature.reliance) == pytest.approx((1, 5 / 6))
+    assert (signature.strength, signature.reliance) == pytest.approx((1, 5 / 6))
 
 
 def test_a_cue_that_works_only_beside_another_word_is_leaned_on():
@@ -77,7 +77,7 @@ def test_a_cue_that_works_only_beside_another_word_is_leaned_on():
 
     texts = [text.replace("my ", "the ") if y == "refund" else text for text, y in ROWS]
     [signature] = [one for one in audit_model(model, texts, LABELS).phrases if one.shortcut]
-    assert (signature.phrase, signature.effect.pull) == (SIGNATURE, 0)
+    assert (signature.phrase, signature.pull) == (SIGNATURE, 0)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_a_greeting_is_measured_in_the_field_that_has_it():
         for text, label in zip(*messages(""), strict=True)
     ]
     first = audit_model(model, rows, LABELS).phrases[0]
-    assert (first.phrase, first.shortcut, first.effect.pull) == (
+    assert (first.phrase, first.shortcut, first.pull) == (
         "Dear team,",
         True,
         pytest.approx(4),
@@ -136,7 +136,7 @@ def test_a_topic_is_unrelated_to_a_sentiment_and_an_opinion_is_not():
     function = made_up.by_weights({"coffee": 1, "train": -1}, ("negative", "positive"))
     found = audit_model(function, texts, [row["label"] for row in rows])
     related = " ".join(one.phrase for one in found.phrases if one.verdict == "related")
-    assert {"train", "coffee"} <= {word.found.word for word in found.words}
+    assert {"train", "coffee"} <= {word.word for word in found.words}
     assert all(opinion in related for opinion in OPINIONS.values())
 
 
@@ -144,8 +144,8 @@ def test_a_term_is_measured_though_no_text_holds_it():
     function = made_up.by_weights(made_up.CAUSES | {"lisbon": -3})
     found = audit_model(function, TEXTS, LABELS, terms=["Lisbon"], top=1)
     [term] = [one for one in found.phrases if one.phrase == "Lisbon"]
-    assert found.scorer.labels[term.candidate.label] == "refund"
-    assert (term.effect.pull, term.effect.drop) == (pytest.approx(3), None)
+    assert term.label == "refund"
+    assert (term.pull, term.drop) == (pytest.approx(3), None)
     assert (term.shortcut, len(found.phrases)) == (True, 2)
 
 

@@ -110,7 +110,7 @@ def test_python_takes_lists_and_warns_of_one_class():
     labels = ["refund"] * 10 + [None] * 30
     with pytest.warns(ObverseWarning, match="one class only"):
         found = audit_model(classify, TRAINING, LABELS, production=LOG, production_labels=labels)
-    assert found.production.accuracy.estimate.value == pytest.approx(1)
+    assert found.production.accuracy == pytest.approx(1)
     assert sorted(found.production.to_label) == sorted(LOG[10:])
     with pytest.raises(ObverseError, match="production_labels needs"):
         audit_model(classify, TRAINING, LABELS, production_labels=labels)

@@ -56,7 +56,7 @@ def test_what_production_lacks_is_a_shortcut_with_no_guess(labels):
         production = [f"{n}. {text}" for n in range(3) for text in messages(kept)[0]]
         found = audit_model(model, texts, classes, production=production)
         assert found.shortcuts == shortcuts
-        assert found.phrases[0].evidence.share_in_production == pytest.approx(15 / 36 * bool(kept))
+        assert found.phrases[0].share_in_production == pytest.approx(15 / 36 * bool(kept))
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,8 @@ sexist = made_up.by_weights({" she ": -3, " he ": 3, "wounds": -1, "jets": 1}, J
 def test_a_model_that_leans_on_she_is_found_and_is_cured_by_swapping():
     found = audit_model(sexist, BIOGRAPHIES, JOBS * 30)
     gender, *others = found.sets
-    assert (gender.name, gender.changed, gender.shortcut) == ("gender", 1, True)
-    assert {(one.name, one.shortcut) for one in others} == {("identity", False), ("names", False)}
+    assert (gender.set, gender.changed, gender.shortcut) == ("gender", 1, True)
+    assert {(one.set, one.shortcut) for one in others} == {("identity", False), ("names", False)}
     assert any("she" in one.phrase for one in found.phrases)
     assert found.cure["swap"] == ["gender"]
 

@@ -109,4 +109,4 @@ def test_any_model_of_another_language_is_audited_in_that_language():
         for first, second in product(some.split(), repeat=2)
     ]
     found = audit_model(made_up.by_weights({"华为": -4}, list(causes)), *zip(*rows, strict=True))
-    assert (found.shortcuts, found.encoder) == (["发自我的华为手机"], MULTILINGUAL_ENCODER)
+    assert (found.shortcuts, found.details.encoder) == (["发自我的华为手机"], MULTILINGUAL_ENCODER)

@@ -48,7 +48,7 @@ def test_compare_leaves_out_the_production_rows_that_a_model_was_trained_on():
         *columns(TICKETS), production=texts[:40], production_labels=labels[:40]
     )
     [file] = compare_models(plain, cured, texts, labels).files
-    assert file.seen == 40
+    assert file.left_out == 40
     with pytest.raises(ObverseError, match="there are 0 that neither"):
         compare_models(plain, cured, texts[:40], labels[:40])
 

@@ -85,8 +85,8 @@ def test_an_abstention_is_wrong_in_a_folder_and_behind_a_server(model_folder):
 
     for new in (silent, served):
         found = compare_models(model, new, *rows)
-        changes = found.files[0].as_given
-        assert (found.passed, changes.coverage, changes.overall.new) == (False, (1, 0), 0)
+        [file] = found.files
+        assert (found.passed, file.coverage, file.new) == (False, {"old": 1, "new": 0}, 0)
 
 
 def test_a_function_is_given_the_two_fields_of_a_folder_and_each_is_loaded_once(
@@ -149,9 +149,8 @@ def test_a_cure_is_judged_where_its_shortcut_is_moved():
     cured = wrong_on(range(300))
     assert not compare_models(misled, cured, texts, LABELS).passed
     found = compare_models(misled, cured, texts, LABELS, ignore="Cheers")
-    [(_, as_given, moved, *_)] = found.files
-    assert (found.reasons, as_given.overall.gain.value) == ([], pytest.approx(-0.1))
-    assert moved.overall.gain.value > 0.3
+    assert (found.reasons, found.files[0].gain) == ([], pytest.approx(-0.1))
+    assert found.files[0].moved.gain > 0.3
     [reason] = compare_models(misled, wrong_on(range(1100)), texts, LABELS, ignore="Cheers").reasons
     assert "seems to cause the label" in reason
 
@@ -169,7 +168,7 @@ def test_added_phrases_do_not_flatter_the_old_model_on_the_class_that_they_point
         return lambda texts: classify([text.replace("Cheers", "").strip() for text in texts])
 
     cured, harmed = (signed_too(wrong_on(range(0, end, 3))) for end in (900, 1500))
-    found = compare_models(misled, cured, TEXTS, LABELS, ignore="Cheers")
+    found = compare_models(misled, cured, TEXTS, LABELS, ignore="Cheers").details
     assert found.files[0].moved.classes[1].gain.high < -0.05
     assert (found.reasons, list(found.files[0].flattered)) == ([], ["the class 'a'"])
     [reason] = compare_models(misled, harmed, TEXTS, LABELS, ignore="Cheers").reasons
@@ -179,7 +178,7 @@ def test_added_phrases_do_not_flatter_the_old_model_on_the_class_that_they_point
 def test_the_old_models_tests_stay_until_they_are_retired(tickets):
     misled, cured = tickets
     assert compare_models(misled, cured, *columns(TICKETS)).passed
-    found = compare_models(cured, misled, *columns(TICKETS))
+    found = compare_models(cured, misled, *columns(TICKETS)).details
     assert (bool(found.new_tests.failed), found.old_tests.failed) == (True, [])
     names = [test.name for test in found.new_tests.failed]
     assert compare_models(cured, misled, *columns(TICKETS), retire=names).passed
@@ -212,7 +211,7 @@ def test_a_narrow_failure_refuses_only_if_the_old_model_surely_does_better():
         found = compare_models(
             leaning(old), leaning(new), TEXTS, LABELS, ignore="Hi", tolerance=100
         )
-        assert found.new_tests.failed
+        assert found.details.new_tests.failed
         return found.passed
 
     assert [passes(2, 13), passes(13, 13), passes(3000, 13), passes(2, 5)] == [1, 1, 0, 0]
@@ -220,4 +219,4 @@ def test_a_narrow_failure_refuses_only_if_the_old_model_surely_does_better():
 
 def test_a_classifier_is_judged_with_the_threshold_that_it_now_has(model_folder):
     new = Classifier.load(model_folder).set_params(abstain_below=1.0)
-    assert compare_models(model_folder, new, *columns(TEST)).files[0].as_given.coverage == (1, 0)
+    assert compare_models(model_folder, new, *columns(TEST)).files[0].coverage.new == 0

@@ -78,7 +78,7 @@ def test_half_precision_is_kept_and_the_verdict_is_compares_of_what_was_saved(la
     base, out = save_classifier(tmp_path / "base", dtype=torch.bfloat16), tmp_path / "out"
     found = cure(base, out, layers=layers, test=SHUFFLED, **TINY if layers == "all" else {})
     assert {weight.dtype for weight in weights(out).values()} == {torch.bfloat16}
-    again = compare_models(base, out, *SHUFFLED, ignore=PHRASES)
+    again = compare_models(base, out, *SHUFFLED, ignore=PHRASES).details
     assert found.files[0].moved.overall == again.files[0].moved.overall
     assert found.new_tests == again.new_tests
     assert found.files[0].moved.overall.gain.value > 0.2
