@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from obverse.encoding.fast.architectures import token_limit
 from obverse.errors import ObverseError
 from obverse.extras import TORCH, require
 from obverse.network import download_advice, keep_loopback_direct
@@ -16,7 +17,6 @@ _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _CONFIG, _ADAPTER_CONFIG = "config.json", "adapter_config.json"
 _ADAPTER_WEIGHTS = "adapter_model.safetensors"
 _SETFIT_FILES = ("config_setfit.json", "model_head.pkl")
-_USUAL_LIMIT = 512
 _UNNAMED = re.compile(r"^LABEL_(?=\d+$)")
 _LAST_LAYER = re.compile(r"(?:^|\.)(?:classifier|score|out_proj|logits_proj)\.weight$")
 _WAY_OUT = (
@@ -24,9 +24,13 @@ _WAY_OUT = (
 )
 
 
+class _Unreadable(ObverseError):
+    """A model that Obverse cannot read, but that the user's own code could."""
+
+
 @dataclass(frozen=True)
 class HuggingFaceClassifier:
-    """A trained model that chooses one label for a text.
+    """A trained model that labels texts, as transformers loads it.
 
     Attributes:
         tokenizer: Its tokenizer.
@@ -42,21 +46,30 @@ class HuggingFaceClassifier:
     def labels(self) -> list[str]:
         """The classes, in the order of the logits. `LABEL_0` is called `0`."""
         config = self.model.config
-        return [_UNNAMED.sub("", str(config.id2label[i])) for i in range(config.num_labels)]
+        return [label_name(config.id2label[index]) for index in range(config.num_labels)]
+
+    @property
+    def multi_label(self) -> bool:
+        """Whether each label has a sigmoid of its own, so that a text may have any number."""
+        return bool(self.model.config.problem_type == "multi_label_classification")
 
     @property
     def token_limit(self) -> int:
         """The most tokens of a text that it reads."""
-        limit = self.tokenizer.model_max_length
-        positions = getattr(self.model.config, "max_position_embeddings", 0)
-        if positions <= 0:  # relative positions, as in T5 and XLNet, set no limit
-            return min(limit, _USUAL_LIMIT)
-        return limit if limit <= positions else positions - 2  # RoBERTa keeps two for itself
+        config = self.model.config
+        # Some models, such as GPT-2, have that attribute under another name.
+        count = {"max_position_embeddings": getattr(config, "max_position_embeddings", 0)}
+        return token_limit(config.to_dict() | count, self.tokenizer.model_max_length)
 
     @property
     def pads(self) -> bool:
         """Whether it has a padding token. Without one it reads only one text at a time."""
         return self.tokenizer.pad_token is not None and self.model.config.pad_token_id is not None
+
+
+def label_name(saved: Any) -> str:
+    """What Obverse calls a label that is `saved` in `id2label`."""
+    return _UNNAMED.sub("", str(saved))
 
 
 def is_huggingface(name: str) -> bool:
@@ -66,20 +79,27 @@ def is_huggingface(name: str) -> bool:
     return any((path / file).is_file() for file in (_CONFIG, _ADAPTER_CONFIG, *_SETFIT_FILES))
 
 
-def load_classifier(name: str) -> HuggingFaceClassifier:
-    """The classifier with this name or folder. A PEFT adapter is merged into its base model.
+def load_classifier(name: str, way_out: str = _WAY_OUT) -> HuggingFaceClassifier:
+    """The classifier with this `name` or folder. A PEFT adapter is merged into its base model.
 
     Only safetensors weights are read, and no code that comes with the model is run.
 
     Raises:
-        ObverseError: It cannot be loaded, or is no trained classifier with one label a text.
+        ObverseError: It cannot be loaded, or is no trained classifier. Where other code could
+            load it, the message ends with the sentence `way_out`.
     """
     require(f"A Hugging Face classifier, such as {name},", *TORCH)
-    folder = _folder(name)
+    try:
+        return _load(name, model_folder(name))
+    except _Unreadable as error:
+        raise ObverseError(f"{error} {way_out}") from error
+
+
+def _load(name: str, folder: Path) -> HuggingFaceClassifier:
     if any((folder / file).is_file() for file in _SETFIT_FILES):
-        raise ObverseError(
+        raise _Unreadable(
             f"The model {name} is a SetFit model, whose head is a pickle. Obverse does not "
-            f"unpickle files, since that can run code. {_WAY_OUT}"
+            "unpickle files, since that can run code."
         )
     _require_safetensors(name, folder)
     import transformers
@@ -93,41 +113,44 @@ def load_classifier(name: str) -> HuggingFaceClassifier:
         raise
     except Exception as error:  # each damaged file has an exception of its own
         reason = str(error).strip().partition("\n")[0]
-        raise ObverseError(f"The model {name} cannot be loaded ({reason}). {_WAY_OUT}") from error
+        raise _Unreadable(f"The model {name} cannot be loaded ({reason}).") from error
     if untrained:
         raise ObverseError(
             f"The model {name} is not a trained text classifier: it has no weights for "
             f"{min(untrained)}, so its answers would be random."
         )
-    problem = model.config.problem_type or "single_label_classification"
-    if model.config.num_labels < 2 or problem != "single_label_classification":
-        head = "one output" if model.config.num_labels < 2 else f"a head for {problem}"
-        raise ObverseError(
-            f"The model {name} has {head}, so it does not choose one of several labels. {_WAY_OUT}"
-        )
+    if model.config.num_labels < 2 or model.config.problem_type == "regression":
+        head = "one output" if model.config.num_labels < 2 else "a head for regression"
+        raise _Unreadable(f"The model {name} has {head}, so it does not choose among labels.")
     return HuggingFaceClassifier(tokenizer, model.eval(), folder)
 
 
-def _folder(name: str, revision: str | None = None) -> Path:
-    """The model's folder. A cached model needs no request."""
-    from huggingface_hub import snapshot_download
+def model_folder(name: str, revision: str | None = None, weights: bool = True) -> Path:
+    """The folder of a model. A cached one needs no request.
 
+    Args:
+        name: Its name on Hugging Face, or its folder.
+        revision: Its branch or commit there.
+        weights: Whether to fetch all its files, or only `config.json`.
+    """
     if Path(name).is_dir():
         return Path(name)
+    from huggingface_hub import snapshot_download
+
     keep_loopback_direct()
     for offline in (True, False):
         try:
             found = snapshot_download(
                 name,
                 revision=revision,
-                allow_patterns=list(MODEL_FILES),
+                allow_patterns=list(MODEL_FILES) if weights else _CONFIG,
                 ignore_patterns=["*/*"],
                 local_files_only=offline,
             )
         except Exception as error:  # the hub lets its HTTP client's errors through
             failure = error
             continue
-        if not offline or any(Path(found).glob("*.safetensors")):
+        if not offline or any(Path(found).glob("*.safetensors" if weights else _CONFIG)):
             return Path(found)
     raise ObverseError(
         f"{name} is not a model folder, and no model of that name could be downloaded from "
@@ -137,9 +160,9 @@ def _folder(name: str, revision: str | None = None) -> Path:
 
 def _require_safetensors(name: str, folder: Path, files: str = "*.safetensors") -> None:
     if not any(folder.glob(files)):
-        raise ObverseError(
+        raise _Unreadable(
             f"The model {name} has no safetensors weights, and Obverse does not unpickle files, "
-            f"since that can run code. {_WAY_OUT}"
+            "since that can run code."
         )
 
 
@@ -158,13 +181,13 @@ def _merged(name: str, folder: Path) -> tuple[Any, Any, set[str]]:
 
     adapter = peft.PeftConfig.from_pretrained(str(folder))
     if adapter.is_prompt_learning:
-        raise ObverseError(f"The adapter {name} is a prompt, which cannot be merged. {_WAY_OUT}")
+        raise _Unreadable(f"The adapter {name} is a prompt, which cannot be merged.")
     base_name = str(adapter.base_model_name_or_path)
     try:
-        base = _folder(base_name, adapter.revision)
+        base = model_folder(base_name, adapter.revision)
         _require_safetensors(base_name, base)
     except ObverseError as error:
-        raise ObverseError(f"The adapter {name} needs its base model. {error}") from error
+        raise type(error)(f"The adapter {name} needs its base model. {error}") from error
     weights = load_file(folder / _ADAPTER_WEIGHTS)
     saved = {key.removeprefix("base_model.model."): value for key, value in weights.items()}
     # PEFT saves the head, but neither the labels' names nor their number.

@@ -9,8 +9,8 @@ from typing import Any
 from obverse.errors import ObverseError
 from obverse.evaluation.calls import Calls
 from obverse.evaluation.function_scorer import Classify, Decided, FunctionScorer, import_function
-from obverse.evaluation.huggingface_model import is_huggingface, load_classifier
-from obverse.evaluation.huggingface_scorer import huggingface_function
+from obverse.evaluation.huggingface_model import is_huggingface
+from obverse.evaluation.huggingface_scorer import huggingface_scorer
 from obverse.evaluation.scorer import Scorer
 from obverse.evaluation.served_scorer import server_function, without_secrets
 from obverse.hardware import Device, Precision
@@ -35,7 +35,8 @@ class Loading:
 
     Attributes:
         device: Where an Obverse or Hugging Face model runs.
-        precision: The number format of an Obverse model's encoder.
+        precision: The number format of an Obverse model's encoder. `float32` also keeps a Hugging
+            Face classifier out of integers.
         calls: The limits on each call of any other model.
     """
 
@@ -82,9 +83,7 @@ def _named(
     if not path.exists() and _FUNCTION.fullmatch(name):
         return FunctionScorer(import_function(name), name, calls)
     if is_huggingface(name):
-        function, tokenise = huggingface_function(load_classifier(name), loading.device)
-        # It runs here and cannot hang, but a batch of long texts may take minutes.
-        return FunctionScorer(function, name, replace(calls, timeout=None), True, tokenise)
+        return huggingface_scorer(name, calls, loading.device, loading.precision)
     raise ObverseError(f"{name} is not a model folder: it has no {DESCRIPTION}. {_KINDS}")
 
 

@@ -82,7 +82,6 @@ def test_xlnet_which_has_no_limit_on_positions_reads_a_long_text(tmp_path):
     ("settings", "message"),
     [
         ({"num_labels": 3, "problem_type": "regression"}, "a head for regression"),
-        ({"num_labels": 3, "problem_type": "multi_label_classification"}, "a head for multi"),
         ({"num_labels": 1}, "one output"),
     ],
 )

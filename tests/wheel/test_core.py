@@ -134,7 +134,7 @@ NEED_MORE = {
     "train reviews.csv --tune-editor --out new": ".",
     "suggest model tickets.csv --drafter masked --out new.csv": ".",
     "suggest model tickets.csv --llm name --llm-url http://localhost:1 --out new.csv": "openai",
-    "audit distilbert/distilbert-base-uncased-finetuned-sst-2-english reviews.csv": ".",
+    "audit cross-encoder/nli-deberta-v3-small reviews.csv": ".",
     "evaluate models:/model@champion tickets.csv": ".",
     "predict model tickets.csv --out new.parquet": "pyarrow",
     "predict model --input text --device cuda": ".",

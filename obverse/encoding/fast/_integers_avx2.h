@@ -59,7 +59,7 @@ KERNEL static void quantise_int8(const float *row, int64_t depth, float *out) {
     low = (Integers)LOAD(panel), high = (Integers)LOAD(panel + apart), panel += PANEL; \
     __builtin_prefetch(panel + 16 * PANEL)
 
-PRODUCT multiply_int16(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
+INLINE void sum_int16(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
 #define STEP(r) ACCUMULATE(r, "vpmaddwd", "vpaddd")
 #define FINISH(r) sums[r][0] = OP(cvtepi32_ps)(left##r) * row##r[steps], \
                   sums[r][1] = OP(cvtepi32_ps)(right##r) * row##r[steps];

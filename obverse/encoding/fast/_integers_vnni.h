@@ -41,7 +41,7 @@ KERNEL static void quantise_int8(const float *row, int64_t depth, float *out) {
     : EACH_ROW(END_OF) __VA_ARGS__ [apart] "r"(apart), [sums] "r"(sums)     \
     : EACH_ROW(USED) "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "memory", "cc"
 
-PRODUCT multiply_int16(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
+INLINE void sum_int16(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
 #define STEP(r) ACCUMULATE(r, "vpdpwssd")
 #define FINISH(r) TO_FLOATS(r) "vbroadcastss (%[row" #r "]), %%zmm2\n" \
                   "vmulps %%zmm2, %%zmm3, %%zmm3\n vmulps %%zmm2, %%zmm4, %%zmm4\n" SAVE(r)

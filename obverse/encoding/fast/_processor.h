@@ -1,6 +1,9 @@
 /* Which kernels this processor can run. These functions use no special instruction themselves. */
 #include <cpuid.h>
 
+/* Raised with each change to what the kernels take, so that kernels.py refuses an older build. */
+int interface_version(void) { return 2; }
+
 #define HAS(feature) (__builtin_cpu_init(), __builtin_cpu_supports(feature))
 
 int has_avx2(void) { return HAS("avx2") && HAS("fma"); }

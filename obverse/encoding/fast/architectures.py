@@ -10,6 +10,8 @@ from obverse.encoding.fast.kernels import PANEL
 
 Tokens = Sequence[int] | NDArray[np.int32]
 
+_USUAL_LIMIT = 512
+
 
 def can_pack(config: dict[str, Any]) -> bool:
     """Whether `config`, the content of a `config.json`, describes a plain BERT or RoBERTa."""
@@ -35,6 +37,16 @@ def plain_names(config: dict[str, Any], stored: dict[str, Any]) -> dict[str, Any
 def first_position(config: dict[str, Any]) -> int:
     """The first token's position id under this `config`. RoBERTa's is just past its padding id."""
     return config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
+
+
+def token_limit(config: dict[str, Any], wanted: float) -> int:
+    """The most tokens that a classifier with this `config` reads, of the tokenizer's `wanted`."""
+    count = config.get("max_position_embeddings", 0)
+    if count <= 0:  # relative positions, as in T5 and XLNet, set no limit
+        return int(min(wanted, _USUAL_LIMIT))
+    usable = count - first_position(config)
+    # Where the tokenizer does not say, RoBERTa's kin may keep two positions for themselves too.
+    return int(wanted if wanted <= usable else min(usable, count - 2))
 
 
 def positions(ids: NDArray[Any], lengths: NDArray[Any], first: int) -> NDArray[np.int64]:

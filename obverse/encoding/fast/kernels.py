@@ -18,6 +18,7 @@ from obverse.errors import warn
 
 PANEL = 16  # the kernels read weights in panels of this many output columns
 _CACHE_LINE = 64
+_INTERFACE_VERSION = 2  # as in `_processor.h`
 
 
 @cache
@@ -25,7 +26,7 @@ def _library() -> ctypes.CDLL | None:
     found = importlib.util.find_spec("obverse.encoding.fast._kernels")
     with suppress(OSError, AttributeError):  # it was built for another system or version
         if found and (library := ctypes.CDLL(found.origin)).has_avx2():
-            return library
+            return library if library.interface_version() == _INTERFACE_VERSION else None
     return None
 
 

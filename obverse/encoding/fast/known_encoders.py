@@ -41,7 +41,7 @@ HARMLESS_IN_CONFIG: AllowList = {
     "dtype": _STORED_TYPES,
     "torch_dtype": _STORED_TYPES,
 }
-_CONFIG: AllowList = {
+CONFIG: AllowList = {
     **REQUIRED_IN_CONFIG,
     **HARMLESS_IN_CONFIG,
     **any_value("type_vocab_size pad_token_id"),
@@ -130,7 +130,11 @@ def _read_config(folder: Path) -> dict[str, Any]:
     for path in (path for pattern in _UNKNOWN_FILES for path in folder.glob(pattern)):
         if path.name != "sentence_bert_config.json":
             raise Declined(f"it has settings in {path.name}")
-    config = read_known(folder, "config.json", _CONFIG)
+    return require_packable(read_known(folder, "config.json", CONFIG))
+
+
+def require_packable(config: dict[str, Any]) -> dict[str, Any]:
+    """The `config` of a BERT or RoBERTa. Raises `Declined` unless it gives sizes that suit."""
     if missing := REQUIRED_IN_CONFIG.keys() - config.keys():
         raise Declined(f"its config.json does not set {min(missing)}")
     if not can_pack(config):

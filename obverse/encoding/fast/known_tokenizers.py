@@ -5,7 +5,7 @@ from it, and rebuilds the other steps from `tokenizer_config.json`. The two file
 """
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from obverse.encoding.config_files import read_json
 from obverse.encoding.fast.allow_list import (
@@ -17,7 +17,7 @@ from obverse.encoding.fast.allow_list import (
 )
 
 # The "generic" classes use tokenizer.json as it is.
-_FAMILIES = {
+FAMILIES = {
     "BertTokenizer": "bert",
     "BertTokenizerFast": "bert",
     "RobertaTokenizer": "roberta",
@@ -42,7 +42,7 @@ _SPECIAL_TOKENS = any_value(
     "bos_token cls_token eos_token sep_token pad_token unk_token mask_token"
 )
 _TOKEN_LISTS = any_value("additional_special_tokens extra_special_tokens")
-_TOKENIZER_CONFIG: AllowList = {
+TOKENIZER_CONFIG: AllowList = {
     # These do not change the token ids. Each call overrides the saved length and stride.
     **any_value(
         """
@@ -60,7 +60,7 @@ _TOKENIZER_CONFIG: AllowList = {
     ),
     **_SPECIAL_TOKENS,
     **_TOKEN_LISTS,
-    "tokenizer_class": list(_FAMILIES),
+    "tokenizer_class": list(FAMILIES),
     "backend": ["tokenizers"],
     "truncation_side": ["right"],
     "padding_side": ["right"],
@@ -68,7 +68,25 @@ _TOKENIZER_CONFIG: AllowList = {
     "do_basic_tokenize": [True],
     "never_split": [None],
 }
-_TOKEN_FLAGS = ("content", "single_word", "lstrip", "rstrip", "normalized")
+TOKEN_FLAGS = ("content", "single_word", "lstrip", "rstrip", "normalized")
+
+
+class TokenizerSettings(NamedTuple):
+    """What the files beside `tokenizer.json` say.
+
+    Attributes:
+        family: `bert`, `roberta` or `generic`.
+        config: The content of `tokenizer_config.json`.
+        special_map: The content of `special_tokens_map.json`.
+        legacy_ids: The content of `added_tokens.json`.
+        special: The special token for each role, such as `cls_token`.
+    """
+
+    family: str
+    config: dict[str, Any]
+    special_map: dict[str, Any]
+    legacy_ids: dict[str, int]
+    special: dict[str, str]
 
 
 def tokenizer_limit(folder: Path, model_type: str) -> int | None:
@@ -78,12 +96,31 @@ def tokenizer_limit(folder: Path, model_type: str) -> int | None:
         folder: The encoder's files.
         model_type: `bert` or `roberta`, which decides the tokenizer if its files do not.
     """
-    settings = read_known(folder, "tokenizer_config.json", _TOKENIZER_CONFIG)
-    special_map = read_known(folder, "special_tokens_map.json", {**_SPECIAL_TOKENS, **_TOKEN_LISTS})
-    family = _FAMILIES.get(settings.get("tokenizer_class", ""), model_type)
-    saved = read_json(folder, "tokenizer.json")
+    settings = read_settings(folder, model_type, TOKENIZER_CONFIG)
+    require_agreement(settings, read_json(folder, "tokenizer.json"))
+    limit: int | None = settings.config.get("model_max_length")
+    return limit
 
-    special = _special_tokens(_DEFAULT_SPECIAL_TOKENS[family], settings, special_map)
+
+def read_settings(folder: Path, usual_family: str, known: AllowList) -> TokenizerSettings:
+    """A tokenizer's settings. Raises `Declined` unless all are known.
+
+    Args:
+        folder: The model's files.
+        usual_family: `bert` or `roberta`, for files that name no class of tokenizer.
+        known: What `tokenizer_config.json` may say.
+    """
+    config = read_known(folder, "tokenizer_config.json", known)
+    special_map = read_known(folder, "special_tokens_map.json", {**_SPECIAL_TOKENS, **_TOKEN_LISTS})
+    family = FAMILIES.get(config.get("tokenizer_class", ""), usual_family)
+    special = _special_tokens(_DEFAULT_SPECIAL_TOKENS[family], config, special_map)
+    legacy_ids = read_json(folder, "added_tokens.json")
+    return TokenizerSettings(family, config, special_map, legacy_ids, special)
+
+
+def require_agreement(files: TokenizerSettings, saved: dict[str, Any]) -> None:
+    """Raise `Declined` unless `saved`, the content of a `tokenizer.json`, suits the `files`."""
+    family, settings, special_map, legacy_ids, special = files
     for step, expected in _expected_steps(family, settings, special).items():
         if not saved.get(step) and expected.get("type", [None]) != [None]:
             raise Declined(f"its tokenizer.json has no {step}")
@@ -98,13 +135,11 @@ def tokenizer_limit(folder: Path, model_type: str) -> int | None:
     ]
     if missing := {*special.values(), *listed} - added.keys():
         raise Declined(f"its tokenizer.json lacks the special token {min(missing)}")
-    if not _added_tokens_agree(added, settings, read_json(folder, "added_tokens.json")):
+    if not _added_tokens_agree(added, settings, legacy_ids):
         raise Declined("its tokenizer's files disagree on the added tokens")
     markers = [special.get("cls_token"), special.get("sep_token")]
     if not _wraps_in_markers(saved["post_processor"] or {}, markers, added):
         raise Declined("its tokenizer does not put a text between the usual two special tokens")
-    limit: int | None = settings.get("model_max_length")
-    return limit
 
 
 def _content(token: str | dict[str, Any]) -> str:
@@ -181,7 +216,7 @@ def _added_tokens_agree(
         return True
 
     def flags(token: dict[str, Any]) -> list[Any]:
-        return [token.get(flag) for flag in _TOKEN_FLAGS]
+        return [token.get(flag) for flag in TOKEN_FLAGS]
 
     declared = {int(key): flags(token) for key, token in settings["added_tokens_decoder"].items()}
     return declared == {token["id"]: flags(token) for token in added.values()}

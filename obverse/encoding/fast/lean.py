@@ -13,20 +13,19 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import deserialize
 
 from obverse.atomic import atomic
 from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import EncoderSpec, short_name
 from obverse.encoding.fast import kernels
-from obverse.encoding.fast.architectures import Tokens, first_position, plain_names, positions
+from obverse.encoding.fast.architectures import Tokens, first_position, positions
 from obverse.encoding.fast.packing import Floats, PackedLinear, pack
+from obverse.encoding.fast.stored import StoredWeights, read_safetensors
 from obverse.extras import has_torch
 
 Arrays = dict[str, NDArray[Any]]
 
 _LAYOUT = 1  # of the packed weights. A change to the kernels' format must raise it.
-_STORED_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 # The parts of a layer, each with its names in `transformers`.
 _LINEAR = {
     "query_key_value": [f"attention.self.{part}" for part in ("query", "key", "value")],
@@ -71,34 +70,39 @@ def load_weights(spec: EncoderSpec, file: Path, config: dict[str, Any], precisio
 
 
 def _read(file: Path, config: dict[str, Any], precision: str) -> Arrays:
-    stored = plain_names(config, dict(deserialize(file.read_bytes())))
+    return prepare(StoredWeights(config, read_safetensors(file)), config, precision)
 
-    def take(name: str) -> Floats:
-        tensor = stored.pop(name)
-        values = np.frombuffer(tensor["data"], _STORED_TYPES[tensor["dtype"]])
-        if tensor["dtype"] == "BF16":  # NumPy has no such type. It is the upper half of a float32.
-            values = (values.astype(np.uint32) << 16).view(np.float32)
-        return values.astype(np.float32, copy=False).reshape(tensor["shape"])
 
-    kinds = take("embeddings.token_type_embeddings.weight")
-    arrays: dict[str, Any] = {
-        "words": take("embeddings.word_embeddings.weight"),
-        "places": take("embeddings.position_embeddings.weight") + kinds[0],
+def prepare(stored: StoredWeights, config: dict[str, Any], precision: str) -> Arrays:
+    """The `stored` weights of a model with this `config`, packed in a `precision`."""
+    take, width, inner = stored.take, config["hidden_size"], config["intermediate_size"]
+    places = take("embeddings.position_embeddings.weight", config["max_position_embeddings"], width)
+    kinds = take("embeddings.token_type_embeddings.weight", None, width)
+    arrays = {
+        "words": take("embeddings.word_embeddings.weight", None, width),
+        "places": places + kinds[0],
+        "kinds": kinds - kinds[0],
     }
-    norms = {"first": "embeddings"}
+    norms, shapes = {"first": "embeddings"}, {"expand": (inner, width), "contract": (width, inner)}
     for layer in range(config["num_hidden_layers"]):
         norms |= {f"{layer}.{key}": f"encoder.layer.{layer}.{name}" for key, name in _NORMS.items()}
         for key, names in _LINEAR.items():
-            parts = {
-                one: np.concatenate([take(f"encoder.layer.{layer}.{name}.{one}") for name in names])
-                for one in ("weight", "bias")
-            }
-            if kernels.available():
-                parts = pack(parts["weight"], parts["bias"], precision)._asdict()
-            arrays |= {f"{layer}.{key}.{field}": value for field, value in parts.items()}
+            shape = shapes.get(key, (width, width))
+            parts = [stored.linear(f"encoder.layer.{layer}.{name}", *shape) for name in names]
+            weight, bias = map(np.concatenate, zip(*parts, strict=True))
+            arrays |= prepare_linear(f"{layer}.{key}", weight, bias, precision)
     for key, name in norms.items():
-        arrays |= {f"{key}.{one}": take(f"{name}.LayerNorm.{one}") for one in ("weight", "bias")}
+        for one in ("weight", "bias"):
+            arrays[f"{key}.{one}"] = take(f"{name}.LayerNorm.{one}", width)
     return arrays
+
+
+def prepare_linear(name: str, weight: Floats, bias: Floats, precision: str) -> Arrays:
+    """A `weight` and `bias` in a `precision`, as `LeanTransformer.linear` finds them by `name`."""
+    parts = {"weight": weight, "bias": bias}
+    if kernels.available():
+        parts = pack(weight, bias, precision)._asdict()
+    return {f"{name}.{field}": value for field, value in parts.items()}
 
 
 class LeanTransformer:
@@ -106,40 +110,49 @@ class LeanTransformer:
 
     Args:
         config: The content of its `config.json`, which `can_pack` must accept.
-        arrays: What `load_weights` gave.
+        arrays: What `load_weights` or `prepare` gave.
     """
 
     def __init__(self, config: dict[str, Any], arrays: Arrays) -> None:
         self._config, self._arrays = config, arrays
         self._epsilon = np.array([config["layer_norm_eps"]], np.float32)
 
-    def __call__(self, tokens: Sequence[Tokens], wanted: NDArray[np.int64] | None = None) -> Floats:
+    def __call__(
+        self,
+        tokens: Sequence[Tokens],
+        wanted: NDArray[np.int64] | None = None,
+        kinds: Sequence[Tokens] | None = None,
+    ) -> Floats:
         """The last hidden state of each token, with the texts laid end to end.
 
         Args:
             tokens: The token ids of each text.
             wanted: The indices of the only tokens to return, which saves work in the last layer.
+            kinds: The token type ids of each text, if they are not all 0.
         """
         config, lengths = self._config, np.array([len(ids) for ids in tokens], np.int64)
         ids, layers = np.concatenate(tokens), config["num_hidden_layers"]
         places = self._arrays["places"][positions(ids, lengths, first_position(config))]
+        if kinds is not None:
+            places += self._arrays["kinds"][np.concatenate(kinds)]
         states = self._normalise("first", self._arrays["words"][ids] + places)
         for layer in range(layers):
-            attended = self._attend(self._linear(f"{layer}.query_key_value", states), lengths)
+            attended = self._attend(self.linear(f"{layer}.query_key_value", states), lengths)
             if wanted is not None and layer == layers - 1:
                 attended, states = attended[wanted], states[wanted]
             states = self._normalise(
-                f"{layer}.attended", self._linear(f"{layer}.merge", attended, states)
+                f"{layer}.attended", self.linear(f"{layer}.merge", attended, states)
             )
-            expanded = self._linear(f"{layer}.expand", states, gelu=True)
+            expanded = self.linear(f"{layer}.expand", states, gelu=True)
             states = self._normalise(
-                f"{layer}.last", self._linear(f"{layer}.contract", expanded, states)
+                f"{layer}.last", self.linear(f"{layer}.contract", expanded, states)
             )
         return states
 
-    def _linear(
+    def linear(
         self, name: str, inputs: Floats, residual: Floats | None = None, gelu: bool = False
     ) -> Floats:
+        """The layer called `name` on the `inputs`, then through `gelu` or plus a `residual`."""
         bias = self._arrays[f"{name}.bias"]
         if kernels.available():
             parts: list[Any] = [self._arrays[f"{name}.{one}"] for one in PackedLinear._fields]

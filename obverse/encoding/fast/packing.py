@@ -17,6 +17,9 @@ from obverse.extras import has_torch
 Floats = NDArray[np.float32]
 
 _INT16_LENGTH = 32767  # each row is scaled to this Euclidean norm, so no sum overflows
+_SPAN = 32  # in fine int16, this many neighbouring inputs are scaled and summed by themselves
+_SPAN_LENGTH = 65000  # the greatest norm of a span's weights: 32,767 times this fits 32 bits
+_FINE_INT16 = 17  # its code among the kernel's formats, of which the others are their bits
 _GROUP = 128  # in int8, this many neighbouring inputs share one scale
 # In AVX2, a sum of 64 int8 products must fit 16 bits. The weights are scaled to a norm of at most
 # 140 and the inputs to 221. Rounding adds at most 4 to each, and (140 + 4) × (221 + 4) < 32,768.
@@ -34,7 +37,7 @@ class PackedLinear(NamedTuple):
         panels: The weights, as (panel, step along the inputs, output within the panel).
         scales: A factor for each output.
         bias: A term for each output.
-        bits: Of each weight: 32, 16 or 8.
+        bits: Of each weight: 32, 16 or 8. For fine int16 it is 17.
     """
 
     panels: NDArray[np.int32]
@@ -61,14 +64,17 @@ def pack(weight: Floats, bias: Floats, precision: str) -> PackedLinear:
     Args:
         weight: The matrix, (width, depth): one row for each output, one column for each input.
         bias: One value for each output.
-        precision: `float32`, `int16` or `int8`. A layer whose depth does not suit int8 takes int16.
+        precision: `float32`, `fine_int16`, `int16` or `int8`. A layer whose depth does not suit
+            fine int16 takes float32, and one that does not suit int8 takes int16.
     """
     width, depth = weight.shape
     if width % PANEL or (depth % PANEL and precision != "float32"):
         raise ValueError(f"Both sides of a packed layer must be multiples of {PANEL}.")
     scales = np.ones(width, np.float32)
-    if precision == "float32":
+    if precision == "float32" or (precision == "fine_int16" and depth % _SPAN):
         bits, rows = 32, weight
+    elif precision == "fine_int16":
+        bits, (scales, rows) = _FINE_INT16, _in_fine_int16(weight)
     elif precision == "int16" or depth % _GROUP:
         bits, (scales, rows) = 16, _in_int16(weight)
     elif kernels.instructions() == "avx512":
@@ -84,6 +90,16 @@ def _in_int16(weight: Floats) -> tuple[Floats, NDArray[Any]]:
     lanes = np.square(weight).reshape(len(weight), -1, 8).sum(axis=1)
     scales = np.sqrt(reduce(np.add, lanes.T)).clip(1e-15) / _INT16_LENGTH
     return scales, np.rint(weight / scales[:, None]).astype(np.int16, order="C")
+
+
+def _in_fine_int16(weight: Floats) -> tuple[Floats, NDArray[Any]]:
+    """Each row's scale, and the rows in int16, as large as the sum of any one span allows."""
+    spans = weight.reshape(len(weight), -1, _SPAN)
+    lengths = np.sqrt(np.einsum("rsk,rsk->rs", spans, spans).max(axis=1))
+    peaks = np.maximum(weight.max(axis=1), -weight.min(axis=1))
+    scales = np.maximum(lengths / _SPAN_LENGTH, peaks / _INT16_LENGTH).clip(1e-20)
+    scaled = weight / scales[:, None]
+    return scales, np.rint(scaled, out=scaled).astype(np.int16)
 
 
 def _for_wide_sums(groups: Floats) -> NDArray[Any]:
