@@ -10,7 +10,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import atheris
 
@@ -19,9 +19,11 @@ with atheris.instrument_imports(include=["obverse"]):
     from obverse.io.arrow import MARKS
     from obverse.io.examples import read_examples
     from obverse.io.formulas import escape, is_formula, unescape
+    from obverse.io.label_lists import label_cell
     from obverse.io.options import TableOptions
     from obverse.io.pairs import read_pairs
-    from obverse.io.problems import class_problems, pair_problems, row_problems
+    from obverse.io.problems import class_problems, learnable, pair_problems, row_problems
+    from obverse.io.questions import Questions, each_label
     from obverse.io.raw_rows import RawRows
     from obverse.io.table import Table, open_table
     from obverse.io.table_labels import TableLabels
@@ -33,6 +35,7 @@ Setup = tuple[str, TableOptions]
 """A file's name, and the flags that it is read with. An input's first byte chooses one."""
 
 USUAL, TAKES_LINES = TableOptions(), TableOptions(lines=True)
+MANY_LABELS = TableOptions(multi_label=True)
 TABLE = 'Title\n\ntext,label,revised,,\n"A ""fine""\nday",a,b c,,\nDull é,b#a,d,e,\nSo,b,,,\n'
 ROWS = [("A fine day", "a"), ("It's 5\", é", "b"), ("So so", ""), ("No more", "a")]
 # Parquet, Arrow and the old Excel format go to native libraries at once.
@@ -60,6 +63,9 @@ PARSERS = {
             ("file.csv", TableOptions(header=False)),
             ("file.csv", TableOptions(header=None)),
             ("file.csv", TableOptions(label_columns="a,b")),
+            ("file.csv", MANY_LABELS),
+            ("file.csv", TableOptions(multi_label=True, label_separator=" ")),
+            ("file.csv", TableOptions(multi_label=True, label_columns="a,b")),
             ("file.csv", TableOptions(encoding="shift_jis")),
             ("file.csv", TableOptions(encoding="utf-16-le")),
         ],
@@ -74,7 +80,7 @@ PARSERS = {
         ],
     ),
     "json": Parser(
-        [("file.json", USUAL)],
+        [("file.json", USUAL), ("file.json", MANY_LABELS)],
         [
             json.dumps({"rows": [{"text": "a b", "label": ["a"], "revised": "b"}]}, indent=1),
             json.dumps([{"data": {"text": "a"}, "annotations": [{"result": [TASK]}]}]),
@@ -82,9 +88,15 @@ PARSERS = {
         ],
     ),
     "labels": Parser(
-        [("cells", USUAL)],
+        [
+            ("cells", USUAL),
+            ("cells", MANY_LABELS),
+            ("cells", TableOptions(multi_label=True, label_separator="/")),
+            ("cells", TableOptions(multi_label=True, known_labels=("a", "b", "a, c", "C#"))),
+        ],
         [
             "a\nb\na|b\n1,0\nTrue\nNA\n'=a\n[1 0]\n['a' 'b']\n[a, b]",
+            "a; b\na, c; C#\nb/a\n\n[]\n(1, 2)\n[np.str_('a')]\narray(['a'], dtype=object)",
             '{"a": 1.0, "b": 0}\n{"a": 0}\n[[0, 4, "a"]]\n[{"label": "a", "value": 1}]',
             json.dumps([TASK["value"], {"value": ["a"], "status": ["submitted"]}]),
         ],
@@ -117,26 +129,36 @@ def read(path: Path, saved_as: TableOptions) -> None:
             assert len(row) == len(table.columns)
             "".join(row).encode()  # so that it can be written out again
         text_column(table, usual="text")
-    examples = read_examples(path, others=True, saved_as=saved_as)
+    examples = learnable(read_examples(path, others=True, saved_as=saved_as))
     problems = [*row_problems(examples), *class_problems(examples)]
-    left_out = sum(
-        len(p.rows) for p in problems if p.kind in ("empty", "multi_label", "not_accepted")
-    )
+    counted = "empty", "multi_label", "not_accepted", "merged_rows"
+    left_out = sum(len(problem.rows) for problem in problems if problem.kind in counted)
     # Opened again, since without the hint "text" another row may be the header.
     with open_table(path, saved_as=saved_as) as table:
         assert saved_as.lines or len(examples.texts) + left_out == table.size
     if len(examples.counts) > 1:
-        list(pair_problems(read_pairs(path, list(examples.counts), saved_as=saved_as), examples))
+        list(pair_problems(read_pairs(path, examples.questions, saved_as=saved_as), examples))
 
 
-def read_cells(content: bytes) -> None:
+def read_cells(content: bytes, saved_as: TableOptions) -> None:
     """Read each line of `content` as a label. No file is written, so that many more are tried."""
     cells = content.decode(errors="replace").split("\n")
     assert [unescape(escape(cell)) for cell in cells] == cells
     assert not any(is_formula(escape(cell)) for cell in cells)
+    found, classes = labels_of(cells, saved_as)
+    assert {label for row in found if row != "" for label in each_label(row)} == set(classes)
+    if saved_as.multi_label and not saved_as.known_labels:
+        found = [row for row in found if row != ""]
+        written = [label_cell(row, saved_as.label_separator) for row in found]
+        assert labels_of(written, saved_as.for_task(Questions(classes, True)))[0] == found
+
+
+def labels_of(cells: list[str], saved_as: TableOptions) -> tuple[list[Any], list[str]]:
+    """The label of each of a column's `cells`, and its classes."""
     rows = [["Some text", cell] for cell in cells]
-    labels = TableLabels(Table("cells", RawRows("", lambda: iter(rows), ["text", "label"])), 1)
-    assert set(map(labels.of, rows)) - {""} == set(labels.classes)
+    source = RawRows("", lambda: iter(rows), ["text", "label"])
+    labels = TableLabels(Table("cells", source, saved_as=saved_as), 1)
+    return list(map(labels.of, rows)), labels.classes
 
 
 def main() -> None:
@@ -155,7 +177,7 @@ def main() -> None:
                 name, saved_as = parser.setups[data[0] % len(parser.setups)]
                 with suppress(ObverseError):
                     if name == "cells":
-                        return read_cells(data[1:])
+                        return read_cells(data[1:], saved_as)
                     Path(folder, name).write_bytes(data[1:])
                     read(Path(folder, name), saved_as)
             return None

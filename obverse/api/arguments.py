@@ -13,6 +13,7 @@ from obverse.io.examples import Examples
 from obverse.io.names import fold
 from obverse.io.pairs import COLUMNS, Pairs, collect_pairs, read_pairs
 from obverse.io.production import Production, read_production
+from obverse.io.questions import Questions
 from obverse.model.session import Session
 from obverse.records import MOST_FIELDS, Record, record_of
 
@@ -110,9 +111,9 @@ def as_pairs(pairs: Any, classes: list[Any], columns: tuple[Record, str]) -> Pai
         return None
     try:
         if isinstance(pairs, str | PathLike):
-            return read_pairs(Path(pairs), classes, columns)
+            return read_pairs(Path(pairs), Questions(classes), columns)
         rows = list(enumerate(_fields(pair, columns[0]) for pair in _records(pairs)))
-        return collect_pairs("pairs", rows, classes) if rows else None
+        return collect_pairs("pairs", rows, Questions(classes)) if rows else None
     except ObverseError as error:
         if _are_indices(classes) and "labels" in str(error):
             raise ObverseError(f"{error} {_RECODED}") from error

@@ -17,6 +17,7 @@ from obverse.spec import TrainSpec
 if TYPE_CHECKING:
     from obverse.evaluation.scorer import Scorer
     from obverse.io.pairs import Pairs
+    from obverse.io.questions import Questions
 
 AnyModel = Annotated[
     str,
@@ -53,12 +54,14 @@ class GivenModel:
 
     Attributes:
         columns: The text and label columns to look for first.
+        saved_as: How to read a labelled file. An Obverse model says whether a row has many labels.
     """
 
     def __init__(
         self, name: str, rename: list[str] | None, batch_size: int, timeout: float, spec: TrainSpec
     ) -> None:
         from obverse.api.functions import load_scorer
+        from obverse.evaluation.scorer import questions_of
         from obverse.model.trained import Model
 
         self._rename = assignments(rename or [], "--rename", "OLD=NEW")
@@ -74,6 +77,9 @@ class GivenModel:
         )
         own = self._scorer if isinstance(self._scorer, Model) else None
         self.columns = own.columns if own else (None, None)
+        self.saved_as = TableOptions.of(spec)
+        if own:
+            self.saved_as = self.saved_as.for_task(questions_of(own), own.spec.label_separator)
 
     def expect_two_fields(self) -> None:
         """Give rows of two fields to a model that does not say how many it reads."""
@@ -110,13 +116,13 @@ class GivenModel:
 
 
 def given_pairs(
-    spec: TrainSpec, classes: Sequence[Any], columns: tuple[Record, str]
+    spec: TrainSpec, questions: "Questions", columns: tuple[Record, str]
 ) -> "Pairs | None":
     """The pairs that `--pairs` names, if any. Warns of every row that is left out.
 
     Args:
         spec: Names the pairs file, and says how it was saved.
-        classes: The labels, in the order of their indices.
+        questions: They have the labels, in the order of their indices.
         columns: The text and label columns of the command's other file.
     """
     if not spec.pairs:
@@ -125,7 +131,7 @@ def given_pairs(
     from obverse.io.pairs import read_pairs
     from obverse.io.problems import reading_problems
 
-    pairs = read_pairs(spec.pairs, classes, columns, TableOptions.of(spec))
+    pairs = read_pairs(spec.pairs, questions, columns, TableOptions.of(spec))
     for problem in reading_problems(Examples(pairs.name), pairs):
         warn(problem)
     if pairs.assumed:
@@ -137,10 +143,10 @@ def given_pairs(
 
 
 def pairs_to_test(
-    spec: TrainSpec, classes: Sequence[Any], columns: tuple[Record, str]
+    spec: TrainSpec, questions: "Questions", columns: tuple[Record, str]
 ) -> "Pairs | None":
-    """What `given_pairs` gives for a `spec`, `classes` and `columns`. No usable one is an error."""
-    pairs = given_pairs(spec, classes, columns)
+    """What `given_pairs` gives for a `spec`, `questions` and `columns`, which must hold one."""
+    pairs = given_pairs(spec, questions, columns)
     if spec.pairs and not (pairs and pairs.both_kinds):
         raise ObverseError(f"{spec.pairs} has no usable pair to test.")
     return pairs

@@ -66,6 +66,7 @@ def audit(
     from obverse.io.inputs import refuse_untrainable
     from obverse.io.problems import reading_problems
     from obverse.io.production import read_production
+    from obverse.io.questions import Questions
     from obverse.io.to_label import SheetToLabel
     from obverse.report.audit import (
         audit_facts,
@@ -97,11 +98,11 @@ def audit(
         warn(problem)
     scorer = model.scorer(examples.counts)
     classes = classes_in_file(scorer, examples.counts, examples.name)
-    pairs = given_pairs(spec, classes, examples.columns)
+    pairs = given_pairs(spec, Questions(classes), examples.columns)
     production = sheet = None
     if spec.production:
         production = read_production(
-            spec.production, examples, TableOptions.of_tests(spec), classes
+            spec.production, examples, TableOptions.of_tests(spec), Questions(classes)
         )
         print(production.description, file=sys.stderr)
         for problem in production.problems:

@@ -67,7 +67,9 @@ def augment(
             warn(problem)
         some = islice(table.rows(), 0, None, 1 + table.size // _TEXTS_SAMPLED)
         sample = Examples(table.name, [read_text(row, text_at) for _, row in some])
-        copier = Copier(spec, Inputs(sample, given_pairs(spec, rows.classes, columns)), copies)
+        copier = Copier(
+            spec, Inputs(sample, given_pairs(spec, rows.labels.questions, columns)), copies
+        )
         if len(sample.texts) == table.size:  # what a sample lacks, another row may hold
             for problem in copier.problems:
                 warn(problem)

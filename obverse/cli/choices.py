@@ -10,7 +10,8 @@ from typer import Option
 from obverse.errors import ObverseError
 from obverse.spec import TrainSpec, facts_of, flag_of, names_of
 
-TABLE = ("text", "label", "label_columns", "placeholder_labels", "no_header", "encoding")
+LABELS = ("label", "label_columns", "multi_label", "label_separator", "placeholder_labels")
+TABLE = ("text", *LABELS, "no_header", "encoding")
 MACHINE = names_of("machine")
 CURES = names_of("cure")
 DRAFTER = ("describe", *names_of("drafter"))

@@ -73,6 +73,7 @@ def compare(
     from obverse.io.inputs import refuse_untrainable
     from obverse.io.phrases import with_listed_phrases
     from obverse.io.problems import reading_problems, without_seen_rows
+    from obverse.io.questions import Questions
     from obverse.model.trained import spec_of
     from obverse.proof import gate
     from obverse.proof.suite import all_cures, without_cures
@@ -116,7 +117,7 @@ def compare(
     labels = list(dict.fromkeys(label for test in tests for label in test.counts))
     scorers = GivenModel.together(given, labels)
     before, after = gate.answers_of(scorers, tests)
-    pairs = pairs_to_test(spec, after.labels, tests[0].columns)
+    pairs = pairs_to_test(spec, Questions(after.labels), tests[0].columns)
     expected = Expectations(max_failures, strict, rows, min_accuracy, tolerance, spec.seed)
     old_cures = all_cures(spec_of(scorers[0]))
     inherited = without_cures(old_cures, retire or ())

@@ -66,6 +66,7 @@ def test(
     from obverse.evaluation.predictions import class_indices, classes_in_file
     from obverse.io.inputs import Inputs
     from obverse.io.messages import counted
+    from obverse.io.questions import Questions
     from obverse.io.table import open_table
     from obverse.proof.options import Expectations
     from obverse.report.behaviour import failure_lines, junit_cases, outcome_facts, outcome_grid
@@ -101,7 +102,7 @@ def test(
     print(said, file=sys.stderr)
     scorer = given.scorer(labels)
     classes = classes_in_file(scorer, labels, found.name)
-    inputs = Inputs(found, pairs_to_test(spec, classes, found.columns))
+    inputs = Inputs(found, pairs_to_test(spec, Questions(classes), found.columns))
     expected = Expectations(max_failures, strict, rows, min_accuracy, seed=spec.seed)
     outcomes = check_behaviour(scorer, inputs, spec, expected)
     for note in outcomes.notes:

@@ -62,7 +62,7 @@ def check(
         {
             **({"suspect_labels": [one._asdict() for one in suspects]} if labels else {}),
             "rows": len(examples.texts),
-            "labels": examples.counts,
+            "labels": examples.counts | examples.left_out,
             "text_column": fields_of(examples.text_column)[0],
             "text_columns": fields_of(examples.text_column),
             "label_column": examples.label_column,

@@ -1,7 +1,7 @@
 """Labelled texts, from a user's file."""
 
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from obverse.errors import ObverseError
 from obverse.io import limits
 from obverse.io.columns import each_place, header_hint, named_column
-from obverse.io.labels import label_indices, usual_spellings
-from obverse.io.messages import Problem
+from obverse.io.labels import label_indices, several_hint, usual_spellings
+from obverse.io.messages import Problem, counted
 from obverse.io.options import TableOptions
 from obverse.io.placeholders import Placeholders
 from obverse.io.questions import LabelSet, Questions, each_label
@@ -56,6 +56,8 @@ class Examples:
         problems: What was noticed while the file was read. Rows that were set aside are only here.
         placeholders: The labels such as `NA`, and what was made of them.
         seen: In a test file, how many rows were left out since they are also trained on.
+        left_out: The labels that were taken off the rows since they cannot be learned, with the
+            rows that had each.
     """
 
     name: str
@@ -71,6 +73,7 @@ class Examples:
     problems: list[Problem] = field(default_factory=list)
     placeholders: Placeholders = field(default_factory=Placeholders)
     seen: int = 0
+    left_out: dict[Any, int] = field(default_factory=dict)
 
     @property
     def counts(self) -> dict[Any, int]:
@@ -175,15 +178,15 @@ def read_examples(
             table.name,
             text_column=read_text(table.columns, text_at),
             label_column=labels.name,
-            description=table.description,
+            description=table.description
+            + f"; labels joined by {labels.separator!r}" * bool(labels.separator),
             problems=[*table.problems, *labels.problems],
             placeholders=labels.placeholders,
         )
         taken = *each_place(text_at), *labels.places
         rest = {name: at for at, name in enumerate(table.columns) if others and at not in taken}
-        set_aside = {number for problem in labels.problems for number in problem.rows}
         for number, row in table.rows():
-            if number not in set_aside and examples.add(
+            if number not in labels.set_aside and examples.add(
                 number, read_text(row, text_at), labels.of(row)
             ):
                 if group_at is not None:
@@ -196,9 +199,31 @@ def read_examples(
         raise ObverseError(f"No row of {examples.name} has both {columns}.{causes}")
     usual_groups = usual_spellings(examples.groups)
     examples.groups = [usual_groups[cell] for cell in examples.groups]
-    if (classes := len(set(examples.labels))) > limits.CLASSES:
+    if (classes := len(labels.classes)) > limits.CLASSES:
         raise ObverseError(
             f"The column {examples.label_column!r} of {examples.name} has {classes:,} labels, and "
             f"the limit is {limits.CLASSES:,}. If it is the wrong column, use --label."
+            f"{'' if examples.multi_label else several_hint(labels.classes)}"
         )
-    return examples
+    return _one_row_a_text(examples) if examples.multi_label else examples
+
+
+def _one_row_a_text(examples: Examples) -> Examples:
+    """Join the rows of a file that repeats a text for each of its labels, as a database does."""
+    if any(len(labels) > 1 for labels in examples.labels):
+        return examples
+    places = defaultdict(list)
+    for at, text in enumerate(examples.texts):
+        places[text].append(at)
+    joined = [LabelSet(y for at in same for y in examples.labels[at]) for same in places.values()]
+    if all(len(labels) < 2 for labels in joined):
+        return examples
+    kept = [first for first, *_ in places.values()]
+    rows = sorted(examples.rows[at] for _, *later in places.values() for at in later)
+    message = f"added the labels of {counted(len(rows), 'row')} to an earlier row of the same text"
+    return replace(
+        examples.take(kept),
+        labels=joined,
+        others={name: [cells[at] for at in kept] for name, cells in examples.others.items()},
+        problems=[*examples.problems, Problem("merged_rows", examples.name, message, rows)],
+    )

@@ -47,6 +47,10 @@ class Export:
         """Whether a `row`'s answer at `label_at` counts."""
         return True
 
+    def is_answered(self, row: Sequence[str], label_at: int) -> bool:
+        """Whether a `row` with no label at `label_at` has none, and is not just unlabelled."""
+        return label_at not in self.answers or bool(row[label_at].strip())
+
     def answer(self, row: Sequence[str], label_at: int) -> str:
         """The cell of a `row` at `label_at`, with whatever else is needed to read it."""
         return row[label_at]
@@ -114,6 +118,9 @@ class ClassicArgilla(Export):
     def is_accepted(self, row: Sequence[str], label_at: int) -> bool:
         return self._cell(row, "status").casefold() not in ("discarded", "edited")
 
+    def is_answered(self, row: Sequence[str], label_at: int) -> bool:
+        return self._cell(row, "status").casefold() == "validated"
+
 
 class Argilla(Export):
     """`Q.responses` beside `Q.responses.status`, or in Argilla 1 `Q` beside `Q-suggestion`."""
@@ -134,6 +141,9 @@ class Argilla(Export):
             r"""["'](submitted|discarded|draft|pending)["']""", self.answer(row, label_at)
         )
         return "submitted" in statuses or not statuses
+
+    def is_answered(self, row: Sequence[str], label_at: int) -> bool:
+        return "submitted" in self.answer(row, label_at)
 
     def answer(self, row: Sequence[str], label_at: int) -> str:
         statuses = self._cell(row, f"{self._table.columns[label_at]}.status")

@@ -6,11 +6,16 @@ from pathlib import Path
 
 from obverse.errors import ObverseError
 from obverse.io.examples import Examples, read_examples
-from obverse.io.labels import label_indices
 from obverse.io.messages import Problem
 from obverse.io.options import TableOptions
 from obverse.io.pairs import Pairs, read_pairs
-from obverse.io.problems import class_problems, pair_problems, row_problems, without_seen_rows
+from obverse.io.problems import (
+    class_problems,
+    learnable,
+    pair_problems,
+    row_problems,
+    without_seen_rows,
+)
 from obverse.io.production import Production, read_production
 from obverse.records import Pair
 from obverse.spec import TrainSpec
@@ -69,17 +74,20 @@ def read_inputs(
         group_flag="--balance-by",
         saved_as=of_tests if spec.tests or spec.production else TableOptions.of(spec),
     )
-    columns, classes = training.columns, list(training.counts)
+    training = learnable(training)
+    columns, questions = training.columns, training.questions
+    if spec.pairs or spec.tests or spec.production:
+        if len(questions.labels) < 2 or any(one.kind == "multi_label" for one in training.problems):
+            refuse_untrainable([*training.problems, *class_problems(training)])
+        of_tests = of_tests.for_task(questions)
     tests = [
         read_examples(found(test), group=group, usual=columns, saved_as=of_tests)
         for test in dict.fromkeys(spec.tests)
     ]
-    if len(classes) < 2 and (spec.pairs or tests or spec.production):
-        refuse_untrainable([*training.problems, *class_problems(training)])
     for test in tests:
-        label_indices(test.labels, classes, test.name)
+        questions.indices(test.labels, test.name)
     pairs = (
-        None if spec.pairs is None else read_pairs(found(spec.pairs), classes, columns, of_tests)
+        None if spec.pairs is None else read_pairs(found(spec.pairs), questions, columns, of_tests)
     )
     tests = [without_seen_rows(test, training, pairs) for test in tests]
     production = None

@@ -54,6 +54,7 @@ def label_column(
         [i for i in filled if _repeats(sample_cells(table, i))] if len(others) > 1 else others
     )
     one_hot = ", or name a column of 0 and 1 for each class with --label-columns A,B,C"
+    one_hot += "" if table.saved_as.multi_label else " (and --multi-label, if a row has several)"
     other_way = one_hot if len(_flag_columns(table, others)) > 1 else ""
     index = choose_column(table, "label", names.LABEL, others, filled, repeating, other_way)
     # `is_spam` is the label, but `is_original` is just one more fact about the row.
@@ -91,7 +92,8 @@ def one_hot_columns(table: Table, text: Places, name: str | None, guess: bool) -
         table: An open table. What `--label-columns` says comes first, if it has any such column.
         text: The place of the column of texts.
         name: The label column's name, which for such columns is their names joined by commas.
-        guess: Whether to take them unasked, if each row has a 1 in just one and there is no rival.
+        guess: Whether to take them unasked, if there is no rival. With one label a row, each row
+            must also have a 1 in just one.
     """
     wanted = table.saved_as.label_columns.split(",") if table.saved_as.label_columns else []
     if wanted and (name is None or any(find_column(table, one) is not None for one in wanted)):
@@ -109,7 +111,8 @@ def one_hot_columns(table: Table, text: Places, name: str | None, guess: bool) -
     named = any(names.rank(table.columns[at], names.LABEL) == 0 for at in flags)
     filled = (row for row in table.sample if any(row[at].strip() for at in flags))
     ones = {sum(bool(as_flag(row[at])) for at in flags) for row in filled}
-    return flags if ones == {1} and not named and not any(rivals) else None
+    fit = ones == {1} or table.saved_as.multi_label
+    return flags if fit and not named and not any(rivals) else None
 
 
 def has_label_column(table: Table, text: Places) -> bool:

@@ -42,6 +42,16 @@ def unlabelled_hint(unknown: Iterable[str]) -> str:
     return hint * any(map(is_placeholder, unknown))
 
 
+def looks_joined(label: Any) -> bool:
+    """Whether a `label` has one of the `SEPARATORS` inside it, and so could be several."""
+    return not set(SEPARATORS).isdisjoint(str(label).strip(f"{SEPARATORS} "))
+
+
+def several_hint(labels: Iterable[Any]) -> str:
+    """A sentence that names `--multi-label`, if one of the `labels` could be several."""
+    return " If a cell holds several labels, add --multi-label." * any(map(looks_joined, labels))
+
+
 def _keys(labels: Iterable[Any]) -> dict[Any, object]:
     """Each label's key. Where there is no other label, True is also 1, and False is 0."""
     keys = {label: label_key(label) for label in labels}

@@ -8,6 +8,7 @@ from pathlib import Path
 from obverse.io import names
 from obverse.io.decoding import read_lines
 from obverse.io.delimited import SEPARATORS
+from obverse.io.label_cells import as_value
 from obverse.io.raw_rows import RawRows, as_text
 
 # A label ends at white space. Some files put a comma between labels, or before the text.
@@ -63,7 +64,6 @@ def fasttext(path: Path, encoding: str) -> RawRows:
     def rows() -> Iterator[list[str]]:
         for line in read_lines(path, encoding):
             text, labels = _FASTTEXT_LABEL.sub("", line).strip(), _FASTTEXT_LABEL.findall(line)
-            label = as_text(labels) if len(labels) > 1 else "".join(labels)
-            yield [text, label] if line.strip() else []
+            yield [text, as_text(as_value(labels))] if line.strip() else []
 
     return RawRows("fastText", rows, ["text", "label"])

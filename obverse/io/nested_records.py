@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from obverse.errors import ObverseError
+from obverse.io.label_cells import as_value
 from obverse.io.raw_rows import as_text
 
 Record = dict[str, Any]
@@ -31,17 +32,23 @@ def label_studio_records(tasks: list[Record]) -> tuple[list[Record], list[str]]:
         record = {f"data.{key}" if key in taken else key: v for key, v in task["data"].items()}
         for question, column in columns.items():
             if labels := found.get(question):
-                record[column] = labels[0] if labels.count(labels[0]) == len(labels) else labels
+                record[column] = as_value(list(dict.fromkeys(labels))) if question else labels
+            elif next(_annotations(task), None) is not None:
+                record[column] = []
         records.append(record)
     return records, list(map(as_text, columns.values()))
+
+
+def _annotations(task: Record) -> Iterator[Record]:
+    every = task.get("annotations") or task.get("completions") or ()
+    return (one for one in every if not (one.get("was_cancelled") or one.get("skipped")))
 
 
 def _label_studio_answers(task: Record) -> dict[str | None, list[Any]]:
     """The labels that each question got. Spans are under None."""
     found: dict[str | None, list[Any]] = {}
-    for annotation in task.get("annotations") or task.get("completions") or ():
-        cancelled = annotation.get("was_cancelled") or annotation.get("skipped")
-        for result in () if cancelled else annotation["result"]:
+    for annotation in _annotations(task):
+        for result in annotation["result"]:
             value = result.get("value", {})
             if "start" in value:
                 found.setdefault(None, []).append(value)

@@ -4,6 +4,7 @@ import codecs
 from dataclasses import dataclass, replace
 
 from obverse.errors import ObverseError
+from obverse.io.questions import Questions
 from obverse.spec import TrainSpec
 
 
@@ -21,6 +22,11 @@ class TableOptions:
         label: What `--label` says of the command's main file.
         label_columns: The columns of 0 and 1 that hold the label, joined by commas.
         placeholder_labels: Whether to `skip` or `keep` labels such as `NA` and `-1`.
+        multi_label: Whether a row may have any number of labels.
+        label_separator: What stands between two labels in a cell. With None, the cells decide.
+        known_labels: With many labels a row, those of the task. Any other is left out.
+        partly_labelled: With many labels a row, whether an empty cell is a row that is not
+            labelled yet, and not a row with no label.
     """
 
     header: bool | None = True
@@ -29,17 +35,39 @@ class TableOptions:
     label: str | None = None
     label_columns: str | None = None
     placeholder_labels: str = "auto"
+    multi_label: bool = False
+    label_separator: str | None = None
+    known_labels: tuple[str, ...] = ()
+    partly_labelled: bool = False
 
     @classmethod
     def of(cls, spec: TrainSpec, lines: bool = False) -> "TableOptions":
         """What a `spec` says of a command's main file, which may be one text a line if `lines`."""
         labels = spec.label, spec.label_columns, spec.placeholder_labels
-        return cls(not spec.no_header, spec.encoding, lines, *labels)
+        several = spec.multi_label, spec.label_separator
+        return cls(not spec.no_header, spec.encoding, lines, *labels, *several)
 
     @classmethod
     def of_tests(cls, spec: TrainSpec) -> "TableOptions":
         """What a `spec` says of test files, which may have a header if the main file has none."""
         return replace(cls.of(spec), header=None if spec.no_header else True)
+
+    def for_task(self, questions: Questions, separator: str | None = None) -> "TableOptions":
+        """The same, for a file with answers to the `questions` of a model or a training file.
+
+        Args:
+            questions: They say whether a row may have many labels, and which those are.
+            separator: What stood between labels in the training file, if the user had to say.
+        """
+        if self.multi_label and not questions.multi_label:
+            raise ObverseError(
+                "The model gives each text one label, so it takes no --multi-label. Train one "
+                "with that flag."
+            )
+        if not questions.multi_label:
+            return self
+        known, separator = tuple(map(str, questions.labels)), self.label_separator or separator
+        return replace(self, multi_label=True, label_separator=separator, known_labels=known)
 
     def __post_init__(self) -> None:
         if self.encoding is None:

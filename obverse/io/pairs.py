@@ -12,9 +12,10 @@ from obverse.io.columns import Places, each_place, find_column
 from obverse.io.examples import clean
 from obverse.io.exports import Export
 from obverse.io.label_columns import label_column
-from obverse.io.labels import label_indices
+from obverse.io.label_lists import label_cell
 from obverse.io.messages import Problem
 from obverse.io.options import TableOptions
+from obverse.io.questions import LabelSet, Questions
 from obverse.io.table import Table, open_table
 from obverse.io.table_labels import TableLabels
 from obverse.io.text_columns import text_column
@@ -69,35 +70,40 @@ def pair_cells(pair: Sequence[Any], text_column: Record = "text") -> list[str]:
     """The values of `COLUMNS` in `pair`, as a row under `pair_columns(text_column)`."""
     text, label, revised, target = pair
     count = len(fields_of(text_column))
-    return [*fields_of(text, count), label, *fields_of(revised, count), target]
+    return [
+        *fields_of(text, count),
+        label_cell(label),
+        *fields_of(revised, count),
+        label_cell(target),
+    ]
 
 
 def collect_pairs(
-    name: str, rows: Iterable[tuple[int, Sequence[Any]]], classes: Sequence[Any]
+    name: str, rows: Iterable[tuple[int, Sequence[Any]]], questions: Questions
 ) -> Pairs:
     """Sort rows into pairs that change the label, pairs that keep it, and skipped rows.
 
     Args:
         name: Where the rows come from, for messages.
         rows: Each row's number and its values of `COLUMNS`. A missing value is an empty string.
-        classes: The labels of the training data.
+        questions: Those of the training data.
     """
-    pairs = Pairs(name)
+    pairs, has_other = Pairs(name), len(questions.labels) <= (1 if questions.multi_label else 2)
     for number, (text, label, revised, revised_label) in rows:
         text, revised = clean(text), clean(revised)
-        has_target = bool(str(revised_label).strip())
+        has_target = _is_given(revised_label)
         if not revised:
             pairs.skipped["not yet revised"].append(number)
-        elif not text or not str(label).strip():
+        elif not text or not _is_given(label):
             pairs.skipped["without a text or a label"].append(number)
-        elif not has_target and len(classes) > 2:
-            raise ObverseError(
-                f"Row {number} of {name} has no `revised_label`. With more than two classes, "
-                "each pair needs one."
-            )
+        elif not (has_target or has_other):
+            need = "With more than two classes, each pair needs one"
+            if questions.multi_label:
+                need = "Give all the labels of the revision, or [] if it has none"
+            raise ObverseError(f"Row {number} of {name} has no `revised_label`. {need}.")
         else:
             labels = [label, revised_label] if has_target else [label]
-            old, *new = label_indices(labels, classes, f"Row {number} of {name}")
+            old, *new = questions.indices(labels, f"Row {number} of {name}")
             pair = Pair(number, text, old, revised, new[0] if new else 1 - old)
             if text == revised:
                 pairs.skipped["with the same text on both sides"].append(number)
@@ -109,9 +115,13 @@ def collect_pairs(
     return pairs
 
 
+def _is_given(label: Any) -> bool:
+    return isinstance(label, LabelSet) or bool(str(label).strip())
+
+
 def read_pairs(
     file: str | Path,
-    classes: Sequence[Any],
+    questions: Questions,
     usual: tuple[Record, str] = ("text", "label"),
     saved_as: TableOptions | None = None,
 ) -> Pairs:
@@ -119,11 +129,12 @@ def read_pairs(
 
     Args:
         file: The file, in any format that `open_table` reads.
-        classes: The labels of the training data.
+        questions: Those of the training data.
         usual: The training file's text and label columns, which may stand for `text` and `label`.
         saved_as: How the command's files were saved. Its header and columns do not apply here.
     """
-    saved_as = replace(saved_as or TableOptions(), header=True, lines=False, label_columns=None)
+    saved_as = (saved_as or TableOptions()).for_task(questions)
+    saved_as = replace(saved_as, header=True, lines=False, label_columns=None, partly_labelled=True)
     names = pair_columns(usual[0])
     with open_table(file, *names, most_rows=limits.LABELLED_ROWS, saved_as=saved_as) as table:
         label, target = find_column(table, "label"), find_column(table, "revised_label")
@@ -137,7 +148,7 @@ def read_pairs(
             for at in (label, target)
         ]
 
-        def values(row: list[str]) -> list[Record]:
+        def values(row: list[str]) -> list[Any]:
             def cells(*places: int | None) -> list[str]:
                 return ["" if at is None else row[at] for at in places]
 
@@ -147,8 +158,13 @@ def read_pairs(
             first, second = (column.of(row) if column else "" for column in labels)
             return [record_of(old), first, record_of(new), second]
 
-        pairs = collect_pairs(table.name, ((n, values(row)) for n, row in table.rows()), classes)
+        # Less a misspelled label, a pair would teach that its edit changes nothing.
+        unknown = {n for one in table.problems if one.kind == "unknown_label" for n in one.rows}
+        rows = ((number, values(row)) for number, row in table.rows() if number not in unknown)
+        pairs = collect_pairs(table.name, rows, questions)
     pairs.problems = table.problems
+    if unknown:
+        pairs.skipped["with a label that the model does not learn"] = sorted(unknown)
     return pairs
 
 

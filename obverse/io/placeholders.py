@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from obverse.io.labels import as_flag, is_placeholder, label_key
+from obverse.io.questions import LabelSet
 
 # A spreadsheet's errors, and the missing values of pandas, R and databases' exports.
 _NEVER_A_LABEL = re.compile(
-    r"#(n/a|(calc|div/0|null|num|ref|value|spill)!|name\?)|err:\d{3}|<na>|\\n|\[nan\]|character\(0\)"
+    r"#(n/a|(calc|div/0|null|num|ref|value|spill)!|name\?)|err:\d{3}|<na>|\\n|\[nan\]"
 )
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 
@@ -45,6 +46,15 @@ def find_placeholders(labels: Collection[str], choice: str = "auto") -> Placehol
         elif means_none:
             skipped.append(label)
     return Placeholders(never, skipped, doubtful)
+
+
+def is_unlabelled(label: Any, classes: Collection[Any]) -> bool:
+    """Whether a `label` is how programs write an empty cell, and is none of these `classes`."""
+    if label is None or isinstance(label, LabelSet):
+        return label is None
+    key = label_key(label)
+    is_missing = key == "none" or is_placeholder(key) or _NEVER_A_LABEL.fullmatch(key)
+    return bool(is_missing) and not _NUMBER.fullmatch(key) and key not in map(label_key, classes)
 
 
 def _means_none(key: str, others: set[str]) -> bool | None:

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from obverse.io.examples import Examples
-from obverse.io.labels import SEPARATORS, label_key
+from obverse.io.labels import SEPARATORS, label_key, several_hint
 from obverse.io.messages import Problem, counted, joined_rows
 from obverse.io.pairs import Pairs
+from obverse.io.questions import LabelSet, each_label
 from obverse.records import Record, joined
 
 FEWEST_ROWS = 2
@@ -71,67 +73,134 @@ def row_problems(examples: Examples) -> Iterator[Problem]:
             yield Problem(kind, examples.name, f"{counted(len(texts), 'text')} {message}", rows)
 
 
+def learnable(examples: Examples) -> Examples:
+    """Training `examples` less the labels that too few rows have, or too few lack.
+
+    Most files of many labels a row have a long tail of them, so they are no reason to refuse one.
+    """
+    counts = examples.counts
+    left_out = {y: counts[y] for y in _too_few(examples) if examples.multi_label}
+    if not left_out or len(left_out) == len(counts):
+        return examples
+    problems = []
+    for kind, which, is_rare in (("rare_label", "have", True), ("constant_label", "lack", False)):
+        if labels := [y for y, count in left_out.items() if (count < FEWEST_ROWS) == is_rare]:
+            message = (
+                f"left out {counted(len(labels), 'label')} that fewer than {FEWEST_ROWS} rows "
+                f"{which}, which is too few to learn from: {labels[:10]}"
+            )
+            rows = _rows_with(examples, labels) if is_rare else ()
+            problems.append(Problem(kind, examples.name, message, rows))
+    kept = {row: LabelSet(y for y in row if y not in left_out) for row in set(examples.labels)}
+    return replace(
+        examples,
+        labels=[kept[row] for row in examples.labels],
+        problems=[*examples.problems, *problems],
+        left_out=left_out,
+    )
+
+
 def class_problems(examples: Examples) -> Iterator[Problem]:
     """Too few classes or rows in `examples`, rare classes, and labels that may be mistakes."""
     counts, name = examples.counts, examples.name
-    if len(counts) < 2:
+    if examples.multi_label and not counts:
+        yield Problem("untrainable", name, "no row has a label")
+    if not examples.multi_label and len(counts) < 2:
         found = f"the only label is {list(counts)}" if counts else "no row has just one label"
         yield Problem("untrainable", name, f"{found}, and training needs at least two classes")
-    keys = {label: label_key(label) for label in counts}
+    yield from _placeholder_problems(examples)
+    if few := _too_few(examples):
+        need = "with each label and without it" if examples.multi_label else "of each class"
+        message = f"too few rows of {few[:10]}: training needs at least {FEWEST_ROWS} {need}."
+        message += "" if examples.multi_label else several_hint(few)
+        yield Problem("untrainable", name, message[:-1], _rows_with(examples, few))
+    yield from _rare_classes(examples)
+    yield from _similar_labels(examples)
+
+
+def _too_few(examples: Examples) -> list[Any]:
+    most = len(examples.labels) - FEWEST_ROWS * examples.multi_label
+    return [label for label, count in examples.counts.items() if not FEWEST_ROWS <= count <= most]
+
+
+def _rows_with(examples: Examples, labels: Iterable[Any]) -> list[int]:
+    wanted, labelled = set(labels), zip(examples.rows, examples.labels, strict=True)
+    return [row for row, label in labelled if not wanted.isdisjoint(each_label(label))]
+
+
+def _placeholder_problems(examples: Examples) -> Iterator[Problem]:
+    keys, name = {label: label_key(label) for label in examples.counts}, examples.name
     # With 1 alone, -1 is the usual name of the negative class.
     if {"-1"} <= (known := set(keys.values())) <= {"-1", "0", "1"} and known != {"-1", "1"}:
-        labelled = zip(examples.rows, examples.labels, strict=True)
-        rows = [row for row, label in labelled if keys[label] == "-1"]
+        rows = _rows_with(examples, (label for label, key in keys.items() if key == "-1"))
         message = (
             f"{counted(len(rows), 'row')} with the label -1, a class as in a scale of -1, 0 and 1. "
             "If it means unlabelled, add --placeholder-labels skip"
         )
         yield Problem("minus_one", name, message, rows)
-    if unsure := [label for label in counts if label in examples.placeholders.doubtful]:
-        rows = [r for r, y in zip(examples.rows, examples.labels, strict=True) if y in unsure]
+    if unsure := [label for label in keys if label in examples.placeholders.doubtful]:
+        rows = _rows_with(examples, unsure)
         message = (
             f"{counted(len(rows), 'row')} with the label {' or '.join(map(repr, unsure))}, which "
             "often means unlabelled. If it does, add --placeholder-labels skip. If it is a class, "
             "add --placeholder-labels keep"
         )
         yield Problem("placeholder_label", name, message, rows)
-    if few := [label for label, count in counts.items() if count < FEWEST_ROWS]:
-        rows = [
-            r
-            for r, label in zip(examples.rows, examples.labels, strict=True)
-            if counts[label] < FEWEST_ROWS
-        ]
-        message = f"too few rows of {few[:10]}: training needs at least {FEWEST_ROWS} of each class"
-        yield Problem("untrainable", name, message, rows)
+
+
+def _rare_classes(examples: Examples) -> Iterator[Problem]:
+    counts, name, advice = examples.counts, examples.name, "More of them would help the most"
     largest = max(counts.values(), default=0)
-    for label, count in counts.items():
-        scarce = count < _RARE_ROWS and count < largest / 2
-        if count >= FEWEST_ROWS and (scarce or count < _RARE_SHARE_OF_LARGEST * largest):
-            message = f"the class {label!r} is rare: {count} of {len(examples.labels):,} rows. "
-            message += "More of them would help the most"
-            yield Problem("rare_class", name, message)
-    for short, long in pairwise(sorted(counts, key=label_key)):
+    usable = {label: count for label, count in counts.items() if count >= FEWEST_ROWS}
+    scarce = [label for label, count in usable.items() if count < min(_RARE_ROWS, largest / 2)]
+    if examples.multi_label:  # where a label of a small share of the rows is the rule
+        if scarce:
+            message = f"{counted(len(scarce), 'rare label')}, of under {_RARE_ROWS} rows: "
+            yield Problem("rare_class", name, f"{message}{scarce[:10]}. {advice}")
+        return
+    for label, count in usable.items():
+        if label in scarce or count < _RARE_SHARE_OF_LARGEST * largest:
+            message = f"the class {label!r} is rare: {count} of {len(examples.labels):,} rows."
+            yield Problem("rare_class", name, f"{message} {advice}")
+
+
+def _similar_labels(examples: Examples) -> Iterator[Problem]:
+    labels, name = list(examples.counts), examples.name
+    for short, long in pairwise(sorted(labels, key=label_key)):
         both = label_key(short) + label_key(long)
         if both.isalpha() and label_key(long).startswith(label_key(short)):
             message = f"{short!r} and {long!r} are two classes; if they mean one, spell them alike"
             yield Problem("similar_labels", name, message)
-    for label in counts:
-        parts = [part for part in re.split(f"[{SEPARATORS}]", str(label)) if part.strip()]
-        if len(parts) > 1 and known.intersection(map(label_key, parts)) - {keys[label]}:
-            message = f"{label!r} is one class; if it is several labels, keep one label a row"
-            yield Problem("similar_labels", name, message)
+    # What is not split at a mark may be split at a space or a slash, which are never guessed.
+    marks = r"[\s/+&]" if examples.multi_label else f"[{SEPARATORS}]"
+    parts = {y: set(map(label_key, re.split(marks, str(y)))) - {""} for y in labels}
+    several = [label for label in labels if len(parts[label]) > 1]
+    if examples.multi_label:
+        is_split = any(len(row) > 1 for row in examples.labels)
+        found = [y for y in several if not is_split and parts[y] <= set(map(label_key, labels))]
+        advice = "say what stands between them with --label-separator"
+    else:
+        shared = Counter(part for label in labels for part in parts[label])
+        found = [label for label in several if any(shared[part] > 1 for part in parts[label])]
+        advice = "add --multi-label"
+    if found:
+        message = f"{found[0]!r} is read as one label; if it is several, {advice}"
+        yield Problem("similar_labels", name, message)
 
 
 def pair_problems(pairs: Pairs, training: Examples) -> Iterator[Problem]:
     """Skipped, assumed, repeated or conflicting `pairs`, and `training` classes that have none."""
-    classes, every = list(training.counts), pairs.both_kinds
+    questions, every = training.questions, pairs.both_kinds
     yield from _skipped_pairs(pairs)
     if not every:
         faults = "; ".join(f"{len(rows)} {fault}" for fault, rows in pairs.skipped.items())
         yield Problem("untrainable", pairs.name, f"no usable pair ({faults or 'no rows'})")
     if pairs.assumed:
-        changes = Counter((classes[p.label], classes[p.revised_label]) for p in pairs.assumed)
-        listed = " and ".join(f"{n:,} from {a!r} to {b!r}" for (a, b), n in changes.items())
+        changes = Counter((pair.label, pair.revised_label) for pair in pairs.assumed)
+        listed = " and ".join(
+            f"{count:,} from {questions.name(old)!r} to {questions.name(new)!r}"
+            for (old, new), count in changes.items()
+        )
         message = (
             f"assumed that {counted(len(pairs.assumed), 'pair')} with no `revised_label` changed "
             f"the label: {listed}. For a pair that keeps its label, repeat that label in a column "
@@ -146,15 +215,18 @@ def pair_problems(pairs: Pairs, training: Examples) -> Iterator[Problem]:
         pair.row
         for pair in every
         if any(
-            classes[label] not in known.get(text_key(text), classes)
+            text_key(text) in known and questions.name(label) not in known[text_key(text)]
             for text, label in ((pair.text, pair.label), (pair.revised, pair.revised_label))
         )
     ]
     if rows:
         message = f"{counted(len(rows), 'pair')} with labels that conflict with {training.name}"
         yield Problem("conflict", pairs.name, message, rows)
-    touched = {label for pair in pairs.usable for label in (pair.label, pair.revised_label)}
-    if touched and (left := [name for i, name in enumerate(classes) if i not in touched]):
+    touched: set[Any] = set()
+    for pair in pairs.usable:
+        old, new = (set(each_label(questions.name(y))) for y in (pair.label, pair.revised_label))
+        touched |= old ^ new
+    if touched and (left := [label for label in questions.labels if label not in touched]):
         message = (
             f"no pair changes a label from or to {left[:10]}, so offsets leave those rows as they "
             "are"

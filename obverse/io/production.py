@@ -13,16 +13,17 @@ from obverse.io import limits
 from obverse.io.columns import Places, find_column
 from obverse.io.examples import Examples, clean
 from obverse.io.exports import export_of
-from obverse.io.labels import label_indices
 from obverse.io.messages import Problem, counted
 from obverse.io.options import TableOptions
+from obverse.io.placeholders import is_unlabelled
 from obverse.io.problems import text_key
+from obverse.io.questions import LabelSet, Questions
 from obverse.io.table import Table, open_table
 from obverse.io.table_labels import named_labels
 from obverse.io.text_columns import read_text, text_columns
 from obverse.records import Record, fields_of
 
-_NO_LABEL = {"na", "n/a", "<na>", "nan", "null", "none", "?"}  # empty cells of R, SQL and pandas
+_SURE_TO_BE_SEEN = 3  # rows with no label that a sample should hold, before their lack is odd
 
 
 class ProductionFile(NamedTuple):
@@ -62,7 +63,7 @@ class Production:
     Attributes:
         name: The names of the files, for messages.
         texts: The text of each distinct row.
-        labels: Its label as the training file spells it, or None if it has none.
+        labels: Its label or `LabelSet` as the training file spells it, or None if it is unlabelled.
         rows: The first row that had the text, with all its columns.
         files: The files that were read.
         problems: What the user should be warned of.
@@ -107,7 +108,7 @@ class Production:
             (ProductionRow(file, number, fields_of(text, len(columns))), label)
             for number, (text, label) in enumerate(zip(texts, labels, strict=True))
         ]
-        return _merged({name: rows}, training, list(training.counts), [])
+        return _merged({name: rows}, training, training.questions, [])
 
     @cached_property
     def labelled(self) -> list[int]:
@@ -161,7 +162,7 @@ def read_production(
     files: Iterable[str | Path],
     training: Examples,
     saved_as: TableOptions | None = None,
-    classes: Sequence[Any] | None = None,
+    questions: Questions | None = None,
 ) -> Production:
     """Read production files. Rows with one text are merged, and a label wins over none.
 
@@ -169,9 +170,11 @@ def read_production(
         files: The files, in any format that `open_table` reads, or one text a line.
         training: The training rows. They name the columns, and are left out if they come again.
         saved_as: How the files were saved.
-        classes: The labels that a row may have. By default, those of `training`.
+        questions: They have the labels that a row may have. By default, those of `training`.
     """
-    saved_as = replace(saved_as or TableOptions(), lines=isinstance(training.text_column, str))
+    questions = training.questions if questions is None else questions
+    saved_as = (saved_as or TableOptions()).for_task(questions)
+    saved_as = replace(saved_as, lines=isinstance(training.text_column, str), partly_labelled=True)
     read, problems = {}, []
     for file in dict.fromkeys(files):
         with open_table(
@@ -179,7 +182,7 @@ def read_production(
         ) as table:
             read[table.name] = list(_rows(table, training)) if table.size else []
             problems += table.problems
-    return _merged(read, training, classes or list(training.counts), problems)
+    return _merged(read, training, questions, problems)
 
 
 def _rows(table: Table, training: Examples) -> Iterator[Labelled]:
@@ -197,7 +200,7 @@ def _rows(table: Table, training: Examples) -> Iterator[Labelled]:
 def _merged(
     read: dict[str, list[Labelled]],
     training: Examples,
-    classes: Sequence[Any],
+    questions: Questions,
     problems: list[Problem],
 ) -> Production:
     trained_on, overlap = set(map(text_key, training.texts)), set()
@@ -205,7 +208,7 @@ def _merged(
     votes: dict[str, list[Labelled]] = defaultdict(list)
     for name, rows in read.items():
         empty, seen = [], []
-        for (row, _), label in zip(rows, _spelled(rows, classes, name), strict=True):
+        for (row, _), label in zip(rows, _spelled(rows, questions, name), strict=True):
             text = clean(read_text(row.cells, row.file.text_at))
             if not (key := text_key(text)):
                 empty.append(row.number)
@@ -239,6 +242,7 @@ def _merged(
         )
     labels = {key: _winner(given) for key, given in votes.items()}
     problems += [*_conflicts(votes.values()), *_one_class(name, labels.values())]
+    problems += _none_without_a_label(name, labels.values(), training)
     return Production(
         name,
         [text for text, _ in first.values()],
@@ -250,13 +254,12 @@ def _merged(
     )
 
 
-def _spelled(rows: Sequence[Labelled], classes: Sequence[Any], name: str) -> list[Any]:
-    """Each row's label as one of `classes`, or None. An unknown label raises `ObverseError`."""
+def _spelled(rows: Sequence[Labelled], questions: Questions, name: str) -> list[Any]:
+    """Each row's label as the `questions` spell it, or None. An unknown label is an error."""
     given = [label for _, label in rows]
-    empty = _NO_LABEL - {str(label).casefold() for label in classes} | {""}
-    filled = [y for y in given if y is not None and str(y).strip().casefold() not in empty]
-    found = dict(zip(filled, label_indices(filled, classes, name), strict=True))
-    return [classes[found[label]] if label in found else None for label in given]
+    filled = [label for label in set(given) if not is_unlabelled(label, questions.labels)]
+    found = dict(zip(filled, map(questions.name, questions.indices(filled, name)), strict=True))
+    return list(map(found.get, given))
 
 
 def _winner(given: Sequence[Labelled]) -> Any:
@@ -282,7 +285,21 @@ def _conflicts(votes: Iterable[Sequence[Labelled]]) -> Iterator[Problem]:
 def _one_class(name: str, labels: Iterable[Any]) -> Iterator[Problem]:
     if len(found := set(labels) - {None}) == 1:
         message = (
-            f"the labelled production rows are of one class only, {found.pop()!r}, and say nothing "
-            "of the others. Label more rows, as `obverse audit --to-label` chooses them"
+            f"the labelled production rows are of one class only, {str(found.pop())!r}, and say "
+            "nothing of the others. Label more rows, as `obverse audit --to-label` chooses them"
+        )
+        yield Problem("one_class", name, message)
+
+
+def _none_without_a_label(
+    name: str, labels: Iterable[Any], training: Examples
+) -> Iterator[Problem]:
+    """Whoever leaves a cell empty to say that no label fits would teach that one always does."""
+    given = [label for label in labels if label is not None]
+    expected = len(given) * training.labels.count(LabelSet()) / max(1, len(training.labels))
+    if expected >= _SURE_TO_BE_SEEN and LabelSet() not in given:
+        message = (
+            f"every labelled production row has a label, though many rows of {training.name} have "
+            "none. Here an empty cell means not labelled yet: write [] where no label fits"
         )
         yield Problem("one_class", name, message)

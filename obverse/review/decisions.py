@@ -19,6 +19,7 @@ from obverse.io.examples import Examples, clean
 from obverse.io.names import fold
 from obverse.io.pairs import Pairs, pair_cells, pair_columns, read_pairs
 from obverse.io.phrases import read_phrases
+from obverse.io.questions import Questions
 from obverse.io.table import open_table
 from obverse.io.writing import TO_EDIT, write_table
 from obverse.language.phrases import Phrases
@@ -69,7 +70,7 @@ class Decisions:
         """The pairs as `train` reads them, or None if there is no usable one."""
         if not self._pair_table()[1]:
             return None
-        found = read_pairs(self.folder / PAIRS, self._labels, self._columns)
+        found = read_pairs(self.folder / PAIRS, Questions(self._labels), self._columns)
         return found if found.both_kinds else None
 
     def ignored(self) -> list[str]:

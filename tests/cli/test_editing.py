@@ -10,6 +10,7 @@ import torch
 from obverse.editing.masked.language_model import MaskedModel
 from obverse.editing.masked.loading import DEFAULT_MASKED_MODEL
 from obverse.io.pairs import COLUMNS, read_pairs
+from obverse.io.questions import Questions
 from obverse.language.edits import edit_distance
 from tests.samples import (
     PAIRS,
@@ -97,7 +98,7 @@ def test_flip_writes_one_row_for_each_and_changes_only_what_it_must(cli, model_f
     assert out[4]["revised"].endswith(long[long.index(".<br") :])
     assert all(0.5 < float(r["confidence"]) <= 1 for r in out if r["revised"])
     assert "1 row not flipped: empty text" in done.err
-    assert len(read_pairs(tmp_path / "out.csv", LABELS).usable) == 3
+    assert len(read_pairs(tmp_path / "out.csv", Questions(LABELS)).usable) == 3
 
 
 def test_flip_needs_no_labels_and_takes_a_target(cli, model_folder):
@@ -131,7 +132,9 @@ def test_suggestions_are_safe_in_a_spreadsheet_and_read_back_unchanged(cli, naiv
     file = write_csv(tmp_path / "in.csv", [["text", "label"], *rows, rows[0]])
     done = cli("suggest", naive, file, "-k", 6, "--out", tmp_path / name)
     assert "only 4 distinct texts" in done.err
-    assert {pair.text: pair.label for pair in read_pairs(tmp_path / name, LABELS).usable} == texts
+    assert {
+        pair.text: pair.label for pair in read_pairs(tmp_path / name, Questions(LABELS)).usable
+    } == texts
     if name.endswith("csv"):
         assert not any(r[c][0] in "=-" for r in read_csv(tmp_path / name) for c in COLUMNS)
 
@@ -189,7 +192,7 @@ def test_auto_pairs_cure_the_shortcut_and_a_tuned_editor_is_kept(cli, naive, tmp
     folder = tmp_path / "model"
     assert cli("train", REVIEWS, "--auto-pairs", "--tune-editor", "--out", folder).code == 0
     assert worst_group(cli, folder) > worst_group(cli, naive) + 0.2
-    assert len(read_pairs(folder / "editor-pairs.csv", LABELS).usable) > 30
+    assert len(read_pairs(folder / "editor-pairs.csv", Questions(LABELS)).usable) > 30
     text = b"text\nThe cake was delicious.\n"
     assert parse_csv(cli("flip", folder, "-", stdin=text).out)[0]["revised"]
 

@@ -13,6 +13,7 @@ from obverse.io.inputs import data_problems, read_inputs, refuse_untrainable
 from obverse.io.options import TableOptions
 from obverse.io.pairs import read_pairs
 from obverse.io.problems import class_problems, row_problems
+from obverse.io.questions import Questions
 from obverse.io.table import open_table
 from obverse.io.writing import write_table
 from obverse.spec import TrainSpec
@@ -220,7 +221,7 @@ def test_a_pairs_labels_may_be_lists_of_one(file):
     pairs = file(
         json_lines([{"text": "a", "label": ["good"], "revised": "b", "revised_label": []}])
     )
-    assert [pair.label for pair in read_pairs(pairs, ["bad", "good"]).assumed] == [1]
+    assert [pair.label for pair in read_pairs(pairs, Questions(["bad", "good"])).assumed] == [1]
 
 
 @pytest.mark.parametrize(("labels", "rows"), [([-1, 0, 1], [1]), ([-1], [1]), ([-1, 1], None)])

@@ -9,7 +9,7 @@ TRAINING = Examples("train", ["hello", "you fool"], ["ok", "abuse"], [2, 3])
 
 
 def pairs_of(*rows):
-    return collect_pairs("pairs", enumerate(rows, 2), list(TRAINING.counts))
+    return collect_pairs("pairs", enumerate(rows, 2), TRAINING.questions)
 
 
 def problems_of(pairs):

@@ -7,6 +7,7 @@ import pytest
 
 from obverse.errors import ObverseError
 from obverse.io.pairs import read_pairs
+from obverse.io.questions import Questions
 from obverse.io.table import open_table
 from obverse.io.writing import CsvStyle, write_table
 from obverse.pipeline.results import merge_results
@@ -68,7 +69,10 @@ def test_any_cell_is_safe_and_reads_back_unchanged(tmp_path, seed):
 
 def test_a_pairs_file_is_unescaped_even_after_a_row_was_typed_into_it(tmp_path):
     (tmp_path / "f").write_text("text,label,revised\n'@a good,x,'@a bad\n@b good,x,@b bad\n")
-    assert [pair.text for pair in read_pairs(tmp_path / "f", "xy").usable] == ["@a good", "@b good"]
+    assert [pair.text for pair in read_pairs(tmp_path / "f", Questions("xy")).usable] == [
+        "@a good",
+        "@b good",
+    ]
 
 
 def test_a_table_of_results_is_safe_and_merges_with_itself(tmp_path):

@@ -98,7 +98,7 @@ def examples_of(rows: pl.DataFrame) -> Examples:
 def pairs_of(rows: Iterable[Sequence[Any]], training: Examples) -> Pairs:
     """Rows of text, label, revised and revised_label, as pairs for this training set."""
     cells = ([record_of(c) if isinstance(c, list) else c for c in row] for row in rows)
-    return collect_pairs("the pairs", enumerate(cells, 1), list(training.counts))
+    return collect_pairs("the pairs", enumerate(cells, 1), training.questions)
 
 
 def draw_pairs(pool: pl.DataFrame, k: int, seed: int) -> list[tuple[Any, ...]]:
