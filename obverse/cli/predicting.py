@@ -114,7 +114,7 @@ def evaluate(
     from obverse.report.terminal import describe_examples, print_scores
 
     given = GivenModel(folder, rename, batch_size, timeout, spec)
-    column, label, saved_as = spec.text_column, spec.label, TableOptions.of(spec)
+    column, label, saved_as = spec.text_column, spec.label, given.saved_as
     examples = read_examples(file, column, label, group, given.columns, saved_as=saved_as)
     print(describe_examples(examples), file=sys.stderr)
     refuse_untrainable(examples.problems)

@@ -1,5 +1,6 @@
-"""Accuracy overall, by class and by group."""
+"""Accuracy and F1: overall, by class and by group."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,69 +8,90 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.evaluation.intervals import accuracy_interval
+from obverse.io.questions import NONE, Questions
+
+Answers = NDArray[np.int64]
+"""A row for each text, with its answer to each question."""
 
 
-def class_scores(
-    labels: NDArray[np.int64], predicted: NDArray[np.int64], names: Sequence[Any]
-) -> dict[str, Any]:
-    """Accuracy with its 95% interval, the majority baseline, macro F1, and each class's figures.
+def class_scores(truth: Answers, decided: Answers, questions: Questions) -> dict[str, Any]:
+    """Accuracy with its 95% interval, the majority baseline, F1, and each label's figures.
 
-    Classes that are neither present nor predicted are left out.
+    A row is right if every answer is. Labels that are neither present nor predicted are left out.
 
     Args:
-        labels: The index of each row's true class.
-        predicted: The index of each row's predicted class, or -1 if it got none.
-        names: The classes, in the order of their indices.
+        truth: The true answers.
+        decided: The classifier's, with `NONE` where it gave none.
+        questions: What they answer.
     """
-    rows, predictions, right = (
-        np.bincount(indices, minlength=len(names)).tolist()
-        for indices in (labels, predicted[predicted >= 0], labels[labels == predicted])
-    )
+    rows, predictions, right = _tallies(truth, decided, questions)
     classes = {
-        str(name): {
-            "rows": count,
-            "precision": hits / max(1, times_predicted),
-            "recall": hits / max(1, count),
-            "f1": 2 * hits / (count + times_predicted),
+        str(questions.labels[at]): {
+            "rows": int(rows[at]),
+            "precision": float(right[at] / max(1, predictions[at])),
+            "recall": float(right[at] / max(1, rows[at])),
+            "f1": _f1(rows[at], predictions[at], right[at]),
         }
-        for name, count, times_predicted, hits in zip(names, rows, predictions, right, strict=True)
-        if count + times_predicted
+        for at in np.flatnonzero(rows + predictions)
     }
-    accuracy = accuracy_interval(sum(right), len(labels))
+    accuracy = accuracy_interval(int((truth == decided).all(axis=1).sum()), len(truth))
+    commonest = int(np.unique(truth, axis=0, return_counts=True)[1].max())
     return {
-        "rows": len(labels),
+        "rows": len(truth),
+        "multi_label": questions.multi_label,
         "accuracy": accuracy.value,
         "interval": [accuracy.low, accuracy.high],
-        "majority_baseline": max(rows) / len(labels),
-        "macro_f1": float(np.mean([scores["f1"] for scores in classes.values()])),
+        "majority_baseline": commonest / len(truth),
+        "macro_f1": float(np.mean([scores["f1"] for scores in classes.values()] or 1)),
+        "micro_f1": _f1(rows.sum(), predictions.sum(), right.sum()),
         "classes": classes,
     }
 
 
 def group_scores(
-    labels: NDArray[np.int64],
-    predicted: NDArray[np.int64],
-    names: Sequence[Any],
-    groups: Sequence[str],
+    truth: Answers, decided: Answers, questions: Questions, groups: Sequence[str]
 ) -> dict[str, Any]:
-    """The accuracy for each combination of group and label, and the lowest of them.
+    """For each group and label, the share of its rows that got the label, and the F1.
+
+    The worst group has the lowest such share. With many labels a row, giving every label would make
+    that perfect, so it is the lowest micro F1 of a group.
 
     Args:
-        labels: The index of each row's true class.
-        predicted: The index of each row's predicted class.
-        names: The classes, in the order of their indices.
+        truth: The true answers.
+        decided: The classifier's, with `NONE` where it gave none.
+        questions: What they answer.
         groups: Each row's group.
     """
-    outcomes: dict[tuple[str, int], list[bool]] = {}
-    for group, label, right in zip(groups, labels.tolist(), labels == predicted, strict=True):
-        outcomes.setdefault((group, label), []).append(bool(right))
-    table: list[dict[str, Any]] = [
-        {
-            "group": group,
-            "label": names[label],
-            "rows": len(hits),
-            "accuracy": sum(hits) / len(hits),
-        }
-        for (group, label), hits in sorted(outcomes.items())
-    ]
-    return {"worst_group": min(entry["accuracy"] for entry in table), "groups": table}
+    members = defaultdict(list)
+    for row, group in enumerate(groups):
+        members[group].append(row)
+    table: list[dict[str, Any]] = []
+    pooled = []
+    for group, places in sorted(members.items()):
+        rows, predictions, right = _tallies(truth[places], decided[places], questions)
+        pooled.append(_f1(rows.sum(), predictions.sum(), right.sum()))
+        table += [
+            {
+                "group": group,
+                "label": questions.labels[at],
+                "rows": int(rows[at]),
+                "accuracy": float(right[at] / rows[at]),
+                "f1": _f1(rows[at], predictions[at], right[at]),
+            }
+            for at in np.flatnonzero(rows)
+        ]
+    worst = min(pooled if questions.multi_label else (entry["accuracy"] for entry in table))
+    return {"worst_group": worst, "groups": table}
+
+
+def _tallies(truth: Answers, decided: Answers, questions: Questions) -> list[NDArray[np.int64]]:
+    """For each label, the rows that have it, those that got it, and those that did both."""
+    every = truth, decided, np.where(truth == decided, truth, NONE)
+    if questions.multi_label:
+        return [(answers == 1).sum(axis=0) for answers in every]
+    return [np.bincount(one[one != NONE], minlength=len(questions.labels)) for one in every]
+
+
+def _f1(rows: int, predictions: int, right: int) -> float:
+    """Where no label is due and none is given, nothing is wrong."""
+    return float(2 * right / (rows + predictions)) if rows + predictions else 1.0

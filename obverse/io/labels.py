@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from obverse.errors import ObverseError
+from obverse.io.messages import quoted
 
 SEPARATORS = "#;,|\n"
 """What may stand between two labels in one cell."""
@@ -97,7 +98,8 @@ def label_indices(labels: Sequence[Any], classes: Sequence[Any], origin: str) ->
     found = {label: exact.get(label, places.get(keys[str(label)], -1)) for label in given}
     if unknown := sorted(str(label) for label, place in found.items() if place < 0):
         raise ObverseError(
-            f"{origin} has the labels {unknown[:10]}, which the training data lacks. "
-            f"Its labels are {list(classes)[:20]}.{unlabelled_hint(unknown)}"
+            f"{origin} has the label{'s' * (len(unknown) > 1)} {quoted(unknown)}, which the "
+            f"training data lacks. Its labels are {quoted(classes, 20)}."
+            f"{unlabelled_hint(unknown)}"
         )
     return [found[label] for label in labels]

@@ -39,6 +39,12 @@ def joined_rows(file: str, rows: Sequence[int]) -> Problem:
     return Problem("joined_rows", file, message, rows)
 
 
+def quoted(names: Sequence[object], most: int = 10) -> str:
+    """The first `most` of the `names` in a sentence, as in `'a', 'b' and 'c'`."""
+    shown = [*map(repr, names[:most]), *[f"{len(names) - most:,} more"] * (len(names) > most)]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
 def some_of(names: Sequence[str], most: int = 5) -> str:
     """The first `most` of the `names`, and how many more there are."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

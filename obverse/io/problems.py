@@ -9,7 +9,7 @@ from typing import Any
 
 from obverse.io.examples import Examples
 from obverse.io.labels import SEPARATORS, label_key, several_hint
-from obverse.io.messages import Problem, counted, joined_rows
+from obverse.io.messages import Problem, counted, joined_rows, quoted
 from obverse.io.pairs import Pairs
 from obverse.io.questions import LabelSet, each_label
 from obverse.records import Record, joined
@@ -87,7 +87,7 @@ def learnable(examples: Examples) -> Examples:
         if labels := [y for y, count in left_out.items() if (count < FEWEST_ROWS) == is_rare]:
             message = (
                 f"left out {counted(len(labels), 'label')} that fewer than {FEWEST_ROWS} rows "
-                f"{which}, which is too few to learn from: {labels[:10]}"
+                f"{which}, which is too few to learn from: {quoted(labels)}"
             )
             rows = _rows_with(examples, labels) if is_rare else ()
             problems.append(Problem(kind, examples.name, message, rows))
@@ -111,7 +111,7 @@ def class_problems(examples: Examples) -> Iterator[Problem]:
     yield from _placeholder_problems(examples)
     if few := _too_few(examples):
         need = "with each label and without it" if examples.multi_label else "of each class"
-        message = f"too few rows of {few[:10]}: training needs at least {FEWEST_ROWS} {need}."
+        message = f"too few rows of {quoted(few)}: training needs at least {FEWEST_ROWS} {need}."
         message += "" if examples.multi_label else several_hint(few)
         yield Problem("untrainable", name, message[:-1], _rows_with(examples, few))
     yield from _rare_classes(examples)
@@ -156,7 +156,7 @@ def _rare_classes(examples: Examples) -> Iterator[Problem]:
     if examples.multi_label:  # where a label of a small share of the rows is the rule
         if scarce:
             message = f"{counted(len(scarce), 'rare label')}, of under {_RARE_ROWS} rows: "
-            yield Problem("rare_class", name, f"{message}{scarce[:10]}. {advice}")
+            yield Problem("rare_class", name, f"{message}{quoted(scarce)}. {advice}")
         return
     for label, count in usable.items():
         if label in scarce or count < _RARE_SHARE_OF_LARGEST * largest:
@@ -228,8 +228,8 @@ def pair_problems(pairs: Pairs, training: Examples) -> Iterator[Problem]:
         touched |= old ^ new
     if touched and (left := [label for label in questions.labels if label not in touched]):
         message = (
-            f"no pair changes a label from or to {left[:10]}, so offsets leave those rows as they "
-            "are"
+            f"no pair changes a label from or to {quoted(left)}, so offsets leave those rows as "
+            "they are"
         )
         yield Problem("unpaired_class", pairs.name, message)
 

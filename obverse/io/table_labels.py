@@ -18,7 +18,7 @@ from obverse.io.label_columns import (
 )
 from obverse.io.label_lists import label_cell, pieces, split_cells
 from obverse.io.labels import as_flag, joined_labels, label_key, several_hint, usual_spellings
-from obverse.io.messages import Problem, counted
+from obverse.io.messages import Problem, counted, quoted
 from obverse.io.names import fold
 from obverse.io.placeholders import Placeholders, find_placeholders, is_unlabelled
 from obverse.io.questions import LabelSet, Questions, each_label
@@ -221,7 +221,7 @@ class TableLabels:
         rows = self._rows_of({cells for cells in found if not unknown.isdisjoint(found[cells])})
         message = (
             f"left out {counted(len(unknown), 'label')} that the model does not learn, "
-            f"{sorted(unknown)[:10]}, from {counted(len(rows), 'row')}"
+            f"{quoted(sorted(unknown))}, from {counted(len(rows), 'row')}"
         )
         self.problems.append(Problem("unknown_label", self._table.name, message, rows))
         return {cells: tuple(y for y in found[cells] if y not in unknown) for cells in found}

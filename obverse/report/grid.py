@@ -48,4 +48,7 @@ def class_grid(title: str, scores: dict[str, Any]) -> Grid:
         f"Macro F1 is {percent(scores['macro_f1'])}. Always answering the largest class would "
         f"score {percent(scores['majority_baseline'])}%."
     )
+    if scores["multi_label"]:
+        macro, micro = percent(scores["macro_f1"]), percent(scores["micro_f1"])
+        note = f"Macro F1 is {macro}, and micro F1 is {micro}."
     return Grid(title, ["label", "rows", "precision", "recall", "F1"], rows, note=note)

@@ -57,8 +57,13 @@ def print_check(inputs: Inputs, problems: Sequence[Problem]) -> None:
             f"Read {pairs.name}: {counted(len(pairs.both_kinds), 'usable pair')}, "
             f"{len(pairs.usable):,} changing the label and {len(pairs.same_label):,} keeping it."
         )
-    rows = [[str(label), f"{count:,}"] for label, count in inputs.training.counts.items()]
-    print_grid(Grid("Labels", ["label", "rows"], rows))
+    training, note = inputs.training, ""
+    if training.multi_label:
+        sizes = list(map(len, training.labels))
+        several = counted(sum(size > 1 for size in sizes), "row")
+        note = f"{several} with several labels, and {sizes.count(0):,} with none."
+    rows = [[str(label), f"{count:,}"] for label, count in training.counts.items()]
+    print_grid(Grid("Labels", ["label", "rows"], rows, note=note))
     print(
         *(f"- {problem}" for problem in problems) if problems else ["No problems found."], sep="\n"
     )
@@ -77,6 +82,12 @@ def score_lines(scores: dict[str, Any]) -> list[str]:
     low, high = map(percent, scores["interval"])
     rows = counted(scores["rows"], "row")
     lines = [f"Accuracy: {percent(scores['accuracy'])}% on {rows} (95% interval {low} to {high})."]
+    if scores["multi_label"]:
+        macro, micro = percent(scores["macro_f1"]), percent(scores["micro_f1"])
+        lines = [
+            f"Macro F1: {macro}. Micro F1: {micro}.",
+            f"{lines[0]} That needs all of a row's labels right.",
+        ]
     if scores.get("answered"):
         answered, right = percent(scores["answered"]), percent(scores["accuracy_when_answered"])
         lines.append(f"It answers {answered}% of them, and {right}% of those rightly.")
@@ -89,12 +100,14 @@ def score_grids(scores: dict[str, Any]) -> list[Grid]:
     """The `scores` of each class, and of any groups."""
     grids = [class_grid("By class", scores)]
     if "groups" in scores:
+        key, name = ("f1", "F1") if scores["multi_label"] else ("accuracy", "accuracy")
         cells = [
-            [cell["group"], str(cell["label"]), f"{cell['rows']:,}", percent(cell["accuracy"])]
+            [cell["group"], str(cell["label"]), f"{cell['rows']:,}", percent(cell[key])]
             for cell in scores["groups"]
         ]
-        note = f"Worst group: {percent(scores['worst_group'])}%."
-        grids.append(Grid("By group", ["group", "label", "rows", "accuracy"], cells, 2, note))
+        worst = percent(scores["worst_group"])
+        note = f"Worst group: {f'a micro F1 of {worst}' if scores['multi_label'] else f'{worst}%'}."
+        grids.append(Grid("By group", ["group", "label", "rows", name], cells, 2, note))
     return grids
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from obverse.evaluation.scores import class_scores
 from obverse.io.messages import Problem, counted
+from obverse.io.questions import Questions
 from obverse.model.session import Session
 from obverse.model.trials import PRODUCTION, Trial, class_trials
 from obverse.model.validation import FOLDS
@@ -71,7 +72,7 @@ def summarise_training(session: Session, trials: list[Trial], verdict: list[str]
     )
     texts, predicted = session.inputs.training.texts, session.fit(chosen)[1].rows.argmax(axis=1)
     predicted[~session.has_text(chosen, texts)] = -1
-    scores = class_scores(data.labels, predicted, labels)
+    scores = class_scores(data.labels[:, None], predicted[:, None], Questions(labels))
     shown = _hardest_first(session, trials)[:_PAIRS_SHOWN]
     plain = None if chosen == "original" else session.model("original")
     audit = training_shortcuts(session.model(), plain, texts, data.labels, given)

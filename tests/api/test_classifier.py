@@ -147,7 +147,7 @@ def test_three_classes_need_only_a_chain_of_pairs():
     ("texts", "labels", "options", "message"),
     [
         (["a", "b"], ["x", "x"], {}, "at least two classes"),
-        (["a", "b", "c"], ["x", "x", "y"], {}, r"too few rows of \['y'\]"),
+        (["a", "b", "c"], ["x", "x", "y"], {}, r"too few rows of 'y'"),
         (["a", "b"], ["x"], {}, "2 texts and 1 labels"),
         ("abcd", list("xxyy"), {}, "must be a list"),
         (list("abcd"), list("xxyy"), {"seed": None}, "whole number"),

@@ -8,6 +8,7 @@ from sklearn import metrics
 
 from obverse.evaluation.intervals import accuracy_interval, paired_interval, paired_test
 from obverse.evaluation.scores import class_scores, group_scores
+from obverse.io.questions import Questions
 from obverse.language.edits import mark_edits
 from obverse.research.dca.quality import paradigm_fidelity
 from obverse.research.studies.offsets.geometry import closeness
@@ -36,14 +37,32 @@ def test_the_paired_test_counts_rows_and_seeds():
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1))
 def test_class_scores_are_those_of_scikit_learn(rows):
     labels, predicted = np.array(rows).T
-    scores = class_scores(labels, predicted, "abcd")
+    scores = class_scores(labels[:, None], predicted[:, None], Questions("abcd"))
     assert scores["accuracy"] == pytest.approx(metrics.accuracy_score(labels, predicted))
     assert scores["macro_f1"] == pytest.approx(metrics.f1_score(labels, predicted, average="macro"))
 
 
 def test_the_worst_group_is_of_one_group_and_one_label():
-    scores = group_scores(np.array([0, 0, 1, 1, 0]), np.array([0, 0, 1, 0, 0]), "ny", list("aaaab"))
-    assert scores["worst_group"] == 0.5
+    truth, decided = np.array([[0, 0, 1, 1, 0], [0, 0, 1, 0, 0]])[..., None]
+    assert group_scores(truth, decided, Questions("ny"), list("aaaab"))["worst_group"] == 0.5
+
+
+def test_scores_of_many_labels_are_those_of_scikit_learn():
+    truth, decided = (np.random.default_rng(0).random((2, 60, 4)) < [0.1, 0.2, 0.5, 0.3]).astype(
+        int
+    )
+    scores = class_scores(truth, decided, Questions("abcd", True))
+    assert scores["accuracy"] == pytest.approx(metrics.accuracy_score(truth, decided))
+    for mean in ("macro", "micro"):
+        assert scores[f"{mean}_f1"] == pytest.approx(metrics.f1_score(truth, decided, average=mean))
+    precisions = [one["precision"] for one in scores["classes"].values()]
+    assert precisions == pytest.approx(metrics.precision_score(truth, decided, average=None))
+
+
+def test_giving_every_label_does_not_make_the_worst_group_perfect():
+    truth = np.array([[1, 1], [1, 0], [0, 0]])
+    scores = group_scores(truth, np.ones_like(truth), Questions("xy", True), list("abb"))
+    assert scores["worst_group"] == 2 * 1 / (1 + 4)
 
 
 def test_closeness_is_that_of_scikit_learn_and_scipy():

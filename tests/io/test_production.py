@@ -76,7 +76,7 @@ def test_two_fields_are_found_by_name(read):
         ("", "log.csv: it is empty"),
         ("message,team\n", "log.csv is empty"),
         ("message,team\n,Billing\n", "log.csv is empty"),
-        ("message,team\nhello,Sales\n", r"log.csv has the labels \['Sales'\]"),
+        ("message,team\nhello,Sales\n", r"log.csv has the label 'Sales'"),
         (TRAINING, "Every row of .*log.csv is also a training row"),
     ],
 )

@@ -16,7 +16,7 @@ def test_a_class_has_a_bit_for_each_label_however_it_is_spelled():
     assert TAGS.indices(rows, "a file") == [0b101, 0, 0b010]
     assert [str(TAGS.name(index)) for index in (0b101, 0)] == ["bug; ui", ""]
     assert TAGS.answers([0b101, NONE]).tolist() == [[1, 0, 1], [NONE] * 3]
-    with pytest.raises(ObverseError, match="a file has the labels"):
+    with pytest.raises(ObverseError, match="a file has the label"):
         TAGS.indices([LabelSet(["bug", "speed"])], "a file")
 
 

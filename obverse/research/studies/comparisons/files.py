@@ -11,6 +11,7 @@ from obverse.evaluation.scores import class_scores, group_scores
 from obverse.io.inputs import Inputs, read_inputs
 from obverse.io.labels import label_indices
 from obverse.io.pairs import COLUMNS
+from obverse.io.questions import Questions
 from obverse.research.settings.comparisons import ComparisonStudy
 from obverse.research.studies.comparisons.seed_data import (
     Predict,
@@ -69,8 +70,10 @@ class Files:
                 for labels in (test.labels, predict(test.texts).tolist())
             )
             groups = test.groups or [""] * len(truth)
-            scores = class_scores(truth, predicted, self._classes)
-            scores |= group_scores(truth, predicted, self._classes, groups)
+            scores = class_scores(truth[:, None], predicted[:, None], Questions(self._classes))
+            scores |= group_scores(
+                truth[:, None], predicted[:, None], Questions(self._classes), groups
+            )
             for name in ("accuracy", "macro_f1", "worst_group"):
                 metrics[prefix + name] = 100 * scores[name]
         return metrics
