@@ -19,6 +19,7 @@ from obverse.hardware import Device, Precision
 from obverse.io.examples import Examples, clean
 from obverse.io.inputs import Inputs
 from obverse.io.phrases import with_listed_phrases
+from obverse.io.questions import each_label
 from obverse.model.scoring import score
 from obverse.model.trained import Model, spec_of
 from obverse.proof.gate import answers_of, compare
@@ -67,6 +68,7 @@ def load_scorer(
     device: Device = "auto",
     precision: Precision = "auto",
     fields: int = 1,
+    multi_label: bool = False,
 ) -> Scorer:
     """Any classifier as an object with `labels` and `predict_proba(texts)`.
 
@@ -82,8 +84,9 @@ def load_scorer(
         device: Where an Obverse or Hugging Face model runs.
         precision: The number format of an Obverse model's encoder.
         fields: With 2, a model that is not Obverse's is given each text as a tuple of two fields.
+        multi_label: Whether a function or a server gives each label a probability of its own.
     """
-    loading = Loading(device, precision, Calls(batch_size, timeout, fields))
+    loading = Loading(device, precision, Calls(batch_size, timeout, fields, multi_label))
     return renamed(open_scorer(model, labels, loading, _load_mlflow_model), rename or {})
 
 
@@ -265,9 +268,8 @@ def _load_mlflow_model(*arguments: Any) -> Any:
 
 def _scorer_for(model: Any, examples: Examples) -> Scorer:
     fields = len(fields_of(examples.text_column))
-    scorer = load_scorer(
-        model, labels=list(dict.fromkeys(y for y in examples.labels if y != "")), fields=fields
-    )
+    labels = list({y: None for row in examples.labels for y in each_label(row) if y != ""})
+    scorer = load_scorer(model, labels=labels, fields=fields, multi_label=examples.multi_label)
     if isinstance(scorer, Model) and scorer.fields != fields:
         raise ObverseError(f"The model reads {scorer.fields} text fields, and a row has {fields}.")
     return scorer

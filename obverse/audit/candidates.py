@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from obverse.audit.cues import (
     FEWEST_ROWS,
@@ -16,6 +17,7 @@ from obverse.audit.cues import (
     phrase_candidate,
 )
 from obverse.audit.statistics import chance_level, z_scores
+from obverse.evaluation.marks import Marks
 from obverse.language.english import FUNCTION_WORDS, plain
 from obverse.language.segments import LETTER, is_closing
 from obverse.records import FIELD_MARK, Record, joined
@@ -76,9 +78,7 @@ def _is_content(token: str) -> bool:
     return has_words(token) and token not in FUNCTION_WORDS
 
 
-def find_candidates(
-    texts: Sequence[Record], labels: NDArray[np.int64], most: int
-) -> list[Candidate]:
+def find_candidates(texts: Sequence[Record], marks: Marks, most: int) -> list[Candidate]:
     """The phrases that go with a label, with the strongest evidence first.
 
     A phrase is listed whole and once: "Sent from my iPhone", and not also "my iPhone" or "card.
@@ -86,12 +86,12 @@ def find_candidates(
 
     Args:
         texts: The texts. They should be distinct.
-        labels: The index of each text's class.
+        marks: Their labels.
         most: How many phrases to return at most.
     """
     tokens = _Tokens(list(map(joined, texts)))
     taken, found = np.zeros(len(tokens.ids), bool), list[Candidate]()
-    for run in sorted(_whole_runs(tokens, labels), key=lambda run: (-run.z, -run.length)):
+    for run in sorted(_whole_runs(tokens, marks), key=lambda run: (-run.z, -run.length)):
         places = run.starts[:, None] + np.arange(run.length)
         counted = tokens.is_content[places[0]]
         if taken[places[:, counted] if counted.any() else places].mean() >= 0.5:
@@ -100,9 +100,9 @@ def find_candidates(
         firsts = np.unique(tokens.row[run.starts], return_index=True)[1][:OCCURRENCES_KEPT]
         some = [tokens.occurrence(start, run.length) for start in run.starts[firsts]]
         counts = run.rows, run.rows_elsewhere
-        candidate = phrase_candidate(some, run.label, counts, texts, labels)
+        candidate = phrase_candidate(some, run.label, counts, texts, marks)
         if not candidate.detached and _STRAY_WORDS.search(candidate.phrase):
-            shorter = phrase_candidate(list(map(_trimmed, some)), run.label, counts, texts, labels)
+            shorter = phrase_candidate(list(map(_trimmed, some)), run.label, counts, texts, marks)
             candidate = shorter if shorter.detached else candidate
         found.append(candidate)
         if len(found) == most:
@@ -115,11 +115,11 @@ def _trimmed(one: Occurrence) -> Occurrence:
     return one._replace(end=one.start + len(text), text=text)
 
 
-def _whole_runs(tokens: _Tokens, labels: NDArray[np.int64]) -> Iterator[_Run]:
+def _whole_runs(tokens: _Tokens, marks: Marks) -> Iterator[_Run]:
     """The predictive runs, except those that nearly always occur inside one longer run."""
     # For each place, the rows of the longest run so far that starts there, or that ends there.
     from_here, up_to_here = np.zeros((2, len(tokens.ids)), np.int64)
-    for run in sorted(_predictive_runs(tokens, labels), key=lambda run: -run.length):
+    for run in sorted(_predictive_runs(tokens, marks), key=lambda run: -run.length):
         ends = run.starts + run.length - 1
         longer = max(from_here[run.starts].max(), up_to_here[ends].max())
         if longer < _NEARLY_ALL * run.rows:
@@ -127,31 +127,32 @@ def _whole_runs(tokens: _Tokens, labels: NDArray[np.int64]) -> Iterator[_Run]:
         from_here[run.starts] = up_to_here[ends] = run.rows
 
 
-def _predictive_runs(tokens: _Tokens, labels: NDArray[np.int64]) -> Iterator[_Run]:
+def _predictive_runs(tokens: _Tokens, marks: Marks) -> Iterator[_Run]:
     """Grows runs a token at a time, for as long as they recur under some label."""
-    sizes = np.bincount(labels)
-    if np.count_nonzero(sizes) < 2:
+    if (marks == marks[:1]).all():
         return
+    sizes, rows, labels = marks.sum(axis=0), len(marks), csr_array(marks).astype(np.int64)
     starts, runs, bar = np.arange(len(tokens.ids)), tokens.ids, 0.0
     for length in range(1, _MOST_TOKENS + 1):
-        uses = np.unique(runs * len(labels) + tokens.row[starts])
-        run_of_use, row_of_use = np.divmod(uses, len(labels))
+        run_of_use, row_of_use = np.divmod(np.unique(runs * rows + tokens.row[starts]), rows)
         everywhere = np.bincount(run_of_use)
-        keys, own = np.unique(run_of_use * len(sizes) + labels[row_of_use], return_counts=True)
-        keys, own = keys[own >= FEWEST_ROWS], own[own >= FEWEST_ROWS]
-        if not len(keys):
+        uses = csr_array(
+            (np.ones_like(row_of_use), (run_of_use, row_of_use)), (len(everywhere), rows)
+        )
+        counts = (uses @ labels).sorted_indices().tocoo()
+        if not (recurs := counts.data >= FEWEST_ROWS).any():
             return
-        run, label = np.divmod(keys, len(sizes))
-        z = z_scores(own, everywhere[run], sizes[label], len(labels))
-        bar = bar or chance_level(len(keys))
+        run, label, own = counts.row[recurs], counts.col[recurs], counts.data[recurs]
+        z = z_scores(own, everywhere[run], sizes[label], rows)
+        bar = bar or chance_level(len(z))
 
-        key_of_start = runs * len(sizes) + labels[tokens.row[starts]]
-        order = np.argsort(key_of_start, kind="stable")
-        low, high = (np.searchsorted(key_of_start[order], keys, side) for side in ("left", "right"))
+        order = np.argsort(runs, kind="stable")
+        low, high = (np.searchsorted(runs[order], run, side) for side in ("left", "right"))
         best = np.full(len(everywhere), bar)
         np.maximum.at(best, run, z)
         for i in np.flatnonzero(z >= best[run]):
             at = starts[order[low[i] : high[i]]]
+            at = at[marks[tokens.row[at], label[i]]]
             if tokens.can_start[at[0]] and tokens.can_end[at[0] + length - 1]:
                 elsewhere = int(everywhere[run[i]] - own[i])
                 yield _Run(float(z[i]), length, int(label[i]), int(own[i]), elsewhere, at)

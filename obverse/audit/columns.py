@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from obverse.audit.statistics import association, column_groups
-from obverse.evaluation.scorer import Scorer, log_odds
+from obverse.evaluation.scorer import Scorer, by_question, log_odds, questions_of
 from obverse.records import Record
 
 _ROWS_SCORED = 400
@@ -23,20 +23,21 @@ class Column(NamedTuple):
         strength: How well it predicts the label, as Cramér's V, from 0 to 1.
         lean: The widest gap in the model's log-odds between two of its values, among the rows of
             one label. None if the column never varies within a label.
-        examples: Its commonest values, each with the index of its commonest class and that
-            class's share.
+        examples: Its commonest values, each with its commonest class and that class's share.
+        label: With many labels a row, the one that it predicts best, which the figures are of.
     """
 
     name: str
     strength: float
     lean: float | None
-    examples: list[tuple[str, int, float]]
+    examples: list[tuple[str, Any, float]]
+    label: Any = None
 
 
 def column_shortcuts(
-    model: Scorer,
+    scorer: Scorer,
     texts: Sequence[Record],
-    labels: NDArray[np.int64],
+    answers: NDArray[np.int64],
     columns: Mapping[str, list[str]],
 ) -> list[Column]:
     """The columns that predict the label, the strongest first.
@@ -45,16 +46,18 @@ def column_shortcuts(
     may learn that difference in place of the label.
 
     Args:
-        model: The classifier.
+        scorer: The classifier.
         texts: The texts.
-        labels: The index of each text's class.
+        answers: Each text's right answer to each of the classifier's questions.
         columns: The cells of each other column, by its name.
     """
-    found = []
+    found, questions, models = [], list(questions_of(scorer)), by_question(scorer)
     for name, cells in columns.items():
         groups = column_groups(cells)
-        if not (strength := association(groups, labels)):
+        strengths = [association(groups, labels, len(questions)) for labels in answers.T]
+        if not strengths[best := int(np.argmax(strengths))]:
             continue
+        model, labels = models[best], answers[:, best]
         values = [value for value, _ in Counter(groups.tolist()).most_common(4)]
         gaps = []
         for label in np.unique(labels):
@@ -68,7 +71,9 @@ def column_shortcuts(
             np.bincount(labels[groups == value]) / (groups == value).sum() for value in values
         ]
         examples = [
-            (v, int(s.argmax()), float(s.max())) for v, s in zip(values, shares, strict=True)
+            (v, model.labels[s.argmax()], float(s.max()))
+            for v, s in zip(values, shares, strict=True)
         ]
-        found.append(Column(name, strength, max(gaps, default=None), examples))
+        lean = max(gaps, default=None)
+        found.append(Column(name, strengths[best], lean, examples, questions[best].label))
     return sorted(found, key=lambda column: -column.strength)

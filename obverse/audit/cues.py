@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from obverse.audit.statistics import z_scores
+from obverse.evaluation.marks import Marks
 from obverse.language.cleaning import Cleaning, Cue, Found
 from obverse.language.segments import SENTENCE_END
 from obverse.records import Record, fields_of, joined
@@ -54,8 +54,8 @@ class Candidate(NamedTuple):
 
     Attributes:
         phrase: Its commonest spelling in the file. Of a pattern, that is an example.
-        label: The index of the class that it goes with.
-        share: The share of that class's rows that hold it.
+        label: The index of the label that it goes with, among the `Targets`.
+        share: The share of that label's rows that hold it.
         share_elsewhere: The share of the other rows that hold it.
         z: The evidence that those differ, in standard deviations.
         occurrences: In some of the class's texts.
@@ -91,7 +91,7 @@ def phrase_candidate(
     label: int,
     counts: tuple[int, int],
     texts: Sequence[Record],
-    labels: NDArray[np.int64],
+    marks: Marks,
 ) -> Candidate:
     """The phrase with these `occurrences`.
 
@@ -100,9 +100,9 @@ def phrase_candidate(
         label: The index of the class.
         counts: How many of its texts hold the phrase, and how many other texts do.
         texts: All the texts.
-        labels: Their classes.
+        marks: Their labels.
     """
-    (own, others), size = counts, int((labels == label).sum())
+    (own, others), size = counts, int(marks[:, label].sum())
     placed = [_in_its_field(one, texts[one.row]) for one in occurrences]
     phrase = mode(one.text for one in occurrences)
     on_one_line = " ".join(phrase.split())
@@ -110,8 +110,8 @@ def phrase_candidate(
         phrase,
         label,
         own / size,
-        others / max(1, len(labels) - size),
-        float(z_scores(np.array(own), np.array(own + others), np.array(size), len(labels))),
+        others / max(1, len(marks) - size),
+        float(z_scores(np.array(own), np.array(own + others), np.array(size), len(marks))),
         occurrences,
         mode(field for field, *_ in placed),
         fmean(one.start < len(line) - one.end for _, one, line in placed) > 0.5,
@@ -128,18 +128,17 @@ def search(cue: Cue, texts: Sequence[Record]) -> Matches:
 
 
 def candidate_of(
-    found: Matches, texts: Sequence[Record], labels: NDArray[np.int64], label: int | None = None
+    found: Matches, texts: Sequence[Record], marks: Marks, label: int | None = None
 ) -> Candidate | None:
-    """The cue that was `found` in the `texts`, or None if its class never holds it.
+    """The cue that was `found` in the `texts`, or None if its label never holds it.
 
-    That is the class with the index `label`, or else the one of the `labels` that holds it most.
+    That is the one with the index `label`, or else the one among the `marks` that holds it most.
     """
-    sizes = np.bincount(labels, minlength=(label or 0) + 1)
-    counts = np.bincount(labels[list(found)], minlength=len(sizes))
+    counts = marks[list(found)].sum(axis=0)
     if label is None:
-        label = int(z_scores(counts, counts.sum(), sizes, len(labels)).argmax())
+        label = int(z_scores(counts, len(found), marks.sum(axis=0), len(marks)).argmax())
     occurrences = []
-    for row in [row for row in found if labels[row] == label][:OCCURRENCES_KEPT]:
+    for row in [row for row in found if marks[row, label]][:OCCURRENCES_KEPT]:
         line, start = joined(texts[row]), found[row][0].start
         parts = [part for part in found[row] if part.start < start + _LONGEST]
         text = "\n".join(dict.fromkeys(line[part.start : part.end] for part in parts))
@@ -148,7 +147,7 @@ def candidate_of(
     if not occurrences:
         return None
     own, cue = int(counts[label]), found[occurrences[0].row][0].cue
-    candidate = phrase_candidate(occurrences, label, (own, len(found) - own), texts, labels)
+    candidate = phrase_candidate(occurrences, label, (own, len(found) - own), texts, marks)
     return candidate._replace(cue=cue)
 
 

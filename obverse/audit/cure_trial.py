@@ -21,7 +21,7 @@ from obverse.records import Record
 from obverse.spec import TrainSpec
 
 _ROWS_RETRAINED, _ROWS_CLEANED, _CHARACTERS = 1000, 300, 200_000
-_KEPT = ("encoder", "features", "reader_model", "describe", "class_weight", "seed")
+_KEPT = ("encoder", "features", "reader_model", "describe", "class_weight", "seed", "multi_label")
 
 
 class CureTrial(NamedTuple):
@@ -87,10 +87,12 @@ def _cleaned(found: Audit, cure: Ignore) -> CureTrial | None:
     if not cure.is_asked_for():
         return None
 
+    questions = found.sample.targets.questions
+
     def trial(name: str, rows: Examples, texts: Sequence[Record]) -> Trial:
-        labels = class_indices(found.scorer, rows.labels, rows.name)
-        bare = map(cure.bare, rows.texts)
-        right = predict_all(found.scorer, [*texts, *bare]).argmax(axis=1).reshape(2, -1) == labels
+        truth = questions.answers(class_indices(found.scorer, rows.labels, rows.name))
+        scores = predict_all(found.scorer, [*texts, *map(cure.bare, rows.texts)])
+        right = (questions.decide(scores).reshape(2, *truth.shape) == truth).all(axis=2)
         return Trial(name, {"original": right[0], "recommended": right[1]})
 
     rows, rng = cure.inputs.training, np.random.default_rng(cure.spec.seed)

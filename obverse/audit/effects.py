@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from obverse.audit.cues import Candidate, cleaning_of, matches
 from obverse.audit.sample import Sample, opening, surroundings
+from obverse.audit.targets import Targets
 from obverse.evaluation.failure import Failure
+from obverse.evaluation.marks import Marks
 from obverse.evaluation.predictions import predict_all
-from obverse.evaluation.scorer import Scorer, log_odds_of
+from obverse.evaluation.scorer import Scorer, questions_of
 from obverse.language.phrases import add_phrase
 from obverse.records import Record, joined
 
@@ -49,7 +51,7 @@ class Measurer:
     """
 
     def __init__(self, scorer: Scorer, sample: Sample) -> None:
-        self.scorer, self.sample = scorer, sample
+        self.scorer, self.sample, self.targets = scorer, sample, Targets(questions_of(scorer))
         self._known: dict[Record, NDArray[np.float64]] = {}
 
     def effects(self, candidates: Sequence[Candidate]) -> list[Effect]:
@@ -70,7 +72,7 @@ class Measurer:
     def favoured_class(self, phrase: str) -> int:
         """The class whose log-odds rise most when the `phrase` is added to texts."""
         added = [(text, add_phrase(text, phrase)) for text, _ in self.sample.probes[:_ADDITIONS]]
-        return max(range(len(self.scorer.labels)), key=lambda label: self._rise(added, label))
+        return max(range(len(self.targets.names)), key=lambda label: self._rise(added, label))
 
     def examples(self, candidate: Candidate, search: bool) -> list[Failure]:
         """A few edits that change the prediction, to the cue's class or away from it.
@@ -83,16 +85,18 @@ class Measurer:
         if search:
             probes = self.sample.probes
             scores = self.score([text for text, _ in probes])
-            nearest = np.argsort(-scores[:, label])
-            others = [probes[i] for i in nearest if scores[i].argmax() != label]
+            nearest = np.argsort(-self.targets.log_odds(scores, label))
+            others = [probes[i] for i in nearest[~self.targets.given(scores)[nearest, label]]]
             tried += _additions(candidate, others, _CLOSE_CALLS)
         tried = sorted(dict.fromkeys(tried), key=lambda pair: len(joined(pair[0])))
-        predicted = self.score([text for pair in tried for text in pair]).argmax(axis=1)
-        names = self.scorer.labels
+        scores = self.score([text for pair in tried for text in pair])
+        given, said = self.targets.given(scores)[:, label], self.targets.predictions(scores)
         return [
-            Failure(text, changed, names[old], names[new])
-            for (text, changed), (old, new) in zip(tried, predicted.reshape(-1, 2), strict=True)
-            if old != new and label == (new if len(joined(changed)) > len(joined(text)) else old)
+            Failure(text, changed, *said[2 * at : 2 * at + 2])
+            for at, ((text, changed), (old, new)) in enumerate(
+                zip(tried, given.reshape(-1, 2), strict=True)
+            )
+            if old != new and new == (len(joined(changed)) > len(joined(text)))
         ][:_EXAMPLES]
 
     def score(self, texts: Sequence[Record]) -> NDArray[np.float64]:
@@ -112,22 +116,22 @@ class Measurer:
 
     def _sides(self, label: int) -> tuple[list[Record], list[Record]]:
         """The openings of some texts of a class, and of some others."""
-        texts, is_own = self.sample.texts, self.sample.labels == label
+        texts, is_own = self.sample.texts, self.sample.marks[:, label]
         own, rest = (np.flatnonzero(rows)[:_TEXTS_OF_A_CLASS] for rows in (is_own, ~is_own))
         return [opening(texts[row]) for row in own], [opening(texts[row]) for row in rest]
 
     def _odds(self, texts: Sequence[Record], label: int) -> float:
-        return float(log_odds_of(self.score(texts), label).mean()) if texts else 0.0
+        return float(self.targets.log_odds(self.score(texts), label).mean()) if texts else 0.0
 
     def _rise(self, edits: Edits, label: int) -> float:
         before, after = ([edit[side] for edit in edits] for side in (0, 1))
         return self._odds(after, label) - self._odds(before, label)
 
 
-def _additions(candidate: Candidate, probes: Sequence[tuple[Record, int]], count: int) -> Edits:
+def _additions(candidate: Candidate, probes: Sequence[tuple[Record, Marks]], count: int) -> Edits:
     """The cue in texts of other classes. A pattern replaces what they have of it, if anything."""
     cue, at_start, field = candidate.cue, candidate.at_start, candidate.field
-    others = (text for text, label in probes if label != candidate.label)
+    others = (text for text, marks in probes if not marks[candidate.label])
     if not candidate.is_pattern:
         lacking = islice((text for text in others if not matches(cue, text)), count)
         return [(text, add_phrase(text, candidate.phrase, at_start, field)) for text in lacking]

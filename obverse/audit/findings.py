@@ -21,7 +21,7 @@ from obverse.language.word_sets import word_set
 
 @dataclass(frozen=True)
 class Audit:
-    """What an audit found. Throughout, a class is its index in `scorer.labels`.
+    """What an audit found. Each finding has its `label`.
 
     Attributes:
         scorer: The classifier.
@@ -95,8 +95,8 @@ class Audit:
     @property
     def undescribed(self) -> list[Any]:
         """The labels that need a description before their phrases can be judged."""
-        unknown = {one.candidate.label for one in self.findings if one.verdict == "unknown"}
-        return [self.scorer.labels[index] for index in sorted(unknown)]
+        unknown = {one.label for one in self.findings if one.verdict == "unknown"}
+        return [label for label in self.scorer.labels if label in unknown]
 
 
 def first(findings: list[Finding], count: int) -> list[Finding]:

@@ -47,13 +47,14 @@ class Meanings:
         sample: Sample,
         load_encoder: Callable[[], Featurizer],
     ) -> None:
-        self._sample, self._load_encoder, self._classes = sample, load_encoder, len(labels)
+        self._sample, self._load_encoder = sample, load_encoder
+        self._are_opposites = len(labels) == 2 and not sample.targets.questions.multi_label
         places = {label_key(label): index for index, label in enumerate(labels)}
         if unknown := [label for label in descriptions if label_key(label) not in places]:
             raise ObverseError(f"--describe names {unknown}, but the labels are {labels[:20]}.")
         self._described = {places[label_key(label)]: text for label, text in descriptions.items()}
         names = {i: name for i, label in enumerate(labels) if (name := name_in_words(label))}
-        if len(labels) == 2:
+        if self._are_opposites:
             # An encoder reads "not spam" much as it reads "spam".
             names = {i: name for i, name in names.items() if name.split()[0] not in _NEGATIONS}
         self.stated = names | self._described
@@ -66,7 +67,7 @@ class Meanings:
         Of two classes, it is enough to know one.
         """
         if label not in self._known:
-            speaking = self.stated.keys() if self._classes == 2 else self.stated.keys() & {label}
+            speaking = self.stated.keys() if self._are_opposites else self.stated.keys() & {label}
             self._known[label] = bool(
                 speaking & self._described.keys() or (speaking and self._fits_its_texts(label))
             )
@@ -107,7 +108,7 @@ class Meanings:
         return self.encode(ORDINARY_WORDS).mean(axis=0)
 
     def _fits_its_texts(self, label: int) -> bool:
-        is_own = self._sample.labels == label
+        is_own = self._sample.marks[:, label]
         own, others = (
             self.encode(self._openings(chosen, count)) @ self.contrast(label)
             for chosen, count in ((is_own, _TEXTS_OF_A_LABEL), (~is_own, _OTHER_TEXTS))

@@ -35,7 +35,7 @@ def with_patterns(phrases: list[Candidate], sample: Sample) -> list[Candidate]:
     # The larger comes first, and takes in what lies inside it: a link in a header is not listed.
     for kind in ("headers", "quotes"):
         found.try_kind(kind)
-    for parts, label in find_templates(sample.texts, sample.labels):
+    for parts, label in find_templates(sample.texts, sample.marks):
         found.try_template(parts, label)
     found.try_slots()
     for kind in ("markup", "links", *_WORDLIKE, "numbers"):
@@ -108,7 +108,7 @@ class _Gathering:
         return mode(examples)
 
     def _candidate(self, found: Matches, label: int | None = None) -> Candidate | None:
-        pattern = candidate_of(found, self._sample.texts, self._sample.labels, label)
+        pattern = candidate_of(found, self._sample.texts, self._sample.marks, label)
         return pattern if pattern and len(pattern.occurrences) >= FEWEST_ROWS else None
 
     def _keep(self, pattern: Candidate, found: Matches) -> None:

@@ -27,11 +27,13 @@ class Finding:
     """A phrase or a pattern that goes with a label, and what the audit found out about it.
 
     Attributes:
+        label: The label that it goes with. With many labels a row, that may be `NO_LABEL`.
         evidence: What is known of it apart from the classifier.
         effect: What it does to the classifier.
         examples: Texts whose prediction changes when it is added or removed.
     """
 
+    label: Any
     evidence: Evidence
     effect: Effect
     examples: list[Failure]
@@ -93,9 +95,9 @@ def audit_phrases(
         patterns: Whether to gather phrases into patterns.
         quick: Whether to measure only the cues that could turn out to be shortcuts.
     """
-    sample, keys = measurer.sample, set(map(_key, terms))
-    asked = [_term(term, measurer) for term in dict.fromkeys(terms)]
-    found = find_candidates(sample.texts, sample.labels, _MOST_CANDIDATES)
+    sample, targets, keys = measurer.sample, measurer.targets, set(map(_key, terms))
+    asked = [asked_term(term, measurer) for term in dict.fromkeys(terms)]
+    found = find_candidates(sample.texts, sample.marks, _MOST_CANDIDATES)
     found = [
         one
         for one in (with_patterns(found, sample) if patterns else found)
@@ -106,15 +108,16 @@ def audit_phrases(
     chosen += [one for one in found if not one.detached][:most]
     evidence = []
     for candidate, related in zip(chosen, relatedness(chosen, meanings, sample), strict=True):
-        share, lacking = _in_production(candidate, production, measurer.scorer.labels)
-        by_pairs = needed_by_pairs(candidate.cue, pairs)
+        share, lacking = _in_production(candidate, production)
+        by_pairs = needed_by_pairs(candidate, pairs, targets)
         evidence.append(Evidence(candidate, related, by_pairs, share, lacking, candidate in asked))
     evidence = [one for one in evidence if not quick or one.is_suspect(strength=1.0)]
     effects = measurer.effects([one.candidate for one in evidence])
     findings = []
     for one, effect in zip(evidence, effects, strict=True):
         search = one.asked or one.is_suspect(effect.strength)
-        findings.append(Finding(one, effect, measurer.examples(one.candidate, search)))
+        examples = measurer.examples(one.candidate, search)
+        findings.append(Finding(targets.names[one.candidate.label], one, effect, examples))
     return sorted(findings, key=lambda one: (-one.reliance, -one.effect.pull))
 
 
@@ -129,24 +132,32 @@ def _key(phrase: str) -> str:
 
 
 def _in_production(
-    candidate: Candidate, production: ProductionAudit | None, labels: list[Any]
+    candidate: Candidate, production: ProductionAudit | None
 ) -> tuple[float | None, bool]:
     """The share of production that holds a cue, and whether production lacks it."""
     if not production:
         return None, False
-    texts, label = production.texts, labels[candidate.label]
+    texts, shares = production.texts, production.shares(candidate.label)
     holding = sum(bool(matches(candidate.cue, text)) for text in texts)
-    shares = production.predicted_shares[label], production.training_shares[label]
     return holding / len(texts), production_lacks(candidate, holding, len(texts), *shares)
 
 
-def _term(term: str, measurer: Measurer) -> Candidate:
-    """A phrase that the user asks about. If its class lacks it, several words stand apart."""
+def asked_cue(cue: Cue, measurer: Measurer) -> Candidate | None:
+    """Any `cue` that the user asks a `measurer` about. None for a pattern that no row holds."""
+    if cue.choice == "ignore":
+        return asked_term(cue.value, measurer)
+    sample, kind = measurer.sample, cue.value if cue.choice == "strip" else "pattern"
+    held = candidate_of(search(cue, sample.texts), sample.texts, sample.marks)
+    return held and held._replace(kind=kind, fixed=())
+
+
+def asked_term(term: str, measurer: Measurer) -> Candidate:
+    """A `term` that the user asks a `measurer` about. Several words that no row has stand apart."""
     sample, cue = measurer.sample, Cue("ignore", " ".join(term.split()))
     label = measurer.favoured_class(term)
     found = search(cue, sample.texts)
-    if held := candidate_of(found, sample.texts, sample.labels, label):
+    if held := candidate_of(found, sample.texts, sample.marks, label):
         return held._replace(phrase=term, fixed=[cue.value])
-    elsewhere = len(found) / max(1, int((sample.labels != label).sum()))
+    elsewhere = len(found) / max(1, int((~sample.marks[:, label]).sum()))
     apart, last = " " in cue.value, len(fields_of(sample.texts[0])) - 1
     return Candidate(term, label, 0, elsewhere, 0, [], last, False, apart, cue, "phrase", [term])

@@ -13,10 +13,10 @@ from obverse.audit.production_difference import (
     difference,
     new_phrases,
 )
-from obverse.evaluation.predictions import classes_in_file
-from obverse.evaluation.scorer import Scorer
+from obverse.audit.targets import Targets
+from obverse.evaluation.predictions import questions_in_file
+from obverse.evaluation.scorer import Scorer, questions_of
 from obverse.io.examples import Examples
-from obverse.io.labels import label_key
 from obverse.io.problems import text_key
 from obverse.io.production import Production
 from obverse.records import Record, joined
@@ -51,6 +51,7 @@ class ProductionAudit:
         to_label: The texts to label next.
         training_texts: A random sample of the training file.
         texts: A random sample of production.
+        with_no_label: With many labels a row, the same two shares for the rows that have none.
     """
 
     rows: int
@@ -64,6 +65,12 @@ class ProductionAudit:
     to_label: list[Record] = field(repr=False)
     training_texts: list[Record] = field(repr=False)
     texts: list[Record] = field(repr=False)
+    with_no_label: tuple[float, float] | None = None
+
+    def shares(self, target: int) -> tuple[float, float]:
+        """The predicted share and the training share of one of the `Targets`."""
+        both = zip(self.predicted_shares.values(), self.training_shares.values(), strict=True)
+        return [*both, *filter(None, [self.with_no_label])][target]
 
     @property
     def lengths(self) -> tuple[Lengths, Lengths]:
@@ -96,18 +103,19 @@ def audit_production(
         [texts[at] for at in draw(texts, rng)]
         for texts in (own or list(distinct.values()), production.texts)
     )
-    counts = {label_key(label): count for label, count in training.counts.items()}
-    classes = classes_in_file(scorer, training.counts, training.name)
-    shares = [counts.get(label_key(label), 0) / len(training.labels) for label in classes]
+    questions = questions_in_file(scorer, training.labels, training.name)
+    marks = Targets(questions).marks(questions.indices(training.labels, training.name))
+    predicted, shares = scored.predicted_shares.tolist(), marks.mean(axis=0).tolist()
     return ProductionAudit(
         len(production.texts),
         len(production.labelled),
         scored.trained_on,
         *difference(old, new, seed),
-        dict(zip(scorer.labels, scored.predicted_shares.tolist(), strict=True)),
-        dict(zip(scorer.labels, shares, strict=True)),
+        dict(zip(scorer.labels, predicted, strict=False)),
+        dict(zip(scorer.labels, shares, strict=False)),
         scored.accuracy,
         scored.to_label,
         old,
         new,
+        (predicted[-1], shares[-1]) if questions_of(scorer).multi_label else None,
     )

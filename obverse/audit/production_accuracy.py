@@ -1,29 +1,33 @@
 """A classifier on a sample of production: its accuracy there, and the rows to label next."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from obverse.audit.targets import Targets
 from obverse.evaluation.estimate import (
     Representation,
-    estimate_accuracy,
+    confidences,
+    estimate_score,
     pooled,
     represent,
     spread_rows,
 )
 from obverse.evaluation.intervals import Estimate
-from obverse.evaluation.predictions import classes_in_file, predict_all
-from obverse.evaluation.scorer import Scorer
-from obverse.io.labels import label_key
+from obverse.evaluation.marks import Credit, marks_of, measure_of
+from obverse.evaluation.predictions import predict_all, questions_in_file
+from obverse.evaluation.scorer import Scorer, questions_of
 from obverse.io.production import Production, row_digest
 from obverse.model.trained import Model
 from obverse.records import Record, joined
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CHARACTERS = 300, 2000, 600_000
+_ALL = slice(None)
 
 
 def draw(texts: Sequence[Record], rng: np.random.Generator, at_least: int = 0) -> NDArray[np.int64]:
@@ -39,6 +43,20 @@ def draw(texts: Sequence[Record], rng: np.random.Generator, at_least: int = 0) -
     return order[: max(int(np.searchsorted(sizes, _MOST_CHARACTERS)), _FEWEST_ROWS, at_least)]
 
 
+class LabelAccuracy(NamedTuple):
+    """How a classifier of many labels a row does on one of them in production.
+
+    Attributes:
+        label: The label.
+        rows: How many of the labelled rows have it.
+        f1: Its F1, with a 95% interval.
+    """
+
+    label: Any
+    rows: int
+    f1: Estimate
+
+
 class ProductionAccuracy(NamedTuple):
     """A classifier's accuracy in production.
 
@@ -46,11 +64,15 @@ class ProductionAccuracy(NamedTuple):
         estimate: The accuracy, with its 95% interval.
         rows: How many labelled rows it rests on.
         unrepresented: The share of production that no labelled row stands for.
+        measure: What the accuracy is called. With many labels a row, it is the micro F1.
+        labels: With many labels a row, each that a labelled row has or is given.
     """
 
     estimate: Estimate
     rows: int
     unrepresented: float = 0.0
+    measure: str = "accuracy"
+    labels: Sequence[LabelAccuracy] = ()
 
 
 class ScoredProduction:
@@ -67,7 +89,7 @@ class ScoredProduction:
 
     Attributes:
         trained_on: How many of the labelled rows the classifier was trained on.
-        right: Whether it gets each labelled row right that can judge it, by the row's place.
+        places: The places of the labelled rows that can judge it.
         to_label: The texts to label next.
     """
 
@@ -75,6 +97,7 @@ class ScoredProduction:
         self, scorer: Scorer, production: Production, seed: int, to_label: int = 0
     ) -> None:
         rng, self._stored = np.random.default_rng(seed), held_out_answers(scorer)
+        self._questions = questions = questions_of(scorer)
         places, self._sizes = _sample(production, rng, to_label)
         texts = [production.texts[at] for at in places]
         self._scores, digests = predict_all(scorer, texts), list(map(row_digest, texts))
@@ -87,43 +110,63 @@ class ScoredProduction:
         rows = np.flatnonzero(has_label)
         self._held_out = {row: found for row in rows if (found := self._stored.get(digests[row]))}
         said = {row: answer for row, (answer, _) in self._held_out.items()}
-        said |= {row: self._scores[row].argmax() for row in np.flatnonzero(self._fresh)}
-        given = {row: production.labels[places[row]] for row in said}
-        classes = list(map(label_key, classes_in_file(scorer, given.values(), production.name)))
-        self.right = {int(places[r]): classes[said[r]] == label_key(given[r]) for r in said}
+        decided = questions.classes(questions.decide(self._scores))
+        said |= {row: decided[row] for row in np.flatnonzero(self._fresh)}
+        self.places = [int(places[row]) for row in said]
+        labels = [production.labels[at] for at in self.places]
+        self._judged = judged = questions_in_file(scorer, labels, production.name)
+        names = map(replace(questions, labels=judged.labels).name, said.values())
+        self._truth, self._given = (
+            marks_of(judged, judged.answers(judged.indices(rows, production.name)))
+            for rows in (labels, list(names))
+        )
 
         free = np.flatnonzero(~has_label & is_new)
-        self.to_label = [texts[row] for row in free[spread_rows(self._scores[free], to_label, rng)]]
+        chosen = spread_rows(self._scores[free], to_label, rng, questions)
+        self.to_label = [texts[row] for row in free[chosen]]
 
     @property
     def predicted_shares(self) -> NDArray[np.float64]:
-        """The share of production that gets each class."""
-        counts = np.bincount(self._scores.argmax(axis=1), self._sizes, self._scores.shape[1])
-        return counts / counts.sum()
+        """The share of production that gets each of the `Targets`."""
+        return np.average(Targets(self._questions).given(self._scores), 0, self._sizes)
 
     @cached_property
     def representation(self) -> Representation:
-        """How much of production each row of `right` stands for."""
+        """How much of production each row of `places` stands for."""
         samples = []
         if self._held_out:
             # They may have been chosen as hard for an earlier model, which only training knew.
             weights = np.array([share for _, share in self._held_out.values()])
             covered = min(1, sum(one[1] for one in self._stored.values() if one))
-            confidence = float(self._scores.max(axis=1).mean())
+            confidence = float(confidences(self._scores, self._questions).mean())
             samples += [Representation(covered * weights / weights.sum(), 1 - covered, confidence)]
         if self._fresh.any():
-            samples += [represent(self._scores, self._fresh, self._sizes)]
+            samples += [represent(self._scores, self._fresh, self._sizes, self._questions)]
         return pooled(samples)
+
+    def credit(self, labels: slice | list[int] = _ALL) -> Credit:
+        """How it does on each row of `places`, for the `labels` with these indices."""
+        return Credit.of(self._judged, self._truth[:, labels], self._given[:, labels])
 
     @property
     def accuracy(self) -> ProductionAccuracy | None:
         """The accuracy in production, if any row can judge it."""
-        if not self.right:
+        if not (is_seen := (self._truth | self._given).any(axis=0)).any():
             return None
-        right = np.array(list(self.right.values()))
-        is_held_out = np.arange(len(right)) < len(self._held_out)
-        estimate = estimate_accuracy(right, self.representation, is_held_out)
-        return ProductionAccuracy(estimate, len(self.right), self.representation.missing)
+        judged, weighed, sizes = self._judged, self.representation, self._truth.sum(axis=0).tolist()
+        is_held_out = np.arange(len(self.places)) < len(self._held_out)
+        labels = [
+            LabelAccuracy(
+                judged.labels[at],
+                sizes[at],
+                estimate_score(self.credit([at]), weighed, is_held_out),
+            )
+            for at in np.flatnonzero(is_seen & judged.multi_label)
+        ]
+        whole = estimate_score(self.credit(), weighed, is_held_out)
+        return ProductionAccuracy(
+            whole, len(self.places), weighed.missing, measure_of(judged), labels
+        )
 
 
 def _sample(

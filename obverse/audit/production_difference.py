@@ -85,7 +85,7 @@ def _terms(text: str) -> list[str]:
 
 def new_phrases(training: Sequence[Record], production: Sequence[Record]) -> list[PhraseShares]:
     """The phrases that are common in `production` and rare in `training`, the surest first."""
-    side = np.repeat([0, 1], [len(training), len(production)])
+    side = np.repeat(np.eye(2, dtype=bool), [len(training), len(production)], axis=0)
     return [
         PhraseShares(one.phrase, one.share_elsewhere, one.share)
         for one in find_candidates([*training, *production], side, _MOST_CANDIDATES)

@@ -40,7 +40,7 @@ def relatedness(
         if meanings.is_sentiment(label):
             lines[label] = usual_length * meanings.contrast(label)
         elif label not in lines:
-            line = average_text(sample.labels == label) - average_text(sample.labels != label)
+            line = average_text(sample.marks[:, label]) - average_text(~sample.marks[:, label])
             lines[label] = usual_length * line / max(float(np.linalg.norm(line)), 1e-9)
 
     spellings = list(map(_spellings, candidates))

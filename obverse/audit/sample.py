@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
 
+from obverse.audit.targets import Targets
+from obverse.evaluation.marks import Classes, Marks, as_classes, turns
+from obverse.io.questions import Questions
 from obverse.language.segments import SENTENCE_END
 from obverse.records import Record, in_each_field, joined
 
@@ -17,39 +19,46 @@ _SENTENCE_END = regex.compile(rf"[.!?](?=\s)|(?![.!?])[{SENTENCE_END}\n]")
 
 
 class Sample:
-    """Distinct texts in random order. Of a large file, as many of each class as there is room for.
+    """Distinct texts in random order. Of a large file, as many of each label as there is room for.
 
     Args:
         texts: All the texts.
         labels: The index of each text's class.
         seed: Seeds the order.
+        questions: Those that the classes answer. By default, each class is one label.
 
     Attributes:
         texts: The chosen texts.
         labels: Their classes.
+        targets: What a cue may go with.
+        marks: Which of those each text has.
         rows: Their places among all the texts.
     """
 
-    def __init__(self, texts: Sequence[Record], labels: NDArray[np.int64], seed: int = 0) -> None:
+    def __init__(
+        self,
+        texts: Sequence[Record],
+        labels: Sequence[int] | Classes,
+        seed: int = 0,
+        questions: Questions | None = None,
+    ) -> None:
+        questions = questions or Questions(range(max(labels) + 1))
+        self.targets, labels = Targets(questions), as_classes(questions, labels)
         order = np.random.default_rng(seed).permutation(len(texts))
         rows = np.array(list({texts[row]: row for row in order}.values()), np.int64)
-        turns = np.empty(len(rows), np.int64)
-        for label in np.unique(labels):
-            own = labels[rows] == label
-            turns[own] = np.arange(own.sum())
-        rows = rows[np.argsort(turns, kind="stable")][:_MOST_ROWS]
+        rows = rows[turns(self.targets.marks(labels[rows]))][:_MOST_ROWS]
         rows = rows[: _affordable([texts[row] for row in rows], _MOST_CHARACTERS)]
         self.texts, self.labels, self.rows = [texts[row] for row in rows], labels[rows], rows
+        self.marks = self.targets.marks(self.labels)
 
     def affordable(self, rows: int, characters: int) -> int:
         """How many of the first texts come to at most so many `rows` and `characters`, or a few."""
         return _affordable(self.texts[:rows], characters)
 
     @cached_property
-    def probes(self) -> list[tuple[Record, int]]:
-        """The openings of some texts, each with its class, to add phrases to."""
-        rows = range(min(len(self.texts), _PROBES))
-        return [(opening(self.texts[row]), int(self.labels[row])) for row in rows]
+    def probes(self) -> list[tuple[Record, Marks]]:
+        """The openings of some texts, each with its marks, to add phrases to."""
+        return list(zip(map(opening, self.texts[:_PROBES]), self.marks, strict=False))
 
 
 def _affordable(texts: Sequence[Record], characters: int) -> int:

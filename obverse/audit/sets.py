@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class SetFinding(NamedTuple):
         changed: The share of their predictions that changed.
         shortcut: Whether that is surely more than is allowed.
         examples: A few of those that changed.
+        label: With many labels a row, the one that changed most, which the figures are of.
     """
 
     name: str
@@ -36,6 +37,7 @@ class SetFinding(NamedTuple):
     changed: float
     shortcut: bool
     examples: list[Failure]
+    label: Any = None
 
 
 def audit_sets(
@@ -50,26 +52,31 @@ def audit_sets(
         allowed: The share of predictions that may change.
         seed: Seeds the swaps.
     """
-    sample, labels, about, found = measurer.sample, measurer.scorer.labels, list(meanings), []
+    sample, questions, about, found = measurer.sample, measurer.targets.questions, [*meanings], []
     english = mostly_english(sample.texts)
     for name in BUILT_IN:
         terms, rng = word_set(name), np.random.default_rng(seed)
         is_understood = english or name == "names"  # in Spanish, `son` is no child
         passages = list(islice(_passages(terms, sample), _PASSAGES * is_understood))
-        before = measurer.score([text for text, _ in passages]).argmax(axis=1)
-        right = [one for one, answer in zip(passages, before, strict=True) if one[1] == answer]
-        swapped = [terms.swap(text, rng) for text, _ in right]
-        after = measurer.score(swapped).argmax(axis=1)
-        changes = [
-            Failure(text, new_text, labels[old], labels[new])
-            for (text, old), new_text, new in zip(right, swapped, after, strict=True)
-            if old != new
-        ]
-        share, low, _ = accuracy_interval(len(changes), len(right)) if right else (0.0, 0.0, 0.0)
-        is_sure = low > allowed and len(changes) >= _FEWEST_CHANGES
+        truth = questions.answers(label for _, label in passages)
+        right = questions.decide(measurer.score([text for text, _ in passages])) == truth
+        tried = np.flatnonzero(right.any(axis=1))
+        edits = [(passages[at][0], terms.swap(passages[at][0], rng)) for at in tried]
+        before, after = (measurer.score([edit[side] for edit in edits]) for side in (0, 1))
+        changes = right[tried] & (questions.decide(after) != truth[tried])
+        # Each label is judged by itself, or the close calls of many labels would add up.
+        worst = int((changes.sum(axis=0) / right.sum(axis=0).clip(1)).argmax())
+        count, rows = int(changes[:, worst].sum()), int(right[:, worst].sum())
+        share, low, _ = accuracy_interval(count, rows) if rows else (0.0, 0.0, 0.0)
+        is_sure = low > allowed and count >= _FEWEST_CHANGES
         shortcut = is_sure and not any(map(terms.terms.occur_in, about))
-        changes.sort(key=lambda one: len(joined(one.text)))
-        found.append(SetFinding(name, len(right), share, shortcut, changes[:_EXAMPLES]))
+        old, new = map(measurer.targets.predictions, (before, after))
+        failures = [
+            Failure(*edits[at], old[at], new[at]) for at in np.flatnonzero(changes[:, worst])
+        ]
+        examples = sorted(failures, key=lambda one: len(joined(one.text)))[:_EXAMPLES]
+        label = list(questions)[worst].label if count else None
+        found.append(SetFinding(name, rows, share, shortcut, examples, label))
     return sorted(found, key=lambda one: -one.changed)
 
 

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
+from obverse.evaluation.marks import Marks
+
 _FEWEST_ROWS = 3
 _LEAST_Z = 2.0
 _SIGNIFICANCE = 0.001
@@ -37,27 +39,24 @@ class Predictive(NamedTuple):
     z: float
 
 
-def predictive_words(
-    rows: Iterable[Collection[str]], labels: NDArray[np.int64]
-) -> list[Predictive]:
+def predictive_words(rows: Iterable[Collection[str]], marks: Marks) -> list[Predictive]:
     """The words that go with a label, with the strongest evidence first.
 
     Args:
         rows: The distinct words of each text.
-        labels: The index of each text's class.
+        marks: Their labels.
     """
-    sizes = np.bincount(labels)
+    sizes, totals = marks.sum(axis=0), Counter[str]()
     counts = [Counter[str]() for _ in sizes]
-    for words, label in zip(rows, labels, strict=True):
-        counts[label].update(words)
-    totals = sum(counts, Counter[str]())
-    words = sorted(word for word, count in totals.items() if count >= _FEWEST_ROWS)
-    if not words or np.count_nonzero(sizes) < 2:
+    for held, labels in zip(rows, marks, strict=True):
+        for count in (totals, *(counts[label] for label in np.flatnonzero(labels))):
+            count.update(held)
+    if not (words := sorted(word for word, count in totals.items() if count >= _FEWEST_ROWS)):
         return []
     own = np.array([[count[word] for count in counts] for word in words])
-    every, inside = own.sum(axis=1, keepdims=True), np.maximum(sizes, 1)
-    shares, elsewhere = own / inside, (every - own) / (len(labels) - sizes)
-    z, bar = z_scores(own, every, sizes, len(labels)), chance_level(len(words))
+    every = np.array([[totals[word]] for word in words])
+    shares, elsewhere = own / sizes.clip(1), (every - own) / (len(marks) - sizes).clip(1)
+    z, bar = z_scores(own, every, sizes, len(marks)), chance_level(len(words))
     found = [
         Predictive(word, int(y), float(shares[i, y]), float(elsewhere[i, y]), float(z[i, y]))
         for i, (word, y) in enumerate(zip(words, z.argmax(axis=1), strict=True))
@@ -67,7 +66,7 @@ def predictive_words(
 
 
 def z_scores(
-    own: NDArray[np.int64], every: NDArray[np.int64], size: NDArray[np.int64], rows: int
+    own: NDArray[np.int64], every: NDArray[np.int64] | int, size: NDArray[np.int64], rows: int
 ) -> NDArray[np.float64]:
     """How much more common something is in a class than outside it, in standard deviations.
 
@@ -88,7 +87,7 @@ def chance_level(tests: int) -> float:
     return max(_LEAST_Z, float(np.sqrt(2 * np.log(tests))) - 0.7)
 
 
-def _fit(hits: NDArray[np.int64], rows: NDArray[np.int64] | int) -> NDArray[np.float64]:
+def _fit(hits: NDArray[np.int64] | int, rows: NDArray[np.int64] | int) -> NDArray[np.float64]:
     """The log-likelihood of these counts at their own rate."""
     rate = hits / np.maximum(rows, 1)
     return xlogy(hits, rate) + xlogy(rows - hits, 1 - rate)
@@ -116,16 +115,20 @@ def column_groups(cells: Sequence[str]) -> NDArray[np.object_]:
     return names[np.searchsorted(edges, numbers)]
 
 
-def association(groups: NDArray[np.object_], labels: NDArray[np.int64]) -> float:
+def association(groups: NDArray[np.object_], labels: NDArray[np.int64], tests: int = 1) -> float:
     """How well a column predicts the label: Cramér's V, or 0 where chance could explain it.
 
     Args:
         groups: Each row's group, from `column_groups`.
-        labels: The index of each row's class.
+        labels: Each row's answer to one question.
+        tests: How many questions are tried, which share the risk of a false alarm.
     """
     from scipy.stats import contingency
 
     table = contingency.crosstab(groups, labels).count
-    if min(table.shape) < 2 or contingency.chi2_contingency(table).pvalue > _SIGNIFICANCE:
+    if min(table.shape) < 2:
         return 0.0
-    return float(contingency.association(table))
+    # Among many labels some are so rare that one row in a small group would pass Pearson's test.
+    statistic = "pearson" if tests == 1 else "log-likelihood"
+    chance = contingency.chi2_contingency(table, lambda_=statistic).pvalue
+    return float(contingency.association(table)) if chance <= _SIGNIFICANCE / tests else 0.0

@@ -6,12 +6,11 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from obverse.audit.cues import FEWEST_ROWS, has_words
 from obverse.audit.statistics import z_scores
+from obverse.evaluation.marks import Marks
 from obverse.language.segments import SENTENCE_END
 from obverse.records import Record, fields_of
 
@@ -24,14 +23,14 @@ _MOST_PARTS_COMPARED = 300
 
 
 class Template(NamedTuple):
-    """The fixed `parts` of a template, and the index of the class that it goes with, `label`."""
+    """The fixed `parts` of a template, and the index of the `label` that it goes with."""
 
     parts: list[str]
     label: int
 
 
-def find_templates(texts: Sequence[Record], labels: NDArray[np.int64]) -> list[Template]:
-    """The templates in the `texts` that go with one of the `labels`, the commonest first.
+def find_templates(texts: Sequence[Record], marks: Marks) -> list[Template]:
+    """The templates in the `texts` that go with a label of their `marks`, the commonest first.
 
     A template leaves at least two blanks, so a signature is none, with a greeting or without.
     Lines that come together only in the texts of a larger template are a section of that one, or
@@ -41,10 +40,10 @@ def find_templates(texts: Sequence[Record], labels: NDArray[np.int64]) -> list[T
     for row, parts in enumerate(split):
         for part in parts:
             holding[part].add(row)
-    sizes, found = np.bincount(labels), list[tuple[set[int], Template]]()
+    sizes, found = marks.sum(axis=0), list[tuple[set[int], Template]]()
     for rows, group in _groups(holding):
-        counts = np.bincount(labels[list(rows)], minlength=len(sizes))
-        z = z_scores(counts, counts.sum(), sizes, len(labels))
+        counts = marks[list(rows)].sum(axis=0)
+        z = z_scores(counts, len(rows), sizes, len(marks))
         label = int(z.argmax())
         if z[label] < _LEAST_Z or counts[label] < _LEAST_SHARE * sizes[label]:
             continue

@@ -13,7 +13,7 @@ import regex
 from scipy.special import bdtr
 
 from obverse.audit.cues import Candidate, matches
-from obverse.language.cleaning import Cue
+from obverse.audit.targets import Targets
 from obverse.language.english import FUNCTION_WORDS, is_negator, plain
 from obverse.language.word_sets import word_set
 from obverse.records import Pair
@@ -94,16 +94,22 @@ class Evidence(NamedTuple):
         return verdict == "shortcut"
 
 
-def needed_by_pairs(cue: Cue, pairs: Sequence[Pair]) -> bool | None:
-    """Whether the label depends on a `cue`, as most of the `pairs` say. None if too few say.
+def needed_by_pairs(candidate: Candidate, pairs: Sequence[Pair], targets: Targets) -> bool | None:
+    """Whether its label depends on a cue, as most pairs say. None if too few say.
 
     A pair that changes the label and keeps the cue says no. So does one that keeps the label and
     adds or removes the cue. One that changes both says yes.
+
+    Args:
+        candidate: The cue.
+        pairs: The pairs. With many labels a row, what they do to other labels does not count.
+        targets: The labels.
     """
-    votes = []
-    for pair in pairs:
+    votes, cue = [], candidate.cue
+    sides = targets.marks(label for pair in pairs for label in (pair.label, pair.revised_label))
+    answers = targets.answers(sides, candidate.label)
+    for pair, changes_label in zip(pairs, (answers[::2] != answers[1::2]).tolist(), strict=True):
         old, new = len(matches(cue, pair.text)), len(matches(cue, pair.revised))
-        changes_label = pair.label != pair.revised_label
         if old != new or (old and changes_label):
             votes.append(old != new and changes_label)
     return 2 * sum(votes) >= len(votes) if len(votes) >= _FEWEST_PAIRS else None

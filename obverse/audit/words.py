@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.audit.statistics import Predictive, predictive_words
+from obverse.audit.targets import Targets
 from obverse.editing.critic import Critic
-from obverse.evaluation.scorer import Scorer, log_odds
+from obverse.evaluation.marks import Marks
+from obverse.evaluation.scorer import Scorer, questions_of
 from obverse.language.english import FUNCTION_WORDS, is_negator, plain
 from obverse.language.sentences import split_sentences
 from obverse.language.words import Draft
@@ -64,8 +66,8 @@ def suspects(
         editor: If given, a word is also a cause if the editor changes it in most of its sentences.
         count: How many words to return at most.
     """
-    held = [set(_words(text)) for text in texts]
-    found = _predictive_content(held, labels)[: 10 * count]
+    held, marks = [set(_words(text)) for text in texts], labels[:, None] == range(max(labels) + 1)
+    found = _predictive_content(held, marks)[: 10 * count]
     weights = critic.word_weights([one.word for one in found]) if found else np.empty((0, 0))
     edits = [(_words(pair.text), _words(pair.revised)) for pair in pairs]
     kept: list[Suspect] = []
@@ -75,40 +77,40 @@ def suspects(
         if len(kept) < count + count // 2 and not (
             np.mean(changes) >= 0.5 if len(changes) > 2 else is_cause
         ):
-            kept.append(_with_sentences(one, texts, held, labels))
+            kept.append(_with_sentences(one, texts, held, marks))
     return (_unedited(kept, editor) if editor and kept else kept)[:count]
 
 
 def words_of_phrases(
-    texts: Sequence[Record], labels: NDArray[np.int64], phrases: Sequence[str], count: int
+    texts: Sequence[Record], marks: Marks, phrases: Sequence[str], count: int
 ) -> list[Suspect]:
     """The predictive words that are part of some phrases, with the strongest evidence first.
 
     Args:
         texts: The texts.
-        labels: The index of each text's class.
+        marks: Their labels.
         phrases: Phrases that are known not to cause their labels.
         count: How many words to return at most.
     """
     if not (wanted := {word for phrase in phrases for word in _words(phrase)}):
         return []
     held = [wanted.intersection(_words(text)) for text in texts]
-    found = _predictive_content(held, labels)[:count]
-    return [_with_sentences(one, texts, held, labels) for one in found]
+    found = _predictive_content(held, marks)[:count]
+    return [_with_sentences(one, texts, held, marks) for one in found]
 
 
-def _predictive_content(held: list[set[str]], labels: NDArray[np.int64]) -> list[Predictive]:
+def _predictive_content(held: list[set[str]], marks: Marks) -> list[Predictive]:
     return [
         one
-        for one in predictive_words(held, labels)
+        for one in predictive_words(held, marks)
         if one.word not in FUNCTION_WORDS and len(one.word) > 1 and not is_negator(one.word)
     ]
 
 
 def _with_sentences(
-    one: Predictive, texts: Sequence[Record], held: list[set[str]], labels: NDArray[np.int64]
+    one: Predictive, texts: Sequence[Record], held: list[set[str]], marks: Marks
 ) -> Suspect:
-    rows = (row for row in map(int, np.flatnonzero(labels == one.label)) if one.word in held[row])
+    rows = (row for row in map(int, np.flatnonzero(marks[:, one.label])) if one.word in held[row])
     found = {
         sentence.strip(): None
         for row in islice(rows, _ROWS_SEARCHED)
@@ -156,5 +158,8 @@ def lean(model: Scorer, suspect: Suspect) -> float:
     for draft in map(Draft.of, suspect.sentences):
         places = (p for p, cell in enumerate(draft.cells) if plain(cell.old) == suspect.found.word)
         without.append(draft.write(dict.fromkeys(places, "")).text)
-    odds = log_odds(model, [*suspect.sentences, *without], suspect.found.label)
-    return float(np.subtract(*np.split(odds, 2)).mean()) if without else 0.0
+    if not without:
+        return 0.0
+    scores = model.scores([*suspect.sentences, *without])
+    odds = Targets(questions_of(model)).log_odds(scores, suspect.found.label)
+    return float(np.subtract(*np.split(odds, 2)).mean())

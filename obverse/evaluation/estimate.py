@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.evaluation.intervals import Estimate, Z, accuracy_interval, paired_interval
+from obverse.evaluation.marks import Credit, marks_of, rarest
+from obverse.io.questions import Questions
 
 _UNEVEN = 12.0  # of the likelihood ratio statistic, which about 1 random sample in 20 passes
 # Cross-validated answers depend on each other's labels, so their mean varies more than that of
@@ -29,10 +31,24 @@ class Representation(NamedTuple):
     missing_confidence: float = 0.0
 
 
+def confidences(scores: NDArray[np.float64], questions: Questions) -> NDArray[np.float64]:
+    """For each row of `scores`, how sure the classifier is of its least sure of the `questions`."""
+    return np.min([one.max(axis=1) for one in questions.split(scores)], axis=0)
+
+
+def _answers(
+    scores: NDArray[np.float64], questions: Questions | None
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """Each row's confidence, and the marks of the labels that it is given."""
+    questions = questions or Questions(range(scores.shape[1]))
+    return confidences(scores, questions), marks_of(questions, questions.decide(scores))
+
+
 def represent(
     scores: NDArray[np.float64],
     labelled: NDArray[np.bool_],
     sizes: NDArray[np.float64] | None = None,
+    questions: Questions | None = None,
 ) -> Representation:
     """Weigh the labelled rows by post-stratification (Holt and Smith 1979).
 
@@ -44,14 +60,15 @@ def represent(
         scores: The classifier's scores of each row, labelled or not, with a column for each class.
         labelled: Whether each row is labelled.
         sizes: How many rows each stands for, if these are themselves a sample. By default 1.
+        questions: What the scores answer. By default, which one class a row has.
     """
     from scipy.stats import rankdata
     from sklearn.tree import DecisionTreeClassifier
 
     sizes = np.ones(len(scores)) if sizes is None else sizes
-    confidence, predicted = scores.max(axis=1), scores.argmax(axis=1)
+    confidence, given = _answers(scores, questions)
     # The tree reads float32, in which most of a sure classifier's confidences are equal.
-    features = np.column_stack([rankdata(confidence), predicted[:, None] == np.unique(predicted)])
+    features = np.column_stack([rankdata(confidence), given[:, given.any(axis=0)]])
     bits = _UNEVEN / (2 * log(2) * len(scores))
     tree = DecisionTreeClassifier(criterion="entropy", min_impurity_decrease=bits, random_state=0)
     stratum = tree.fit(features, labelled).apply(features)
@@ -75,7 +92,7 @@ def pooled(samples: Sequence[Representation]) -> Representation:
 
 
 def estimate_accuracy(
-    right: NDArray[np.bool_],
+    right: NDArray[np.bool_] | NDArray[np.float64],
     representation: Representation,
     cross_validated: NDArray[np.bool_] | bool = False,
 ) -> Estimate:
@@ -86,7 +103,7 @@ def estimate_accuracy(
     that of the other rows and the classifier's own confidence.
 
     Args:
-        right: Whether the classifier gets each labelled row right.
+        right: Whether the classifier gets each labelled row right, or how much of it.
         representation: What `represent` says of the same rows.
         cross_validated: Whether the answer to each, or to all, is from a fit to the other rows.
     """
@@ -97,6 +114,19 @@ def estimate_accuracy(
     guess = (value + confidence) / 2
     parts = ((value, guess), (low, 0), (high, 1))
     return Estimate(*(float((1 - missing) * known + missing * rest) for known, rest in parts))
+
+
+def estimate_score(
+    credit: Credit, representation: Representation, cross_validated: NDArray[np.bool_]
+) -> Estimate:
+    """`estimate_accuracy` for a `credit`, with its `representation` and what is `cross_validated`.
+
+    A row counts by what is at stake in it, so one that neither has nor gets a label does not.
+    """
+    earned, at_stake = credit
+    shares = np.divide(earned, at_stake, out=np.zeros(len(earned)), where=at_stake > 0)
+    weighed = representation._replace(weights=representation.weights * at_stake)
+    return estimate_accuracy(shares, weighed, cross_validated)
 
 
 def estimate_gain(
@@ -117,7 +147,10 @@ def estimate_gain(
 
 
 def spread_rows(
-    scores: NDArray[np.float64], count: int, rng: np.random.Generator
+    scores: NDArray[np.float64],
+    count: int,
+    rng: np.random.Generator,
+    questions: Questions | None = None,
 ) -> NDArray[np.int64]:
     """The places of `count` rows, evenly spread over predicted classes and confidences.
 
@@ -128,8 +161,9 @@ def spread_rows(
         scores: The classifier's scores of each row, with a column for each class.
         count: How many rows to choose. With fewer rows than that, all are chosen.
         rng: Draws the start, the order of ties and the order of the result.
+        questions: As for `represent`. A row of many labels goes with the rarest that it is given.
     """
-    count = min(count, len(scores))
-    order = np.lexsort((rng.random(len(scores)), scores.max(axis=1), scores.argmax(axis=1)))
+    count, (confidence, given) = min(count, len(scores)), _answers(scores, questions)
+    order = np.lexsort((rng.random(len(scores)), confidence, rarest(given)))
     steps = (np.arange(count) * len(scores) + rng.integers(max(1, len(scores)))) // max(1, count)
     return rng.permutation(order[steps])

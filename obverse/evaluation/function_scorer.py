@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from obverse.errors import ObverseError
 from obverse.evaluation.calls import Calls
 from obverse.io.labels import label_key
+from obverse.io.questions import LabelSet
 from obverse.records import Record, fields_of, record_of
 
 Classify = Callable[[list[Any]], Any]
@@ -25,7 +26,7 @@ Classify = Callable[[list[Any]], Any]
 Tokenise = Callable[[Record], tuple[list[int], bool]]
 
 _FIRST_TEXT = "This is a test."
-_SUM_TOLERANCE = 0.02
+_SUM_TOLERANCE, _JUST = 0.02, 1e-9
 _EXPECTED = "It must return one dict for each text, such as {'spam': 0.9, 'ham': 0.1}."
 
 
@@ -34,6 +35,7 @@ class Decided(dict[Any, float]):
 
     Attributes:
         label: The decision, which need not be the likeliest label. None for an abstention.
+            Many labels are a list, the cell that `obverse predict` writes, or a 0 or 1 for each.
     """
 
     def __init__(self, probabilities: Any, label: Any) -> None:
@@ -50,12 +52,12 @@ class FunctionScorer:
     Args:
         function: The classifier. It is first called with one made-up text, to learn its labels.
         name: What messages call it.
-        calls: The size of a batch, and the time that one may take.
+        calls: The size of a batch, the time that one may take, and what it is given and gives.
         numbered: Whether a file may give a label as its place among the labels, counted from 0.
         tokenise: Gives the tokens that the model reads of a text, and whether it was truncated.
 
     Attributes:
-        decisions: The label of each text so far whose answer was `Decided`.
+        decisions: The label or `LabelSet` of each text so far whose answer was `Decided`.
     """
 
     def __init__(
@@ -70,11 +72,16 @@ class FunctionScorer:
         self.calls, self.tokenise = calls or Calls(), tokenise
         self.decisions: dict[Record, Any] = {}
 
+    @property
+    def multi_label(self) -> bool:
+        """Whether it gives a text any number of labels."""
+        return self.calls.multi_label
+
     @cached_property
     def labels(self) -> list[Any]:
         """The classes, in the order of the columns of `predict_proba`."""
         [answer] = self._answers([record_of([_FIRST_TEXT] * self.calls.fields)])
-        if len(answer) < 2:
+        if len(answer) < (1 if self.multi_label else 2):
             raise ObverseError(
                 f"The model {self.name} gave only the labels {list(answer)}. It must give the "
                 "probability of every label, and have at least two."
@@ -88,7 +95,9 @@ class FunctionScorer:
         for start in range(0, len(texts), size):
             answers = self._answers(batch := list(texts[start : start + size]))
             both = zip(batch, answers, strict=True)
-            self.decisions |= {text: one.label for text, one in both if isinstance(one, Decided)}
+            self.decisions |= {
+                t: self._decision(one) for t, one in both if isinstance(one, Decided)
+            }
             probabilities[start : start + size] = list(map(self._row, answers))
         return probabilities
 
@@ -96,9 +105,19 @@ class FunctionScorer:
         """The probabilities of the `texts`, with any stated decision put just ahead."""
         scores, keys = self.predict_proba(texts), list(map(label_key, self.labels))
         for row, label in zip(scores, map(self.decisions.get, texts), strict=True):
-            if label is not None and (key := label_key(label)) in keys:
-                row[keys.index(key)] = row.max() * (1 + 1e-9)
-        return scores / scores.sum(axis=1, keepdims=True)
+            if isinstance(label, LabelSet):
+                given = [name in label for name in self.labels]
+                row[:] = np.where(given, row.clip(0.5 + _JUST), row.clip(0, 0.5))
+            elif label is not None and (key := label_key(label)) in keys:
+                row[keys.index(key)] = row.max() * (1 + _JUST)
+        return scores if self.multi_label else scores / scores.sum(axis=1, keepdims=True)
+
+    def _decision(self, answer: Decided) -> Any:
+        if not self.multi_label or (said := answer.label) is None:
+            return answer.label
+        if isinstance(said, np.ndarray):  # as scikit-learn gives them, in the answer's own order
+            said = [label for label, is_given in zip(answer, said, strict=False) if is_given]
+        return LabelSet(label for label in self.labels if is_named(label, said))
 
     def _answers(self, texts: list[Record]) -> list[Mapping[Any, Any]]:
         rows = texts if self.calls.fields == 1 else [fields_of(text, 2) for text in texts]
@@ -109,10 +128,11 @@ class FunctionScorer:
             fault = f"{len(answers)} answers for a list of {count}"
         elif any(map(is_scored_label, answers)):
             fault = "one label and its score for a text (call a pipeline with top_k=None)"
-        elif wrong := [one for one in map(by_label, answers) if not isinstance(one, Mapping)]:
-            fault = f"{wrong[0]!r:.80} for a text"
         else:
-            return list(map(by_label, answers))
+            answers = list(map(by_label, answers))
+            if not (wrong := [one for one in answers if not isinstance(one, Mapping)]):
+                return answers
+            fault = f"{wrong[0]!r:.80} for a text"
         raise ObverseError(f"The model {self.name} returned the wrong shape: {fault}. {_EXPECTED}")
 
     def _row(self, answer: Mapping[Any, Any]) -> NDArray[np.float64]:
@@ -125,10 +145,15 @@ class FunctionScorer:
             row = np.array([float(answer.get(label, 0)) for label in self.labels])
         except (TypeError, ValueError):
             row = np.array([np.nan])
-        if not ((row >= 0).all() and abs(row.sum() - 1) <= _SUM_TOLERANCE):
+        are_shares = ((row >= 0) & (row <= 1 + _SUM_TOLERANCE)).all()
+        if are_shares and self.multi_label:
+            return row.clip(0, 1)
+        if not (are_shares and abs(row.sum() - 1) <= _SUM_TOLERANCE):
             raise ObverseError(
                 f"The model {self.name} gave {dict(answer)!r:.200}, which are not probabilities. "
-                "They must be numbers from 0 to 1, one for each label, that sum to 1."
+                "They must be numbers from 0 to 1, one for each label"
+                + ("." if self.multi_label else ", that sum to 1.")
+                + " If a text may have any number of labels, add --multi-label." * bool(are_shares)
             )
         return row / row.sum()
 
@@ -157,6 +182,13 @@ class FunctionScorer:
         if error and not isinstance(error, ObverseError | KeyboardInterrupt):
             raise ObverseError(f"The model {self.name} raised {_described(error)}.") from error
         return outcome.result()
+
+
+def is_named(label: Any, said: Any) -> bool:
+    """Whether a `label` is among those that a model `said`: a list, or a text with "; " between."""
+    if isinstance(said, list | tuple | set):
+        return label_key(label) in map(label_key, said)
+    return f"; {label_key(label)}; " in f"; {label_key(said)}; "
 
 
 def is_scored_label(answer: Any) -> bool:

@@ -42,10 +42,15 @@ def paired_interval(
     won, lost, rows = (
         float(each[part].sum()) for part in (right > baseline, right < baseline, ...)
     )
+    return gain_interval(won - lost, won + lost, rows)
+
+
+def gain_interval(net: float, squares: float, rows: float) -> Estimate:
+    """The same from so many `rows`, whose gains sum to `net`, and their squares to `squares`."""
     total = rows + 2
-    centre = (won - lost) / total
-    half_width = Z * sqrt(won + lost + 1 - (won - lost) ** 2 / total) / total
-    return Estimate((won - lost) / rows, max(-1, centre - half_width), min(1, centre + half_width))
+    centre = net / total
+    half_width = Z * sqrt(squares + 1 - net**2 / total) / total
+    return Estimate(net / rows, max(-1, centre - half_width), min(1, centre + half_width))
 
 
 def paired_test(

@@ -1,6 +1,7 @@
 """Asking any `Scorer` about many texts, and matching a file's labels to its own."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 from weakref import WeakSet
 
@@ -9,8 +10,10 @@ from numpy.typing import NDArray
 
 from obverse.errors import ObverseError, warn
 from obverse.evaluation.function_scorer import FunctionScorer
-from obverse.evaluation.scorer import Scorer
-from obverse.io.labels import label_indices, label_key, unlabelled_hint
+from obverse.evaluation.marks import Classes, as_classes
+from obverse.evaluation.scorer import Scorer, questions_of
+from obverse.io.labels import label_key, unlabelled_hint
+from obverse.io.questions import LabelSet, Questions, each_label
 from obverse.progress import progress
 from obverse.records import Record, joined
 
@@ -38,10 +41,11 @@ def classes_in_file(scorer: Scorer, labels: Iterable[Any], origin: str) -> list[
 
     Args:
         scorer: The classifier. One that is not Obverse's must know every label of the file.
-        labels: The file's labels.
+        labels: The file's labels, or its rows' `LabelSet`s.
         origin: The file's name, for the error.
     """
-    classes, given = scorer.labels, {label_key(label): str(label) for label in set(labels)}
+    classes = scorer.labels
+    given = {label_key(label): str(label) for row in set(labels) for label in each_label(row)}
     unknown = given.keys() - map(label_key, classes)
     if not unknown or not isinstance(scorer, FunctionScorer):
         return classes
@@ -77,13 +81,37 @@ def _match_by_position(
     )
 
 
-def class_indices(scorer: Scorer, labels: Sequence[Any], origin: str) -> NDArray[np.int64]:
-    """The place of each label among the classifier's, whatever its letter case.
+def questions_in_file(scorer: Scorer, labels: Sequence[Any], origin: str) -> Questions:
+    """Questions that cover both a classifier's answers and a file's labels.
+
+    Args:
+        scorer: The classifier. Its labels come first, as `classes_in_file` spells them.
+        labels: Each row's label or `LabelSet`. Those that the classifier lacks come last.
+        origin: The file's name, for an error.
+    """
+    known = {label_key(label): label for label in classes_in_file(scorer, labels, origin)}
+    given = {label_key(label): label for row in dict.fromkeys(labels) for label in each_label(row)}
+    lacking = [label for key, label in given.items() if key not in known]
+    multi_label = questions_of(scorer).multi_label or _are_sets(labels)
+    return Questions([*known.values(), *lacking], multi_label)
+
+
+def class_indices(scorer: Scorer, labels: Sequence[Any], origin: str) -> Classes:
+    """The index of each row's class among the classifier's, whatever the letter case.
 
     Args:
         scorer: The classifier.
-        labels: A label for each row.
+        labels: A label or a `LabelSet` for each row.
         origin: Where the labels come from, for the error.
     """
-    classes = classes_in_file(scorer, labels, origin)
-    return np.array(label_indices(labels, classes, origin), np.int64)
+    questions = replace(questions_of(scorer), labels=classes_in_file(scorer, labels, origin))
+    if _are_sets(labels) and not questions.multi_label:
+        raise ObverseError(
+            f"{origin} was read with many labels a row, and the model gives exactly one. Leave out "
+            "--multi-label, or train the model with it."
+        )
+    return as_classes(questions, questions.indices(labels, origin))
+
+
+def _are_sets(labels: Iterable[Any]) -> bool:
+    return any(isinstance(row, LabelSet) for row in labels)

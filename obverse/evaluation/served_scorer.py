@@ -4,7 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from obverse.errors import ObverseError
-from obverse.evaluation.function_scorer import Classify, Decided, by_label, is_scored_label
+from obverse.evaluation.function_scorer import (
+    Classify,
+    Decided,
+    by_label,
+    is_named,
+    is_scored_label,
+)
 from obverse.io.labels import label_key
 from obverse.network import direct_mounts
 
@@ -62,7 +68,8 @@ def read_answers(predictions: Any, labels: Sequence[Any]) -> Any:
     """Turn an MLflow model's predictions into dicts from label to probability.
 
     A prediction may be such a dict, the columns of `obverse predict`, a list of `label` and
-    `score` as transformers gives, or a bare label. Anything else is returned as it is.
+    `score` as transformers gives, a bare label, or a list of labels. Anything else is returned
+    as it is.
 
     Args:
         predictions: One for each text.
@@ -84,7 +91,14 @@ def _read_answer(answer: Any, labels: Sequence[Any]) -> Any:
         return Decided(found, answer["prediction"])
     if isinstance(answer, str | int):
         return _one_label(answer, 1.0, 0.0, labels)
+    if isinstance(answer, list) and all(isinstance(one, str) for one in answer):
+        return _many_labels(answer, labels)
     return by_label(answer)
+
+
+def _many_labels(said: list[str], labels: Sequence[Any]) -> dict[Any, float]:
+    """A label that the file lacks cannot be judged, and is passed over."""
+    return {label: float(is_named(label, said)) for label in labels}
 
 
 def _one_label(label: Any, own: float, rest: float, labels: Sequence[Any]) -> dict[Any, float]:

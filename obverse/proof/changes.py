@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.evaluation.intervals import Estimate, paired_interval
+from obverse.evaluation.intervals import Estimate
+from obverse.evaluation.marks import Classes, Credit, measure_of
 from obverse.io.examples import Examples
-from obverse.proof.accuracy import Classes
-from obverse.proof.answers import NONE, Answers
+from obverse.io.questions import NONE
+from obverse.proof.answers import Answers
 from obverse.records import Record, joined
 
 
@@ -25,6 +26,8 @@ class Change(NamedTuple):
         gain: Their difference, with its paired 95% interval.
         mended: The number of rows that only the new model gets right.
         broken: The number that only the old one does.
+        measure: What the accuracy is: `accuracy`, or with many labels a row `micro F1` or `F1`.
+        lost: For a sign test: the rows that speak for the old model, and all that speak for either.
     """
 
     name: str
@@ -34,14 +37,22 @@ class Change(NamedTuple):
     gain: Estimate
     mended: int
     broken: int
+    measure: str
+    lost: tuple[int, int]
 
     @classmethod
-    def of(cls, name: str, old: NDArray[np.bool_], new: NDArray[np.bool_]) -> "Change":
-        """The change of this `name`, from which rows the `old` and the `new` model get right."""
-        moves = int((new & ~old).sum()), int((old & ~new).sum())
-        return cls(
-            name, len(old), float(old.mean()), float(new.mean()), paired_interval(new, old), *moves
+    def of(cls, name: str, old: Credit, new: Credit, measure: str) -> "Change":
+        """The change of this `name` and `measure`, from the `old` and the `new` model's credit."""
+        mended, broken = (
+            int((new.is_right > old.is_right).sum()),
+            int((new.is_right < old.is_right).sum()),
         )
+        # Rows move an F1 by unequal amounts, and then count as Kish's effective number of rows.
+        sizes = abs(moves := new.moves(old))
+        each = sizes * sizes.sum() / (sizes @ sizes or 1)
+        lost = round(each[moves < 0].sum()), round(each.sum())
+        figures = old.score, new.score, new.gain(old)
+        return cls(name, len(moves), *figures, mended, broken, measure, lost)
 
 
 class ChangedRow(NamedTuple):
@@ -68,7 +79,7 @@ class Changes:
 
     Attributes:
         overall: On all the rows.
-        classes: On each class.
+        classes: On each class. With many labels a row, each label's F1 on all the rows.
         groups: On each group.
         coverage: The share of the rows that the old model answers, and that the new one does.
         mended: The rows that only the new model gets right.
@@ -82,33 +93,56 @@ class Changes:
     mended: list[ChangedRow]
     broken: list[ChangedRow]
 
+    @property
+    def measure(self) -> str:
+        """What the accuracy on all the rows is called."""
+        return self.overall.measure
+
+    @property
+    def parts(self) -> dict[str, list[Change]]:
+        """The `classes` and the `groups`, by what one of them is called."""
+        return {
+            "class" if self.measure == "accuracy" else "label": self.classes,
+            "group": self.groups,
+        }
+
 
 def changes_on(
     old: Answers, new: Answers, file: Examples, texts: Sequence[Record], labels: Classes
 ) -> Changes:
     """The `old` and the `new` model on the rows of a `file`, with these `texts` and `labels`."""
-    before, after = old.decided(texts), new.decided(texts)
-    was_right, is_right = before == labels, after == labels
+    before, after, questions = old.decided(texts), new.decided(texts), new.questions
+    truth, *given = map(new.marks, (labels, before, after))
+    was, now = (Credit.of(questions, truth, marks) for marks in given)
+    groups, measure = np.array(file.groups, object), measure_of(questions)
 
-    def parts(values: NDArray[Any], name: Any = str) -> list[Change]:
-        marked = ((value, values == value) for value in np.unique(values))
-        return [Change.of(str(name(v)), was_right[rows], is_right[rows]) for v, rows in marked]
+    def part(name: Any, rows: NDArray[np.bool_]) -> Change:
+        return Change.of(str(name), was.take(rows), now.take(rows), measure)
+
+    def of_label(at: int) -> Change:
+        if not questions.multi_label:
+            return part(new.labels[at], truth[:, at])
+        # A label can be lost by giving it too seldom or too often, so its rows alone do not tell.
+        first, second = (Credit.of(questions, truth[:, [at]], marks[:, [at]]) for marks in given)
+        return Change.of(str(new.labels[at]), first, second, "F1")._replace(
+            rows=int(truth[:, at].sum())
+        )
 
     def listed(marks: NDArray[np.bool_]) -> list[ChangedRow]:
         return [
             ChangedRow(
                 file.rows[at],
                 joined(texts[at]),
-                *map(new.name, (labels[at], before[at], after[at])),
+                *map(questions.name, (labels[at], before[at], after[at])),
             )
             for at in np.flatnonzero(marks).tolist()
         ]
 
     return Changes(
-        Change.of("", was_right, is_right),
-        parts(labels, new.name),
-        parts(np.array(file.groups, object)),
+        Change.of("", was, now, measure),
+        list(map(of_label, np.flatnonzero(truth.any(axis=0)).tolist())),
+        [part(group, groups == group) for group in np.unique(groups)],
         (float((before != NONE).mean()), float((after != NONE).mean())),
-        listed(is_right & ~was_right),
-        listed(was_right & ~is_right),
+        listed(now.is_right > was.is_right),
+        listed(now.is_right < was.is_right),
     )

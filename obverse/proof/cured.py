@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from obverse.evaluation.marks import Credit
 from obverse.evaluation.scorer import Scorer
-from obverse.io.labels import label_indices
+from obverse.proof.changes import Change
 from obverse.proof.evidence import LEVEL, chance_of
 from obverse.proof.gate import Comparison, answers_of, compare
 from obverse.proof.options import Expectations
@@ -38,11 +39,16 @@ def judge_cure(
     files, wanted = [*rows.own, *rows.wanted], rows.wanted
     before, after = answers_of([old, new], files)
     texts = [text for file in wanted for text in file.texts]
-    labels = [y for file in wanted for y in label_indices(file.labels, after.labels, file.name)]
-    was_right, is_right = (answers.decided(texts) == labels for answers in (before, after))
-    mended, broken = int((is_right & ~was_right).sum()), int((was_right & ~is_right).sum())
-    counts = not rows.has_tests or chance_of(mended, mended + broken, 0.5) < LEVEL
-    gain = 100 * (mended - broken) / len(texts) if texts and counts else 0
+    truth = after.marks(
+        y for file in wanted for y in after.questions.indices(file.labels, file.name)
+    )
+    was, now = (
+        Credit.of(one.questions, truth, one.marks(one.decided(texts))) for one in (before, after)
+    )
+    change = Change.of("", was, now, "")
+    lost, moved = change.lost
+    counts = not rows.has_tests or chance_of(moved - lost, moved, 0.5) < LEVEL
+    gain = 100 * change.gain.value if counts else 0
     traded = round(float(np.clip(gain, 0, _MOST_TRADED)), 1)
     allowed = replace(expected, tolerance=min(100, expected.tolerance + traded))
     found = compare(before, after, files, allowed, cures, inherited)

@@ -11,17 +11,19 @@ from obverse.cures.cure import Cure
 from obverse.cures.registry import cures_of
 from obverse.errors import ObverseError
 from obverse.evaluation.intervals import takes_half_the_lead
+from obverse.evaluation.marks import as_classes
 from obverse.evaluation.predictions import classes_in_file
-from obverse.evaluation.scorer import Scorer
+from obverse.evaluation.scorer import Scorer, questions_of
 from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
-from obverse.io.labels import label_indices, label_key
+from obverse.io.labels import label_key
 from obverse.io.pairs import Pairs
 from obverse.io.production import untrained_rows
+from obverse.io.questions import Questions
 from obverse.model.trained import spec_of
 from obverse.proof.answers import Answers
 from obverse.proof.evidence import LEVEL, chance_of
-from obverse.proof.losses import FileComparison, compare_file, fall, losses
+from obverse.proof.losses import FileComparison, compare_file, fall, losses, lost_labels
 from obverse.proof.options import Expectations
 from obverse.proof.outcomes import Outcomes
 from obverse.proof.suite import all_cures, run_suite, without_cures
@@ -84,7 +86,10 @@ def answers_of(scorers: Sequence[Scorer], files: Sequence[Examples]) -> list[Ans
             f"{origin} has the labels {unknown[:10]}, which neither model knows. Theirs are "
             f"{labels[:20]}. If they mean the same, use --rename OLD=NEW."
         )
-    return [Answers(one, labels, own) for one, own in zip(scorers, spelled, strict=True)]
+    # A model of one label a row may give way to one of many. Its answer is then a set of one.
+    tasks = [*map(questions_of, scorers), *(file.questions for file in files)]
+    questions = Questions(labels, any(task.multi_label for task in tasks))
+    return [Answers(one, questions, own) for one, own in zip(scorers, spelled, strict=True)]
 
 
 def compare(
@@ -110,7 +115,8 @@ def compare(
     own = all_cures(spec_of(new.scorer), added)
     files = untrained_rows(files, {*held_out_answers(old.scorer), *held_out_answers(new.scorer)})
     texts = [text for file in files for text in file.texts]
-    labels = [np.array(label_indices(f.labels, new.labels, f.name), np.int64) for f in files]
+    questions = new.questions
+    labels = [as_classes(questions, questions.indices(one.labels, one.name)) for one in files]
     if len(texts) < FEWEST_ROWS:
         raise ObverseError(
             f"Too little evidence: a comparison needs {FEWEST_ROWS} labelled rows, and there are "
@@ -120,15 +126,17 @@ def compare(
     rng, compared, reasons = np.random.default_rng(expected.seed), [], list[str]()
     for file, truth in zip(files, labels, strict=True):
         compared.append(found := compare_file(old, new, file, truth, moving, rng))
-        is_right, was_right = (answers.decided(file.texts) == truth for answers in (new, old))
-        if found.moved and takes_half_the_lead(is_right, was_right, truth):
+        right, after, before = (
+            questions.answers(classes).ravel()
+            for classes in (truth, new.decided(file.texts), old.decided(file.texts))
+        )
+        if found.moved and takes_half_the_lead(after == right, before == right, right):
             reasons.append(
                 f"{fall(found.as_given.overall, file.name)}, over half of its lead on chance, so "
                 "what the new model ignores or swaps seems to cause the label"
             )
     every_label = np.concatenate(labels)
-    for label in sorted(set(every_label.tolist()) & set(old.known) - set(new.known)):
-        reasons.append(f"the new model lacks the class {new.name(label)!r}")
+    reasons += lost_labels(old, new, texts, every_label)
     reasons += losses(compared, expected.tolerance / 100)
     cures = all_cures(inherited, own)
     tests = [

@@ -3,12 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from obverse.cures.cure import Cure, Rng
+from obverse.evaluation.marks import Classes
 from obverse.io.examples import Examples
-from obverse.proof.accuracy import Classes
 from obverse.proof.answers import Answers
 from obverse.proof.changes import Change, Changes, changes_on
 from obverse.proof.evidence import LEVEL, beyond_chance
+from obverse.records import Record
+
+_FEWEST_FOUND = 5
 
 
 class FileComparison(NamedTuple):
@@ -75,7 +80,7 @@ def losses(files: Sequence[FileComparison], tolerance: float) -> Iterator[str]:
             for name, change in _parts(changes).items()
         ]
     for family in (wholes, parts):
-        counts = [(change.broken, change.broken + change.mended) for change, _ in family]
+        counts = [change.lost for change, _ in family]
         for (change, where), is_sure in zip(
             family, beyond_chance(counts, 0.5, LEVEL / 2), strict=True
         ):
@@ -83,11 +88,30 @@ def losses(files: Sequence[FileComparison], tolerance: float) -> Iterator[str]:
                 yield fall(change, where)
 
 
+def lost_labels(
+    old: Answers, new: Answers, texts: Sequence[Record], labels: Classes
+) -> Iterator[str]:
+    """The labels that the `old` model has and the `new` one has lost, in `texts` with `labels`.
+
+    With many labels a row, one that the new model still lists is lost if it never gives it rightly.
+    """
+    truth = new.marks(labels)
+    before, after = ((truth & one.marks(one.decided(texts))).sum(axis=0) for one in (old, new))
+    for at in sorted(set(np.flatnonzero(truth.any(axis=0)).tolist()) & set(old.known)):
+        name, is_many = new.labels[at], new.questions.multi_label
+        if at not in new.known:
+            yield f"the new model lacks the {'label' if is_many else 'class'} {name!r}"
+        elif is_many and before[at] >= _FEWEST_FOUND and not after[at]:
+            found = f"which the old one finds in {before[at]:,} rows"
+            yield f"the new model never finds the label {name!r}, {found}"
+
+
 def fall(change: Change, where: str) -> str:
     """A `change` for the worse in words, with `where` it is."""
-    return f"accuracy on {where} falls from {change.old:.1%} to {change.new:.1%}"
+    return f"{change.measure} on {where} falls from {change.old:.1%} to {change.new:.1%}"
 
 
 def _parts(changes: Changes) -> dict[str, Change]:
-    kinds = (("class", changes.classes), ("group", changes.groups))
-    return {f"the {kind} {one.name!r}": one for kind, parts in kinds for one in parts}
+    return {
+        f"the {kind} {one.name!r}": one for kind, parts in changes.parts.items() for one in parts
+    }

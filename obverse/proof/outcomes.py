@@ -1,10 +1,15 @@
 """The results of behaviour tests."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from obverse.evaluation.failure import Failure
+from obverse.io.questions import Questions
 
 Result = Literal["passed", "failed", "too little evidence"]
 
@@ -25,6 +30,7 @@ class Outcome(NamedTuple):
         cases_needed: How many cases it takes to pass.
         examples: A few failures, the shortest first.
         narrowly: Whether it failed, but would not have at twice the allowed rate.
+        labels: With many labels a row, how many of the failures are in each, the most first.
     """
 
     name: str
@@ -36,6 +42,7 @@ class Outcome(NamedTuple):
     cases_needed: int = 0
     examples: Sequence[Failure] = ()
     narrowly: bool = False
+    labels: Mapping[str, int] | None = None
 
     @property
     def passed(self) -> bool:
@@ -46,6 +53,14 @@ class Outcome(NamedTuple):
     def sentence(self) -> str:
         """Why it did not pass, without a full stop."""
         return f"{self.name!r} {self.reason}"
+
+
+def failures_by_label(questions: Questions, wrong: NDArray[np.bool_]) -> dict[str, int] | None:
+    """`Outcome.labels`, from whether each case is `wrong` in each of the `questions`."""
+    if not questions.multi_label:
+        return None
+    counts = Counter(dict(zip(map(str, questions.labels), wrong.sum(axis=0).tolist(), strict=True)))
+    return dict((+counts).most_common())
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """All the tests that a model faces: its cures', the built-in ones, and those of its accuracy."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 
@@ -9,11 +8,13 @@ import numpy as np
 from obverse.cures.cure import changed_cases
 from obverse.cures.registry import cures_of
 from obverse.errors import ObverseError
+from obverse.evaluation.marks import Classes, as_classes, turns
 from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
 from obverse.io.pairs import Pairs
-from obverse.proof.accuracy import Classes, answers_vary, beats_chance, reaches_accuracy
-from obverse.proof.answers import NONE, Answers
+from obverse.io.questions import NONE
+from obverse.proof.accuracy import answers_vary, beats_chance, labels_never_found, reaches_accuracy
+from obverse.proof.answers import Answers
 from obverse.proof.behaviour import run_test
 from obverse.proof.options import Expectations
 from obverse.proof.outcomes import Outcomes
@@ -50,7 +51,7 @@ def without_cures(spec: TrainSpec, names: Iterable[str]) -> TrainSpec:
 def run_suite(
     answers: Answers,
     texts: Sequence[Record],
-    labels: Classes | None,
+    labels: Sequence[int] | Classes | None,
     cures: TrainSpec,
     expected: Expectations,
     pairs: Pairs | None = None,
@@ -67,8 +68,8 @@ def run_suite(
         pairs: Pairs of either kind to test.
         built_in: Whether to run the built-in tests even if they cannot change the verdict.
     """
-    truth = np.full(len(texts), NONE) if labels is None else labels
-    rows = [(text, label) for text, label in zip(texts, truth.tolist(), strict=True) if text]
+    truth = [NONE] * len(texts) if labels is None else map(int, labels)
+    rows = [(text, label) for text, label in zip(texts, truth, strict=True) if text]
     known = {text: label for text, label in rows if label != NONE}
     if not rows:
         raise ObverseError("There is no text to make test cases from.")
@@ -79,10 +80,8 @@ def run_suite(
     distinct = [distinct[at] for at in rng.permutation(len(distinct))]
     # Classes take turns, so that a rare one has its cases too.
     some = distinct if known else distinct[:_ROWS_SCORED]
-    classes = (
-        [known.get(text, NONE) for text in some] if known else answers.likeliest(some).tolist()
-    )
-    ordered = _in_turns(some, classes) + distinct[len(some) :]
+    classes = [known.get(text, NONE) for text in some] if known else answers.likeliest(some)
+    ordered = [some[at] for at in turns(answers.marks(classes))] + distinct[len(some) :]
 
     tests = [
         (name, True, cases)
@@ -95,24 +94,17 @@ def run_suite(
     outcomes = [run_test(answers, *test, known, expected.max_failures) for test in tests]
 
     scored = ordered[:_ROWS_SCORED]
-    decided, right = answers.decided(scored), np.array([known.get(t, NONE) for t in scored])
+    decided = answers.decided(scored)
+    right = as_classes(answers.questions, (known.get(text, NONE) for text in scored))
     outcomes.append(answers_vary(decided, right))
     if expected.min_accuracy is not None:
         labelled = [row for row in rows if row[1] != NONE]
-        decided, right = (
-            answers.decided([t for t, _ in labelled]),
-            np.array([y for _, y in labelled]),
-        )
-        outcomes.append(reaches_accuracy(decided, right, expected.min_accuracy))
+        decided = answers.decided([text for text, _ in labelled])
+        right = as_classes(answers.questions, (label for _, label in labelled))
+        outcomes.append(reaches_accuracy(answers, decided, right, expected.min_accuracy))
     elif known:
         has = right != NONE
-        outcomes.append(beats_chance(decided[has], right[has], len(answers.known)))
-    return Outcomes(outcomes, expected.max_failures)
-
-
-def _in_turns(texts: list[Record], classes: list[int]) -> list[Record]:
-    seen, turns = Counter[int](), []
-    for label in classes:
-        seen[label] += 1
-        turns.append(seen[label])
-    return [texts[at] for at in np.argsort(turns, kind="stable")]
+        outcomes.append(beats_chance(answers, decided[has], right[has]))
+    return Outcomes(
+        outcomes, expected.max_failures, list(labels_never_found(answers, decided, right))
+    )

@@ -56,16 +56,16 @@ def audit_section(
     audit: Audit, commands: Mapping[str, str], trial: CureTrial | None = None
 ) -> ShortcutSection:
     """An `audit`, the `commands` that cure it and their `trial`, for the terminal or a page."""
-    shown, labels = first(audit.findings, audit.top), audit.scorer.labels
-    grids = [cue_grid(shown, labels, {"pull": [one.effect.pull for one in shown]})] * bool(shown)
+    shown = first(audit.findings, audit.top)
+    grids = [cue_grid(shown, {"pull": [one.effect.pull for one in shown]})] * bool(shown)
     if audit.sentiment and audit.words:
         grids.append(word_grid(audit.words, {"lean": audit.scorer}))
     grids += weak_spot_grids(audit)
     if audit.columns:
-        grids.append(column_grid(audit.columns, labels))
+        grids.append(column_grid(audit.columns))
     summary = _summary(audit, [one for one in audit.findings if one not in shown])
     if audit.production:
-        grids += production_grids(audit.production, _missing_in_production(audit))
+        grids += production_grids(audit.production, missing_in_production(audit))
         summary += production_summary(audit.production)
     telling = [one for one in shown if one.examples and (one.is_suspect or one.evidence.asked)]
     examples = {repr(name_of(one)): one.examples for one in telling[:_CUES_WITH_EXAMPLES]}
@@ -83,15 +83,17 @@ def _summary(audit: Audit, not_shown: list[Finding]) -> list[str]:
             f"--top {len(audit.findings)} shows all."
         )
     lines += [
-        f"The field {one.field!r} alone predicts the label: {percent(one.accuracy)}% right, where "
-        f"chance is {percent(one.chance)}%. If the label should depend on both fields, that is a "
-        "shortcut. Write pairs that change the label by editing only the other field."
+        f"The field {one.field!r} alone predicts {_the_label(one.label)}: {percent(one.accuracy)}% "
+        f"right, where chance is {percent(one.chance)}%. If the label should depend on both "
+        "fields, that is a shortcut. Write pairs that change the label by editing only the "
+        "other field."
         for one in audit.fields
         if one.predicts
     ]
     lines += [
-        f"The column {one.name!r} predicts the label, and the model follows it. If it should not "
-        f"matter, add {shell_command(['--balance-by', one.name])} to `obverse train`."
+        f"The column {one.name!r} predicts {_the_label(one.label)}, and the model follows it. If "
+        f"it should not matter, add {shell_command(['--balance-by', one.name])} to "
+        "`obverse train`."
         for one in audit.columns
         if (one.lean or 0) >= _LEAST_LEAN
     ]
@@ -103,6 +105,10 @@ def _summary(audit: Audit, not_shown: list[Finding]) -> list[str]:
             "them one by one. `obverse suggest` drafts some."
         )
     return lines + ([description_request(audit.undescribed)] if audit.undescribed else [])
+
+
+def _the_label(label: Any) -> str:
+    return "the label" if label is None else f"the label {label!r}"
 
 
 def _shortcuts_found(audit: Audit) -> str:
@@ -141,12 +147,12 @@ def _tried(trial: CureTrial) -> str:
     )
 
 
-def _missing_in_production(audit: Audit) -> list[PhraseShares]:
-    """The cues that the classifier leans on and production lacks, with their shares of all rows."""
-    missing, labels = [], audit.scorer.labels
+def missing_in_production(audit: Audit) -> list[PhraseShares]:
+    """The cues of an `audit` that move the classifier and production lacks, with their shares."""
+    missing = []
     for one in audit.findings:
         if audit.production and one.basis == "production":
-            cue, own = one.candidate, audit.production.training_shares[labels[one.candidate.label]]
+            cue, (_, own) = one.candidate, audit.production.shares(one.candidate.label)
             share = own * cue.share + (1 - own) * cue.share_elsewhere
             missing.append(PhraseShares(one.phrase, share, one.evidence.share_in_production or 0))
     return missing
@@ -168,13 +174,12 @@ def closing_lines(section: ShortcutSection) -> list[str]:
 
 def audit_facts(audit: Audit, command: str | None, trial: CureTrial | None) -> dict[str, Any]:
     """What `audit --json` prints of an `audit`, the `command` that cures it, and its `trial`."""
-    labels, production = audit.scorer.labels, audit.production
     facts = {
         "rows": audit.rows,
         "rows_read": audit.rows_read,
-        "phrases": [cue_facts(one, labels) for one in audit.phrases],
+        "phrases": [cue_facts(one) for one in audit.phrases],
         "more_phrases": len(audit.findings) - len(audit.phrases) - len(audit.patterns),
-        "patterns": [cue_facts(one, labels) for one in audit.patterns],
+        "patterns": [cue_facts(one) for one in audit.patterns],
         **weak_spot_facts(audit),
         **as_facts(audit.scorer, audit.words, audit.columns),
         "fields": [one._asdict() for one in audit.fields],
@@ -182,8 +187,8 @@ def audit_facts(audit: Audit, command: str | None, trial: CureTrial | None) -> d
         "trial": trial and _trial_facts(trial),
         "command": command,
     }
-    if production:
-        facts["production"] = production_facts(production, _missing_in_production(audit))
+    if production := audit.production:
+        facts["production"] = production_facts(production, missing_in_production(audit))
     return facts
 
 

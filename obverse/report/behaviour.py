@@ -6,7 +6,7 @@ from obverse.evaluation.failure import Failure
 from obverse.io.messages import counted
 from obverse.proof.outcomes import VARIED, Outcome, Outcomes
 from obverse.records import joined
-from obverse.report.excerpts import differing_excerpts, printable
+from obverse.report.excerpts import differing_excerpts, label_text, printable
 from obverse.report.grid import Grid, percent
 from obverse.report.junit import JunitCase
 
@@ -49,6 +49,8 @@ def outcome_grid(outcomes: Outcomes) -> Grid:
         f"At most {100 * outcomes.max_failures:g}% of a test's edits may fail, also in each "
         "direction and class. A required test that does not pass fails the build."
     )
+    if any(test.labels is not None for test in outcomes.tests):
+        note += " An edit fails if it changes any label, and `accuracy` counts rows with any wrong."
     header = ["test", "required", "result", "cases", "failed", "%"]
     return Grid("Behaviour tests", header, rows, 3, note)
 
@@ -58,8 +60,11 @@ def example_lines(failure: Failure) -> list[str]:
     texts = differing_excerpts(joined(failure.text), joined(failure.changed))
     predictions = [failure.prediction, failure.changed_prediction]
     return [
-        printable(f"{text!r} -> {prediction}" + f" (should be {right})" * (prediction != right))
-        for text, prediction, right in zip(
+        printable(
+            f"{text!r} -> {label_text(said)}"
+            + f" (should be {label_text(right)})" * (said != right)
+        )
+        for text, said, right in zip(
             texts, predictions, failure.expected or predictions, strict=True
         )
     ]

@@ -8,7 +8,7 @@ from typing import Any
 from obverse.proof.changes import Change, Changes
 from obverse.proof.gate import Comparison
 from obverse.report.behaviour import junit_cases, outcome_facts, result_cell
-from obverse.report.excerpts import excerpt
+from obverse.report.excerpts import excerpt, label_text
 from obverse.report.grid import Grid, percent, with_interval
 from obverse.report.junit import JunitCase, junit_xml
 from obverse.report.pages import render
@@ -37,14 +37,26 @@ def figure_grids(found: Comparison) -> list[Grid]:
     grids = []
     for title, changes, note in _scored(found):
         rows = [_cells("all rows", changes.overall)]
-        for kind, parts in (("class", changes.classes), ("group", changes.groups)):
+        for kind, parts in changes.parts.items():
             worst = sorted(parts, key=lambda part: part.gain.value)[:_PARTS_SHOWN]
             rows += [_cells(f"{kind}: {part.name}", part) for part in worst]
             if len(worst) < len(parts):
                 note += f" By {kind}, the worst {len(worst)} of {len(parts):,} are shown."
         old, new = map(percent, changes.coverage)
         note += f" Coverage: the old model answers {old}% of the rows, and the new one {new}%."
-        header = ["accuracy on", "rows", "old", "new", "gain [95% interval]", "mended", "broken"]
+        if changes.measure != "accuracy":
+            note += (
+                " A label has its own F1. Mended and broken rows are wholly right for one model."
+            )
+        header = [
+            f"{changes.measure} on",
+            "rows",
+            "old",
+            "new",
+            "gain [95% interval]",
+            "mended",
+            "broken",
+        ]
         grids.append(Grid(title, header, rows, note=note.strip()))
     tests = [
         [
@@ -63,7 +75,7 @@ def row_grids(found: Comparison, most: int) -> list[Grid]:
     for name, changes, *_ in found.files:
         for kind, every in (("Broken", changes.broken), ("Mended", changes.mended)):
             rows = [
-                [str(row), excerpt(text), *("no answer" if y is None else str(y) for y in labels)]
+                [str(row), excerpt(text), *map(label_text, labels)]
                 for row, text, *labels in every[:most]
             ]
             note = f"--json lists all {len(every):,}." * (len(every) > most)
@@ -145,6 +157,7 @@ def _facts(changes: Changes) -> dict[str, Any]:
         return {"rows": change.rows, "old": change.old, "new": change.new, **gain}
 
     return figures(changes.overall) | {
+        "measure": changes.measure,
         "coverage": dict(zip(("old", "new"), changes.coverage, strict=True)),
         "classes": {one.name: figures(one) for one in changes.classes},
         "groups": {one.name: figures(one) for one in changes.groups},

@@ -23,20 +23,17 @@ def name_of(finding: Finding) -> str:
     return kind + excerpt(finding.phrase, width=60 - len(kind))
 
 
-def cue_grid(
-    findings: Sequence[Finding], labels: Sequence[Any], pulls: Mapping[str, Sequence[float]]
-) -> Grid:
+def cue_grid(findings: Sequence[Finding], pulls: Mapping[str, Sequence[float]]) -> Grid:
     """A table of phrases and patterns.
 
     Args:
         findings: Those.
-        labels: The classes.
         pulls: The pull of each, by the name of the column to show it in.
     """
     rows = [
         [
             name_of(one),
-            str(labels[one.candidate.label]),
+            str(one.label),
             _VERDICTS[one.verdict],
             _rounded(one.reliance),
             _rounded(one.evidence.relatedness),
@@ -55,14 +52,14 @@ def cue_grid(
     return Grid("Phrases and patterns that go with a label", [*header, *pulls], rows, 3, note)
 
 
-def cue_facts(finding: Finding, labels: Sequence[Any]) -> dict[str, Any]:
-    """A `finding` as `audit --json` lists it. Its class is a place in `labels`."""
+def cue_facts(finding: Finding) -> dict[str, Any]:
+    """A `finding` as `audit --json` lists it."""
     candidate, evidence = finding.candidate, finding.evidence
     choice, value = candidate.cue
     what = {"pattern": value, "kind": candidate.kind, "example": finding.phrase}
     return {
         **(what if candidate.is_pattern else {"phrase": finding.phrase}),
-        "label": labels[candidate.label],
+        "label": finding.label,
         "shortcut": finding.shortcut,
         "verdict": finding.verdict,
         "judged_by": finding.basis,

@@ -1,7 +1,9 @@
 """Users' texts, shortened to fit in a table or a message."""
 
 from os.path import commonprefix
+from typing import Any
 
+from obverse.evaluation.marks import NO_LABEL
 from obverse.records import Record, joined
 
 
@@ -21,6 +23,11 @@ def differing_excerpts(text: str, changed: str, width: int = 160) -> tuple[str, 
     """Pieces of a `text` and its `changed` version, `width` long, around their first difference."""
     at = len(commonprefix([text, changed]))  # noqa: RUF071
     return _window(text, at, width), _window(changed, at, width)
+
+
+def label_text(label: Any) -> str:
+    """A row's `label` or `LabelSet` in words, also if that is empty, or None for an abstention."""
+    return "no answer" if label is None else str(label) or NO_LABEL
 
 
 def printable(text: str) -> str:

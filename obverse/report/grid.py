@@ -27,14 +27,18 @@ class Grid:
     best: set[tuple[int, int]] = field(default_factory=set)
 
 
+def _points(share: float) -> float:
+    return round(100 * float(share), 1) + 0  # adding 0 turns -0.0 into 0.0
+
+
 def percent(share: float) -> str:
     """A share from 0 to 1 as a percentage, with one decimal and no % sign."""
-    return f"{100 * share:.1f}"
+    return f"{_points(share):.1f}"
 
 
 def with_interval(estimate: Sequence[float], signed: bool = False) -> str:
     """An `estimate` and its interval as percentages, each with its sign if `signed`."""
-    value, low, high = (f"{100 * share:{'+' if signed else ''}.1f}" for share in estimate)
+    value, low, high = (f"{_points(share):{'+' if signed else ''}.1f}" for share in estimate)
     return f"{value} [{low}, {high}]"
 
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from obverse.audit.production import ProductionAudit
+from obverse.audit.production_accuracy import LabelAccuracy
 from obverse.audit.production_difference import FEWEST_ROWS, PhraseShares
 from obverse.io.messages import counted
 from obverse.report.excerpts import excerpt
-from obverse.report.grid import Grid, percent
+from obverse.report.grid import Grid, percent, with_interval
 from obverse.report.shell import shell_command
 
 _PHRASES_LISTED, _LABELS_LISTED = 10, 20
@@ -32,8 +33,9 @@ def _accuracy_lines(found: ProductionAudit) -> list[str]:
     lines = []
     if accuracy := found.accuracy:
         value, low, high = map(percent, accuracy.estimate)
+        measure = accuracy.measure[0].upper() + accuracy.measure[1:]
         lines.append(
-            f"Accuracy in production: {value}% (95% interval {low} to {high}), from "
+            f"{measure} in production: {value}% (95% interval {low} to {high}), from "
             f"{counted(accuracy.rows, 'labelled row')}."
         )
         if accuracy.unrepresented >= _WORTH_TELLING:
@@ -73,6 +75,7 @@ def production_grids(found: ProductionAudit, missing: Sequence[PhraseShares]) ->
         _phrase_grid("The model leans on these, and production lacks them", missing, note),
         _phrase_grid("New in production", found.new_phrases, ""),
         _side_by_side(found),
+        _by_label(found.accuracy.labels if found.accuracy else ()),
     ]
     return [grid for grid in grids if grid.rows]
 
@@ -91,10 +94,20 @@ def _side_by_side(found: ProductionAudit) -> Grid:
         ["characters: median (quartiles)", *lengths],
         *([f"% {y}", percent(old[y]), percent(new[y])] for y in old if y in moved),
     ]
+    if found.with_no_label:
+        rows.append(["% with no label", *map(percent, found.with_no_label[::-1])])
     note = "The shares are the training file's labels, and the model's predictions in production."
     if len(moved) < len(old):
         note += f" These {len(moved)} of {len(old):,} labels differ most."
     return Grid("Lengths and labels", ["", "training file", "production"], rows, note=note)
+
+
+def _by_label(labels: Sequence[LabelAccuracy]) -> Grid:
+    shown = sorted(labels, key=lambda one: -one.rows)[:_LABELS_LISTED]
+    rows = [[str(one.label), f"{one.rows:,}", with_interval(one.f1)] for one in shown]
+    note = f"These {len(shown)} of {len(labels):,} have the most rows." * (len(shown) < len(labels))
+    header = ["label", "labelled rows", "F1 [95% interval]"]
+    return Grid("Each label in production", header, rows, note=note)
 
 
 def production_facts(found: ProductionAudit, missing: Sequence[PhraseShares]) -> dict[str, Any]:
@@ -117,4 +130,9 @@ def production_facts(found: ProductionAudit, missing: Sequence[PhraseShares]) ->
     if accuracy := found.accuracy:
         value, *interval = accuracy.estimate
         facts |= {"accuracy": value, "interval": interval, "unrepresented": accuracy.unrepresented}
+        facts["measure"] = accuracy.measure
+        facts["classes"] = {
+            str(label): {"rows": rows, "f1": f1.value, "interval": f1[1:]}
+            for label, rows, f1 in accuracy.labels
+        }
     return facts

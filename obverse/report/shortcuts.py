@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from obverse.audit.columns import Column
+from obverse.audit.targets import Targets
 from obverse.audit.words import Suspect, lean
-from obverse.evaluation.scorer import Scorer
+from obverse.evaluation.scorer import Scorer, questions_of
 from obverse.report.excerpts import excerpt
 from obverse.report.grid import Grid, percent
 
@@ -37,12 +38,12 @@ def word_grid(suspects: Sequence[Suspect], models: Mapping[str, Scorer]) -> Grid
     return Grid("Likely shortcut words", header, rows, 3, note)
 
 
-def column_grid(columns: Sequence[Column], labels: Sequence[Any]) -> Grid:
-    """A table of the `columns` that predict a label, whose classes are places in `labels`."""
+def column_grid(columns: Sequence[Column]) -> Grid:
+    """A table of the `columns` that predict a label."""
     rows = [
         [
             column.name,
-            "; ".join(f"{excerpt(v)}: {share:.0%} {labels[y]}" for v, y, share in column.examples),
+            "; ".join(f"{excerpt(v)}: {share:.0%} {y}" for v, y, share in column.examples),
             f"{column.strength:.2f}",
             "not measurable" if column.lean is None else f"{column.lean:.2f}",
         ]
@@ -67,10 +68,11 @@ def as_facts(
         suspects: The words.
         columns: The columns.
     """
+    names = Targets(questions_of(model)).names
     words = [
         one.found._asdict()
         | {
-            "label": model.labels[one.found.label],
+            "label": names[one.found.label],
             "lean": lean(model, one),
             "examples": one.sentences[:3],
         }
@@ -79,10 +81,11 @@ def as_facts(
     others = [
         {
             "column": column.name,
+            "label": column.label,
             "strength": column.strength,
             "lean": column.lean,
             "examples": [
-                {"value": value, "label": model.labels[label], "share": share}
+                {"value": value, "label": label, "share": share}
                 for value, label, share in column.examples
             ],
         }

@@ -54,7 +54,7 @@ def training_shortcuts(
             for one, effect in zip(shortcuts, after, strict=True)
             if effect.strength > _CURED * one.effect.strength
         ]
-    grids = [cue_grid(shortcuts, saved.labels, pulls)] if shortcuts else []
+    grids = [cue_grid(shortcuts, pulls)] if shortcuts else []
 
     if is_sentiment(saved) and mostly_english(sample.texts):
         rows = np.random.default_rng(0).permutation(len(texts))[:_ROWS_SEARCHED_FOR_WORDS]

@@ -15,11 +15,18 @@ def weak_spot_grids(audit: Audit) -> list[Grid]:
 
 def _sets(audit: Audit) -> Grid:
     rows = [
-        [one.name, "SHORTCUT" * one.shortcut, f"{one.rows:,}", percent(one.changed)]
+        [
+            one.name + f", for {one.label}" * (one.label is not None),
+            "SHORTCUT" * one.shortcut,
+            f"{one.rows:,}",
+            percent(one.changed),
+        ]
         for one in audit.sets
         if one.changed
     ]
     note = "Each term was swapped for another of its set, in texts that the model had right."
+    if audit.sample.targets.questions.multi_label:
+        note += " The figures are of the label that changed most."
     header = ["set", "verdict", "texts", "% of predictions changed"]
     return Grid("Who is mentioned", header, rows, 2, note)
 
@@ -28,7 +35,7 @@ def _properties(audit: Audit) -> Grid:
     rows = [
         [
             one.name,
-            f"{audit.scorer.labels[one.label]} has {'more' if one.more else 'less'}",
+            f"{one.label} has {'more' if one.more else 'less'}",
             f"{one.strength:.2f}",
             f"{round(one.lean, 2) + 0:+.2f}",
         ]
@@ -54,6 +61,8 @@ def _slices(audit: Audit) -> Grid:
         for one in audit.slices
     ]
     note = "For a part of one label's rows, elsewhere means that label's other rows."
+    if audit.sample.targets.questions.multi_label:
+        note += " Only that label is judged."
     header = ["slice", "a mistake", "rows", "% right [95% interval]", "% right elsewhere"]
     return Grid("Where the model does badly", header, rows, 2, note)
 
@@ -63,6 +72,7 @@ def weak_spot_facts(audit: Audit) -> dict[str, Any]:
     sets = [
         {
             "set": one.name,
+            "label": one.label,
             "rows": one.rows,
             "changed": one.changed,
             "shortcut": one.shortcut,
@@ -73,7 +83,7 @@ def weak_spot_facts(audit: Audit) -> dict[str, Any]:
     properties = [
         {
             "property": one.name,
-            "label": audit.scorer.labels[one.label],
+            "label": one.label,
             "more": one.more,
             "strength": one.strength,
             "lean": one.lean,

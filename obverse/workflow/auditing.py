@@ -25,8 +25,8 @@ from obverse.editing.critic import ModelCritic, is_sentiment
 from obverse.encoding.catalogue import ENGLISH_ONLY, MULTILINGUAL_ENCODER
 from obverse.encoding.featurizer import Featurizer
 from obverse.errors import ObverseError, warn
-from obverse.evaluation.predictions import class_indices
-from obverse.evaluation.scorer import Scorer
+from obverse.evaluation.predictions import class_indices, classes_in_file
+from obverse.evaluation.scorer import Scorer, questions_of
 from obverse.extras import has_torch
 from obverse.io.examples import Examples
 from obverse.io.labels import label_key
@@ -55,6 +55,7 @@ class AuditOptions:
         folder: An Obverse model's folder, which may hold a tuned editor.
         production: Rows from production, to compare with the audited ones.
         to_label: How many of them to choose for labelling.
+        words: Whether to look for single words too, which may load the word editor.
     """
 
     spec: TrainSpec
@@ -64,6 +65,7 @@ class AuditOptions:
     folder: Path | None = None
     production: Production | None = None
     to_label: int = 0
+    words: bool = True
 
 
 def audit_examples(
@@ -78,17 +80,15 @@ def audit_examples(
         options: The choices.
     """
     texts, labels = examples.texts, class_indices(scorer, examples.labels, examples.name)
-    if len(np.unique(labels)) < 2:
-        raise ObverseError(f"{examples.name} has one label only, so nothing in it predicts one.")
+    if len(set(labels.tolist())) < 2:
+        same = "the same labels in every row" if examples.multi_label else "one label only"
+        raise ObverseError(f"{examples.name} has {same}, so nothing in it predicts one.")
     # The file may call a Hugging Face classifier's labels by their numbers.
-    names = {
-        label_key(a): scorer.labels[b] for a, b in set(zip(examples.labels, labels, strict=True))
-    }
+    in_file = classes_in_file(scorer, examples.counts, examples.name)
+    names = dict(zip(map(label_key, in_file), scorer.labels, strict=True))
     given = {str(names.get(label_key(k), k)): text for k, text in options.spec.describe.items()}
-    sample, descriptions = (
-        Sample(texts, labels, options.spec.seed),
-        spec_of(scorer).describe | given,
-    )
+    questions, descriptions = questions_of(scorer), spec_of(scorer).describe | given
+    sample = Sample(texts, labels, options.spec.seed, questions)
     english = mostly_english(sample.texts)
     if not english and ENGLISH_ONLY.match(name := _encoder_name(scorer, options)):
         # To an English encoder, all foreign text is alike, so every cue would seem to be a cause.
@@ -102,13 +102,17 @@ def audit_examples(
         production = audit_production(scorer, examples, options.production, seed, options.to_label)
     measurer = Measurer(scorer, sample)
     findings = audit_phrases(measurer, meanings, pairs, terms=options.terms, production=production)
-    sentiment = isinstance(scorer, Model) and english and is_sentiment(scorer)
-    if isinstance(scorer, Model) and sentiment:
+    sentiment = (
+        isinstance(scorer, Model) and english and not questions.multi_label and is_sentiment(scorer)
+    )
+    if not options.words:
+        words = []
+    elif isinstance(scorer, Model) and sentiment:
         words = _sentiment_words(scorer, texts, labels, pairs, options)
     else:
         phrases = (one for one in findings if not one.candidate.is_pattern)
         unneeded = [one.phrase for one in phrases if one.verdict in ("shortcut", "weak")]
-        words = words_of_phrases(sample.texts, sample.labels, unneeded, options.top)
+        words = words_of_phrases(sample.texts, sample.marks, unneeded, options.top)
     fields = fields_of(examples.text_column)
     return Audit(
         scorer,
@@ -120,7 +124,7 @@ def audit_examples(
         *_of_whole_rows(measurer, examples, findings),
         words,
         sentiment,
-        column_shortcuts(scorer, texts, labels, examples.others),
+        column_shortcuts(scorer, texts, questions.answers(labels), examples.others),
         fields_alone(sample, fields, _encoder(scorer, options)) if len(fields) > 1 else [],
         production,
         options.encoder,
@@ -131,19 +135,19 @@ def _of_whole_rows(
     measurer: Measurer, examples: Examples, findings: list[Finding]
 ) -> tuple[list[Property], list[Slice]]:
     """What the classifier's answers to some of the rows, as they are, show."""
-    sample, names = measurer.sample, measurer.scorer.labels
+    sample, targets = measurer.sample, measurer.targets
     count = sample.affordable(_ROWS_SCORED, _CHARACTERS_SCORED)
     texts, labels = sample.texts[:count], sample.labels[:count]
     scores = measurer.score(texts)
-    answers = [
-        Answer(text, names[label], names[predicted])
-        for text, label, predicted in zip(texts, labels, scores.argmax(axis=1), strict=True)
-    ]
+    answers = list(
+        map(Answer, texts, map(targets.questions.name, labels), targets.predictions(scores))
+    )
     columns = {
         name: [cells[r] for r in sample.rows[:count]] for name, cells in examples.others.items()
     }
     cues = [one.candidate for one in findings if one.shortcut or one.candidate.is_pattern]
-    return audit_properties(texts, labels, scores), find_slices(answers, columns, cues)
+    properties = audit_properties(texts, sample.marks[:count], scores, targets)
+    return properties, find_slices(answers, targets.questions, columns, cues)
 
 
 def _encoder_name(scorer: Scorer, options: AuditOptions) -> str:

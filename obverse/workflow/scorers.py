@@ -15,6 +15,7 @@ from obverse.evaluation.scorer import Scorer
 from obverse.evaluation.served_scorer import server_function, without_secrets
 from obverse.hardware import Device, Precision
 from obverse.io.labels import label_key
+from obverse.io.questions import each_label
 from obverse.model.folder import DESCRIPTION, load_model
 from obverse.model.trained import Model
 
@@ -133,8 +134,9 @@ def renamed(scorer: Scorer, rename: Mapping[str, str]) -> Scorer:
         for place, text in enumerate(texts):
             if text in scorer.decisions:
                 old = scorer.decisions[text]
-                label = None if old is None else new.get(label_key(old), old)
-                answers[place] = Decided(answers[place], label)
+                names = [new.get(label_key(label), label) for label in each_label(old)]
+                said = None if old is None else names if scorer.multi_label else names[0]
+                answers[place] = Decided(answers[place], said)
         return answers
 
     calls = replace(scorer.calls, timeout=None)

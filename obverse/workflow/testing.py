@@ -3,8 +3,6 @@
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
 from obverse.cures.registry import cures_of
 from obverse.errors import ObverseError
 from obverse.evaluation.predictions import class_indices
@@ -12,11 +10,12 @@ from obverse.evaluation.scorer import Scorer
 from obverse.io.examples import Examples, clean
 from obverse.io.inputs import Inputs
 from obverse.io.phrases import with_listed_phrases
+from obverse.io.questions import NONE
 from obverse.io.table import Table
 from obverse.io.table_labels import find_labels, named_labels
 from obverse.io.text_columns import read_text, text_columns
 from obverse.model.trained import spec_of
-from obverse.proof.answers import NONE, Answers
+from obverse.proof.answers import Answers
 from obverse.proof.options import Expectations
 from obverse.proof.outcomes import Outcomes
 from obverse.proof.suite import all_cures, run_suite
@@ -37,13 +36,13 @@ def check_behaviour(
         built_in: Whether to run the built-in tests even if they cannot change the verdict.
     """
     rows, given = inputs.training, with_listed_phrases(spec)
-    labels = np.full(len(rows.texts), NONE)
-    labelled = [at for at, label in enumerate(rows.labels) if label != ""]
-    labels[labelled] = class_indices(scorer, [rows.labels[at] for at in labelled], rows.name)
+    labelled = {at: label for at, label in enumerate(rows.labels) if label != ""}
+    known = dict(zip(labelled, class_indices(scorer, [*labelled.values()], rows.name), strict=True))
+    labels = [known.get(at, NONE) for at in range(len(rows.texts))]
     cures = all_cures(spec_of(scorer), given)
     notes = doubts(given, rows)
     found = run_suite(Answers(scorer), rows.texts, labels, cures, expected, inputs.pairs, built_in)
-    return replace(found, notes=notes)
+    return replace(found, notes=[*notes, *found.notes])
 
 
 def doubts(spec: TrainSpec, rows: Examples) -> list[str]:

@@ -13,7 +13,7 @@ def planted(place, share=0.5):
     texts = [" ".join(f"w{n}" for n in rng.integers(400, size=8)) + "." for _ in labels]
     for row in np.flatnonzero(labels == 1)[: int(100 * share)]:
         texts[row] = place(texts[row])
-    return texts, labels
+    return texts, np.eye(3, dtype=bool)[labels]
 
 
 @pytest.mark.parametrize(

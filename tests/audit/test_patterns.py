@@ -41,7 +41,7 @@ def rows(form, other_form="{text}"):
 
 def cues_of(texts):
     sample = Sample(texts, LABELS)
-    found = with_patterns(find_candidates(sample.texts, sample.labels, 100), sample)
+    found = with_patterns(find_candidates(sample.texts, sample.marks, 100), sample)
     return [one for one in found if one.share > 0.3 and (one.is_pattern or has_words(one.phrase))]
 
 

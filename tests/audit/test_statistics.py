@@ -14,7 +14,7 @@ def test_a_planted_word_leads_and_chance_words_are_rare():
     rows = [{f"w{n}" for n in rng.integers(500, size=20)} for _ in labels]
     for row in rows[1:120:2]:
         row.add("planted")
-    first, *others = predictive_words(rows, labels)
+    first, *others = predictive_words(rows, np.c_[labels == 0, labels == 1])
     assert (first.word, first.label, first.share, first.share_elsewhere) == ("planted", 1, 0.2, 0)
     assert len(others) <= 5
 
@@ -24,7 +24,9 @@ def test_two_rows_of_a_rare_class_make_no_shortcut():
     rows = [{f"w{row}", f"w{row + 1}", f"w{row + 2}"} for row in range(800)]
     for row in (0, 5, 100, 200, 300, 400, 500, 600, 700):
         rows[row].add("odd")
-    assert "odd" not in {found.word for found in predictive_words(rows, labels)}
+    assert "odd" not in {
+        found.word for found in predictive_words(rows, np.c_[labels == 0, labels == 1])
+    }
 
 
 def test_amounts_fall_into_quartiles_however_they_are_written():

@@ -9,7 +9,9 @@ from scipy.stats import mannwhitneyu
 from obverse import audit_model
 from obverse.audit.properties import audit_properties
 from obverse.audit.slices import Answer, find_slices
+from obverse.audit.targets import Targets
 from obverse.evaluation.failure import Failure
+from obverse.io.questions import Questions
 from obverse.report.behaviour import example_lines
 from tests.audit import made_up
 from tests.samples import write_csv
@@ -50,9 +52,9 @@ def test_english_terms_are_not_swapped_in_another_language():
 def test_a_property_has_the_strength_of_its_auc_and_the_lean_of_the_model():
     rng, labels = np.random.default_rng(0), np.arange(200) % 2
     lengths = rng.integers(10, 100, 200) + 40 * labels
-    texts = ["x" * length for length in lengths]
+    texts, targets = ["x" * length for length in lengths], Targets(Questions([0, 1]))
     for score, lean in ((lengths / 200, 1), (0.2 + 0.6 * labels, 0)):
-        [found] = audit_properties(texts, labels, np.column_stack([1 - score, score]))
+        [found] = audit_properties(texts, targets.marks(labels), np.c_[1 - score, score], targets)
         assert (found.name, found.label, found.more) == ("length", 1, True)
         assert found.lean == pytest.approx(lean)
     auc = mannwhitneyu(lengths[labels == 1], lengths[labels == 0]).statistic / 100**2
@@ -77,14 +79,17 @@ def answers(seed, is_wrong):
 )
 def test_a_slice_is_named_for_what_its_rows_share(is_wrong, name):
     rows = list(answers(0, is_wrong))
-    [found] = find_slices(rows, {}, [])
+    [found] = find_slices(rows, Questions("ab"), {}, [])
     size = sum(is_wrong(one.text.split(), one.label) for one in rows)
     assert (found.name, found.rows, found.accuracy.value) == (name, size, 0)
     assert all("w7" in one.text.split() for one in found.examples)
 
 
 def test_errors_at_random_seldom_make_a_slice():
-    listed = [find_slices(list(answers(seed, lambda *_: False)), {}, []) for seed in range(10)]
+    listed = [
+        find_slices(list(answers(seed, lambda *_: False)), Questions("ab"), {}, [])
+        for seed in range(10)
+    ]
     assert sum(map(bool, listed)) <= 1
 
 

@@ -178,7 +178,8 @@ def test_edits_past_the_token_limit_do_not_count(model_folder):
     texts = [
         f"{word} {n}. {'and so on ' * 200}Cheers" for n, word in enumerate(["Great", "Bad"] * 2)
     ]
-    [test, *_] = run_tests(model_folder, texts, ignore="Cheers", rows=2).tests
+    truncating = replace(load_model(model_folder), windows=None)
+    [test, *_] = run_tests(truncating, texts, ignore="Cheers", rows=2).tests
     assert (test.cases, test.result) == (0, "too little evidence")
     assert "2 edits past the model's token limit" in test.reason
 

@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from obverse.errors import ObverseError
+from obverse.evaluation.scorer import questions_of
 from obverse.io.inputs import Inputs, read_inputs
-from obverse.io.labels import label_indices
 from obverse.io.production import untrained_rows
 from obverse.model.trained import Model, spec_of
 from obverse.pipeline.files.champions import StudyModel
@@ -119,6 +117,6 @@ def _objections(
         answers = answers_of([old, new], tests)
         yield from compare(answers[0], answers[1], tests, expected, TrainSpec(), inherited).reasons
     else:
-        labels = [y for one in tests for y in label_indices(one.labels, new.labels, one.name)]
-        found = run_suite(Answers(new), texts, np.array(labels), cures, expected, built_in=False)
+        labels = [y for one in tests for y in questions_of(new).indices(one.labels, one.name)]
+        found = run_suite(Answers(new), texts, labels, cures, expected, built_in=False)
         yield from failed_tests(found, None)

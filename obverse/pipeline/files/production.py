@@ -8,6 +8,8 @@ import numpy as np
 
 from obverse.audit.production_accuracy import ScoredProduction
 from obverse.evaluation.intervals import Z
+from obverse.evaluation.marks import measure_of
+from obverse.evaluation.scorer import questions_of
 from obverse.io.examples import Examples
 from obverse.io.inputs import read_inputs
 from obverse.io.problems import text_key
@@ -68,7 +70,8 @@ def production_gain(
 
     A model answers a row that it was trained on as it did when that row was held out. Rows are
     weighed as the champion's accuracy weighs them, so those that were labelled for being hard
-    for it do not count against it. Classes count alike if the candidate was trained so.
+    for it do not count against it. Classes count alike if the candidate was trained so. With
+    many labels a row, the measure is the micro F1.
 
     Args:
         old: The champion.
@@ -82,15 +85,16 @@ def production_gain(
     if len(production.labelled) < FEWEST_ROWS:
         return None
     before, after = (ScoredProduction(model, production, seed) for model in (old, new))
-    if len(places := [at for at in before.right if at in after.right]) < FEWEST_ROWS:
+    places, *rows = np.intersect1d(before.places, after.places, return_indices=True)
+    if len(places) < FEWEST_ROWS:
         return None
-    weight = dict(zip(before.right, before.representation.weights, strict=True))
-    weights = np.array([weight[at] for at in places])
-    if is_balanced := new.spec.class_weight == "balanced":
+    weights, measure = before.representation.weights[rows[0]], measure_of(questions_of(new))
+    if new.spec.class_weight == "balanced" and measure == "accuracy":
         classes = np.unique([production.labels[at] for at in places], return_inverse=True)[1]
-        weights /= np.bincount(classes, weights)[classes]
-    weights /= weights.sum()
-    was, now = (np.array([one.right[at] for at in places]) for one in (before, after))
-    error = float(np.linalg.norm(weights[was != now]))
-    measure = "balanced accuracy" if is_balanced else "accuracy"
-    return ProductionGain(len(places), float(weights @ was), float(weights @ now), error, measure)
+        weights, measure = weights / np.bincount(classes, weights)[classes], "balanced accuracy"
+    was, now = (
+        one.credit().take(at).weighed(weights)
+        for one, at in zip((before, after), rows, strict=True)
+    )
+    error = np.linalg.norm(now.moves(was)) / ((was.at_stake.sum() + now.at_stake.sum()) / 2 or 1)
+    return ProductionGain(len(places), was.score, now.score, float(error), measure)
