@@ -39,9 +39,9 @@ def _table(ending: str) -> Labelled:
     return Labelled([row["Text"].replace("<br />", " ") for row in rows], labels)
 
 
-def reviews(revised: bool = False) -> Labelled:
-    """The 1,707 IMDb training reviews, or their revisions."""
-    both = _table("/train_paired.tsv")
+def reviews(revised: bool = False, split: str = "train") -> Labelled:
+    """The IMDb reviews of a split, of which 1,707 are for training, or their revisions."""
+    both = _table(f"/{split}_paired.tsv")
     return both.take(np.arange(int(revised), len(both.texts), 2))
 
 

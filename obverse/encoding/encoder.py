@@ -25,6 +25,7 @@ from obverse.encoding.config_files import is_bert_or_roberta
 from obverse.encoding.cores import shared_budget
 from obverse.encoding.fast import kernels, packed
 from obverse.encoding.readability import Readability
+from obverse.encoding.windows import characters_in
 from obverse.errors import ObverseError
 from obverse.extras import TORCH, has_torch, require
 from obverse.hardware import Device, Precision, choose_device, has_bfloat16, has_matrix_units
@@ -136,6 +137,16 @@ class Encoder:
     def is_cut(self, texts: Sequence[Input]) -> Iterator[bool]:
         """Whether each of the `texts` reaches the token limit."""
         return (len(tokens) >= self.max_tokens for _, tokens in self._tokenise_and_keep(texts))
+
+    def reach(self, text: str, tokens: int | None = None) -> int:
+        """How many characters of a `text` the model reads, or would with a limit of `tokens`."""
+        tokens, prompt = tokens or self.max_tokens, self.spec.prompt or ""
+        [ids] = self._backend.tokenise([(text, "") if isinstance(self.spec, ReaderSpec) else text])
+        if len(ids) < tokens:
+            return len(text)
+        if self._backend.tokenizer is None:  # it has no offsets, but a token is a character or more
+            return tokens // 2
+        return characters_in(tokens, prompt + text, self._backend.tokenizer) - len(prompt)
 
     def unreadable(self, texts: Sequence[Input]) -> Iterator[bool]:
         """Whether most of each of the `texts` is outside the vocabulary. See `Readability`."""

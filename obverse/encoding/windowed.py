@@ -1,14 +1,27 @@
 """An encoder that reads long texts whole, in windows."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, cycle, islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from obverse.encoding.cache import Input
 from obverse.encoding.encoder import Encoder, Inspection
-from obverse.encoding.windows import Windows
+from obverse.encoding.windows import Split, Windows
+
+_PASSAGES_AT_ONCE = 50_000  # their vectors take ten times the memory of their texts
+_MOST_MARKERS = 8  # the tokens that a tokenizer adds to a text
+
+
+class _LongInput(NamedTuple):
+    """The windows of a text, or of a premise and a hypothesis, and the `split` that pools them."""
+
+    start: Input
+    passages: Sequence[Input]
+    split: Split
 
 
 class WindowedEncoder:
@@ -16,7 +29,7 @@ class WindowedEncoder:
 
     Args:
         encoder: The sentence encoder, or the reader's model.
-        windows: How a long text is split, and its windows' vectors are pooled.
+        windows: How a long text is split.
     """
 
     def __init__(self, encoder: Encoder, windows: Windows) -> None:
@@ -30,21 +43,25 @@ class WindowedEncoder:
 
     def encode(self, texts: Sequence[Input], quiet: bool = False) -> NDArray[np.float32]:
         """One unit vector for each of the `texts`, with a progress bar unless `quiet`."""
-        split = list(map(self._split, texts))
-        vectors = self._encoder.encode(list(chain.from_iterable(split)), quiet)
-        if len(vectors) == len(texts):
-            return vectors
-        ends = np.cumsum(list(map(len, split)))
-        return np.stack(list(map(self._windows.pool, np.split(vectors, ends[:-1]))))
+        long = self._long(texts)
+        starts = [long[text].start if text in long else text for text in texts]
+        vectors = self._encoder.encode(starts, quiet)
+        rows = [(row, long[t]) for row, t in enumerate(texts) if t in long and long[t].passages]
+        for group in _groups(rows):
+            passages = self._encoder.encode([p for _, one in group for p in one.passages], quiet)
+            ends = np.cumsum([len(one.passages) for _, one in group])
+            for (row, one), own in zip(group, np.split(passages, ends[:-1]), strict=True):
+                vectors[row] = one.split.pool(vectors[row], own)
+        return vectors
 
     def uncached(self, texts: Sequence[Input]) -> list[Input]:
         """The distinct windows of the `texts` that `encode` would have to compute."""
-        return self._encoder.uncached([one for text in texts for one in self._split(text)])
+        return self._encoder.uncached(list(chain.from_iterable(self._windows_of(texts))))
 
     def tokenise(self, texts: Sequence[Input]) -> Iterator[list[int]]:
         """The token ids that the model sees in all the windows of each of the `texts`."""
-        for text in texts:
-            yield list(chain.from_iterable(self._encoder.tokenise(self._split(text))))
+        for windows in self._windows_of(texts):
+            yield list(chain.from_iterable(self._encoder.tokenise(windows)))
 
     def inspect(self, texts: Sequence[Input]) -> Iterator[Inspection]:
         """What the model would miss of each of the `texts`."""
@@ -52,23 +69,45 @@ class WindowedEncoder:
             longest = len(text) if isinstance(text, str) else max(map(len, text))
             yield found._replace(cut=found.cut and longest > self._windows.most_characters)
 
-    def _split(self, text: Input) -> Sequence[Input]:
-        if isinstance(text, str):
-            return self._windows.split(text, self._fits)
-        if self._fits(text):
-            return [text]
-        # Each side may fill half a reading. Every window against every other would be quadratic.
-        first, second = (self._windows.split(side, lambda x: self._fits((x, x))) for side in text)
-        count = max(len(first), len(second))
-        return list(islice(zip(cycle(first), cycle(second)), count))
+    def _windows_of(self, texts: Sequence[Input]) -> Iterator[list[Input]]:
+        long = self._long(texts)
+        return ([long[t].start, *long[t].passages] if t in long else [t] for t in texts)
 
-    def _fits(self, text: Input) -> bool:
-        # No token is shorter than a byte, which spares most texts the tokeniser.
-        size = len(
-            f"{self.spec.prompt or ''}{text if isinstance(text, str) else ''.join(text)}".encode(
-                errors="replace"
-            )
-        )
-        if 2 * size < self.max_tokens:
-            return True
-        return len(next(self._encoder.tokenise([text]))) < self.max_tokens
+    def _long(self, texts: Sequence[Input]) -> dict[Input, _LongInput]:
+        """The windows of each of the `texts` that reaches the token limit."""
+        room = self.max_tokens - _MOST_MARKERS - _bytes(self.spec.prompt or "")
+        # No token is shorter than a byte, which spares most texts the tokenizer.
+        unsure = list(dict.fromkeys(text for text in texts if _bytes(text) >= room))
+        found = zip(unsure, self._encoder.tokenise(unsure), strict=True)
+        return {text: self._split(text) for text, ids in found if len(ids) >= self.max_tokens}
+
+    def _split(self, text: Input) -> _LongInput:
+        if isinstance(text, str):
+            split = self._windows.split(text, self._encoder.reach)
+            return _LongInput(split.start, split.passages, split)
+        # The tokenizer truncates the longer side, so each gets half, or what the other leaves.
+        taken = map(len, self._encoder.tokenise([("", text[1]), (text[0], "")]))
+        rooms = (max(self.max_tokens // 2, self.max_tokens - count) for count in taken)
+        first, second = sides = [
+            self._windows.split(side, partial(self._encoder.reach, tokens=room))
+            for side, room in zip(text, rooms, strict=True)
+        ]
+        longer = max(sides, key=lambda side: len(side.passages))
+        # Two long sides are read in step. Every passage against every other would be quadratic.
+        in_step = zip(*(cycle(side.passages or [side.start]) for side in sides), strict=True)
+        passages = [(one, other) for one, other in islice(in_step, len(longer.passages))]
+        return _LongInput((first.start, second.start), passages, longer)
+
+
+def _bytes(text: Input) -> int:
+    return len((text if isinstance(text, str) else "".join(text)).encode(errors="replace"))
+
+
+def _groups(rows: list[tuple[int, _LongInput]]) -> Iterator[list[tuple[int, _LongInput]]]:
+    group, size = [], 0
+    for row in rows:
+        group.append(row)
+        size += len(row[1].passages)
+        if size >= _PASSAGES_AT_ONCE or row is rows[-1]:
+            yield group
+            group, size = [], 0

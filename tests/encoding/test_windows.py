@@ -1,6 +1,8 @@
 """Texts that are longer than the encoder's window."""
 
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,10 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from obverse import Classifier
+from obverse.encoding.catalogue import ReaderSpec
 from obverse.encoding.encoder import Encoder
+from obverse.encoding.fast.packed import why_unsupported
 from obverse.encoding.features import Features
-from obverse.encoding.windows import Windows
-from tests.encoding.tiny_encoders import save_encoder
+from obverse.encoding.windows import Split, Windows
+from tests.encoding.test_reader import save_reader
+from tests.encoding.tiny_encoders import LIMIT, change, save_encoder
 
 LONG = "A text. It goes on and on, and on again. " * 4
 
@@ -23,7 +28,8 @@ def folder(tmp_path_factory):
 
 @given(st.lists(st.sampled_from(["a", "word ", ". ", "\n", "好", "。", "b" * 90]), max_size=200))
 def test_windows_fit_and_hold_all_of_a_text_in_order(parts):
-    windows = Windows().split(text := "".join(parts), lambda one: len(one) <= 70)
+    split = Windows().split(text := "".join(parts), lambda one: min(len(one), 70))
+    windows = split.passages or [split.start.strip()]
     assert max(map(len, windows)) <= 70
     assert "".join("".join(windows).split()) == "".join(text.split())
 
@@ -36,6 +42,39 @@ def test_only_a_long_text_has_another_vector_and_its_end_counts(folder, long):
     np.testing.assert_allclose(plain[1], plain[2], atol=1e-6)
     assert np.abs(whole[1] - whole[2]).max() > 1e-3
     np.testing.assert_allclose(np.linalg.norm(whole, axis=1), 1, atol=1e-6)
+
+
+def test_a_text_that_just_fits_keeps_its_vector(folder):
+    encoder, texts = Encoder(folder), [" ".join("a" * (LIMIT - 2)), " ".join("a" * LIMIT + "b")]
+    same = encoder.encode(texts) == Features(encoder, windows=Windows()).encode(texts)
+    assert same.all(axis=1).tolist() == [True, False]
+
+
+def test_the_start_moves_toward_the_last_passage_and_the_unusual_one():
+    start, usual, unusual = np.eye(3, dtype=np.float32)
+    passages = np.stack([usual] * 20 + [unusual] + [usual] * 5)
+    expected = start + 0.5 * (usual / 3 + unusual * 2 / 3 - usual)
+    found = Split("", (), in_start=10, rest=0.5).pool(start, passages)
+    np.testing.assert_allclose(found, expected / np.linalg.norm(expected), atol=1e-6)
+
+
+def test_an_encoder_off_the_fast_path_reads_the_same_windows(folder, tmp_path):
+    slow = change(Path(shutil.copytree(folder, tmp_path / "slow")), {"config.json": {"new": 1}})
+    encoders = [Encoder(str(one), precision="float32") for one in (folder, slow)]
+    assert why_unsupported(encoders[1].spec, slow)
+    fast, general = (Features(one, windows=Windows()).encode([LONG, "a"]) for one in encoders)
+    np.testing.assert_allclose(fast, general, atol=1e-3)
+
+
+def test_the_reader_reads_all_of_both_fields_in_linear_time(tmp_path):
+    save_reader(tmp_path, "roberta")
+    features = Features(None, Encoder(ReaderSpec(str(tmp_path))), ["Good."], 2, Windows())
+    texts = [(LONG, LONG), (f"{LONG}x", LONG), (LONG, f"{LONG}x")]
+    whole, *edited = features.encode(texts)
+    assert np.abs(edited - whole).max(axis=1).min() > 1e-4
+    assert not any(one.cut for one in features.inspect(texts))
+    once, tenfold = map(len, features.tokenise([(LONG, LONG), (LONG * 10, LONG * 10)]))
+    assert tenfold < 12 * once
 
 
 def test_only_a_text_past_the_limit_is_said_to_be_truncated(folder):
