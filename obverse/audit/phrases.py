@@ -19,7 +19,7 @@ from obverse.model.trained import Model
 from obverse.records import Pair, fields_of
 
 _MOST_CANDIDATES = 400
-_MOST_DETACHED, _MOST_OTHERS, _OTHERS_OF_A_CLASS = 50, 60, 2
+_MOST_DETACHED, _MOST_OTHERS, _OF_A_LABEL = 50, 60, 2
 
 
 @dataclass(frozen=True)
@@ -103,9 +103,9 @@ def audit_phrases(
         for one in (with_patterns(found, sample) if patterns else found)
         if one.is_pattern or (has_words(one.phrase) and _key(one.phrase) not in keys)
     ]
-    most = max(_MOST_OTHERS, _OTHERS_OF_A_CLASS * len(measurer.scorer.labels))
-    chosen = asked + [one for one in found if one.detached][:_MOST_DETACHED]
-    chosen += [one for one in found if not one.detached][:most]
+    room = _OF_A_LABEL * len(measurer.scorer.labels)
+    chosen = asked + [one for one in found if one.detached][: max(_MOST_DETACHED, room)]
+    chosen += [one for one in found if not one.detached][: max(_MOST_OTHERS, room)]
     evidence = []
     for candidate, related in zip(chosen, relatedness(chosen, meanings, sample), strict=True):
         share, lacking = _in_production(candidate, production)

@@ -14,7 +14,7 @@ from obverse.audit.production_difference import (
     new_phrases,
 )
 from obverse.audit.targets import Targets
-from obverse.evaluation.predictions import questions_in_file
+from obverse.evaluation.predictions import covering_questions
 from obverse.evaluation.scorer import Scorer, questions_of
 from obverse.io.examples import Examples
 from obverse.io.problems import text_key
@@ -103,7 +103,7 @@ def audit_production(
         [texts[at] for at in draw(texts, rng)]
         for texts in (own or list(distinct.values()), production.texts)
     )
-    questions = questions_in_file(scorer, training.labels, training.name)
+    questions = covering_questions(scorer, training.labels, training.name)
     marks = Targets(questions).marks(questions.indices(training.labels, training.name))
     predicted, shares = scored.predicted_shares.tolist(), marks.mean(axis=0).tolist()
     return ProductionAudit(

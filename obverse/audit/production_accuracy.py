@@ -20,7 +20,7 @@ from obverse.evaluation.estimate import (
 )
 from obverse.evaluation.intervals import Estimate
 from obverse.evaluation.marks import Credit, marks_of, measure_of
-from obverse.evaluation.predictions import predict_all, questions_in_file
+from obverse.evaluation.predictions import covering_questions, predict_all
 from obverse.evaluation.scorer import Scorer, questions_of
 from obverse.io.production import Production, row_digest
 from obverse.model.trained import Model
@@ -114,7 +114,7 @@ class ScoredProduction:
         said |= {row: decided[row] for row in np.flatnonzero(self._fresh)}
         self.places = [int(places[row]) for row in said]
         labels = [production.labels[at] for at in self.places]
-        self._judged = judged = questions_in_file(scorer, labels, production.name)
+        self._judged = judged = covering_questions(scorer, labels, production.name)
         names = map(replace(questions, labels=judged.labels).name, said.values())
         self._truth, self._given = (
             marks_of(judged, judged.answers(judged.indices(rows, production.name)))

@@ -48,6 +48,7 @@ class Slice(NamedTuple):
         examples: A few of its mistakes.
         trait: What they have in common, for a program.
         places: Their places among the rows that were scored.
+        label: With many labels a row, the one that they are judged on.
     """
 
     name: str
@@ -57,6 +58,7 @@ class Slice(NamedTuple):
     examples: list[Answer]
     trait: Trait
     places: list[int]
+    label: Any = None
 
 
 def find_slices(
@@ -95,7 +97,7 @@ def find_slices(
         (np.ones(starts[-1]), np.concatenate(places), starts), (len(names), len(answers))
     )
     tried, likely = 0, []
-    for group, (chosen, wrong) in among.items():
+    for group, (chosen, wrong, _) in among.items():
         sizes, errors = has @ chosen, has @ (chosen & wrong)
         tried += int((sizes >= _FEWEST_ROWS).sum())
         at = np.flatnonzero((sizes >= _FEWEST_ROWS) & (errors >= _FEWEST_ERRORS))
@@ -105,7 +107,7 @@ def find_slices(
     for chance, trait, group in sorted(likely):
         if chance * tried > _CHANCE or len(found) == _MOST_SLICES:
             break
-        chosen, wrong = among[group]
+        chosen, wrong, label = among[group]
         rows = places[trait][chosen[places[trait]]]
         mistakes = rows[wrong[rows]]
         if explained[mistakes].mean() < 0.5:
@@ -114,22 +116,28 @@ def find_slices(
             shortest = sorted((answers[r] for r in mistakes), key=lambda one: len(joined(one.text)))
             accuracy = accuracy_interval(len(rows) - len(mistakes), len(rows))
             name, elsewhere = f"{group} {names[trait]}", float(1 - wrong[others].mean())
-            shared = traits[names[trait]][0], rows.tolist()
+            shared = traits[names[trait]][0], rows.tolist(), label
             found.append(Slice(name, len(rows), accuracy, elsewhere, shortest[:_EXAMPLES], *shared))
     return found
 
 
-def _groups(
-    answers: Sequence[Answer], questions: Questions
-) -> Iterator[tuple[str, tuple[NDArray[np.bool_], NDArray[np.bool_]]]]:
-    """Where to look for slices: each group's name, which rows are in it, and which are wrong."""
+class _Group(NamedTuple):
+    """Where to look for slices: which rows are `chosen`, and which are `wrong` about a `label`."""
+
+    chosen: NDArray[np.bool_]
+    wrong: NDArray[np.bool_]
+    label: Any = None
+
+
+def _groups(answers: Sequence[Answer], questions: Questions) -> Iterator[tuple[str, _Group]]:
     _, labels, predictions = zip(*answers, strict=True)
     truth, said = (questions.answers(questions.indices(y, "")) for y in (labels, predictions))
     if not questions.multi_label:  # with many, a row would be wrong just for having more labels
-        yield "rows", (np.ones(len(truth), bool), (truth != said)[:, 0])
+        yield "rows", _Group(np.ones(len(truth), bool), (truth != said)[:, 0])
     for question, right, given in zip(questions, truth.T, said.T, strict=True):
         for answer in np.unique(right):
-            yield f"{question.answers[answer]!r} rows", (right == answer, right != given)
+            group = _Group(right == answer, right != given, question.label)
+            yield f"{question.answers[answer]!r} rows", group
 
 
 def _traits(

@@ -54,18 +54,17 @@ class GivenModel:
 
     Attributes:
         columns: The text and label columns to look for first.
-        saved_as: How to read a labelled file. An Obverse model says whether a row has many labels.
     """
 
     def __init__(
         self, name: str, rename: list[str] | None, batch_size: int, timeout: float, spec: TrainSpec
     ) -> None:
         from obverse.api.functions import load_scorer
-        from obverse.evaluation.scorer import questions_of
         from obverse.model.trained import Model
 
         self._rename = assignments(rename or [], "--rename", "OLD=NEW")
         self._labels: list[Any] = []
+        self._spec = spec
         self._scorer = load_scorer(
             name,
             labels=self._labels,
@@ -74,19 +73,42 @@ class GivenModel:
             device=spec.device,
             precision=spec.precision,
             fields=len(fields_of(spec.text_column or "")),
+            multi_label=spec.multi_label,
         )
         own = self._scorer if isinstance(self._scorer, Model) else None
         self.columns = own.columns if own else (None, None)
-        self.saved_as = TableOptions.of(spec)
-        if own:
-            self.saved_as = self.saved_as.for_task(questions_of(own), own.spec.label_separator)
 
-    def expect_two_fields(self) -> None:
-        """Give rows of two fields to a model that does not say how many it reads."""
+    @property
+    def saved_as(self) -> TableOptions:
+        """How to read a labelled file. A model may itself say that a row has many labels."""
+        return self.saved_for([self])
+
+    @staticmethod
+    def saved_for(models: Sequence["GivenModel"]) -> TableOptions:
+        """How to read a file for all the `models`. If one gives many labels a row, functions do."""
+        from obverse.io.labels import label_key
+        from obverse.io.questions import Questions
+        from obverse.model.trained import Model, spec_of
+
+        scorers, saved_as = [one._scorer for one in models], TableOptions.of(models[0]._spec)
+        if not any(getattr(scorer, "multi_label", False) for scorer in scorers):
+            return saved_as.for_task(Questions([]))
+        for one in models:
+            if not getattr(one._scorer, "numbered", False):  # a Hugging Face head says for itself
+                one.expect(multi_label=True)
+        # Any other model is first called once the file is read, so its labels are not known yet.
+        new = {label_key(old): name for old, name in models[0]._rename.items()}
+        are_known = all(isinstance(scorer, Model) for scorer in scorers)
+        labels = (new.get(label_key(y), y) for one in scorers if are_known for y in one.labels)
+        separator = next(filter(None, (spec_of(one).label_separator for one in scorers)), None)
+        return saved_as.for_task(Questions(list(dict.fromkeys(labels)), True), separator)
+
+    def expect(self, **calls: Any) -> None:
+        """Change the `calls` of a model that does not say what it reads or gives."""
         from obverse.evaluation.function_scorer import FunctionScorer
 
         if isinstance(self._scorer, FunctionScorer):
-            self._scorer.calls = replace(self._scorer.calls, fields=2)
+            self._scorer.calls = replace(self._scorer.calls, **calls)
 
     def scorer(self, labels: Iterable[Any]) -> "Scorer":
         """The classifier, for a file that has these `labels`."""

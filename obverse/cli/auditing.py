@@ -61,12 +61,11 @@ def audit(
 ) -> None:
     """Find what a classifier leans on, and print the command that cures its shortcuts."""
     from obverse.audit.cure_trial import try_cure
-    from obverse.evaluation.predictions import classes_in_file
+    from obverse.evaluation.predictions import own_questions
     from obverse.io.examples import read_examples
     from obverse.io.inputs import refuse_untrainable
     from obverse.io.problems import reading_problems
     from obverse.io.production import read_production
-    from obverse.io.questions import Questions
     from obverse.io.to_label import SheetToLabel
     from obverse.report.audit import (
         audit_facts,
@@ -88,21 +87,22 @@ def audit(
         raise ObverseError("--to-label and --report name the same file.")
     for out, flag in ((report, "--report"), (to_label, "--to-label")):
         guard_report(out, flag, name, [file, encoder, *spec.paths()])
-    model, saved_as = GivenModel(name, rename, batch_size, timeout, spec), TableOptions.of(spec)
+    model = GivenModel(name, rename, batch_size, timeout, spec)
+    columns = spec.text_column, spec.label
     examples = read_examples(
-        file, spec.text_column, spec.label, usual=model.columns, others=True, saved_as=saved_as
+        file, *columns, usual=model.columns, others=True, saved_as=model.saved_as
     )
     print(describe_examples(examples), file=sys.stderr)
     refuse_untrainable(examples.problems)
     for problem in reading_problems(examples):
         warn(problem)
     scorer = model.scorer(examples.counts)
-    classes = classes_in_file(scorer, examples.counts, examples.name)
-    pairs = given_pairs(spec, Questions(classes), examples.columns)
+    questions = own_questions(scorer, examples.counts, examples.name)
+    pairs = given_pairs(spec, questions, examples.columns)
     production = sheet = None
     if spec.production:
         production = read_production(
-            spec.production, examples, TableOptions.of_tests(spec), Questions(classes)
+            spec.production, examples, TableOptions.of_tests(spec), questions
         )
         print(production.description, file=sys.stderr)
         for problem in production.problems:
@@ -115,7 +115,8 @@ def audit(
     found = audit_examples(scorer, examples, pairs.both_kinds if pairs else [], options)
     if sheet and found.production:
         sheet.write(chosen := found.production.to_label, raw_cells)
-        print(labelling_request(len(chosen), str(to_label), sheet.label_column), file=sys.stderr)
+        wanted = len(chosen), str(to_label), sheet.label_column, examples.multi_label
+        print(labelling_request(*wanted), file=sys.stderr)
     commands = cure_commands(found, name, rename or [], file, examples, options)
     trial = try_cure(found, examples, production, spec)
     if report or not as_json:

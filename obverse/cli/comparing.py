@@ -20,7 +20,6 @@ from obverse.cli.options import AsJson, print_json
 from obverse.cli.testing import Junit, MaxFailures, MinAccuracy, Rows, Strict
 from obverse.errors import ObverseError, warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
-from obverse.io.options import TableOptions
 from obverse.proof.options import MAX_FAILURES, TEST_ROWS, TOLERANCE, Expectations
 from obverse.records import fields_of
 from obverse.spec import TrainSpec
@@ -73,7 +72,6 @@ def compare(
     from obverse.io.inputs import refuse_untrainable
     from obverse.io.phrases import with_listed_phrases
     from obverse.io.problems import reading_problems, without_seen_rows
-    from obverse.io.questions import Questions
     from obverse.model.trained import spec_of
     from obverse.proof import gate
     from obverse.proof.suite import all_cures, without_cures
@@ -92,13 +90,13 @@ def compare(
     usual = next((one.columns for one in given[::-1] if one.columns[0]), (None, None))
     if not spec.text and isinstance(usual[0], tuple):  # a function is then given both fields too
         for one in given:
-            one.expect_two_fields()
+            one.expect(fields=2)
     own = {one.columns[0] for one in given} - {None}
     if len({len(fields_of(one)) for one in (spec.text_column, *own) if one}) > 1:
         raise ObverseError("OLD, NEW and --text disagree on whether a row has two text fields.")
     if not spec.text and len(own) > 1:
         warn(f"OLD and NEW were trained on different text columns. Both now read {usual[0]!r}.")
-    columns, saved_as, tests = (spec.text_column, spec.label), TableOptions.of(spec), []
+    columns, saved_as, tests = (spec.text_column, spec.label), GivenModel.saved_for(given), []
     seen = [read_examples(f, *columns, usual=usual, saved_as=saved_as) for f in trained_on or ()]
     for file in dict.fromkeys(files):
         test = read_examples(file, *columns, group, usual, saved_as=saved_as)
@@ -117,7 +115,7 @@ def compare(
     labels = list(dict.fromkeys(label for test in tests for label in test.counts))
     scorers = GivenModel.together(given, labels)
     before, after = gate.answers_of(scorers, tests)
-    pairs = pairs_to_test(spec, Questions(after.labels), tests[0].columns)
+    pairs = pairs_to_test(spec, after.questions, tests[0].columns)
     expected = Expectations(max_failures, strict, rows, min_accuracy, tolerance, spec.seed)
     old_cures = all_cures(spec_of(scorers[0]))
     inherited = without_cures(old_cures, retire or ())

@@ -4,6 +4,7 @@
 
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -24,7 +25,6 @@ from obverse.cli.options import AsJson, File, print_json
 from obverse.errors import ObverseError, warn
 from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.io import limits
-from obverse.io.options import TableOptions
 from obverse.proof.options import MAX_FAILURES, TEST_ROWS
 from obverse.records import quoted_columns
 from obverse.spec import TrainSpec
@@ -63,23 +63,22 @@ def test(
     timeout: Timeout = TIMEOUT,
 ) -> None:
     """Test a model. Exits with 1 if it fails, and with 2 if there is too little evidence."""
-    from obverse.evaluation.predictions import class_indices, classes_in_file
+    from obverse.evaluation.predictions import class_indices, own_questions
     from obverse.io.inputs import Inputs
     from obverse.io.messages import counted
-    from obverse.io.questions import Questions
     from obverse.io.table import open_table
     from obverse.proof.options import Expectations
     from obverse.report.behaviour import failure_lines, junit_cases, outcome_facts, outcome_grid
     from obverse.report.junit import junit_xml
     from obverse.report.terminal import print_grid
-    from obverse.workflow.testing import check_behaviour, guess_labels, read_texts
+    from obverse.workflow.testing import check_behaviour, guess_labels, label_names, read_texts
 
     guard_report(junit, "--junit", model, [file, *spec.paths()])
     column, label = spec.text_column, spec.label
     given = GivenModel(model, rename, batch_size, timeout, spec)
     usual = given.columns[0] or (None if column else "text"), given.columns[1] or "label"
     wanted = column or usual[0] or "text"
-    saved_as = TableOptions.of(spec, lines=isinstance(wanted, str))
+    saved_as = replace(given.saved_as, lines=isinstance(wanted, str))
     with open_table(
         file, wanted, label, most_rows=limits.LABELLED_ROWS, saved_as=saved_as
     ) as table:
@@ -91,18 +90,18 @@ def test(
         )
         for problem in table.problems:
             warn(problem)
-        guessed = None if any(found.labels) else guess_labels(table, found)
+        guessed = None if set(found.labels) - {""} else guess_labels(table, found)
     if guessed:  # a column such as `topic` may only look like the labels
         with suppress(ObverseError):
-            labels = sorted(set(guessed.labels) - {""})
+            labels = label_names(guessed)
             class_indices(given.scorer(labels), labels, guessed.name)
             found = guessed
-    labels = sorted(set(found.labels) - {""})
+    labels = label_names(found)
     said = f"Labels are in {found.label_column!r}." if labels else _NO_LABELS
     print(said, file=sys.stderr)
     scorer = given.scorer(labels)
-    classes = classes_in_file(scorer, labels, found.name)
-    inputs = Inputs(found, pairs_to_test(spec, Questions(classes), found.columns))
+    questions = own_questions(scorer, labels, found.name)
+    inputs = Inputs(found, pairs_to_test(spec, questions, found.columns))
     expected = Expectations(max_failures, strict, rows, min_accuracy, seed=spec.seed)
     outcomes = check_behaviour(scorer, inputs, spec, expected)
     for note in outcomes.notes:

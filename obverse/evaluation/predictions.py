@@ -81,7 +81,12 @@ def _match_by_position(
     )
 
 
-def questions_in_file(scorer: Scorer, labels: Sequence[Any], origin: str) -> Questions:
+def own_questions(scorer: Scorer, labels: Iterable[Any], origin: str) -> Questions:
+    """A `scorer`'s questions, with `classes_in_file` for the `labels` of the file `origin`."""
+    return replace(questions_of(scorer), labels=classes_in_file(scorer, labels, origin))
+
+
+def covering_questions(scorer: Scorer, labels: Sequence[Any], origin: str) -> Questions:
     """Questions that cover both a classifier's answers and a file's labels.
 
     Args:
@@ -104,7 +109,7 @@ def class_indices(scorer: Scorer, labels: Sequence[Any], origin: str) -> Classes
         labels: A label or a `LabelSet` for each row.
         origin: Where the labels come from, for the error.
     """
-    questions = replace(questions_of(scorer), labels=classes_in_file(scorer, labels, origin))
+    questions = own_questions(scorer, labels, origin)
     if _are_sets(labels) and not questions.multi_label:
         raise ObverseError(
             f"{origin} was read with many labels a row, and the model gives exactly one. Leave out "

@@ -13,7 +13,8 @@ from obverse.proof.changes import Change, Changes, changes_on
 from obverse.proof.evidence import LEVEL, beyond_chance
 from obverse.records import Record
 
-_FEWEST_FOUND = 5
+FEWEST_FOUND = 5
+"""With many labels a row, a label is lost if it was found in so many rows, and is now in none."""
 
 
 class FileComparison(NamedTuple):
@@ -101,7 +102,7 @@ def lost_labels(
         name, is_many = new.labels[at], new.questions.multi_label
         if at not in new.known:
             yield f"the new model lacks the {'label' if is_many else 'class'} {name!r}"
-        elif is_many and before[at] >= _FEWEST_FOUND and not after[at]:
+        elif is_many and before[at] >= FEWEST_FOUND and not after[at]:
             found = f"which the old one finds in {before[at]:,} rows"
             yield f"the new model never finds the label {name!r}, {found}"
 

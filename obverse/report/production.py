@@ -55,11 +55,12 @@ def _accuracy_lines(found: ProductionAudit) -> list[str]:
     return lines
 
 
-def labelling_request(rows: int, file: str, column: str) -> str:
-    """Asks the user to label the `rows` in a `file`, in its `column`."""
+def labelling_request(rows: int, file: str, column: str, multi_label: bool) -> str:
+    """Asks the user to label the `rows` in a `file`'s `column`, which may be `multi_label`."""
+    how = ", with ; between labels and [] for a row that has none" * multi_label
     return (
-        f"Wrote {counted(rows, 'row')} to {file}. Fill in its column {column!r}, and then add "
-        f"{shell_command(['--production', file])} to this audit, or to `obverse train`."
+        f"Wrote {counted(rows, 'row')} to {file}. Fill in its column {column!r}{how}, and then "
+        f"add {shell_command(['--production', file])} to this audit, or to `obverse train`."
     )
 
 

@@ -93,6 +93,7 @@ def weak_spot_facts(audit: Audit) -> dict[str, Any]:
     slices = [
         {
             "name": one.name,
+            "label": one.label,
             "rows": one.rows,
             "accuracy": one.accuracy.value,
             "interval": list(one.accuracy[1:]),

@@ -40,6 +40,8 @@ def cure_commands(
         label=rows.label_column if is_named else None,
         label_columns=None,  # `label` names them too
         placeholder_labels=asked.changed.get("placeholder_labels", trained.placeholder_labels),
+        multi_label=rows.multi_label,
+        label_separator=asked.label_separator or trained.label_separator,
         no_header=asked.no_header,
         encoding=asked.encoding,
         pairs=asked.pairs or next(iter(_still_there([trained.pairs or ""])), None),

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from obverse.cures.registry import cures_of
 from obverse.errors import ObverseError
@@ -10,7 +11,7 @@ from obverse.evaluation.scorer import Scorer
 from obverse.io.examples import Examples, clean
 from obverse.io.inputs import Inputs
 from obverse.io.phrases import with_listed_phrases
-from obverse.io.questions import NONE
+from obverse.io.questions import NONE, each_label
 from obverse.io.table import Table
 from obverse.io.table_labels import find_labels, named_labels
 from obverse.io.text_columns import read_text, text_columns
@@ -49,6 +50,11 @@ def doubts(spec: TrainSpec, rows: Examples) -> list[str]:
     """What seems wrong with the cures that a `spec` names, for these `rows`."""
     cures = cures_of(spec, Inputs(Examples(rows.name, rows.texts)))
     return [str(problem) for cure in cures for problem in cure.problems()]
+
+
+def label_names(rows: Examples) -> list[Any]:
+    """The distinct labels of the `rows` that `read_texts` gives."""
+    return sorted({name for label in set(rows.labels) - {""} for name in each_label(label)})
 
 
 def guess_labels(table: Table, found: Examples) -> Examples | None:
