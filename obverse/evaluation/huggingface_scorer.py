@@ -46,6 +46,7 @@ def huggingface_scorer(
     Args:
         name: Its name on Hugging Face, or its folder.
         calls: The number of fields, and the size of a batch. The fast path may take larger ones.
+            Whether a text has many labels is for the model's head to say.
         device: Where it runs.
         precision: `float32` keeps the fast path out of integers. No other value has an effect.
     """
@@ -65,6 +66,7 @@ def huggingface_scorer(
         answers = _Answers(network, list(map(label_name, known.labels)), multi_label)
         size = max(calls.batch_size, _TEXTS_FOR_EACH_CORE * core_count())
         calls = replace(calls, batch_size=size)
+    calls = replace(calls, multi_label=multi_label)
     return FunctionScorer(answers.classify, name, calls, True, answers.tokenise)
 
 
@@ -150,7 +152,7 @@ class _Answers:
     def __init__(
         self, network: FastClassifier | _InTransformers, labels: list[str], multi_label: bool
     ) -> None:
-        self._network, self._labels, self.multi_label = network, labels, multi_label
+        self._network, self._labels, self._multi_label = network, labels, multi_label
         self._remembered: dict[bytes, NDArray[np.float64]] = {}
 
     def classify(self, texts: list[Record]) -> list[dict[str, float]]:
@@ -160,7 +162,7 @@ class _Answers:
         keys = [hashlib.sha1(repr(text).encode()).digest() for text in tokenised]
         if new := {key: text for key, text in zip(keys, tokenised, strict=True) if key not in rows}:
             logits = self._network.logits(list(new.values())).astype(np.float64)
-            rows.update(zip(new, _probabilities(logits, self.multi_label), strict=True))
+            rows.update(zip(new, _probabilities(logits, self._multi_label), strict=True))
         return [dict(zip(self._labels, rows[key].tolist(), strict=True)) for key in keys]
 
     def tokenise(self, text: Record) -> tuple[list[int], bool]:

@@ -103,7 +103,8 @@ def _read(folder: Path) -> KnownClassifier:
         raise Declined("it has only one output")
     settings = _read_tokenizer_settings(folder, config["model_type"])
     tokenizer = _read_tokenizer(folder, settings)
-    limit = token_limit(config, settings.config.get("model_max_length") or math.inf)
+    wanted = settings.config.get("model_max_length", settings.config.get("max_len"))  # its old name
+    limit = token_limit(config, wanted or math.inf)
     tokenizer.no_padding()
     tokenizer.enable_truncation(limit)
     reads_types = config["model_type"] == settings.family == "bert"
@@ -133,8 +134,8 @@ def _read_tokenizer_settings(folder: Path, model_type: str) -> TokenizerSettings
         classes += ["DistilBertTokenizer", "DistilBertTokenizerFast"]
     # Training scripts often leave these behind, and no call of the tokenizer reads them.
     left_over = any_value("padding truncation use_fast")
-    known = {**TOKENIZER_CONFIG, **left_over, "tokenizer_file": [None], "tokenizer_class": classes}
-    return read_settings(folder, usual, known)
+    own = {"max_len": None, "tokenizer_file": [None], "tokenizer_class": classes}
+    return read_settings(folder, usual, {**TOKENIZER_CONFIG, **left_over, **own})
 
 
 def _read_tokenizer(folder: Path, settings: TokenizerSettings) -> Tokenizer:

@@ -28,7 +28,9 @@ def random(seed, *shapes):
     return (torch.randn(shape, generator=generator) for shape in shapes)
 
 
-@pytest.mark.parametrize(("kind", "error"), [("float32", 1e-6), ("int16", 1e-4), ("int8", 2e-2)])
+@pytest.mark.parametrize(
+    ("kind", "error"), [("float32", 1e-6), ("fine_int16", 4e-5), ("int16", 1e-4), ("int8", 2e-2)]
+)
 @given(
     rows=st.integers(0, 400),
     depth=st.sampled_from([48, 128, 384, 2176]),
@@ -60,6 +62,26 @@ def test_int8_neither_overflows_nor_saturates_on_parallel_rows(seed, filled, eve
 def test_int16_does_not_overflow_on_parallel_rows():
     ones = torch.ones(16, 4096)
     assert KernelLinear(ones, torch.zeros(16), "int16")(-ones).sub(-4096).abs().max() < 10
+
+
+@pytest.mark.parametrize("filled", [1, 2, 4, 32, 128])
+def test_fine_int16_does_not_overflow_on_parallel_rows(filled):
+    rows = torch.ones(16, 128)
+    rows[:, filled:] = 0
+    for sign in (1, -1):
+        found = KernelLinear(rows, torch.zeros(16), "fine_int16")(sign * rows)
+        torch.testing.assert_close(
+            found, torch.full((16, 16), sign * filled * 1.0), rtol=2e-4, atol=0
+        )
+
+
+def test_fine_int16_errs_far_less_than_int16():
+    x, weight = random(0, (50, 768), (32, 768))
+    fine, plain = (
+        (KernelLinear(weight, torch.zeros(32), kind)(x) - x.double() @ weight.double().T).std()
+        for kind in ("fine_int16", "int16")
+    )
+    assert fine < plain / 5
 
 
 def test_a_layer_too_shallow_for_int8_takes_int16():

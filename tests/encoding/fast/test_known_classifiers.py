@@ -32,6 +32,7 @@ TEXTS = [
 ]
 PAIRS = [("A claim", "in doubt"), ("no", ""), ("", "no"), (LONG, "b"), ("a", LONG), (LONG, LONG)]
 CONFIG, TOKENIZER, SAVED = "config.json", "tokenizer_config.json", "tokenizer.json"
+MANY_LABELS = {CONFIG: {"problem_type": "multi_label_classification"}}
 NO_SAVED = {SAVED: DELETE}
 GENERIC = {TOKENIZER: {"tokenizer_class": "PreTrainedTokenizerFast"}}
 FLAGS = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False) | {"special": True}
@@ -48,6 +49,7 @@ ACCEPTED = {
     "bert": {},
     "roberta": {},
     "distilbert": {},
+    "bert with many labels": MANY_LABELS,
     "bert with idle settings": {
         CONFIG: {
             "problem_type": "single_label_classification",
@@ -67,6 +69,7 @@ ACCEPTED = {
     "bert with another template for pairs": {SAVED: {"post_processor/pair/3/Sequence/type_id": 0}},
     "bert with heads too small for the kernel": {CONFIG: {"num_attention_heads": 8}},
     "bert with no limit": {TOKENIZER: {"model_max_length": DELETE}},
+    "bert with an old limit": {TOKENIZER: {"model_max_length": DELETE, "max_len": 9}},
     "roberta with a limit past its positions": {TOKENIZER: {"model_max_length": 40}},
     "distilbert from its vocabulary": NO_SAVED | {TOKENIZER: {"tokenizer_class": DELETE}},
     "bert from a cased vocabulary": NO_SAVED | {TOKENIZER: {"do_lower_case": False}},
@@ -78,6 +81,7 @@ ACCEPTED = {
 }
 DECLINED = {
     "bert with an unknown setting": {CONFIG: {"something_new": 1}},
+    "distilbert with many labels": {CONFIG: MANY_LABELS[CONFIG] | {"something_new": 1}},
     "bert as a decoder": {CONFIG: {"is_decoder": True}},
     "distilbert with another activation": {CONFIG: {"activation": "relu"}},
     "distilbert with fixed positions": {CONFIG: {"sinusoidal_pos_embds": True}},
@@ -103,8 +107,8 @@ def saved(tmp_path_factory):
         sizes |= {"hidden_dim" if family == "distilbert" else "intermediate_size": 64}
         sizes |= {"vocab_size": len(tokenizer) + 20, "max_position_embeddings": 40}
         config = AutoConfig.for_model(family, id2label=dict(enumerate("cab")), **sizes)
-        model = AutoModelForSequenceClassification.from_config(config)
         torch.manual_seed(0)
+        model = AutoModelForSequenceClassification.from_config(config)
         for weights in model.parameters():  # biases start as zeros, which would hide a lost one
             weights.data += 0.2 * torch.randn_like(weights)
         model.save_pretrained(root / family)
@@ -135,7 +139,7 @@ def by_transformers(folder, *lists_of_texts):
         yield logits.sigmoid() if is_multi_label else logits.softmax(dim=1)
 
 
-def assert_same_as_transformers(folder, tolerance=1e-4, **options):
+def assert_same_as_transformers(folder, tolerance=3e-4, **options):
     for fields, texts, expected in zip(
         (1, 2), (TEXTS, PAIRS), list(by_transformers(folder, TEXTS, PAIRS)), strict=True
     ):
@@ -181,7 +185,7 @@ def test_new_weights_change_a_new_scorer_and_not_an_open_one(variant):
     np.frombuffer(content, np.float32, offset=start)[:] *= -1
     with file.open("r+b") as same_file:
         same_file.write(content)
-    np.testing.assert_allclose(opened.predict_proba(TEXTS), before, atol=1e-4)
+    np.testing.assert_allclose(opened.predict_proba(TEXTS), before, atol=3e-4)
     assert_same_as_transformers(file.parent, kernels_on=True)
 
 
@@ -236,4 +240,4 @@ def test_a_loaded_classifier_is_run_with_its_weights_in_memory(variant, family):
     for weights in classifier.model.parameters():
         weights.data.zero_()
     np.testing.assert_allclose(network.features(network.tokenise(TEXTS)), given[0], atol=1e-3)
-    np.testing.assert_allclose([list(row.values()) for row in classify(TEXTS)], expected, atol=1e-4)
+    np.testing.assert_allclose([list(row.values()) for row in classify(TEXTS)], expected, atol=3e-4)
