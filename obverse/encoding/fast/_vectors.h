@@ -66,7 +66,9 @@ INLINE Floats power_of_two(Floats x) {
     return (Floats)OP(add_epi32)((Integers)power, OP(slli_epi32)((Integers)shifted, 23));
 }
 
-INLINE float sum_of(__m256 x) { return ((x[0] + x[4]) + (x[1] + x[5])) + ((x[2] + x[6]) + (x[3] + x[7])); }
+#define SUM_OF_EIGHT(x) (((x[0] + x[4]) + (x[1] + x[5])) + ((x[2] + x[6]) + (x[3] + x[7])))
+
+INLINE float sum_of(__m256 x) { return SUM_OF_EIGHT(x); }
 
 INLINE float greatest_of(__m256 x) {
     x = _mm256_max_ps(x, _mm256_permute2f128_ps(x, x, 1));
