@@ -31,7 +31,7 @@ Method = Literal[
     "recommended", "direction", "mean_offset", "mean_offset_regression", "added", "original"
 ]
 ClassWeight = Literal["balanced", "none"]
-FeatureKind = Literal["encoder", "reader", "both"]
+FeatureKind = Literal["encoder", "words", "reader"]
 Boilerplate = Literal["headers", "quotes", "markup", "links", "handles", "hashtags", "numbers"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Strength = Literal["auto"] | Share
@@ -43,6 +43,10 @@ def _listed(value: Any) -> Any:
 
 def _joined(names: Any) -> Any:
     return ",".join(map(str, names)) if isinstance(names, list | tuple) else names
+
+
+def _kinds(features: str) -> set[str]:
+    return set(map(str.strip, features.lower().replace("both", "encoder,reader").split(",")))
 
 
 def _by_text(meanings: Any) -> Any:
@@ -129,8 +133,11 @@ class TrainSpec(BaseModel):
         {}, "What a label means.", "LABEL=TEXT"
     )
     ignore_file: PathOrName | None = choice(None, "Phrases to ignore, one a line.", "FILE", "cure")
-    features: FeatureKind = choice(
-        "encoder", "The reader is an NLI model, asked about each label's description."
+    features: Annotated[str, BeforeValidator(_joined)] = choice(
+        "encoder",
+        "encoder, words (word counts) or reader (an NLI model, asked about each label's "
+        "description), or several joined by commas. both is encoder,reader.",
+        "KINDS",
     )
     reader_model: PathOrName = choice(
         DEFAULT_READER, "An NLI model on Hugging Face, or its folder.", "MODEL"
@@ -219,6 +226,22 @@ class TrainSpec(BaseModel):
         """The text column or the two, if any is named."""
         return record_of(_listed(self.text)) if self.text else None
 
+    def uses(self, kind: FeatureKind) -> bool:
+        """Whether this `kind` is among the `features`."""
+        return kind in _kinds(self.features)
+
+    @field_validator("features")
+    @classmethod
+    def _check_features(cls, given: str) -> str:
+        kinds = _kinds(given)
+        if not kinds <= set(get_args(FeatureKind)):
+            raise ValueError(
+                f"features is {given!r:.80}, not one of 'encoder', 'words', 'reader' or 'both', "
+                "or several joined by commas."
+            )
+        spelled = ",".join(kind for kind in get_args(FeatureKind) if kind in kinds)
+        return "both" if spelled == "encoder,reader" else spelled
+
     @field_validator("strength", mode="wrap")
     @classmethod
     def _check_strength(cls, given: Any, check: Any) -> Any:
@@ -240,8 +263,13 @@ class TrainSpec(BaseModel):
             raise ValueError("Give --label or --label-columns, and not both.")
         if self.strength != "auto" and self.method != "recommended":
             raise ValueError("Only the method 'recommended' has a strength.")
-        if self.features == "encoder" and self.reader_model != DEFAULT_READER:
+        if not self.uses("reader") and self.reader_model != DEFAULT_READER:
             raise ValueError("--reader-model needs --features reader or --features both.")
+        if self.uses("words") and self.method.startswith("mean_offset"):
+            raise ValueError(
+                f"The method {self.method!r} copies every row in full, which word counts are too "
+                "wide for. Use 'direction', which shifts them by the same mean, or 'recommended'."
+            )
         if self.llm or self.llm_url or self.drafter == "llm":
             self._check_language_model()
         return self

@@ -13,7 +13,7 @@ from obverse.records import fields_of
 from obverse.spec import TrainSpec, names_of
 
 
-@takes("pairs", "tests", "production", *TABLE, "encoder", "truncate")
+@takes("pairs", "tests", "production", *TABLE, "encoder", "features", "truncate")
 def check(
     spec: TrainSpec,
     file: File,
@@ -34,9 +34,12 @@ def check(
     inputs = read_inputs(file, spec)
     problems = list(data_problems(inputs))
     try:
-        loaded = shared_encoder(spec.encoder, "cpu", "auto")
+        loaded = None if spec.features == "words" else shared_encoder(spec.encoder, "cpu", "auto")
         columns = inputs.training.text_column
         features = load_features(loaded, None, columns, "auto", windows_for(spec))
+        if spec.uses("words"):
+            paired = [text for pair in inputs.every_pair for text in (pair.text, pair.revised)]
+            features = features.counting_words_of(paired)
         problems += [
             *encoder_problems(inputs, features, Cleaning()),
             *language_problems(inputs.training, features),

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from obverse.cures.cure import Cure
 from obverse.errors import ObverseError
 from obverse.io.messages import Problem, some_of
+from obverse.io.questions import each_label
 
 _FEWEST_IN_A_GROUP = 5
 
@@ -21,10 +22,9 @@ class Balance(Cure):
     def is_asked_for(self) -> bool:
         return bool(self.inputs.training.groups)
 
-    def weights(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+    def weights(self, rows: NDArray[np.int64], labels: NDArray[np.int64]) -> NDArray[np.float64]:
         """Weights with a mean of 1 in each class, under which its groups count alike."""
         groups = np.unique(np.array(self.inputs.training.groups, object), return_inverse=True)[1]
-        labels = self.labels[rows]
         keys = groups[rows] * (labels.max() + 1) + labels
         _, cell, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         weights = 1 / sizes[cell]
@@ -41,7 +41,8 @@ class Balance(Cure):
             )
         if len(groups) == 1:
             yield Problem("small_group", name, "the column to balance by has one value only")
-        sizes = Counter(zip(training.groups, training.labels, strict=False))
+        rows = zip(training.groups, training.labels, strict=False)
+        sizes = Counter((group, label) for group, labels in rows for label in each_label(labels))
         cells = [(sizes[g, y], f"{y!r} in {g!r}") for g in groups for y in training.counts]
         if empty := [cell for size, cell in cells if not size]:
             message = (

@@ -142,8 +142,11 @@ class Cure:
         """Changes that are only scored. `rng` draws them last, so that they change no model."""
         return ()
 
-    def weights(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
-        """How much each of the training rows at the places `rows` counts, if only they are used."""
+    def weights(self, rows: NDArray[np.int64], labels: NDArray[np.int64]) -> NDArray[np.float64]:
+        """How much each of the training rows at the places `rows` counts, if only they are used.
+
+        `labels` are those rows' answers to the question that is being learned.
+        """
         return np.ones(len(rows))
 
     def copies(self, text: Record, label: int, most: int, rng: Rng) -> Iterable[Copy]:
@@ -175,14 +178,13 @@ class Cure:
     def row_edits(self, revisions: Iterable[tuple[int, Record]]) -> list[Edit]:
         """`revisions`, each of the training row at a place, as edits. Empty ones are left out."""
         texts, labels = self.texts, self.labels
-        return [
-            Edit(texts[row], new, int(labels[row]), texts[row]) for row, new in revisions if new
-        ]
+        return [Edit(texts[row], new, labels[row], texts[row]) for row, new in revisions if new]
 
     @cached_property
-    def labels(self) -> NDArray[np.int64]:
+    def labels(self) -> list[int]:
         """The index of each training row's class."""
-        return self.inputs.training.classes
+        training = self.inputs.training
+        return training.questions.indices(training.labels, training.name)
 
 
 def draw(rows: Sequence[int], count: int, rng: Rng) -> list[int]:

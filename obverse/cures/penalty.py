@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from obverse.encoding.sparse import Matrix, squared_length
 from obverse.offsets.shift import Labels, Vectors
 
 
@@ -18,8 +19,8 @@ class SameLabelPairs(NamedTuple):
         weight: How much the pair's squared difference counts; see `pair_weights`.
     """
 
-    original: Vectors
-    revised: Vectors
+    original: Matrix
+    revised: Matrix
     label: Labels
     weight: NDArray[np.float64]
 
@@ -27,15 +28,20 @@ class SameLabelPairs(NamedTuple):
         """The pairs at the indices `rows`, or under that mask."""
         return SameLabelPairs(*(column[rows] for column in self))
 
+    @property
+    def weighted_differences(self) -> Any:
+        """Each revision minus its original, times the root of its weight."""
+        return (self.revised - self.original) * np.sqrt(self.weight)[:, None]
 
-def pair_weights(differences: Vectors, penalty: float) -> NDArray[np.float64]:
+
+def pair_weights(differences: Matrix, penalty: float) -> NDArray[np.float64]:
     """Equal weights with which these pairs' second moment has the trace `penalty`.
 
     Args:
         differences: Each revision minus its original.
         penalty: λ. It then means the same however many, and however long, the differences are.
     """
-    total = float(np.square(differences).sum())
+    total = squared_length(differences)
     return np.full(len(differences), penalty / total if total > 1e-9 else 0.0)
 
 
@@ -46,8 +52,8 @@ def damping(pairs: SameLabelPairs) -> Vectors:
     head with the penalty wᵀ(I + S)w on the vectors as they are.
 
     Args:
-        pairs: The pairs whose differences should not move the head.
+        pairs: The pairs whose differences should not move the head. They have no word counts.
     """
-    differences = (pairs.revised - pairs.original) * np.sqrt(pairs.weight)[:, None]
+    differences = pairs.weighted_differences
     values, basis = np.linalg.eigh(differences.T @ differences)
     return (basis / np.sqrt(1 + values.clip(0)) @ basis.T).astype(np.float32)

@@ -6,7 +6,6 @@
 from collections.abc import Iterator
 
 from obverse.cures.cure import Cure
-from obverse.io.labels import label_indices
 from obverse.io.messages import Problem, counted
 from obverse.records import Example
 
@@ -41,5 +40,5 @@ class ProductionRows(Cure):
     def last_rows(self) -> Iterator[Example]:
         """The labelled rows."""
         assert self.inputs.production
-        rows, classes = self.inputs.production.examples, list(self.inputs.training.counts)
-        return map(Example, rows.texts, label_indices(rows.labels, classes, rows.name))
+        rows, questions = self.inputs.production.examples, self.inputs.training.questions
+        return map(Example, rows.texts, questions.indices(rows.labels, rows.name))

@@ -55,4 +55,5 @@ def judge_of(
     if by_rows:
         temperature, _ = calibrate(head.logits(rows), labels)
     plain = replace(model, abstain_below=0, text_column="text", reader=None, priors=None)
+    plain = replace(plain, encoder=model.load_encoder().spec, vocabulary=None)
     return replace(plain, head=head, temperature=temperature)

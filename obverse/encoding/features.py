@@ -1,15 +1,20 @@
-"""A model's features: the encoder's vector of a text, the reader's vectors, or both."""
+"""A model's features: the encoder's vector of a text, the reader's vectors, and word counts."""
 
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
 
 from obverse.encoding.encoder import Encoder, Inspection
+from obverse.encoding.sparse import SparseVectors
 from obverse.encoding.windowed import WindowedEncoder
 from obverse.encoding.windows import Windows
+from obverse.encoding.words import Vocabulary
 from obverse.records import Record, fields_of, joined
 
 Vectors = NDArray[np.float32]
@@ -21,11 +26,11 @@ _READINGS_TIMED, _READINGS_MEASURED = 24, 200
 
 
 class Features:
-    """Turns texts into unit vectors for a head. At least one of the two models must be given.
+    """Turns texts into vectors for a head, by an encoder, a reader, word counts or several.
 
     Of two fields with the vectors u and v, the encoder gives u, v, |u − v| and u·v, as in Conneau
     et al. 2017. The reader reads the text against each hypothesis, and each of two fields against
-    the other. The two models' parts have equal length.
+    the other. The two models' parts have equal length. Words are counted in each field.
 
     Args:
         encoder: The sentence encoder.
@@ -33,10 +38,7 @@ class Features:
         hypotheses: The statements that the reader reads each text against.
         fields: The number of text fields, 1 or 2.
         windows: How both models read a text that is too long for them. With None, it is truncated.
-
-    Attributes:
-        spec: That of the encoder, or of the reader's model if it works alone.
-        precision: That model's precision.
+        vocabulary: The words to count.
     """
 
     def __init__(
@@ -46,6 +48,7 @@ class Features:
         hypotheses: Sequence[str] = (),
         fields: int = 1,
         windows: Windows | None = None,
+        vocabulary: Vocabulary | None = None,
     ) -> None:
         self.encoder, self.reader = (
             WindowedEncoder(model, windows) if model and windows else model
@@ -53,20 +56,27 @@ class Features:
         )
         self._hypotheses, self._fields, self._windows = hypotheses, fields, windows
         self._models = [model for model in (self.encoder, self.reader) if model]
-        self.spec, self.precision = self._models[0].spec, self._models[0].precision
+        self.vocabulary, self._most_characters = vocabulary, (windows or Windows()).most_characters
+
+    def counting_words_of(self, texts: Sequence[Record]) -> "Features":
+        """The same features, with word counts whose vocabulary is fitted to these `texts`."""
+        fitted = copy(self)
+        fitted.vocabulary = Vocabulary.fit(self._counted(texts))
+        return fitted
 
     @property
     def is_plain(self) -> bool:
         """Whether a text's features are just the encoder's vector of it."""
-        return self.reader is None and self._fields == 1
+        return not (self.reader or self.vocabulary) and self._fields == 1
 
     @property
     def description(self) -> str:
         """The models and their precisions, for messages."""
-        return ", and ".join(
+        models = [
             f"{model.spec.role} {model.spec.name}, in the precision {model.precision}"
             for model in self._models
-        )
+        ]
+        return ", and ".join(models + ["word counts"] * bool(self.vocabulary))
 
     @property
     def max_tokens(self) -> int:
@@ -76,12 +86,14 @@ class Features:
     @property
     def limit(self) -> str:
         """Where a text is truncated, for messages."""
-        if self._windows:
-            return f"the limit of {self._windows.most_characters:,} characters"
+        if self._windows or not self._models:
+            return f"the limit of {self._most_characters:,} characters"
         return f"the encoder's limit of {self.max_tokens} tokens"
 
-    def encode(self, texts: Sequence[Record], quiet: bool = False) -> Vectors:
-        """One unit vector for each text. Each model's work is cached.
+    def encode(self, texts: Sequence[Record], quiet: bool = False) -> Any:
+        """One vector for each text: an array, or with word counts, `SparseVectors`.
+
+        Each model's work is cached.
 
         Args:
             texts: The texts, which may repeat.
@@ -93,7 +105,8 @@ class Features:
             self.announce_cost(texts)
         parts = [self._encoded(self.encoder, texts, quiet)] if self.encoder else []
         parts += [self._read(self.reader, texts, quiet)] if self.reader else []
-        return _side_by_side(parts)
+        vectors = _side_by_side(parts) if parts else np.empty((len(texts), 0), np.float32)
+        return SparseVectors(vectors, self._counts(texts)) if self.vocabulary else vectors
 
     def announce_cost(self, texts: Sequence[Record], total: int | None = None) -> None:
         """Say on standard error how long the reader will take, if that is long.
@@ -122,10 +135,11 @@ class Features:
         )
 
     def tokenise(self, texts: Sequence[Record]) -> Iterator[list[int]]:
-        """All the token ids that the models see of each of the `texts`."""
+        """All the ids of tokens and of counted terms that are read of each of the `texts`."""
         for text in texts:
             seen = [*self.encoder.tokenise(self._split([text]))] if self.encoder else []
             seen += self.reader.tokenise(self._readings([text])) if self.reader else []
+            seen += [sorted(self._counts([text]).indices.tolist())] if self.vocabulary else []
             yield [token for tokens in seen for token in tokens]
 
     def inspect(self, texts: Sequence[Record]) -> Iterator[Inspection]:
@@ -139,6 +153,8 @@ class Features:
             longest = max(self._hypotheses, key=len, default="")
             found[:, 0] |= [one.cut for one in self.reader.inspect([(t, longest) for t in whole])]
             found[:, 1] |= [one.unreadable for one in self.reader.inspect([(t, "") for t in whole])]
+        if self.vocabulary and len(texts):
+            found[:, 0] |= [max(map(len, fields_of(t))) > self._most_characters for t in texts]
         return (Inspection(*row) for row in found.tolist())
 
     def unreadable(self, texts: Sequence[Record]) -> Iterator[bool]:
@@ -149,6 +165,14 @@ class Features:
         if self._fields == 1:
             return list(map(joined, texts))
         return [one for text in texts for one in fields_of(text, 2)]
+
+    def _counted(self, texts: Sequence[Record]) -> list[str]:
+        return [field[: self._most_characters] for field in self._split(texts)]
+
+    def _counts(self, texts: Sequence[Record]) -> csr_array:
+        assert self.vocabulary
+        counts = self.vocabulary.encode(self._counted(texts))
+        return counts if self._fields == 1 else hstack([counts[::2], counts[1::2]], "csr") / 2**0.5
 
     def _premise(self, text: Record) -> str:
         return text if isinstance(text, str) else " ".join(text).strip()

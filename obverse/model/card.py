@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from obverse.encoding.windows import Windows
 from obverse.model.trained import Model
 from obverse.spec import names_of
 
@@ -26,17 +27,25 @@ def model_card(model: Model) -> str:
     if rows := facts.get("production"):
         facts["production"] = {name: rows[name] for name in ("labelled", "held_out_accuracy")}
     limit = "the encoder's token limit"
-    if model.windows:
-        limit = f"{model.windows.most_characters:,} characters"
-    reader = ""
+    if model.windows or not model.encoder:
+        limit = f"{(model.windows or Windows()).most_characters:,} characters"
+    kinds = {"a frozen sentence encoder": model.encoder, "word counts": model.vocabulary}
+    sections = ""
+    if model.encoder:
+        sections += (
+            "\n## Encoder\n\nIt is not in this folder, and is downloaded once at this revision. "
+            f"The training texts were encoded in {precision}. `predict` says which precision it "
+            f"uses.\n\n{_block(asdict(model.encoder))}\n"
+        )
+    if model.vocabulary:
+        sections += "\n## Word counts\n\n`vocabulary.json` holds words from the training rows.\n"
     if model.reader:
-        reader = (
+        sections += (
             f"\n## Reader\n\nAn NLI model reads each text too.\n\n{_block(asdict(model.reader))}\n"
         )
     return f"""# A text classifier made with Obverse
 
-A logistic regression over a frozen sentence encoder. The encoder is not in this folder: it is
-downloaded once, at the revision below.
+A logistic regression over {" and ".join(kind for kind, used in kinds.items() if used)}.
 
 ## Use
 
@@ -47,13 +56,7 @@ In Python, `obverse.Classifier.load(THIS_FOLDER).predict(texts)`.
 ## Task
 
 {_block(task)}
-
-## Encoder
-
-The training texts were encoded in {precision}. `predict` says which precision it uses.
-
-{_block(asdict(model.encoder))}
-{reader}
+{sections}
 ## Training
 
 {_block(facts)}

@@ -18,11 +18,13 @@ from obverse.offsets.shift import Labels, Vectors
 
 Array = NDArray[np.float64]
 
+ROWS_OF_PRIOR_SHARES = 4
+"""For each class, the labelled rows that the training file's shares count as."""
+
 _MOVES = np.array([0.0, 0.4, 1.0])
 _TRUST = 0.7  # in the old head's logits, where production has moved
 # The standard deviations of the priors: of each guide's weight, of a constant and of a weight.
 _GUIDE_SPREAD, _CONSTANT_SPREAD, _WEIGHT_SPREAD = 0.5, 0.5, 3.5
-_ROWS_OF_PRIOR_SHARES = 4  # for each class, that the training file's shares count as
 _SELF_TRAINING_ROUNDS, _SHARPNESS, _DIRECTIONS_WHITENED = 2, 3.0, 10
 _DISTANCE_AT_EVEN_ODDS, _ODDS = 0.002, (0.01, 10.0)
 
@@ -84,6 +86,8 @@ class Corrector:
         training: The vectors that it was trained on, and their classes.
         production: The vectors of a random sample of production.
         damping: The same-label penalty, if there is one. The correction is under it too.
+        prior_rows: How many labelled rows the training file's class shares count as. By default,
+            a few for each class.
     """
 
     def __init__(
@@ -93,9 +97,11 @@ class Corrector:
         training: tuple[Vectors, Labels],
         production: Vectors,
         damping: Vectors | None = None,
+        prior_rows: float | None = None,
     ) -> None:
         self._old, size = old, production.shape[1]
         self._shares = np.bincount(training[1]) / len(training[1])
+        self._prior_rows = prior_rows or ROWS_OF_PRIOR_SHARES * len(self._shares)
         self._bias = np.log(old_priors or 1) - np.log(self._shares)
         odds = np.clip(distance(*training, production) / _DISTANCE_AT_EVEN_ODDS, *_ODDS)
         self._log_prior = np.linspace(0, 1, len(_MOVES)) * np.log(odds)
@@ -150,7 +156,7 @@ class Corrector:
         """For each of `_MOVES`, the likeliest correction given the labelled `rows`."""
         classes, size = len(self._shares), rows.vectors.shape[1]
         labelled = np.bincount(rows.labels, minlength=classes)
-        counts = labelled + _ROWS_OF_PRIOR_SHARES * classes * self._shares
+        counts = labelled + self._prior_rows * self._shares
         log_shares = np.log(counts / counts.sum())
         unchanged = Correction(1.0, np.zeros((classes, size)), np.zeros(classes), log_shares)
         guides = self._guides(unchanged)

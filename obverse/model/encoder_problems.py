@@ -62,6 +62,6 @@ def encoder_problems(inputs: Inputs, encoder: "Features", cleaning: Cleaning) ->
 def unreadable_advice(encoder: "Features") -> str:
     """What to say after a count of texts that the `encoder` cannot read."""
     advice = f"For other scripts and for emoji, train with --encoder {MULTILINGUAL_ENCODER}"
-    if encoder.spec.name == MULTILINGUAL_ENCODER:
+    if encoder.encoder and encoder.encoder.spec.name == MULTILINGUAL_ENCODER:
         advice = "Check the file's --encoding, or train with an --encoder made for this script"
     return f"that the encoder cannot read, as its vocabulary lacks much of the text. {advice}"

@@ -1,4 +1,4 @@
-"""Every head of one encoded data set, with the dial. The commands and the studies share this."""
+"""Every head for one question of an encoded data set, with the dial."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from obverse.model.calibration import calibrate, calibrate_to_shares
-from obverse.model.heads import Encoded, Fit, candidate_cs, fit_heads
+from obverse.model.heads import Balance, Encoded, Fit, candidate_cs, fit_heads
 from obverse.model.trained import Head
 from obverse.model.validation import Folds, HeldOut, hold_out
 from obverse.offsets.dial import (
@@ -19,7 +19,6 @@ from obverse.offsets.dial import (
     is_plain_sentiment,
     margins,
 )
-from obverse.spec import ClassWeight
 
 
 class Calibrated(NamedTuple):
@@ -50,12 +49,16 @@ class Fits:
         seed: Seeds the methods' random choices.
     """
 
-    def __init__(self, data: Encoded, folds: Folds, class_weight: ClassWeight, seed: int) -> None:
-        self.data, self.folds, self._choices = data, folds, (class_weight, seed)
+    def __init__(self, data: Encoded, folds: Folds, class_weight: Balance, seed: int) -> None:
+        self.data, self.folds, self.class_weight = data, folds, class_weight
+        self._choices = class_weight, seed
         self._fitted: dict[Fit, tuple[Head, HeldOut]] = {}
 
     def fit(self, method: Fit) -> tuple[Head, HeldOut]:
         """The head of `method` on all the data, and its held-out logits."""
+        data = self.data
+        if not (len(data.pairs.label) or data.same_label or np.ptp(data.row_weights)):
+            method = "original"  # there is nothing to learn from but the rows
         if method not in self._fitted:
             cs = candidate_cs(method, self.data)
             if method in ("unweighted", "weighted"):
@@ -84,7 +87,7 @@ class Fits:
         """A `head` of this data, calibrated on its `held_out` rows and revisions."""
         logits = np.concatenate([held_out.rows, held_out.revisions])
         labels = np.append(self.data.labels, self.data.pairs.revised_label)
-        if self._choices[0] == "none":
+        if self.class_weight == "none":
             return Calibrated(head, held_out, calibrate(logits, labels)[0], None)
         return Calibrated(head, held_out, *calibrate_to_shares(logits, labels, len(held_out.rows)))
 
@@ -101,7 +104,9 @@ class Fits:
                 1.0, "the pairs are clear cases of sentiment, where full offsets do best"
             )
         # A pair that is pasted twice is no more evidence than it was.
-        once = np.unique(data.pairs.original + data.pairs.revised, axis=0, return_index=True)[1]
+        probe = np.random.default_rng(0).standard_normal((data.vectors.shape[1], 1))
+        marks = data.pairs.original @ probe + data.pairs.revised @ probe
+        once = np.unique(marks.round(9), return_index=True)[1]
         held_out = {}
         for strength in (None, *SETTINGS):
             rows, originals, revisions = self._margins(*self.at(strength)[1][1:4])

@@ -1,4 +1,4 @@
-"""The model folder: `model.json`, `head.safetensors` and a model card. No pickle."""
+"""The model folder: `model.json`, `head.safetensors`, any vocabulary and a card. No pickle."""
 
 import hashlib
 import json
@@ -29,9 +29,10 @@ FORMAT = 3
 """The latest format. A model is saved in the earliest one that holds all of it."""
 
 DESCRIPTION, WEIGHTS, CARD, REPORT = "model.json", "head.safetensors", "README.md", "report.html"
+VOCABULARY = "vocabulary.json"
 ADAPTER, WRITTEN_PAIRS = "editor.safetensors", "editor-pairs.csv"
 # Saving a model replaces these. The editor's pairs are not among them: users correct those.
-_REPLACED = (DESCRIPTION, WEIGHTS, CARD, REPORT, ADAPTER)
+_REPLACED = (DESCRIPTION, WEIGHTS, VOCABULARY, CARD, REPORT, ADAPTER)
 _AS_IN_THE_MODEL = "labels encoder temperature abstain_below label_column training".split()
 # Formats 1 and 2 spell the names of two text columns as one, with this between them.
 _BETWEEN_COLUMNS = f" {FIELD_MARK} "
@@ -45,8 +46,8 @@ class _Cleaning(BaseModel):
 
 class _Description(BaseModel):
     format: Literal[1, 2, 3]
-    labels: list[str | bool | int | float] = Field(min_length=2)
-    encoder: EncoderSpec
+    labels: list[str | bool | int | float] = Field(min_length=1)
+    encoder: EncoderSpec | None
     temperature: float = Field(gt=0)
     abstain_below: float = Field(ge=0, le=1)
     text_column: str
@@ -61,12 +62,14 @@ class _Description(BaseModel):
     priors: list[PositiveFloat] | None = None
     cleaning: _Cleaning | None = None  # before format 3, a model read what it was to ignore
     windows: Windows | None = None  # before format 3, a model truncated long texts
+    multi_label: bool = False
+    vocabulary_sha256: str | None = None
     spec: dict[str, Any] | None = None
 
     def train_spec(self) -> TrainSpec:
         """The stored spec, or in a folder that has none, as much of it as the other keys tell."""
         told = self.training | {"ignore": self.ignore, "swap": self.swap}
-        told |= {"encoder": self.encoder.name, "abstain_below": self.abstain_below}
+        told |= {"encoder": self.encoder and self.encoder.name, "abstain_below": self.abstain_below}
         told |= {"describe": self.descriptions, "pairs": None, "precision": "auto"}
         if self.reader:
             told["features"] = "reader" if self.reader.alone else "both"
@@ -173,6 +176,9 @@ def save_model(
         if name != WRITTEN_PAIRS:
             warn(f"kept {folder / WRITTEN_PAIRS} as it is. The editor's new pairs are in {name}.")
     arrays = {name: np.ascontiguousarray(part) for name, part in model.head._asdict().items()}
+    if vocabulary := model.vocabulary:
+        terms = {"words": vocabulary.words, "runs": vocabulary.runs}
+        files[VOCABULARY], arrays["idf"] = json.dumps(terms).encode(), vocabulary.idf
     files[WEIGHTS] = tensors.save(arrays)
     spec = model.spec
     since_format_2: dict[str, Any] = {
@@ -185,6 +191,8 @@ def save_model(
         "priors": model.priors,
         "cleaning": model.cleaning.arguments if model.cleaning else None,
         "windows": model.windows,
+        "multi_label": model.multi_label,
+        "vocabulary_sha256": vocabulary and hashlib.sha256(files[VOCABULARY]).hexdigest(),
     }
     unused = {name for name, value in (since_format_2 | since_format_3).items() if not value}
     is_format_1 = model.is_plain and not any(since_format_2.values())
@@ -243,18 +251,32 @@ def load_model(folder: Path, device: Device = "auto", precision: Precision = "au
     except ValidationError as error:
         fault = error.errors()[0]
         raise damaged(DESCRIPTION, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
-    if not (folder / WEIGHTS).is_file():
-        raise damaged(WEIGHTS, "it is missing")
-    weights = (folder / WEIGHTS).read_bytes()
-    if hashlib.sha256(weights).hexdigest() != description.weights_sha256:
-        raise damaged(WEIGHTS, f"its SHA-256 is not the one in {DESCRIPTION}")
-    head = Head(**tensors.load(weights))
+
+    def checked(file: str, checksum: str) -> bytes:
+        if not (folder / file).is_file():
+            raise damaged(file, "it is missing")
+        if hashlib.sha256(content := (folder / file).read_bytes()).hexdigest() != checksum:
+            raise damaged(file, f"its SHA-256 is not the one in {DESCRIPTION}")
+        return content
+
+    arrays, vocabulary = tensors.load(checked(WEIGHTS, description.weights_sha256)), None
+    head = Head(arrays["weights"], arrays["intercepts"])
+    if ("idf" in arrays) != bool(description.vocabulary_sha256):
+        raise damaged(DESCRIPTION, "vocabulary_sha256 is for a model with word counts, and only so")
+    if description.vocabulary_sha256:
+        from obverse.encoding.words import Vocabulary
+
+        terms = json.loads(checked(VOCABULARY, description.vocabulary_sha256))
+        vocabulary = Vocabulary(terms["words"], terms["runs"], arrays["idf"])
+    elif not description.encoder:
+        raise damaged(DESCRIPTION, "it names no encoder")
     if len(head.weights) != len(description.labels):
         raise damaged(DESCRIPTION, f"it needs {len(head.weights)} labels")
     if description.priors and len(description.priors) != len(description.labels):
         raise damaged(DESCRIPTION, "it needs one of priors for each label")
-    names = *_AS_IN_THE_MODEL, "reader", "priors", "windows"
+    names = *_AS_IN_THE_MODEL, "reader", "priors", "windows", "multi_label"
     facts = {name: getattr(description, name) for name in names}
+    facts["vocabulary"] = vocabulary
     facts["cleaning"] = Cleaning(**dict(description.cleaning or {}))
     columns = record_of(description.text_column.split(_BETWEEN_COLUMNS, 1))
     return Model(

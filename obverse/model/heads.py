@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from obverse.cures.cure import Cure
 from obverse.cures.penalty import SameLabelPairs, damping
+from obverse.encoding.sparse import SparseVectors, stacked
 from obverse.model.logistic import TOLERANCE, Rows, logistic_path
 from obverse.model.trained import Head
 from obverse.offsets.dial import pair_weight
@@ -25,6 +26,10 @@ Fit = Literal[
 """One way to fit a head. The method `recommended` is a dial over the last three: `full_offsets` is
 its top, `weighted` its bottom, and `unweighted` lies below it, with the pairs as ordinary rows."""
 
+Balance = ClassWeight | Literal["intercepts"]
+"""How classes are weighed. With `intercepts` they count alike, as with `balanced`, but by a shift
+after the fit and not by weights. That is quicker, and ranks the rows of a rare label better."""
+
 PLAIN_METHODS = ("original", "added")
 """The baselines. They have neither the same-label penalty nor the weights of groups."""
 
@@ -35,7 +40,7 @@ _ABSENT = -1e4  # the logit of a class that a fold's training rows lack
 
 @dataclass(frozen=True)
 class Encoded:
-    """Training data as vectors, with labels as class indices.
+    """Training data as vectors, with the answers to one question as class indices.
 
     Attributes:
         vectors: The training rows.
@@ -94,7 +99,8 @@ class Encoded:
     def row_weights(self) -> NDArray[np.float64]:
         """How much each row counts, by all the cures together."""
         places = np.arange(len(self.labels)) if self.places is None else self.places
-        return np.prod([np.ones(len(places)), *(cure.weights(places) for cure in self.cures)], 0)
+        each = (cure.weights(places, self.labels) for cure in self.cures)
+        return np.prod([np.ones(len(places)), *each], 0)
 
 
 def candidate_cs(method: Fit, data: Encoded) -> Sequence[float]:
@@ -129,7 +135,8 @@ def _weighted_rows(method: Fit, data: Encoded, seed: int) -> Rows:
         # As ordinary rows, originals that are training rows already are not added again.
         new = pairs if method == "weighted" else pairs.take(data.outside)
         added += [(new.original, new.label), (pairs.revised, pairs.revised_label)]
-        vectors, labels = map(np.concatenate, zip((data.vectors, data.labels), *added, strict=True))
+        parts, classes = zip((data.vectors, data.labels), *added, strict=True)
+        vectors, labels = stacked(parts), np.concatenate(classes)
         each = pair_weight(count, max(1, len(pairs.label))) if method == "weighted" else 1.0
         return Rows(vectors, labels, np.append(weights, np.full(len(labels) - count, each)))
     if (offsets := _offsets(method, data, seed)) is None:
@@ -155,15 +162,14 @@ def _shifted_rows(offsets: Direction, data: Encoded, weights: NDArray[np.float64
     signs = np.tile(np.array([1, 1, -1], np.float32), len(rows))
     shape = len(rows), first + len(classes)
     mixing = csr_array((signs, places, np.arange(0, len(places) + 1, 3)), shape)
-    vectors = np.concatenate(parts, dtype=np.float32)
-    return Rows(vectors, classes[targets], weights[rows] * repeats, mixing)
+    return Rows(stacked(parts), classes[targets], weights[rows] * repeats, mixing)
 
 
 def fit_heads(
     method: Fit,
     data: Encoded,
     cs: Sequence[float],
-    class_weight: ClassWeight,
+    class_weight: Balance,
     seed: int,
     tolerance: float = TOLERANCE,
 ) -> Iterator[Head]:
@@ -177,15 +183,21 @@ def fit_heads(
         seed: Seeds the method's random choices.
         tolerance: How near the optimum each fit must come.
     """
-    vectors, labels, row_weights, mixing = _weighted_rows(method, data, seed)
+    vectors, labels, row_weights, mixing, _ = _weighted_rows(method, data, seed)
     present, places = np.unique(labels, return_inverse=True)
     # Offsets even the classes out, so with no class weights the file's own shares are restored.
     sizes = np.bincount(data.labels, minlength=data.classes)[present].clip(1)
-    shares = sizes if class_weight == "none" else np.ones(len(present))
+    is_shifted = class_weight == "intercepts" and mixing is None
+    shares = sizes if class_weight == "none" or is_shifted else np.ones(len(present))
     totals = np.bincount(places, row_weights)
     row_weights = row_weights * (shares / shares.sum() * totals.sum() / totals)[places]
-    damp = damping(data.same_label) if data.same_label and method not in PLAIN_METHODS else None
-    rows = Rows(vectors if damp is None else vectors @ damp, places, row_weights, mixing)
+    rows, damp = Rows(vectors, places, row_weights, mixing), None
+    if data.same_label and method not in PLAIN_METHODS:
+        # Both give the same head. The square root makes the fit quicker, but is not sparse.
+        if isinstance(vectors, SparseVectors):
+            rows = rows._replace(steady=data.same_label.weighted_differences)
+        else:
+            rows = rows._replace(vectors=vectors @ (damp := damping(data.same_label)))
     nothing = np.zeros((1, vectors.shape[1]), np.float32), np.zeros(1, np.float32)
     for found, biases in (
         logistic_path(rows, cs, tolerance) if len(present) > 1 else [nothing] * len(cs)
@@ -193,4 +205,5 @@ def fit_heads(
         weights = np.zeros((data.classes, vectors.shape[1]), np.float32)
         intercepts = np.full(data.classes, _ABSENT, np.float32)
         weights[present], intercepts[present] = found if damp is None else found @ damp, biases
+        intercepts[present] -= np.log(shares) if is_shifted else 0
         yield Head(weights, intercepts)

@@ -18,11 +18,11 @@ def reader_for(spec: TrainSpec, labels: Sequence[Any], text_column: Record) -> R
 
     The reader's model is downloaded here.
     """
-    if spec.features == "encoder":
+    if not spec.uses("reader"):
         return None
     hypotheses = hypotheses_of(spec, labels, text_column)
     model = locate(describe_reader(spec.reader_model))[0]
-    return Reader(model, hypotheses, spec.features == "reader")
+    return Reader(model, hypotheses, not spec.uses("encoder"))
 
 
 def hypotheses_of(spec: TrainSpec, labels: Sequence[Any], text_column: Record) -> tuple[str, ...]:

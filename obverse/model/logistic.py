@@ -5,13 +5,14 @@ L-BFGS is preconditioned, and in cheaper ones, because shifted rows are never bu
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from obverse.encoding.sparse import Matrix, SparseVectors
 from obverse.offsets.shift import Labels, Vectors
 
 _MEMORY, _MOST_STEPS, _MOST_HALVINGS = 10, 1000, 20
@@ -19,6 +20,7 @@ _MEMORY, _MOST_STEPS, _MOST_HALVINGS = 10, 1000, 20
 # probabilities within about 0.001, which is enough for a fold that is only scored.
 TOLERANCE, ROUGH_TOLERANCE = 3e-8, 2e-6
 # The preconditioner knows the curvature along one principal direction a class, and this many more.
+# Word counts vary about equally in most directions, so they get no more.
 _DIRECTIONS = 24
 
 History = deque[tuple[Vectors, Vectors, float]]
@@ -33,12 +35,14 @@ class Rows(NamedTuple):
         weights: How much each row counts.
         mixing: If given, the rows are `mixing @ vectors`. Each of its rows must sum to 1, as for
             a row plus the difference of two class vectors.
+        steady: Differences that should not move the logits. The L2 penalty is on those moves too.
     """
 
-    vectors: Vectors
+    vectors: Matrix
     labels: Labels
     weights: NDArray[np.float64]
     mixing: csr_array | None = None
+    steady: Matrix | None = None
 
 
 def logistic_path(
@@ -71,13 +75,14 @@ class _Problem:
         self._right = rows.labels * len(rows.labels) + np.arange(len(rows.labels))
         # Sentence vectors share a large mean. Taking it out changes no solution.
         self.centre = self._unmixed(self._weights[None])[0] @ rows.vectors / self.total
-        self._features = np.ones((len(rows.vectors), len(self.centre) + 1), np.float32)
-        np.subtract(rows.vectors, self.centre, out=self._features[:, :-1])
-        self._directions, self._spreads = self._principal_directions()
+        self._features, self._steady = _Centred(rows.vectors, self.centre), rows.steady
+        self._directions, self._spreads = self._principal_directions(
+            self.classes + (0 if isinstance(rows.vectors, SparseVectors) else _DIRECTIONS)
+        )
 
     def loss(self, coefficients: Vectors, penalty: float) -> tuple[float, Vectors, Vectors]:
         """The penalised loss, its gradient, and each class's curvature, summed over the rows."""
-        logits = self._forward(coefficients)
+        logits = _by_class(self._forward, coefficients)
         logits -= logits.max(axis=0)
         right = logits.take(self._right)
         odds = np.exp(logits, out=logits)
@@ -87,9 +92,12 @@ class _Problem:
         residuals = odds * self._weights
         curvature = residuals.sum(axis=1) - np.vecdot(residuals, odds)
         residuals.ravel()[self._right] -= self._weights
-        gradient, weights = self._unmixed(residuals) @ self._features, coefficients[:, :-1]
-        gradient[:, :-1] += penalty * weights
-        return loss + penalty / 2 * np.square(weights).sum(dtype=np.float64), gradient, curvature
+        gradient, weights = _by_class(self._backward, residuals), coefficients[:, :-1]
+        pull = weights
+        if self._steady is not None:
+            pull = weights + (self._steady @ weights.T).T @ self._steady
+        gradient[:, :-1] += penalty * pull
+        return loss + penalty / 2 * (weights * pull).sum(dtype=np.float64), gradient, curvature
 
     def precondition(self, gradient: Vectors, curvature: Vectors, penalty: float) -> Vectors:
         """Divide a gradient by an estimate of the Hessian that treats all rows of a class alike."""
@@ -102,25 +110,50 @@ class _Problem:
         return step - step.mean(axis=0)
 
     def _forward(self, coefficients: Vectors) -> Vectors:
-        if self._mixing is None:
-            return coefficients @ self._features.T
-        return np.ascontiguousarray((self._mixing @ (self._features @ coefficients.T)).T)
+        logits = self._features.logits(coefficients)
+        return np.ascontiguousarray(logits if self._mixing is None else (self._mixing @ logits.T).T)
+
+    def _backward(self, by_row: Vectors) -> Vectors:
+        return self._features.sums(self._unmixed(by_row))
 
     def _unmixed(self, by_row: Vectors) -> Vectors:
         return by_row if self._mixing is None else by_row @ self._mixing
 
-    def _principal_directions(self) -> tuple[Vectors, Vectors]:
+    def _principal_directions(self, count: int) -> tuple[Vectors, Vectors]:
         """By subspace iteration. The rows' variance along each is followed by that of the rest."""
         size = len(self.centre)
-        basis = np.zeros((size + 1, min(self.classes + _DIRECTIONS, size)), np.float32)
+        basis = np.zeros((size + 1, min(count, size)), np.float32)
         image: Vectors = np.random.default_rng(0).standard_normal(basis.shape, np.float32)
         for _ in range(2):
             basis[:-1] = np.linalg.qr(image[:-1])[0]
             weighted = self._forward(basis.T) * (self._weights / self.total)
-            image = (self._unmixed(weighted) @ self._features).T
+            image = self._backward(weighted).T
         spreads, turn = np.linalg.eigh(basis.T @ image)
         spreads = spreads.clip(0)
         return basis @ turn, np.append(spreads, spreads[0] / 2)
+
+
+class _Centred:
+    """The `vectors` less their `centre`, and then a column of ones. Sparse ones stay sparse."""
+
+    def __init__(self, vectors: Matrix, centre: Vectors) -> None:
+        if isinstance(vectors, SparseVectors):
+            self._vectors, self._left = vectors, centre
+        else:
+            self._vectors, self._left = vectors - centre, np.zeros_like(centre)
+
+    def logits(self, coefficients: Vectors) -> Vectors:
+        weights = coefficients[:, :-1]
+        return (self._vectors @ weights.T).T + (coefficients[:, -1] - weights @ self._left)[:, None]
+
+    def sums(self, by_row: Vectors) -> Vectors:
+        totals = by_row.sum(axis=1, keepdims=True)
+        return np.hstack([by_row @ self._vectors - totals * self._left, totals])
+
+
+def _by_class(linear: Callable[[Vectors], Vectors], rows: Vectors) -> Vectors:
+    """A `linear` map of `rows` that sum to zero. Of two, only one need be mapped."""
+    return linear(rows) if len(rows) > 2 else linear(rows[1:]) * np.float32([[-1], [1]])
 
 
 def _minimise(problem: _Problem, start: Vectors, penalty: float, tolerance: float) -> Vectors:

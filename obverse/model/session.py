@@ -1,8 +1,9 @@
 """From checked examples and pairs to a calibrated model."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,26 +13,28 @@ from obverse.cures.pairs import GivenPairs, unmet_need
 from obverse.cures.production import ProductionRows
 from obverse.cures.registry import cures_of
 from obverse.errors import ObverseError
+from obverse.evaluation.estimate import Representation
 from obverse.io.inputs import Inputs, data_problems, refuse_untrainable
 from obverse.io.labels import label_indices
-from obverse.io.messages import Problem
+from obverse.io.messages import Problem, some_of
 from obverse.io.phrases import with_listed_phrases
+from obverse.io.production import Production
+from obverse.io.questions import NONE
 from obverse.language.cleaning import Cleaning
 from obverse.model.encoder_problems import encoder_problems
+from obverse.model.facts import given_facts, held_out_facts
 from obverse.model.fits import Calibrated, Fits
 from obverse.model.heads import PLAIN_METHODS, Encoded
 from obverse.model.hypotheses import reader_for
 from obverse.model.language_problems import language_problems
 from obverse.model.production import ProductionFits
-from obverse.model.trained import Head, Model, load_features, shared_encoder, softmax, windows_for
-from obverse.model.validation import HeldOut
-from obverse.model.vectors import encode_inputs
+from obverse.model.thresholds import as_one_head, best_threshold
+from obverse.model.trained import Model, encoder_for, load_features, windows_for
+from obverse.model.vectors import pair_answers
+from obverse.model.view import EncodedView
 from obverse.offsets.dial import Setting
-from obverse.offsets.prior import encode_prior
-from obverse.offsets.shift import Vectors
 from obverse.records import Record
 from obverse.spec import Method, Strength, TrainSpec
-from obverse.version import __version__
 
 Warn = Callable[[Problem], object]
 
@@ -47,119 +50,169 @@ class Session:
         warn: Receives each problem in the data, before any encoding.
 
     Attributes:
-        labels: The classes, in the order of the head's rows.
+        labels: The labels, in the order of the head's rows.
+        questions: What is asked about each row. Each question gets a fit of its own.
+        answers: Each training row's answer to each.
         pairs: The pairs that change the label.
         cures: What the user has said against the shortcuts.
         cleaning: What they take out of every text. The baselines read the texts as they came.
         edits: The changes that keep the label, each set with its cure.
         method: The method in use. With nothing to learn from but the rows, that is `original`.
-        encoder: The sentence encoder.
+        encoder: The sentence encoder, or None with word counts alone.
         reader: How the reader is used, if at all.
-        features: Turns texts into the head's vectors, with either of those or both.
+        features: Turns texts into the vectors of that method's head.
         production: Fits heads to production's rows, if enough of them are labelled.
         problems: What is wrong with the data.
     """
 
     def __init__(self, inputs: Inputs, spec: TrainSpec, warn: Warn = lambda _: None) -> None:
         self.inputs, training = inputs, inputs.training
-        self.labels = list(training.counts)
+        self.labels, self.questions = list(training.counts), training.questions
         self.pairs = inputs.pairs.usable if inputs.pairs else []
         self.problems = list(data_problems(inputs))
         refuse_untrainable(self.problems)
+        self.answers = training.answers()
         described = label_indices(list(spec.describe), self.labels, "--describe")
         meanings = zip((self.labels[at] for at in described), spec.describe.values(), strict=True)
-        self.spec = spec = with_listed_phrases(spec).but(describe=dict(meanings))
+        told = {"describe": dict(meanings), "multi_label": training.multi_label}
+        self.spec = spec = with_listed_phrases(spec).but(**told)
 
         # The user's own pairs draw their rows first, so that no other cure changes which.
-        self.cures = sorted(cures_of(spec, inputs), key=lambda one: type(one) is not GivenPairs)
-        self.problems += [problem for cure in self.cures for problem in cure.problems()]
-        # Unlabelled rows alone gain on one task and lose on another, so they change nothing.
-        self.cures = [c for c in self.cures if not isinstance(c, ProductionRows) or c.can_judge]
-        rows = next((cure for cure in self.cures if isinstance(cure, ProductionRows)), None)
+        cures = sorted(cures_of(spec, inputs), key=lambda one: type(one) is not GivenPairs)
+        self.problems += [problem for cure in cures for problem in cure.problems()]
+        self._take(cures)
         self.cleaning = next((cure.cleaning for cure in self.cures if cure.cleaning), Cleaning())
         self._keeps_any = cache(lambda text: bool(self.cleaning(text)))
         if not any(map(self._keeps_any, training.texts)):
             raise ObverseError(f"All of every text of {training.name} is ignored. Ignore less.")
         self.edits = self._draw_edits()
-        self.method: Method = spec.method if self.cures else "original"
-        if spec.method == "added" and not (self.pairs or self.edits or rows):
+        if spec.method == "added" and not (self.pairs or self.edits or self.production):
             raise ObverseError(
                 "The method 'added' needs pairs, phrases, terms or labelled production rows to add."
             )
-        if need := unmet_need(spec.method, self.pairs, len(self.labels)):
+        answers = max(len(question.answers) for question in self.questions)
+        if need := unmet_need(spec.method, self.pairs, answers):
             raise ObverseError(f"The method {spec.method!r} needs {need}. Use 'recommended'.")
 
         self.reader = reader_for(spec, self.labels, training.text_column)
-        self.encoder = shared_encoder(spec.encoder, spec.device, spec.precision, allow_int8=True)
-        self.features = load_features(
+        self.encoder = encoder_for(spec)
+        frozen = load_features(
             self.encoder, self.reader, training.text_column, spec.precision, windows_for(spec)
         )
-        self.production = rows and ProductionFits(rows, self.features)
-        self._calibrated: dict[tuple[Method, float | None], Calibrated] = {}
-        self.problems += encoder_problems(inputs, self.features, self.cleaning_of(self.method))
+        edits, known = [one for _, one in self.edits], self.production and self.production.sample
+        self._views = {
+            bool(cleaning): EncodedView(inputs, spec, frozen, cleaning, edits, cures, known or [])
+            for cleaning in [self.cleaning, *[Cleaning()] * bool(self.cleaning)]
+        }
+        view = self.view(self.method)
+        self.features = view.features
+        self.problems += encoder_problems(inputs, self.features, view.cleaning)
         self.problems += language_problems(training, self.features)
-        self._test_vectors: dict[bool, list[Vectors]] = {}
         for problem in self.problems:
             warn(problem)
 
+    def with_production(self, production: Production) -> "Session":
+        """The session with other `production` rows. It keeps the fits that those do not change."""
+        inputs = replace(self.inputs, production=production)
+        if self.spec.uses("words"):  # the vocabulary has production's words
+            return Session(inputs, self.spec)
+        other, rows = copy(self), ProductionRows(self.spec, inputs)
+        other.inputs = inputs
+        Session._take(other, [*(c for c in self.cures if type(c) is not ProductionRows), rows])
+        stale = ("few_labels", *(one.kind for one in production.problems))
+        kept = [problem for problem in self.problems if problem.kind not in stale]
+        other.problems = [*kept, *production.problems, *rows.problems()]
+        return other
+
     @property
-    def data(self) -> Encoded:
-        """The training rows and the pairs as vectors, after the `cleaning`."""
-        return self._fits.data
+    def encoded(self) -> list[Encoded]:
+        """For each question, the training rows and the pairs as vectors, after the `cleaning`."""
+        return [fits.data for fits in self.view("recommended").fits]
 
     @property
     def notes(self) -> list[str]:
         """What the cures have to say about their edits. It may quote the user's texts."""
         return [edits.note for _, edits in self.edits if edits.note]
 
-    def cleaning_of(self, method: Method) -> Cleaning:
-        """What a `method` takes out of the texts."""
-        return Cleaning() if method in PLAIN_METHODS else self.cleaning
+    def view(self, method: Method) -> EncodedView:
+        """The data as a `method` reads it."""
+        return self._views[bool(self.cleaning) and method not in PLAIN_METHODS]
 
-    def test_vectors(self, method: Method) -> list[Vectors]:
-        """The rows of each test file, as a `method` reads them."""
-        if (key := bool(cleaning := self.cleaning_of(method))) not in self._test_vectors:
-            texts = (list(map(cleaning, test.texts)) for test in self.inputs.tests)
-            self._test_vectors[key] = list(map(self.features.encode, texts))
-        return self._test_vectors[key]
-
-    def has_text(self, method: Method, texts: Sequence[Record]) -> NDArray[np.bool_]:
-        """Whether a `method` leaves anything of each of the `texts`, and so gives it a label."""
-        return np.array([method in PLAIN_METHODS or self._keeps_any(text) for text in texts], bool)
-
-    def fit(self, method: Method, strength: Strength | None = None) -> tuple[Head, HeldOut]:
-        """A method's head on all the data, and its held-out logits.
+    def fit(self, method: Method, strength: Strength | None = None) -> Calibrated:
+        """A method's head on all the data, with its held-out logits and its calibration.
 
         Args:
             method: How the pairs are used.
             strength: For `recommended`, a setting of the dial in place of that in the spec.
         """
-        if self.production:
-            return self.calibrated(method, strength)[:2]
-        return self._without_production(method, strength)
+        settings = self._settings(strength) if method == "recommended" else []
+        if (key := (method, *(one.strength for one in settings))) in self._fitted:
+            return self._fitted[key]
 
-    def calibrated(self, method: Method, strength: Strength | None = None) -> Calibrated:
-        """The `fit` of a `method` at a `strength`, with its calibration."""
-        key = method, self.setting(strength).strength if method == "recommended" else None
-        if key not in self._calibrated:
-            fits = self._fits_of(method)
-            if self.production and method == "added":
-                fit = self.production.added(fits)
-            else:
-                fit = fits.calibrated(*self._without_production(method, strength))
-            if self.production and method == "original":
-                fit = self.production.plain(fit)
-            elif self.production and method != "added":
-                fit = self.production.corrected(fit, fits, self.cleaning)
-            self._calibrated[key] = fit
-        return self._calibrated[key]
+        def fit_one(at: int, fits: Fits) -> Calibrated:
+            return fits.calibrated(
+                *(fits.at(settings[at].strength) if method == "recommended" else fits.fit(method))
+            )
+
+        view = self.view(method)
+        each = old = view.for_each_question(fit_one)
+        if self.production:
+            each = self.production.applied(method, old, view)
+        found = each[0]
+        if self.questions.multi_label:
+            changes = np.not_equal(*pair_answers(self.pairs, self.questions))
+            thresholds = list(map(best_threshold, old, self.answers.T))
+            if self.spec.class_weight == "none":
+                thresholds = [0.5] * len(each)
+            found = as_one_head(each, thresholds, changes)
+        return self._fitted.setdefault(key, found)
+
+    def decide(
+        self, logits: NDArray[np.float64], method: Method = "original", texts: Sequence[Record] = ()
+    ) -> NDArray[np.int64]:
+        """The answers for rows of a head's `logits`.
+
+        If a `method` leaves nothing of one of their `texts`, that row's answers are `NONE`.
+        """
+        # With many labels a row, a label is given where its logit is over 0.
+        answers = self.questions.decide(logits + 0.5 if self.questions.multi_label else logits)
+        if self.view(method).cleaning:
+            answers[[at for at, text in enumerate(texts) if not self._keeps_any(text)]] = NONE
+        return answers
+
+    def held_out_answers(
+        self, method: Method, strength: Strength | None = None
+    ) -> NDArray[np.int64]:
+        """The training rows' answers by a `method` at a `strength`, each when it was held out."""
+        logits = self.fit(method, strength).held_out.rows
+        return self.decide(logits, method, self.inputs.training.texts)
+
+    def held_out_scores(
+        self, method: Method, strength: Strength | None = None
+    ) -> NDArray[np.float64]:
+        """The same as the `scores` of that `method`'s model at that `strength`."""
+        fit = self.fit(method, strength)
+        return self._model(method, fit).scores_of(fit.held_out.rows / fit.temperature)
 
     def setting(self, strength: Strength | None = None) -> Setting:
-        """Where the dial stands, and why: at `strength`, or else at that in the spec."""
-        strength = self.spec.strength if strength is None else strength
-        if isinstance(strength, str) or not self.pairs:
-            return self._fits.auto
-        return Setting(float(strength), "you asked for it")
+        """Where the dial stands, and why: at `strength`, or else at that in the spec.
+
+        With many labels a row, `auto` sets it for each. This is then the highest setting.
+        """
+        changed = [len(fits.data.pairs.label) > 0 for fits in self.view("recommended").fits]
+        each = list(zip(self.questions, self._settings(strength), changed, strict=True))
+        paired = [(question, one) for question, one, has_pairs in each if has_pairs]
+        top = max((one for _, one in paired), default=each[0][1], key=_height)
+        at_top = [repr(asked.label) for asked, one in paired if one.strength == top.strength]
+        if len(at_top) == len(paired):
+            return top
+        return top._replace(reason=f"{top.reason} (for {some_of(at_top)}; other labels get less)")
+
+    def representation(self) -> Representation:
+        """What share of production each of its labelled rows stands for."""
+        assert self.production
+        plain = self._model("original", self.fit("original"))
+        return self.production.representation(plain, self.view("original"))
 
     def model(self, method: Method | None = None, strength: Strength | None = None) -> Model:
         """A calibrated model.
@@ -169,64 +222,58 @@ class Session:
             strength: For `recommended`, a setting of the dial in place of that in the spec.
         """
         method = method or self.method
-        head, held_out, temperature, priors, _ = fit = self.calibrated(method, strength)
-        data, training, spec = self.data, self.inputs.training, self.spec
-        has_text = self.has_text(method, training.texts)
-        is_right = has_text & (held_out.rows.argmax(axis=1) == data.labels)
-        facts = {
-            "obverse": __version__,
-            "precision": self.encoder.precision,
-            "method": method,
-            "rows": {str(label): count for label, count in training.counts.items()},
-            "pairs": len(self.pairs),
-            "same_label_pairs": len(self.inputs.every_pair) - len(self.pairs),
-            "class_weight": spec.class_weight,
-            "balance_by": spec.balance_by,
-            "prior": spec.prior,
-            "c": held_out.c,
-            "seed": spec.seed,
-            "held_out_accuracy": round(float(is_right.mean()), 4),
-        }
-        if method != "original":
-            plain = self.fit("original")[1].rows.argmax(axis=1) == data.labels
-            facts["held_out_accuracy_without_cures"] = round(float(plain.mean()), 4)
+        model = self._model(method, fit := self.fit(method, strength))
+        facts = model.training = given_facts(self.inputs, self.spec)
+        facts |= {"method": method, "c": fit.held_out.c}
+        facts |= {"precision": self.encoder.precision} if self.encoder else {}
+        plain = None if method == "original" else self.held_out_answers("original")
+        said = self.held_out_answers(method, strength)
+        scores = self.held_out_scores(method, strength)
+        facts |= held_out_facts(model, self.answers, said, scores, plain)
         if method == "recommended" and self.pairs:
-            asked = spec.strength if strength is None else strength
+            asked = self.spec.strength if strength is None else strength
             facts["strength"] = asked if isinstance(asked, str) else float(asked)
             facts["strength_used"], facts["strength_reason"] = self.setting(strength)
         if self.production and method != "original":
-            facts["production"] = self.production.facts(fit, self.calibrated("original"))
-        model = Model(
-            self.labels,
-            self.encoder.spec,
-            head,
-            temperature,
-            spec.abstain_below,
-            *training.columns,
-            facts,
-            spec.device,
-            spec.precision,
-            spec,
-            self.reader,
-            priors,
-            self.cleaning_of(method),
-            windows_for(spec),
-        )
-        if spec.abstain_below:
-            chances = model.with_priors(softmax(held_out.rows / temperature))
-            right = model.is_answered(chances) & is_right
-            facts["held_out_answered_rightly"] = round(float(right.mean()), 4)
+            said = self.decide(fit.held_out.production)
+            facts["production"] = self.production.facts(said, self.representation())
         return model
 
-    def _without_production(
-        self, method: Method, strength: Strength | None
-    ) -> tuple[Head, HeldOut]:
-        if method == "recommended":
-            return self._fits.at(self.setting(strength).strength)
-        return self._fits_of(method).fit(method)
+    def _model(self, method: Method, fit: Calibrated) -> Model:
+        spec, view = self.spec, self.view(method)
+        return Model(
+            self.labels,
+            self.encoder and self.encoder.spec,
+            fit.head,
+            fit.temperature,
+            spec.abstain_below,
+            *self.inputs.training.columns,
+            device=spec.device,
+            precision=spec.precision,
+            spec=spec,
+            reader=self.reader,
+            priors=fit.priors,
+            cleaning=view.cleaning,
+            windows=windows_for(spec),
+            vocabulary=view.features.vocabulary,
+            multi_label=self.questions.multi_label,
+        )
 
-    def _fits_of(self, method: Method) -> Fits:
-        return self._plain_fits if method in PLAIN_METHODS else self._fits
+    def _take(self, cures: list[Cure]) -> None:
+        """Use these `cures`, and forget the heads of any others."""
+        # Unlabelled rows alone gain on one task and lose on another, so they change nothing.
+        self.cures = [c for c in cures if not isinstance(c, ProductionRows) or c.can_judge]
+        rows = next((cure for cure in self.cures if isinstance(cure, ProductionRows)), None)
+        self.production = rows and ProductionFits(rows)
+        self.method: Method = self.spec.method if self.cures else "original"
+        self._fitted: dict[tuple[object, ...], Calibrated] = {}
+
+    def _settings(self, strength: Strength | None) -> list[Setting]:
+        """Each question's setting of the dial."""
+        strength = self.spec.strength if strength is None else strength
+        if isinstance(strength, str) or not self.pairs:
+            return [fits.auto for fits in self.view("recommended").fits]
+        return [Setting(float(strength), "you asked for it")] * len(self.questions)
 
     def _draw_edits(self) -> list[tuple[Cure, Edits]]:
         rng = np.random.default_rng(self.spec.seed)
@@ -234,19 +281,6 @@ class Session:
         drawn += [(cure, edits) for cure in self.cures for edits in cure.probes(rng)]
         return [(cure, one) for cure, one in drawn if one.edits]
 
-    @cached_property
-    def _fits(self) -> Fits:
-        return self._fits_after(self.cleaning)
 
-    @cached_property
-    def _plain_fits(self) -> Fits:
-        return self._fits_after(Cleaning()) if self.cleaning else self._fits
-
-    def _fits_after(self, cleaning: Cleaning) -> Fits:
-        spec, edits = self.spec, [edits for _, edits in self.edits]
-        data, folds = encode_inputs(self.inputs, edits, self.features, cleaning, spec.seed)
-        has_prior = self.pairs and spec.prior == "auto" and self.features.is_plain
-        prior = encode_prior(self.encoder.encode) if has_prior else None
-        return Fits(
-            replace(data, prior=prior, cures=self.cures), folds, spec.class_weight, spec.seed
-        )
+def _height(setting: Setting) -> float:
+    return -1 if setting.strength is None else setting.strength

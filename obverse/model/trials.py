@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from obverse.evaluation.estimate import Representation, estimate_accuracy, estimate_gain
 from obverse.evaluation.intervals import Estimate, accuracy_interval, paired_interval
-from obverse.io.labels import label_indices
 from obverse.model.heads import PLAIN_METHODS
 from obverse.model.session import Session
 from obverse.model.validation import HeldOut
+from obverse.model.vectors import pair_answers
 from obverse.spec import Method, Strength
 
 ROWS, PAIRS, PRODUCTION = "held-out rows", "held-out pairs", "held-out production rows"
@@ -25,15 +25,18 @@ class Trial:
 
     Attributes:
         name: What the items are.
-        right: By method, whether each item was right. A pair is right if both its sides are.
+        right: By method, whether each item was right: a row in all its labels, and a pair on both
+            sides.
         metric: The name under which a study records the accuracy.
         representation: For items that need not be a random sample, what each stands for.
+        by_question: For the training rows, the same as `right`, with a column for each question.
     """
 
     name: str
     right: dict[Method, NDArray[np.bool_]]
     metric: str = "accuracy"
     representation: Representation | None = None
+    by_question: dict[Method, NDArray[np.bool_]] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -67,53 +70,47 @@ def compare(
         strength: A setting of the dial, in place of that in the session's spec.
         with_added: Whether to score the pairs merely added, too.
     """
-    data, methods = session.data, list[Method](["original"])
-    methods += (
-        ["added"] if with_added and (session.pairs or data.same_label or session.production) else []
-    )
+    methods, production = list[Method](["original"]), session.production
+    methods += ["added"] if with_added and (session.pairs or session.edits or production) else []
     if session.cures:
         methods.append("recommended" if session.method in PLAIN_METHODS else session.method)
     fits = {method: session.fit(method, strength) for method in methods}
-    held_out = {method: held for method, (_, held) in fits.items()}
-    texts = session.inputs.training.texts
-    right = {m: held.rows.argmax(axis=1) == data.labels for m, held in held_out.items()}
-    rows = Trial(ROWS, {m: hits & session.has_text(m, texts) for m, hits in right.items()})
+    held_out = {method: fit.held_out for method, fit in fits.items()}
+    each = {m: session.held_out_answers(m, strength) == session.answers for m in methods}
+    rows = Trial(ROWS, {m: hits.all(axis=1) for m, hits in each.items()}, by_question=each)
     trials = [rows]
-    if production := session.production:
+    if production:
         right = {
-            m: (held.production.argmax(axis=1) == production.labels)
-            & session.has_text(m, production.texts)
+            m: (session.decide(held.production, m, production.texts) == production.answers).all(1)
             for m, held in held_out.items()
         }
-        weighed = production.representation(session.calibrated("original"))
-        trials.append(Trial(PRODUCTION, right, "production_accuracy", weighed))
+        trials.append(Trial(PRODUCTION, right, "production_accuracy", session.representation()))
     if session.inputs.pairs and session.pairs:
         # A pair that is pasted twice is no more evidence than it was.
         once = session.inputs.pairs.distinct
-        both = {
-            method: (held.originals.argmax(axis=1) == data.pairs.label)[once]
-            & (held.revisions.argmax(axis=1) == data.pairs.revised_label)[once]
-            for method, held in held_out.items()
-        }
+        both = {method: pairs_right(session, held)[once] for method, held in held_out.items()}
         trials.append(Trial(PAIRS, both, "pair_accuracy"))
     trials += _edit_trials(session, held_out)
-    if (rare := data.row_weights > 1 + 1e-9).any():
+    weights = np.mean([data.row_weights for data in session.encoded], axis=0)
+    if (rare := weights > 1 + 1e-9).any():
         trials.append(rows.part("held-out rows of rarer groups", rare, "rare_group_accuracy"))
     for number, test in enumerate(session.inputs.tests, 1):
-        labels = label_indices(test.labels, session.labels, test.name)
-        right = {
-            m: (head.logits(session.test_vectors(m)[number - 1]).argmax(axis=1) == labels)
-            & session.has_text(m, test.texts)
-            for m, (head, _) in fits.items()
-        }
+        logits = {m: fit.head.logits(session.view(m).tests[number - 1]) for m, fit in fits.items()}
+        truth = test.answers(session.questions)
+        right = {m: (session.decide(logits[m], m, test.texts) == truth).all(axis=1) for m in fits}
         metric = re.sub(r"\W", "_", f"test{number}_{Path(test.name).stem}")
         trials.append(Trial(test.name, right, metric))
     return trials
 
 
+def pairs_right(session: Session, held_out: HeldOut) -> NDArray[np.bool_]:
+    """Whether both sides of each of a `session`'s pairs, `held_out`, are right in what changes."""
+    old, new = pair_answers(session.pairs, session.questions)
+    originals, revisions = map(session.decide, (held_out.originals, held_out.revisions))
+    return np.array((((originals == old) & (revisions == new)) | (old == new)).all(axis=1))
+
+
 def _edit_trials(session: Session, held_out: dict[Method, HeldOut]) -> Iterator[Trial]:
-    if not (pairs := session.data.same_label):
-        return
     every = [(cure, one.scored, edit) for cure, one in session.edits for edit in one.edits]
     for cure in session.cures:
         distinct = {
@@ -123,17 +120,23 @@ def _edit_trials(session: Session, held_out: dict[Method, HeldOut]) -> Iterator[
         }
         if not (score := cure.score) or not (chosen := list(distinct.values())):
             continue
-        right = {}
+        right, truth = {}, session.questions.answers(every[place][2].label for place in chosen)
         for method, held in held_out.items():
-            old, new = (
-                side[chosen].argmax(axis=1) for side in (held.same_originals, held.same_revisions)
-            )
-            agree, is_right = old == new, new == pairs.label[chosen]
+            sides = held.same_originals, held.same_revisions
+            old, new = (session.decide(side[chosen]) for side in sides)
+            agree, is_right = (old == new).all(axis=1), (new == truth).all(axis=1)
             right[method] = (agree | (not score.same)) & (is_right | (not score.right))
         yield Trial(score.name, right, score.metric)
 
 
 def class_trials(session: Session, rows: Trial) -> list[Trial]:
-    """The trial of the held-out `rows` of a `session`, split by class and named by label."""
-    labels = session.data.labels
-    return [rows.part(str(label), labels == index) for index, label in enumerate(session.labels)]
+    """The trial of the held-out `rows` of a `session`, for the rows that have each label."""
+    trials = []
+    for at, question in enumerate(session.questions):
+        whole = Trial("", {method: right[:, at] for method, right in rows.by_question.items()})
+        trials += [
+            whole.part(str(name), session.answers[:, at] == answer)
+            for answer, name in enumerate(question.answers)
+            if answer or question.label is None
+        ]
+    return trials

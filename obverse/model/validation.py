@@ -1,30 +1,26 @@
 """Held-out folds, which choose C, calibrate the probabilities and compare the methods."""
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from threadpoolctl import ThreadpoolController
 
-from obverse.encoding.cores import core_count, on_each_core
 from obverse.io.problems import text_key
 from obverse.language.near_duplicates import near_duplicates
 from obverse.model.calibration import calibrate
-from obverse.model.heads import Encoded, Fit, candidate_cs, fit_heads
+from obverse.model.heads import Balance, Encoded, Fit, candidate_cs, fit_heads
 from obverse.model.logistic import ROUGH_TOLERANCE
+from obverse.model.parallel import fit_side_by_side
 from obverse.offsets.shift import Labels
-from obverse.progress import progress
 from obverse.records import Pair, Record
-from obverse.spec import ClassWeight
 
 FOLDS = 5
 
-_MOST_BYTES_SHARED = 50_000_000  # of vectors. Each fold at work holds two copies of them.
+_ROWS_TO_CHOOSE_C = 2000  # with so many in the first two folds, the others need not try each C
 
 
 class Folds(NamedTuple):
@@ -70,7 +66,7 @@ def assign_folds(
 
     Args:
         texts: The training rows.
-        labels: The class of each.
+        labels: The class of each, or its `strata`.
         pairs: The pairs, whose folds are returned as `Folds.pairs` in this order.
         seed: Seeds the assignment.
     """
@@ -95,6 +91,13 @@ def assign_folds(
     return Folds(fold[row_groups], fold[pair_groups])
 
 
+def strata(answers: NDArray[np.int64]) -> Labels:
+    """For each row of `answers`, what the folds should spread evenly: its rarest answer."""
+    keys = answers + 2 * np.arange(answers.shape[1])  # only a lone question has more than two
+    rarest = keys[np.arange(len(keys)), np.bincount(keys.ravel())[keys].argmin(axis=1)]
+    return np.unique(rarest, return_inverse=True)[1]
+
+
 def _kept_together(links: Sequence[tuple[int, int]], labels: Labels) -> NDArray[np.int64]:
     """The `links` between rows, in turn, while no cluster has over a quarter of a class.
 
@@ -114,20 +117,15 @@ def _kept_together(links: Sequence[tuple[int, int]], labels: Labels) -> NDArray[
     return np.array(kept, np.int64).reshape(-1, 2)
 
 
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
 def hold_out(
     method: Fit,
     data: Encoded,
     folds: Folds,
-    class_weight: ClassWeight,
+    class_weight: Balance,
     seed: int,
     cs: Sequence[float] | None = None,
 ) -> HeldOut:
-    """Cross-validate a method. Of several C, the one with the best calibrated loss is kept.
+    """Cross-validate a method. Each C is tried in turn, until the calibrated loss rises.
 
     Args:
         method: How the pairs are used.
@@ -135,30 +133,37 @@ def hold_out(
         folds: Where each is held out.
         class_weight: Whether classes count alike.
         seed: Seeds the method's random choices.
-        cs: The values of C to try. By default, the method's own.
+        cs: The values of C to try, rising. By default, the method's own.
     """
     cs = cs or candidate_cs(method, data)
     parts = data.parts
     fold_of = folds.rows, folds.pairs, folds.pairs, folds.same_label, folds.same_label
-    logits = [np.zeros((len(cs), len(part), data.classes)) for part in parts]
+    logits = [np.zeros((len(part), data.classes)) for part in parts]
 
-    def score(fold: int) -> None:
+    def path(fold: int, tried: Sequence[float]) -> Iterator[bool]:
+        """Each step fills in a fold's logits at the next C, from the head at the one before."""
         if (folds.rows == fold).all():
             return
         training = data.take(folds.rows != fold, folds.pairs != fold, folds.same_label != fold)
-        heads = fit_heads(method, training, cs, class_weight, seed, ROUGH_TOLERANCE)
-        for index, head in enumerate(heads):
-            for scores, part, where in zip(logits, parts, fold_of, strict=True):
-                scores[index, where == fold] = head.logits(part[where == fold])
+        for head in fit_heads(method, training, tried, class_weight, seed, ROUGH_TOLERANCE):
+            for scores, part, at in zip(logits, parts, fold_of, strict=True):
+                scores[at == fold] = head.logits(part[at == fold])
+            yield True
 
-    # Whole folds keep the cores busier than shares of each matrix product do.
-    at_once = min(FOLDS, core_count()) if data.vectors.nbytes < _MOST_BYTES_SHARED else 1
-    with (
-        progress(f"Cross-validating ({method})", FOLDS, "folds") as counter,
-        _blas().limit(limits=core_count() // at_once),
-    ):
-        for _ in on_each_core(score, range(FOLDS), at_once):
-            counter.update()
-    losses = [calibrate(scores, data.labels)[1] for scores in logits[0]] if len(cs) > 1 else [0]
-    best = int(np.argmin(losses))
-    return HeldOut(cs[best], *(scores[best].copy() for scores in logits))
+    def side_by_side(step: Callable[[Any], object], items: Sequence[Any]) -> None:
+        fit_side_by_side(step, items, data.vectors.nbytes, f"Cross-validating ({method})", "folds")
+
+    best, least, choosing = cs[0], np.inf, 0
+    if len(cs) > 1:
+        choosing = 2 if (folds.rows < 2).sum() >= _ROWS_TO_CHOOSE_C else FOLDS
+        paths = [path(fold, cs) for fold in range(choosing)]
+        for c in cs:
+            before = [scores.copy() for scores in logits]
+            side_by_side(lambda steps: next(steps, None), paths)
+            if (loss := calibrate(logits[0], data.labels)[1]) >= least:
+                logits = before
+                break
+            best, least = c, loss
+        paths.clear()  # each holds a copy of the rows
+    side_by_side(lambda fold: list(path(fold, [best])), range(choosing, FOLDS))
+    return HeldOut(best, *logits)

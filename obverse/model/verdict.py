@@ -6,7 +6,7 @@ import numpy as np
 
 from obverse.evaluation.intervals import Estimate, takes_half_the_lead
 from obverse.model.session import Session
-from obverse.model.trials import PAIRS, PRODUCTION, Trial, class_trials
+from obverse.model.trials import PAIRS, PRODUCTION, Trial, class_trials, pairs_right
 from obverse.spec import Method, Strength
 
 SHARED_SHORTCUT = (
@@ -22,8 +22,13 @@ _UNSETTLED = 0.05  # docs/production.md says what twice the labels gained on eit
 _NARROW = 0.1  # an interval this wide is evidence that little changed
 
 
+def _rounded(share: float) -> float:
+    """In points, and never -0.0."""
+    return round(100 * share, 1) + 0
+
+
 def _points(gain: Estimate) -> str:
-    value, low, high = (100 * share for share in gain)
+    value, low, high = map(_rounded, gain)
     return f"{value:+.1f} points, 95% interval {low:+.1f} to {high:+.1f}"
 
 
@@ -45,14 +50,13 @@ def cost(rows: Trial, classes: Sequence[Trial], method: Method) -> str:
         classes: The same, for each class.
         method: The method to compare with plain training.
     """
-    gain = rows.gain(method)
-    if gain.value < 0:
-        said = f"The cost: accuracy on held-out rows fell by {-100 * gain.value:.1f} points"
+    value, low, high = map(_rounded, rows.gain(method))
+    if value < 0:
+        said = f"The cost: accuracy on held-out rows fell by {-value:.1f} points"
     else:
-        said = (
-            f"The cost: none on held-out rows, where accuracy rose by {100 * gain.value:.1f} points"
-        )
-    said += f" (95% interval of the change {100 * gain.low:+.1f} to {100 * gain.high:+.1f})."
+        change = f"rose by {value:.1f} points" if value else "did not change"
+        said = f"The cost: none on held-out rows, where accuracy {change}"
+    said += f" (95% interval of the change {low:+.1f} to {high:+.1f})."
     if fallen := _beyond_chance(classes, method, -1):
         more = f", and {len(fallen) - _CLASSES_NAMED} more" if len(fallen) > _CLASSES_NAMED else ""
         said += f" Classes that lost beyond chance: {'; '.join(fallen[:_CLASSES_NAMED])}{more}."
@@ -124,8 +128,9 @@ def session_verdict(
     answer, *rest = verdict(evidence, session.method, class_trials(session, trials[0]), given)
     rows, decided = trials[0], session.notes
     said_not_to_matter = [cure.given_as for cure in session.cures if cure.removes_a_cue]
-    hits = list(rows.right.values())
-    if said_not_to_matter and takes_half_the_lead(hits[-1], hits[0], session.data.labels):
+    hits = list(rows.by_question.values())
+    lost = map(takes_half_the_lead, hits[-1].T, hits[0].T, session.answers.T)
+    if said_not_to_matter and 2 * sum(lost) > len(session.questions):
         answer = (
             f"No: what you gave to {' and '.join(said_not_to_matter)} seems to cause the label. "
             "Without it, the model loses over half of its lead on guessing. "
@@ -163,34 +168,41 @@ def _production_lines(
             f"No labelled row stands for {missing:.0%} of production, which widens the intervals. "
             "Label rows that `obverse audit --to-label` chooses."
         )
-    if (unsettled := session.calibrated(method, strength).unsettled) is not None:
-        evidence = f"with half of them, {unsettled:.0%} of production gets another answer"
-        if unsettled >= _UNSETTLED:
-            lines.append(f"More labels are likely to be worth it: {evidence}.")
-        else:
-            lines.append(f"More labels would narrow the intervals, but gain little: {evidence}.")
-    return lines
+    return [*lines, advice] if (advice := more_labels(session, strength)) else lines
+
+
+def more_labels(session: Session, strength: Strength | None = None) -> str:
+    """Whether a `session` at a `strength` would gain from more production labels, if it can say."""
+    method = "recommended" if session.method == "original" else session.method
+    if not session.production or (unsettled := session.fit(method, strength).unsettled) is None:
+        return ""
+    evidence = f"with half of them, {unsettled:.0%} of production gets another answer"
+    if unsettled >= _UNSETTLED:
+        return f"More labels are likely to be worth it: {evidence}."
+    return f"More labels would narrow the intervals, but gain little: {evidence}."
 
 
 def _reader_advice(session: Session, trials: list[Trial]) -> list[str]:
     """Suggests the reader, if the encoder's vectors seem not to hold what the label is about."""
     if session.reader:
         return []
-    if not session.features.is_plain:
+    if isinstance(session.inputs.training.text_column, tuple):
         return [
-            "The encoder reads the two fields apart. If one must be checked against the other, as "
+            "The model reads the two fields apart. If one must be checked against the other, as "
             "a claim against its evidence, try --features reader."
         ]
     pairs = next((trial for trial in trials if trial.name == PAIRS), None)
     if not pairs or pairs.size < _FEWEST_PAIRS_TO_JUDGE:
         return []
     # Even a head that leans fully on the pairs may fail on held-out ones.
-    data, held_out = session.data.pairs, session.fit("recommended", 1.0)[1]
-    at_full = (held_out.originals.argmax(axis=1) == data.label) & (
-        held_out.revisions.argmax(axis=1) == data.revised_label
-    )
+    at_full = pairs_right(session, session.fit("recommended", 1.0).held_out)
     if (best := max(right.mean() for right in (at_full, *pairs.right.values()))) >= _LEARNED:
         return []
+    if not session.encoder:
+        return [
+            f"At best {best:.0%} of held-out pairs are right, since word counts learn only the "
+            "words that the pairs change. Try --features encoder,words."
+        ]
     return [
         f"At best {best:.0%} of held-out pairs are right, so the encoder may not see what they "
         "change. Try --features both, with --describe 'LABEL=a statement true of its texts'."

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from obverse.encoding.sparse import SparseVectors
 from obverse.errors import ObverseError
 from obverse.offsets.plan import Plan, plan_rows
 from obverse.offsets.shift import Labels, Shift, VectorPairs, Vectors
@@ -43,7 +44,7 @@ class OffsetMethod(ABC):
             labels: The label of each.
             pairs: Four arrays: (original, label, revised, revised_label).
         """
-        vectors = np.asarray(vectors, np.float32)
+        vectors = _matrix(vectors)
         self.classes_, indices = np.unique(np.asarray(labels), return_inverse=True)
         if vectors.ndim != 2 or len(vectors) != len(indices):
             raise ObverseError("Give one vector for each label.")
@@ -109,7 +110,8 @@ class OffsetMethod(ABC):
             if self.needs_pairs:
                 raise ObverseError(f"{type(self).__name__} needs at least one pair.")
             return VectorPairs(*(np.zeros((0, size)), np.zeros(0, int)) * 2)
-        original, label, revised, revised_label = map(np.asarray, pairs)
+        original, revised = map(_matrix, pairs[::2])
+        label, revised_label = map(np.asarray, pairs[1::2])
         if {original.shape, revised.shape} != {(len(label), size), (len(revised_label), size)}:
             raise ObverseError(f"Each pair needs two labels and two vectors of size {size}.")
         if unknown := np.setdiff1d([label, revised_label], self.classes_).tolist():
@@ -117,7 +119,11 @@ class OffsetMethod(ABC):
         if (label == revised_label).any():
             raise ObverseError("A revision's label must differ from its original's.")
         old, new = np.searchsorted(self.classes_, [label, revised_label])
-        return VectorPairs(original.astype(np.float32), old, revised.astype(np.float32), new)
+        return VectorPairs(original, old, revised, new)
+
+
+def _matrix(vectors: Any) -> Vectors:
+    return vectors if isinstance(vectors, SparseVectors) else np.asarray(vectors, np.float32)
 
 
 class BinaryMethod(OffsetMethod):

@@ -5,7 +5,6 @@ from typing import Any
 
 from obverse.evaluation.scores import class_scores
 from obverse.io.messages import Problem, counted
-from obverse.io.questions import Questions
 from obverse.model.session import Session
 from obverse.model.trials import PRODUCTION, Trial, class_trials
 from obverse.model.validation import FOLDS
@@ -60,31 +59,34 @@ def summarise_training(session: Session, trials: list[Trial], verdict: list[str]
         trials: From `compare`.
         verdict: From `session_verdict`.
     """
-    data, chosen, labels = session.data, session.method, session.labels
+    chosen, questions, rows = session.method, session.questions, session.inputs.training
     given = session.inputs.every_pair
     more = [counted(len(given), "pair")] if given or not session.production else []
     if session.production:
         more.append(counted(len(session.production.texts), "labelled production row"))
+    how = f"method {chosen}"
+    if chosen == "recommended" and session.pairs:
+        used = session.setting().strength
+        how += ", with the pairs as ordinary rows" if used is None else f" at strength {used:g}"
     summary = (
-        f"{counted(len(data.labels), 'row')} of {session.inputs.training.name} and "
-        f"{' and '.join(more)}; method {chosen}; "
+        f"{counted(len(rows.texts), 'row')} of {rows.name} and {' and '.join(more)}; {how}; "
         f"{session.features.description}."
     )
-    texts, predicted = session.inputs.training.texts, session.fit(chosen)[1].rows.argmax(axis=1)
-    predicted[~session.has_text(chosen, texts)] = -1
-    scores = class_scores(data.labels[:, None], predicted[:, None], Questions(labels))
+    scores = class_scores(session.answers, session.held_out_answers(chosen), questions)
     shown = _hardest_first(session, trials)[:_PAIRS_SHOWN]
     plain = None if chosen == "original" else session.model("original")
-    audit = training_shortcuts(session.model(), plain, texts, data.labels, given)
+    audit = training_shortcuts(
+        session.model(), plain, rows.texts, questions.classes(session.answers), given
+    )
     return Training(
         summary,
         verdict,
         trials,
-        _comparison(trials, chosen),
+        _comparison(trials, chosen, questions.multi_label),
         class_grid("The saved model on held-out rows", scores),
         session.problems,
         len(given),
-        [(p.text, p.revised, labels[p.label], labels[p.revised_label]) for p in shown],
+        [(p.text, p.revised, *map(questions.name, (p.label, p.revised_label))) for p in shown],
         _class_gains(class_trials(session, trials[0]), chosen) if plain else None,
         audit,
         session.notes,
@@ -118,7 +120,7 @@ def _class_gains(classes: list[Trial], chosen: Method) -> Grid:
     return Grid("The cost by class", ["label", "rows", "before", "after", "gain"], rows, note=note)
 
 
-def _comparison(trials: list[Trial], chosen: Method) -> Grid:
+def _comparison(trials: list[Trial], chosen: Method, multi_label: bool) -> Grid:
     names = _NAMES_WITH_PRODUCTION if PRODUCTION in (t.name for t in trials) else _NAMES
     rows = []
     for trial in trials:
@@ -135,6 +137,7 @@ def _comparison(trials: list[Trial], chosen: Method) -> Grid:
     note = (
         f"In percent, with 95% intervals; those of the gains are paired. Held out in {FOLDS} folds."
     )
+    note += " A row is right only if all its labels are." * multi_label
     if len(trials[0].right) == 1:
         return Grid(
             "Accuracy", ["scored on", "training", "accuracy"], [r[:3] for r in rows], 2, note

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from obverse.audit.effects import Measurer
 from obverse.audit.findings import Audit
@@ -29,7 +28,7 @@ def training_shortcuts(
     saved: Model,
     plain: Model | None,
     texts: Sequence[Record],
-    labels: NDArray[np.int64],
+    labels: Sequence[int],
     pairs: Sequence[Pair] = (),
 ) -> ShortcutSection:
     """Audit a model that has just been trained. Only the shortcuts are listed, which is quick.
@@ -42,7 +41,7 @@ def training_shortcuts(
         labels: The index of each text's class.
         pairs: The pairs, of either kind.
     """
-    sample = Sample(texts, labels)
+    sample = Sample(texts, labels, questions=saved.questions)
     audit = Audit(saved, len(texts), sample, suspect_cues(plain or saved, sample, pairs))
     shortcuts = [one for one in audit.findings if one.shortcut]
     pulls, left = {"pull": [one.effect.pull for one in shortcuts]}, shortcuts
@@ -60,7 +59,9 @@ def training_shortcuts(
         rows = np.random.default_rng(0).permutation(len(texts))[:_ROWS_SEARCHED_FOR_WORDS]
         changing = [pair for pair in pairs if pair.label != pair.revised_label]
         some = [texts[row] for row in rows]
-        if words := suspects(some, labels[rows], ModelCritic(saved), changing, count=_WORDS_SHOWN):
+        if words := suspects(
+            some, np.array(labels)[rows], ModelCritic(saved), changing, count=_WORDS_SHOWN
+        ):
             models = {"lean before": plain, "lean after": saved} if plain else {"lean": saved}
             grids.append(word_grid(words, models))
 

@@ -245,7 +245,7 @@ class Review:
     def _audit(self) -> None:
         assert self.session
         self._activity, plain = "Looking for shortcuts", self.session.model("original")
-        labels = self.session.data.labels
+        labels = self.session.answers[:, 0]
         self._sample = Sample(self.rows.texts, labels, self.job.spec.seed)
         meanings = Meanings(plain.labels, plain.spec.describe, self._sample, plain.load_encoder)
         rows, measurer = self.job.inputs.production, Measurer(plain, self._sample)

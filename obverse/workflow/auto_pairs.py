@@ -36,7 +36,7 @@ def with_drafted_pairs(
     if spec.llm:
         require("--llm", "openai")
     first = Session(replace(inputs, tests=()), spec.but(method="recommended"))
-    examples, labels = inputs.training, first.data.labels.tolist()
+    examples, labels = inputs.training, first.questions.classes(first.answers)
     is_open = spec.tune_editor and spec.drafter == "auto" and not spec.llm
     editor = choose_drafter(
         first.model(),

@@ -101,7 +101,7 @@ class RowsToEdit:
         cells = [self.labels.of(row) if self.labels else "" for row in rows]
         texts = [read_text(row, self.text_at) for row in rows]
         asked = [text for text, cell in zip(texts, cells, strict=True) if not cell.strip()]
-        guesses = iter(self.model.choose(self.model.probabilities(asked, quiet=True)).tolist())
+        guesses = iter(self.model.choose(self.model.probabilities(asked, quiet=True)))
         found: list[tuple[str, int | None]] = []
         for text, cell in zip(texts, cells, strict=True):
             if cell.strip():

@@ -74,8 +74,10 @@ def test_a_term_gets_the_same_replacement_in_both_fields():
 def test_groups_count_alike_within_each_class():
     cure = cure_of(PLAIN + PLAIN[:2], groups="aaabaabb")
     expected = [2 / 3, 1, 2 / 3, 1, 2 / 3, 1, 2, 1]
-    np.testing.assert_allclose(cure.weights(np.arange(8)), expected)
-    np.testing.assert_allclose(cure.weights(np.array([0, 1, 6])), 1)
+    np.testing.assert_allclose(
+        cure.weights(np.arange(8), labels := np.array(cure.labels)), expected
+    )
+    np.testing.assert_allclose(cure.weights(np.array([0, 1, 6]), labels[[0, 1, 6]]), 1)
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def everything(cure, seed):
         "edits": [*cure.edits(rng), *cure.probes(rng)],
         "copies": [[*cure.copies(*one, 3, rng)] for one in rows] + [[*cure.last_rows()]],
         "tests": cure.tests(cure.texts, 10, seed),
-        "weights": cure.weights(np.arange(len(rows))).tolist(),
+        "weights": cure.weights(np.arange(len(rows)), np.array(cure.labels)).tolist(),
     }
 
 
@@ -121,7 +121,7 @@ def test_an_edit_of_a_training_row_is_held_out_with_something_of_its_own(make):
 
 def test_weights_leave_each_class_its_share(make):
     cure, rows = make(), np.arange(5, 40)
-    weights, labels = cure.weights(rows), cure.labels[rows]
+    weights = cure.weights(rows, labels := np.array(cure.labels)[rows])
     assert weights.min() > 0
     np.testing.assert_allclose(np.bincount(labels, weights), np.bincount(labels))
 

@@ -170,11 +170,9 @@ class _Draw:
         measure = setup.measure or self.data.measure
         metrics = measure(lambda texts: _predict(model, list(map(setup.prepare, texts))))
         if setup.held_out and not choice.outside:
-            labels, logits = (
-                session.data.labels,
-                session.fit(choice.method, choice.strength)[1].rows,
-            )
-            right = class_accuracies(logits.argmax(axis=1) == labels, labels)
+            labels = session.answers[:, 0]
+            said = session.held_out_answers(choice.method, choice.strength)[:, 0]
+            right = class_accuracies(said == labels, labels)
             metrics[setup.held_out] = 100 * float(right.mean())
         return metrics
 

@@ -35,7 +35,7 @@ def outside_model(name: str, project: Path, session: Session) -> Model:
         project: The folder that the module is imported from.
         session: The encoded rows and pairs, and the seed.
     """
-    kind, data, seed = _load(name, project), session.data, session.spec.seed
+    kind, data, seed = _load(name, project), session.encoded[0], session.spec.seed
     with _users_code(name):
         method = kind(seed=seed) if _takes_seed(kind) else kind()
         # It gets copies, since the other methods train on the same arrays.
