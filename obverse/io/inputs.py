@@ -1,7 +1,8 @@
 """The files of one training run: the rows, the pairs, the test files and production's rows."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from obverse.errors import ObverseError
@@ -17,7 +18,7 @@ from obverse.io.problems import (
     without_seen_rows,
 )
 from obverse.io.production import Production, read_production
-from obverse.records import Pair
+from obverse.records import Pair, fields_of
 from obverse.spec import TrainSpec
 
 
@@ -47,6 +48,27 @@ class Inputs:
     def every_pair(self) -> list[Pair]:
         """The pairs that change the label and those that keep it, in their file's order."""
         return self.pairs.both_kinds if self.pairs else []
+
+    def with_tests(self, tests: Sequence[Examples]) -> "Inputs":
+        """The same with these `tests`, less their rows that are trained on."""
+        training, unseen = self.training, []
+        for test in tests:
+            if len(fields_of(test.text_column)) != len(fields_of(training.text_column)):
+                raise ObverseError(f"{test.name} must have as many text fields as {training.name}.")
+            training.questions.indices(test.labels, test.name)  # which refuses an unknown label
+            test = without_seen_rows(test, training, self.pairs)
+            if self.production:
+                test = without_seen_rows(test, self.production.examples)
+            unseen.append(test)
+        # A test file with no row left is not scored, but the user must still hear why.
+        unheard = [problem for test in unseen if not test.texts for problem in test.problems]
+        training = replace(training, problems=[*training.problems, *unheard])
+        return replace(self, training=training, tests=[test for test in unseen if test.texts])
+
+
+def metric_of_test(number: int, file: str | Path) -> str:
+    """The name under which a study records its accuracy on the test `file` of this `number`."""
+    return re.sub(r"\W", "_", f"test{number}_{Path(file).stem}")
 
 
 def read_inputs(
@@ -84,19 +106,13 @@ def read_inputs(
         read_examples(found(test), group=group, usual=columns, saved_as=of_tests)
         for test in dict.fromkeys(spec.tests)
     ]
-    for test in tests:
-        questions.indices(test.labels, test.name)
     pairs = (
         None if spec.pairs is None else read_pairs(found(spec.pairs), questions, columns, of_tests)
     )
-    tests = [without_seen_rows(test, training, pairs) for test in tests]
     production = None
     if spec.production:
         production = read_production(map(found, spec.production), training, of_tests)
-        tests = [without_seen_rows(test, production.examples) for test in tests]
-    # A test file with no row left is not scored, but the user must still hear why.
-    training.problems += [problem for test in tests if not test.texts for problem in test.problems]
-    return Inputs(training, pairs, [test for test in tests if test.texts], production)
+    return Inputs(training, pairs, production=production).with_tests(tests)
 
 
 def data_problems(inputs: Inputs) -> Iterator[Problem]:

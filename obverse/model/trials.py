@@ -1,15 +1,14 @@
 """Plain training, the pairs merely added, and the chosen method, on the same held-out data."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from obverse.evaluation.estimate import Representation, estimate_accuracy, estimate_gain
 from obverse.evaluation.intervals import Estimate, accuracy_interval, paired_interval
+from obverse.io.inputs import metric_of_test
 from obverse.model.heads import PLAIN_METHODS
 from obverse.model.session import Session
 from obverse.model.validation import HeldOut
@@ -98,8 +97,7 @@ def compare(
         logits = {m: fit.head.logits(session.view(m).tests[number - 1]) for m, fit in fits.items()}
         truth = test.answers(session.questions)
         right = {m: (session.decide(logits[m], m, test.texts) == truth).all(axis=1) for m in fits}
-        metric = re.sub(r"\W", "_", f"test{number}_{Path(test.name).stem}")
-        trials.append(Trial(test.name, right, metric))
+        trials.append(Trial(test.name, right, metric_of_test(number, test.name)))
     return trials
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from obverse.errors import ObverseError
 from obverse.evaluation.scores import class_scores, group_scores
-from obverse.io.inputs import Inputs, read_inputs
+from obverse.io.inputs import Inputs, metric_of_test, read_inputs
 from obverse.io.labels import label_indices
 from obverse.io.pairs import COLUMNS
 from obverse.io.questions import Questions
@@ -94,5 +94,5 @@ def _prefixes(tests: list[Path]) -> list[str]:
     """What tells the test files' metrics apart: nothing for one file, and else their names."""
     stems = [re.sub(r"\W", "_", test.stem) for test in tests]
     if len(set(stems)) < len(stems):
-        stems = [f"test{number}_{stem}" for number, stem in enumerate(stems, 1)]
+        stems = [metric_of_test(number, test) for number, test in enumerate(tests, 1)]
     return [f"{stem}_" for stem in stems] if len(stems) > 1 else [""]
