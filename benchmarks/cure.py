@@ -1,6 +1,7 @@
 """What `obverse cure` does for a fine-tuned transformer, beside `augment` and training anew."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -37,38 +38,49 @@ def scored(task: Task, model: Path, is_tested: bool = False) -> Figures:
     return figures
 
 
-def cured(task: Task, layers: Any, seed: int) -> Figures:
+def cured(task: Task, layers: Any, seed: int, unlabelled: Sequence[str] = ()) -> Figures:
     """The figures of the user's model after `cure`, which holds out rows for its verdict."""
+    cures = dict(task.cures)
+    if task.production:
+        cures["production"] = [*task.production.texts, *unlabelled]
+        cures["production_labels"] = [*task.production.labels, *[None] * len(unlabelled)]
     with TemporaryDirectory() as out:
         texts, labels = map(str, task.rows.texts), task.rows.labels
-        verdict = cure_model(task.model, texts, labels, out, layers=layers, seed=seed, **task.cures)
+        verdict = cure_model(task.model, texts, labels, out, layers=layers, seed=seed, **cures)
         figures = scored(task, Path(out), is_tested=layers == "all")
         return figures | {"verdict_passes": 100.0 * verdict.passed}
 
 
 def augmented(task: Task, seed: int) -> Figures:
-    """The figures of the pretrained model, fine-tuned on all that `augment` writes."""
-    rows = augment_rows(map(str, task.rows.texts), task.rows.labels, seed=seed, **task.cures)
-    return scored(task, fine_tuned(as_examples(*rows), task.augmented_epochs, seed))
+    """The pretrained model, fine-tuned on what `augment` writes, or with production's rows."""
+    texts, labels = list(map(str, task.rows.texts)), task.rows.labels
+    if added := task.production:
+        rows = as_examples([*texts, *added.texts], [*labels, *added.labels])
+    else:
+        rows = as_examples(*augment_rows(texts, labels, seed=seed, **task.cures))
+    return scored(task, fine_tuned(rows, task.augmented_epochs, seed))
 
 
-def methods(task: Task, seed: int) -> Iterator[tuple[str, Figures]]:
-    """Each method's name and figures."""
-    yield "user", scored(task, task.model)
-    yield from ((layers, cured(task, layers, seed)) for layers in ("last", "all"))
-    if task.augmented_epochs:
-        yield "augment", augmented(task, seed)
-    if task.ceiling:
-        yield "never_signed", scored(task, task.ceiling)
+def methods(task: Task, seed: int) -> dict[str, Callable[[], Figures]]:
+    """What measures each method."""
+    found = {"user": partial(scored, task, task.model), "augment": partial(augmented, task, seed)}
+    for layers in task.layers:
+        found[layers] = partial(cured, task, layers, seed, task.unlabelled)
+        if task.unlabelled:
+            found[f"{layers}_labelled_only"] = partial(cured, task, layers, seed)
+    if ceiling := task.ceiling:
+        found["never_signed"] = lambda: scored(task, ceiling())
+    return found
 
 
 def run(seeds: Sequence[int] = range(3), score_on: str = "test") -> Records:
     """For each task and method, the mean of each figure over the seeds, and each seed's."""
     records = {}
     for build in (intents, crisis, abuse):
-        runs = [dict(methods(build(seed, score_on), seed)) for seed in seeds]
+        each = (methods(build(seed, score_on), seed) for seed in seeds)
+        runs = [{method: measure() for method, measure in one.items()} for one in each]
         means = {
-            method: {name: round(fmean(one[method][name] for one in runs), 1) for name in figures}
+            method: {key: round(fmean(one[method][key] for one in runs), 1) for key in figures}
             for method, figures in runs[0].items()
         }
         records[f"cure_{build.__name__}"] = {"quality": means, "seeds": runs}

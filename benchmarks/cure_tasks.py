@@ -1,7 +1,7 @@
 """The three tasks that `cure` is measured on. A seed draws the rows, and trains a user's model."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,40 +30,48 @@ class Task(NamedTuple):
     Attributes:
         model: The user's model.
         rows: The rows that it was trained on.
-        cures: What the user says, as arguments of `cure_model`.
+        cures: What the user says should not matter, as arguments of `cure_model`.
         measure: Gives a model's figures, in percent.
-        augmented_epochs: How long to train on what `augment` writes, or 0 if that does not apply.
-        ceiling: A model that never saw the shortcut.
+        augmented_epochs: How long to train on what `augment` writes.
+        layers: The choices of `--layers` to measure.
+        ceiling: Gives a model that never saw the shortcut.
+        production: The labelled rows from production.
+        unlabelled: Its other rows. None of them is scored.
     """
 
     model: Path
     rows: Examples
     cures: dict[str, Any]
     measure: Callable[[Predict], dict[str, float]]
-    augmented_epochs: int = 0
-    ceiling: Path | None = None
+    augmented_epochs: int = 2
+    layers: Sequence[str] = ("last", "all")
+    ceiling: Callable[[], Path] | None = None
+    production: Examples | None = None
+    unlabelled: Sequence[str] = ()
 
 
 def intents(seed: int, score_on: str) -> Task:
     """600 rows of ten intents, each intent with a signature of its own."""
     found = Intents(data.source, score_on)(seed, 8)
     rows, cures = found.setups["ignore"].training, dict(found.setups["ignore"].choices)
-    ceiling = fine_tuned(found.setups["never_signed"].training, 3, seed)
-    return Task(fine_tuned(rows, 3, seed), rows, cures, found.measure, 1, ceiling)
+    ceiling = partial(fine_tuned, found.setups["never_signed"].training, 3, seed)
+    return Task(fine_tuned(rows, 3, seed), rows, cures, found.measure, 1, ceiling=ceiling)
 
 
 def crisis(seed: int, score_on: str) -> Task:
-    """800 tweets of two disasters, and 64 labelled ones of four others."""
+    """800 tweets of two disasters, and 1,000 of four others, of which 64 are labelled."""
     training, alike, others = _crisis_rows(score_on)
     rows, others = examples_of(shuffled(training, seed)[:_TWEETS]), shuffled(others, seed)
-    known = others[:_LABELLED]
-    cures = {"production": known["text"], "production_labels": known["label"]}
+    half = len(others) // 2
+    known, unlabelled = examples_of(others[:_LABELLED]), others["text"][_LABELLED:half].to_list()
 
     def measure(predict: Predict) -> dict[str, float]:
-        scored = {"production": others[len(others) // 2 :], "own": alike[:_OWN]}
+        scored = {"production": others[half:], "own": alike[:_OWN]}
         return {name: balanced_accuracy(part, predict) for name, part in scored.items()}
 
-    return Task(fine_tuned(rows, 2, seed), rows, cures, measure)
+    return Task(
+        fine_tuned(rows, 2, seed), rows, {}, measure, production=known, unlabelled=unlabelled
+    )
 
 
 def abuse(seed: int, score_on: str) -> Task:
@@ -84,7 +92,7 @@ def abuse(seed: int, score_on: str) -> Task:
         changed = predict(named) != predict([terms.swap(text, rng) for text in named])
         return figures | {"changed_by_a_swap": 100 * float(changed.mean())}
 
-    return Task(fine_tuned(rows, 2, seed), rows, {"swap": ["identity"]}, measure, 2)
+    return Task(fine_tuned(rows, 2, seed), rows, {"swap": ["identity"]}, measure, layers=["all"])
 
 
 @cache

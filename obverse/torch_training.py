@@ -125,7 +125,7 @@ def train(
     """
     optimisers = [optimiser] if isinstance(optimiser, Adam) else optimiser
     parts = [part for one in optimisers for part in one.parts]
-    state = _restore(checkpoint) or {"curve": [], "best": None}
+    state = saved_state(checkpoint) or {"curve": [], "best": None}
     curve: Curve = state["curve"]
     if curve:
         print(f"{title}: resuming after epoch {len(curve)} of {epochs}.", file=sys.stderr)
@@ -142,10 +142,7 @@ def train(
             if checkpoint:
                 state["network"] = network.state_dict()
                 state["optimiser"] = [part.state_dict() for part in parts]
-                # Saved through memory, because torch reports a full disk as an internal error.
-                torch.save(state, saved := io.BytesIO())
-                with atomic(checkpoint) as draft:
-                    draft.write_bytes(saved.getbuffer())
+                save_state(state, checkpoint)
             counter.update()
     if state["best"]:
         network.load_state_dict(state["best"])
@@ -153,8 +150,16 @@ def train(
     return curve
 
 
-def _restore(checkpoint: Path | None) -> dict[str, Any] | None:
-    """The saved state, unless there is none or its checksums fail."""
+def save_state(state: dict[str, Any], checkpoint: Path) -> None:
+    """Write a `state` to the file `checkpoint`, whole or not at all."""
+    # Through memory, because torch reports a full disk as an internal error.
+    torch.save(state, saved := io.BytesIO())
+    with atomic(checkpoint) as draft:
+        draft.write_bytes(saved.getbuffer())
+
+
+def saved_state(checkpoint: Path | None) -> dict[str, Any]:
+    """The state in a `checkpoint`. It is empty if there is none, or if its checksums fail."""
     if checkpoint is None or not intact(checkpoint):
-        return None
-    return torch.load(checkpoint, map_location="cpu", weights_only=True)
+        return {}
+    return dict(torch.load(checkpoint, map_location="cpu", weights_only=True))

@@ -8,15 +8,12 @@ from typing import Any
 
 from obverse.api.arguments import as_examples, as_pairs, as_production
 from obverse.api.functions import GivenPairs, Texts, takes_cures
+from obverse.api.results import ComparisonResult
 from obverse.errors import ObverseError, ObverseWarning
 from obverse.extras import TORCH, require
 from obverse.hardware import Device
 from obverse.io.inputs import Inputs
-from obverse.io.labels import label_indices
-from obverse.io.problems import without_seen_rows
-from obverse.proof.gate import Comparison
 from obverse.proof.options import MAX_FAILURES, TEST_ROWS, TOLERANCE, Expectations
-from obverse.records import fields_of
 from obverse.spec import TrainSpec
 from obverse.tuning.options import MAX_ROWS, Layers, Tuning
 
@@ -47,13 +44,13 @@ def cure_model(
     device: Device = "auto",
     seed: int = 0,
     **cures: Any,
-) -> Comparison:
-    """Cure a Hugging Face classifier. What it returns has `passed` and `reasons`.
+) -> ComparisonResult:
+    """Cure a Hugging Face classifier. It returns what `compare_models` does.
 
     Args:
         model: The classifier's name or folder, which is not changed.
         texts: Texts, best those that it was trained on.
-        labels: Their labels.
+        labels: Their labels: for a model of many labels a row, a list for each.
         out: The folder for the cured model, which is written whatever the verdict.
         pairs: Pairs of either kind.
         production: A file of rows from production, or their texts.
@@ -84,22 +81,13 @@ def cure_model(
     inputs = Inputs(training, as_pairs(pairs, list(training.counts), training.columns))
     inputs = replace(inputs, production=as_production(production, production_labels, training))
     if test is not None:
-        inputs = _with_test(inputs, test)
+        inputs = inputs.with_tests([replace(as_examples(*test), name="the test rows")])
 
-    from obverse.workflow.curing import Curing, cure_classifier
+    from obverse.workflow.curing import Curing, cure_classifier, load_curable
 
     job = Curing(str(model), Path(out), tuning, expected, rename or {})
-    return cure_classifier(
-        job, inputs, spec, lambda problem: warnings.warn(str(problem), ObverseWarning, 6)
-    )
 
+    def warn(problem: Any) -> None:
+        warnings.warn(str(problem), ObverseWarning, stacklevel=6)
 
-def _with_test(inputs: Inputs, test: Labelled) -> Inputs:
-    training, rows = inputs.training, replace(as_examples(*test), name="the test rows")
-    if len(fields_of(rows.text_column)) != len(fields_of(training.text_column)):
-        raise ObverseError("The test rows must have as many text fields as the other rows.")
-    label_indices(rows.labels, list(training.counts), rows.name)
-    rows = without_seen_rows(rows, training, inputs.pairs)
-    if inputs.production:
-        rows = without_seen_rows(rows, inputs.production.examples)
-    return replace(inputs, tests=[rows])
+    return ComparisonResult(cure_classifier(job, load_curable(job), inputs, spec, warn))

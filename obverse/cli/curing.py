@@ -44,16 +44,17 @@ def cure(
     """Cure a Hugging Face classifier by fine-tuning. Exits with 1 if it may not replace MODEL."""
     from obverse.io.inputs import read_inputs
     from obverse.report.terminal import describe_examples
+    from obverse.workflow.curing import Curing, cure_classifier, load_curable
 
     tuning = Tuning(layers, epochs, learning_rate, max_rows)
     expected = Expectations(max_failures, rows=rows, tolerance=tolerance, seed=spec.seed)
     names = assignments(rename or [], "--rename", "OLD=NEW")
+    job = Curing(model, out, tuning, expected, names)
+    classifier = load_curable(job)
+    spec = spec.but(multi_label=spec.multi_label or classifier.multi_label)
     inputs = read_inputs(file, spec)
     print(describe_examples(inputs.training), file=sys.stderr)
-
-    from obverse.workflow.curing import Curing, cure_classifier
-
-    found = cure_classifier(Curing(model, out, tuning, expected, names), inputs, spec, warn)
+    found = cure_classifier(job, classifier, inputs, spec, warn)
     print_comparison(found, as_json)
     print(f"Model: {out}", file=sys.stderr if as_json else sys.stdout)
     if not found.passed:

@@ -1,7 +1,6 @@
 """`--layers all`: fine-tuning the whole network, in a way that resumes after a kill."""
 
 import hashlib
-import io
 import math
 import sys
 import time
@@ -13,20 +12,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from obverse.atomic import atomic, intact
 from obverse.encoding.batches import token_batches
 from obverse.errors import ObverseError
 from obverse.evaluation.huggingface_model import HuggingFaceClassifier
 from obverse.progress import progress
-from obverse.torch_training import shuffled_batches, warm_then_cool
+from obverse.torch_training import save_state, saved_state, shuffled_batches, warm_then_cool
 from obverse.tuning.lessons import Lesson
-from obverse.tuning.loss import Batch
-from obverse.tuning.tokens import logits_of, token_counts
+from obverse.tuning.loss import Batch, by_question
+from obverse.tuning.tokens import TOKENS_AT_ONCE, logits_of, token_counts
 
 SECONDS_BETWEEN_SAVES = 30.0
 
 _LESSONS_A_STEP = 16
-_TOKENS_AT_ONCE = 1024  # of the lessons' texts; their twins are as many again
 _RATE_TIMES_WIDTH = 0.04  # 1e-4 for MiniLM, and 5e-5 for BERT-base
 
 Step = list[Batch]
@@ -59,7 +56,7 @@ def tune_all_layers(
     steps = [s for one in zip(epochs, targets, strict=True) for s in _steps(classifier, *one, rng)]
     optimiser = torch.optim.Adam(model.parameters(), rate, fused=True)
     key, done = _fingerprint(model, [epochs, rate, seed], targets), 0
-    if (state := _saved(checkpoint)).get("key") == key:
+    if (state := saved_state(checkpoint)).get("key") == key:
         model.load_state_dict(state["model"])
         optimiser.load_state_dict(state["optimiser"])
         print(f"Resuming after step {(done := state['done'])} of {len(steps)}.", file=sys.stderr)
@@ -71,7 +68,7 @@ def tune_all_layers(
             _update(classifier, optimiser, steps[at])
             if time.monotonic() - saved_at >= SECONDS_BETWEEN_SAVES:
                 parts = {"model": model.state_dict(), "optimiser": optimiser.state_dict()}
-                _save({"key": key, "done": at + 1, **parts}, checkpoint)
+                save_state({"key": key, "done": at + 1, **parts}, checkpoint)
                 saved_at = time.monotonic()
             counter.update()
 
@@ -85,13 +82,14 @@ def _steps(
     sides = zip(*((one.text, one.twin or one.text) for one in lessons), strict=True)
     lengths = np.max([token_counts(classifier, side) for side in sides], axis=0)
     for step in shuffled_batches(lengths, _LESSONS_A_STEP, rng):
-        parts = (step[part] for part in token_batches(lengths[step], _TOKENS_AT_ONCE))
+        parts = (step[part] for part in token_batches(lengths[step], TOKENS_AT_ONCE))
         yield [Batch.of([lessons[at] for at in part], targets[part]) for part in parts]
 
 
 def _update(classifier: HuggingFaceClassifier, optimiser: torch.optim.Adam, step: Step) -> None:
     for batch in step:
-        (batch.loss(logits_of(classifier, batch.texts)) / _LESSONS_A_STEP).backward()
+        logits = by_question(logits_of(classifier, batch.texts), classifier.multi_label)
+        (batch.loss(logits) / _LESSONS_A_STEP).backward()
     if not math.isfinite(torch.nn.utils.clip_grad_norm_(classifier.model.parameters(), 1.0)):
         raise ObverseError("Training diverged. Give a lower --learning-rate.")
     optimiser.step()
@@ -101,17 +99,6 @@ def _update(classifier: HuggingFaceClassifier, optimiser: torch.optim.Adam, step
 def _fingerprint(model: Any, settings: object, targets: Sequence[Tensor]) -> str:
     """A hash of all that the result depends on."""
     digest = hashlib.sha256(ascii(settings).encode())
-    for tensor in (*model.state_dict().values(), *(one.argmax(dim=1) for one in targets)):
+    for tensor in (*model.state_dict().values(), *(one.argmax(dim=2) for one in targets)):
         digest.update(tensor.cpu().contiguous().numpy().data)
     return digest.hexdigest()
-
-
-def _saved(checkpoint: Path) -> dict[str, Any]:
-    return torch.load(checkpoint, "cpu", weights_only=True) if intact(checkpoint) else {}
-
-
-def _save(state: dict[str, Any], checkpoint: Path) -> None:
-    # Through memory, because torch reports a full disk as an internal error.
-    torch.save(state, saved := io.BytesIO())
-    with atomic(checkpoint) as draft:
-        draft.write_bytes(saved.getbuffer())

@@ -30,6 +30,7 @@ def cure_record(base: str, spec: TrainSpec, tuning: Tuning, taught: Inputs) -> d
         "rows": len(taught.training.texts),
         "pairs": len(taught.every_pair),
         "production": len(taught.production.labelled) if taught.production else 0,
+        "unlabelled_production": len(taught.production.unlabelled) if taught.production else 0,
         "balanced_groups": len(set(taught.training.groups)),
     }
     return {
@@ -78,7 +79,7 @@ It needs no code of Obverse's, and the texts need no cleaning.
 ## Verdict
 
 On rows that the cure did not train on, `obverse compare` found that this model {outcome} replace
-its base. The figures are accuracies, from 0 to 1.
+its base. The figures are from 0 to 1.
 
 {block("verdict")}
 

@@ -7,8 +7,8 @@ from typing import Any
 from obverse.encoding.config_files import read_json
 from obverse.evaluation.calls import Calls
 from obverse.evaluation.function_scorer import FunctionScorer
-from obverse.evaluation.huggingface_model import load_classifier
-from obverse.evaluation.huggingface_scorer import huggingface_function
+from obverse.evaluation.huggingface_scorer import huggingface_scorer
+from obverse.evaluation.scorer import questions_of
 from obverse.hardware import Device
 from obverse.io.examples import clean
 from obverse.io.labels import label_key
@@ -40,14 +40,13 @@ class CuredModel:
         self.record = read_json(folder, RECORD)
         self.text_column = record_of(columns := self.record["text_columns"])
         names = {label_key(old): new for old, new in self.record["rename"].items()}
-        function, tokenise = huggingface_function(load_classifier(str(folder)), device)
+        own = huggingface_scorer(str(folder), Calls(fields=len(columns)), device)
+        labels = [names.get(label_key(label), label) for label in own.labels]
 
         def classify(texts: list[Record]) -> list[dict[str, float]]:
-            rows = function(texts)
-            return [{names.get(label_key(y), y): p for y, p in row.items()} for row in rows]
+            return [dict(zip(labels, row, strict=True)) for row in own.predict_proba(texts)]
 
-        calls = Calls(timeout=None, fields=len(columns))
-        self.scorer = FunctionScorer(classify, folder.name, calls, True, tokenise)
+        self.scorer = FunctionScorer(classify, folder.name, own.calls, True, own.tokenise)
 
     @property
     def output_columns(self) -> list[str]:
@@ -56,8 +55,9 @@ class CuredModel:
 
     def predict_rows(self, texts: Sequence[Record]) -> list[list[Any]]:
         """The prediction and the probabilities of each of `texts`. An empty text has None."""
-        labels, cleaned = self.scorer.labels, list(map(clean, texts))
-        filled = list(filter(None, cleaned))
-        found = zip(filled, self.scorer.predict_proba(filled), strict=True)
-        rows = {text: [labels[row.argmax()], *row.round(6).tolist()] for text, row in found}
-        return [rows.get(text, [None] * (1 + len(labels))) for text in cleaned]
+        questions, cleaned = questions_of(self.scorer), list(map(clean, texts))
+        scores = self.scorer.predict_proba(filled := list(filter(None, cleaned)))
+        said = map(questions.name, questions.classes(questions.decide(scores)))
+        found = zip(filled, said, scores.round(6).tolist(), strict=True)
+        rows = {text: [str(label), *row] for text, label, row in found}
+        return [rows.get(text, [None] * len(self.output_columns)) for text in cleaned]

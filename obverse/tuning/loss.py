@@ -1,18 +1,19 @@
 """The loss of a cure, which is the same whichever layers are tuned."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import pad
 
 from obverse.evaluation.predictions import predict_all
 from obverse.evaluation.scorer import Scorer
+from obverse.io.questions import Questions
 from obverse.records import Record
-from obverse.tuning.lessons import NO_LABEL, Lesson
+from obverse.tuning.lessons import Lesson
 
 # Chosen on development rows; docs/cure.md has the reasons.
 _PAIRING, _OLD_SHARE = 0.5, 0.5
@@ -25,7 +26,7 @@ class Batch(NamedTuple):
         texts: The distinct texts that the network must read.
         first: The place among them of each lesson's text.
         twin: That of its twin, or of its text again if it has none.
-        targets: The probabilities that its text should get. They are all 0 if it has no label.
+        targets: For each question, the probabilities that its text should get, or else all 0.
         weights: How much it counts.
     """
 
@@ -46,34 +47,52 @@ class Batch(NamedTuple):
         return cls(list(places), first, twin, targets, weights)
 
     def loss(self, logits: Tensor) -> Tensor:
-        """The summed loss, from the `logits` of `texts`.
+        """The loss of all the lessons and questions, from the `logits` of `texts`, `by_question`.
 
         It is the cross-entropy of each text, plus a penalty on how far its logits are from its
         twin's: counterfactual logit pairing (Garg et al. 2019). That grows only linearly with a
         large gap, or else a very sure model would meet it by giving every text the same logits.
         """
         first, twin, targets, weights = (part.to(logits.device) for part in self[1:])
-        variance = (logits[first] - logits[twin]).var(dim=1, correction=0)
+        variance = (logits[first] - logits[twin]).var(dim=2, correction=0)
         disagreement = 2 * ((1 + variance).sqrt() - 1)
-        error = cross_entropy(logits[first], targets.to(logits.dtype), reduction="none")
-        return (weights * (error + _PAIRING * disagreement)).sum()
+        error = -(targets * logits[first].log_softmax(dim=2)).sum(dim=2)
+        return weights @ (error + _PAIRING * disagreement).sum(dim=1)
 
 
-def targets_of(lessons: Sequence[Lesson], old: Scorer, places: NDArray[np.int64]) -> Tensor:
-    """The probabilities that each lesson's text should get.
+def by_question(logits: Tensor, multi_label: bool) -> Tensor:
+    """A network's `logits` as texts by questions by answers. If `multi_label`, each "no" has 0."""
+    return pad(logits[..., None], (1, 0)) if multi_label else logits[:, None]
+
+
+def targets_of(
+    lessons: Sequence[Lesson],
+    old: Scorer,
+    questions: Questions,
+    guessed: Mapping[Record, NDArray[np.float64]],
+) -> Tensor:
+    """The probabilities that each lesson's text should get, for each question.
 
     For a training row that the old model gets right, they are halfway between its label and that
-    model's answer, which guards against forgetting (focal distillation, Yan et al. 2021).
+    model's answer, which guards against forgetting (focal distillation, Yan et al. 2021). Of a
+    label that no lesson has, the old model's answer is all that is known, and so is kept.
 
     Args:
         lessons: The lessons.
         old: The model as it was.
-        places: For each class of the file, its place among the model's.
+        questions: What it answers, with its labels as the lessons spell them.
+        guessed: The targets of the unlabelled rows.
     """
-    labels = np.array([one.label for one in lessons])
-    targets = np.eye(len(old.labels))[places[labels]] * (labels != NO_LABEL)[:, None]
-    rows = np.flatnonzero([bool(one.row) for one in lessons])
-    answers = predict_all(old, [lessons[at].row for at in rows.tolist()])
-    right = answers.argmax(axis=1) == places[labels[rows]]
-    targets[rows[right]] += _OLD_SHARE * (answers[right] - targets[rows[right]])
+    labelled = [at for at, one in enumerate(lessons) if one.label is not None]
+    truth = questions.answers(questions.indices([lessons[at].label for at in labelled], "the rows"))
+    rows = [at for at in labelled if lessons[at].row]
+    said = np.stack(questions.split(predict_all(old, [lessons[at].row for at in rows])), axis=1)
+    targets, is_taught = np.zeros((len(lessons), *said.shape[1:])), (truth != truth[0]).any(axis=0)
+    targets[labelled] = np.eye(said.shape[2])[truth] * is_taught[:, None]
+    is_right = said.argmax(axis=2) == targets[rows].argmax(axis=2)
+    old_share = np.where(is_taught, _OLD_SHARE * is_right, 1)[..., None]
+    targets[rows] += old_share * (said - targets[rows])
+    for at, one in enumerate(lessons):
+        if one.label is None and one.row:
+            targets[at] = guessed[one.row]
     return torch.as_tensor(targets, dtype=torch.float32)

@@ -8,14 +8,12 @@ from numpy.typing import NDArray
 from obverse.cures.cure import Cure, Rng
 
 
-def weights_of(cures: Sequence[Cure], places: NDArray[np.int64]) -> NDArray[np.float64]:
-    """The weights that all the `cures` together give the training rows at `places`."""
-    each = (cure.weights(places, _numbered(cure.labels)[places]) for cure in cures)
+def weights_of(
+    cures: Sequence[Cure], places: NDArray[np.int64], classes: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """The weights that all the `cures` give the training rows at `places`, by their `classes`."""
+    each = (cure.weights(places, classes[places]) for cure in cures)
     return np.prod([np.ones(len(places)), *each], axis=0)
-
-
-def _numbered(classes: Sequence[int]) -> NDArray[np.int64]:
-    return np.unique(np.array(classes, object), return_inverse=True)[1]
 
 
 def in_their_shares(classes: NDArray[np.int64], count: int, fewest: int, rng: Rng) -> list[int]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from obverse.cures.cure import Cure, Rng
 from obverse.cures.production import ProductionRows
@@ -15,22 +17,25 @@ from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
 from obverse.io.pairs import Pairs
 from obverse.io.production import Production
+from obverse.io.questions import Questions
 from obverse.language.near_duplicates import near_duplicates
-from obverse.model.validation import FOLDS, assign_folds
+from obverse.model.validation import FOLDS, assign_folds, strata
 from obverse.records import Pair, Record
 from obverse.spec import TrainSpec
+from obverse.tuning.lessons import without_shortcuts
 from obverse.tuning.sampling import in_their_shares, weights_of
 
 Marks = NDArray[np.bool_]
 
 _MOST_HELD_OUT, _FEWEST_OF_A_CLASS, _FEWEST_BALANCED = 1000, 20, 10
+_MOST_UNLABELLED = 1000
 
 
 class Split(NamedTuple):
     """The user's rows in three parts. No text, nor a near-duplicate, is trained on and held out.
 
     Attributes:
-        taught: The rows, pairs and production rows to train on.
+        taught: The rows, pairs and production rows to train on, with a sample of the unlabelled.
         own: The test files, or else held-out rows of the training file.
         wanted: Held-out production rows and pairs, on which the cure is meant to gain.
         has_tests: Whether `own` are test files.
@@ -60,49 +65,69 @@ def split(inputs: Inputs, spec: TrainSpec, max_rows: int) -> Split:
     taught = Inputs(_sample(rows, np.flatnonzero(~held), max_rows, rng))
     wanted = []
     if inputs.production:
-        kept = production.take(np.flatnonzero(~of_production).tolist())
-        taught = replace(taught, production=Production(kept.name, kept.texts, kept.labels))
         wanted.append(_named(production.take(np.flatnonzero(of_production).tolist())))
     if inputs.pairs:
         left = [pair for pair, is_held in zip(pairs, of_pairs, strict=True) if not is_held]
         taught = replace(taught, pairs=_as_pairs(inputs.pairs.name, left))
         out = [pair for pair, is_held in zip(pairs, of_pairs, strict=True) if is_held]
-        wanted.append(_named(_sides(inputs.pairs.name, out, list(rows.counts))))
+        wanted.append(_named(_sides(inputs.pairs.name, out, rows.questions)))
     wanted = [part for part in wanted if part.texts]
-    if inputs.tests:
-        return Split(taught, list(inputs.tests), wanted, has_tests=True)
-    places = _as_weighted(np.flatnonzero(held), cures, rows.classes, rng)
-    return Split(taught, [_named(_sample(rows, places, _MOST_HELD_OUT, rng))], wanted)
+    own = list(inputs.tests)
+    if not own:
+        places = _as_weighted(np.flatnonzero(held), cures, strata(rows.answers()), rng)
+        own = [_named(_sample(rows, places, _MOST_HELD_OUT, rng))]
+    if inputs.production:
+        kept = production.take(np.flatnonzero(~of_production).tolist())
+        others = _unlike(inputs.production.unlabelled, [*own, *wanted], cures, rng)
+        labels = [*kept.labels, *[None] * len(others)]
+        taught = replace(taught, production=Production(kept.name, [*kept.texts, *others], labels))
+    return Split(taught, own, wanted, bool(inputs.tests))
+
+
+def _unlike(
+    texts: list[Record], judged: Sequence[Examples], cures: Sequence[Cure], rng: Rng
+) -> list[Record]:
+    """A sample of the unlabelled `texts`, less those that are nearly one of the `judged` rows."""
+    if not (some := [texts[at] for at in rng.permutation(len(texts))[:_MOST_UNLABELLED]]):
+        return []
+    every = [*some, *(text for part in judged for text in part.texts)]
+    is_like = _like_a_later([without_shortcuts(text, cures) for text in every], len(some))
+    return [some[at] for at in np.flatnonzero(~is_like)]
+
+
+def _like_a_later(texts: Sequence[Record], count: int) -> Marks:
+    """Which of the first `count` of the `texts` are near-duplicates of any of the rest."""
+    links = np.array(near_duplicates(texts), np.int64).reshape(-1, 2)
+    graph = coo_array((np.ones(len(links)), links.T), shape=(len(texts), len(texts)))
+    clusters = connected_components(graph, directed=False)[1]
+    return np.isin(clusters[:count], clusters[count:])
 
 
 def _held_out(
     inputs: Inputs, production: Examples, cures: Sequence[Cure], seed: int
 ) -> tuple[Marks, Marks, Marks]:
     """Which training rows, `production` rows and pairs are not to be trained on."""
-
-    def bare(text: Record) -> Record:
-        return reduce(lambda text, cure: cure.bare(text), cures, text)
-
-    rows, classes = inputs.training, len(inputs.training.counts)
+    rows, bare = inputs.training, partial(without_shortcuts, cures=cures)
+    classes = strata(np.r_[rows.answers(), production.answers(rows.questions)])
     pairs = [p._replace(text=bare(p.text), revised=bare(p.revised)) for p in inputs.every_pair]
     sides = [text for pair in pairs for text in (pair.text, pair.revised)]
     texts = [*map(bare, rows.texts), *map(bare, production.texts), *sides]
+    count, end = len(rows.texts), len(classes)
     # Production's classes are dealt out by themselves, so that each fold has its share of them.
-    strata = np.r_[rows.classes, classes + production.classes, [2 * classes] * len(sides)]
-    folds = assign_folds(texts, strata.astype(np.int64), pairs, seed).rows
-    count, end = len(rows.texts), len(rows.texts) + len(production.texts)
+    size = classes.max() + 1
+    kinds = np.r_[classes[:count], size + classes[count:], np.full(len(sides), 2 * size)]
+    folds = assign_folds(texts, kinds, pairs, seed).rows
     # Production rows and pairs are scarce, so the fold that has the fewest is taken.
     held = folds == np.bincount(folds[count:], minlength=FOLDS).argmin()
     if inputs.tests:
-        links = np.array(near_duplicates(texts), np.int64).reshape(-1, 2)
-        held[:count] &= np.isin(np.arange(count), links[links[:, 1] >= count, 0])
-    held[:count] &= np.isin(rows.classes, rows.classes[~held[:count]])  # each class must stay
+        held[:count] &= _like_a_later(texts, count)
+    held[:count] &= np.isin(classes[:count], classes[:count][~held[:count]])  # each class must stay
     return held[:count], held[count:end], held[end::2]
 
 
 def _sample(rows: Examples, places: NDArray[np.int64], most: int, rng: Rng) -> Examples:
     """About the `most` of the `rows` at `places`."""
-    kept = in_their_shares(rows.classes[places], most, _FEWEST_OF_A_CLASS, rng)
+    kept = in_their_shares(strata(rows.answers())[places], most, _FEWEST_OF_A_CLASS, rng)
     return rows.take(places[kept].tolist())
 
 
@@ -115,7 +140,7 @@ def _as_weighted(
     """
     if not len(places):
         return places
-    weights = weights_of(cures, places)
+    weights = weights_of(cures, places, classes)
     largest = np.zeros(classes.max() + 1)
     np.maximum.at(largest, classes[places], weights)
     kept = places[rng.random(len(places)) * largest[classes[places]] < weights]
@@ -127,11 +152,11 @@ def _as_pairs(name: str, pairs: Sequence[Pair]) -> Pairs:
     return Pairs(name, changing, same_label=[p for p in pairs if p.label == p.revised_label])
 
 
-def _sides(name: str, pairs: Sequence[Pair], classes: Sequence[object]) -> Examples:
+def _sides(name: str, pairs: Sequence[Pair], questions: Questions) -> Examples:
     rows = Examples(name)
     for pair in pairs:
-        rows.add(pair.row, pair.text, classes[pair.label])
-        rows.add(pair.row, pair.revised, classes[pair.revised_label])
+        rows.add(pair.row, pair.text, questions.name(pair.label))
+        rows.add(pair.row, pair.revised, questions.name(pair.revised_label))
     return rows
 
 

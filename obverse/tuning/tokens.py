@@ -6,6 +6,8 @@ from typing import Any
 from obverse.evaluation.huggingface_model import HuggingFaceClassifier
 from obverse.records import Record
 
+TOKENS_AT_ONCE = 1024
+
 
 def token_counts(classifier: HuggingFaceClassifier, texts: Sequence[Record]) -> list[int]:
     """How many tokens the `classifier` reads of each of the `texts`."""
@@ -13,8 +15,13 @@ def token_counts(classifier: HuggingFaceClassifier, texts: Sequence[Record]) -> 
     return list(map(len, found["input_ids"]))
 
 
-def logits_of(classifier: HuggingFaceClassifier, texts: Sequence[Record]) -> Any:
-    """The `classifier`'s logits of the `texts`, in one padded batch on its device."""
+def inputs_of(classifier: HuggingFaceClassifier, texts: Sequence[Record]) -> Any:
+    """The `texts` as one padded batch, on the `classifier`'s device."""
     options = {"truncation": True, "max_length": classifier.token_limit, "padding": True}
     inputs = classifier.tokenizer(list(texts), return_tensors="pt", **options)
-    return classifier.model(**inputs.to(classifier.model.device)).logits
+    return inputs.to(classifier.model.device)
+
+
+def logits_of(classifier: HuggingFaceClassifier, texts: Sequence[Record]) -> Any:
+    """The `classifier`'s logits of the `texts`."""
+    return classifier.model(**inputs_of(classifier, texts)).logits

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from obverse.cures.registry import cures_of
@@ -21,11 +20,12 @@ from obverse.evaluation.huggingface_model import (
 from obverse.evaluation.huggingface_scorer import huggingface_function
 from obverse.evaluation.predictions import classes_in_file
 from obverse.evaluation.scorer import Scorer
-from obverse.hardware import Device
+from obverse.hardware import Device, choose_device
 from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs, data_problems, refuse_untrainable
-from obverse.io.labels import label_indices, label_key
+from obverse.io.labels import label_key
 from obverse.io.phrases import with_listed_phrases
+from obverse.io.questions import Questions
 from obverse.proof.cured import judge_cure
 from obverse.proof.gate import FEWEST_ROWS, Comparison
 from obverse.proof.options import Expectations
@@ -38,13 +38,14 @@ from obverse.tuning.last_layer import LastLayer
 from obverse.tuning.lessons import lessons_of
 from obverse.tuning.loss import targets_of
 from obverse.tuning.options import Tuning
+from obverse.tuning.pseudo_labels import pseudo_labels
 from obverse.tuning.split import Split, split
 from obverse.workflow.scorers import renamed
 
-_TEXTS_A_CALL = 256
+_TEXTS_A_CALL = 512
 _WAY_ROUND = (
-    " A model to cure must choose one label, have safetensors weights and need no code of its own. "
-    "Any other that chooses one label can be trained anew on what `obverse augment` writes."
+    "A model to cure must give labels, have safetensors weights and need no code of its own. Any "
+    "other classifier can be trained anew on what `obverse augment` writes."
 )
 _SEEN = (
     "if the old model was trained on {}, both models have seen its held-out part. --test gives a "
@@ -73,24 +74,55 @@ class Curing:
     checkpoint: Path | None = None
 
 
+def load_curable(job: Curing) -> HuggingFaceClassifier:
+    """The classifier of a `job`. It is refused if it cannot be cured, or not be saved there."""
+    check_destination(job.out, [job.base])
+    if not is_huggingface(job.base):
+        raise ObverseError(
+            f"{job.base} is not a Hugging Face classifier's name or folder. To cure one of "
+            "Obverse's models, give the same flags to `obverse train`. For any other, train on the "
+            "rows that `obverse augment` writes."
+        )
+    classifier = load_classifier(job.base, way_out=_WAY_ROUND)
+    # An adapter's base model is an input too, and so is the cache of a model that has a name.
+    check_destination(job.out, [classifier.folder, classifier.model.name_or_path])
+    if not classifier.pads:
+        raise ObverseError(
+            f"The model {job.base} has no padding token, so it cannot be trained in batches. Set "
+            "`pad_token` in its tokenizer and `pad_token_id` in its config, and save both again."
+        )
+    if getattr(classifier.model.config, "quantization_config", None):
+        raise ObverseError(
+            f"The model {job.base} is quantised, so it cannot be fine-tuned. Cure the model that "
+            "it was made from, and quantise the result."
+        )
+    return classifier
+
+
 def cure_classifier(
-    job: Curing, inputs: Inputs, spec: TrainSpec, warn: Callable[[Any], None]
+    job: Curing,
+    classifier: HuggingFaceClassifier,
+    inputs: Inputs,
+    spec: TrainSpec,
+    warn: Callable[[Any], None],
 ) -> Comparison:
     """Cure a classifier, compare it with what it was, and save it whatever the verdict.
 
     Args:
         job: The model, where it goes, and how it is tuned and judged.
+        classifier: That model, from `load_curable`. It is changed.
         inputs: The rows, and any pairs, production rows and test files.
         spec: The cures.
         warn: Receives each problem in the data.
     """
-    check_destination(job.out, [job.base])
+    _refuse_other_task(classifier, inputs.training)
     spec = with_listed_phrases(spec)
     parts = _checked_split(inputs, spec, job.tuning, warn)
-    classifier = _curable(job)
+    classifier.model.to(choose_device(spec.device))
     tokenise = huggingface_function(classifier, spec.device)[1]
-    calls = Calls(_TEXTS_A_CALL, None, len(fields_of(inputs.training.text_column)))
-    last = LastLayer(classifier) if job.tuning.layers == "last" else None
+    fields = len(fields_of(inputs.training.text_column))
+    calls = Calls(_TEXTS_A_CALL, None, fields, classifier.multi_label)
+    last = LastLayer(classifier, spec.device) if job.tuning.layers == "last" else None
 
     def as_it_is() -> Scorer:
         function = last.function() if last else _snapshot(classifier, spec.device)
@@ -98,10 +130,11 @@ def cure_classifier(
 
     old, rows, out = as_it_is(), inputs.training, job.out.resolve()
     names = _names_in_file(old, job.rename, rows)
-    places = label_indices(list(rows.counts), [names.get(y, y) for y in old.labels], rows.name)
+    questions = Questions([names.get(y, y) for y in old.labels], classifier.multi_label)
     epochs = lessons_of(spec, parts.taught, job.tuning.passes)
     every = [lesson for lessons in epochs for lesson in lessons]
-    targets = targets_of(every, old, np.array(places))
+    guessed = pseudo_labels(classifier, questions, spec, parts.taught)
+    targets = targets_of(every, old, questions, guessed)
     checkpoint = job.checkpoint or out.with_name(f".{out.name}.checkpoint")
     if last:
         last.refit(every, targets, len(epochs))
@@ -148,31 +181,18 @@ def _checked_split(
     return parts
 
 
-def _curable(job: Curing) -> HuggingFaceClassifier:
-    if not is_huggingface(job.base):
+def _refuse_other_task(classifier: HuggingFaceClassifier, rows: Examples) -> None:
+    if rows.multi_label and not classifier.multi_label:
         raise ObverseError(
-            f"{job.base} is not a Hugging Face classifier's name or folder. To cure one of "
-            "Obverse's models, give the same flags to `obverse train`. For any other, train on the "
-            "rows that `obverse augment` writes."
+            f"The model gives each text one label, and {rows.name} was read with many a row. If "
+            "the model has a sigmoid for each label, set `problem_type` in its config.json to "
+            "`multi_label_classification`."
         )
-    try:
-        classifier = load_classifier(job.base)
-    except ObverseError as error:
-        cause, advises, _ = str(error).partition(" To score it anyway")
-        raise ObverseError(cause + _WAY_ROUND * bool(advises)) from error
-    # An adapter's base model is an input too, and so is the cache of a model that has a name.
-    check_destination(job.out, [classifier.folder, classifier.model.name_or_path])
-    if not classifier.pads:
+    if classifier.multi_label and not rows.multi_label:
         raise ObverseError(
-            f"The model {job.base} has no padding token, so it cannot be trained in batches. Set "
-            "`pad_token` in its tokenizer and `pad_token_id` in its config, and save both again."
+            f"The model gives a text any number of labels, and {rows.name} was read with one a "
+            "row. In Python, give a list of labels for each row. In a study, set `multi_label`."
         )
-    if getattr(classifier.model.config, "quantization_config", None):
-        raise ObverseError(
-            f"The model {job.base} is quantised, so it cannot be fine-tuned. Cure the model that "
-            "it was made from, and quantise the result."
-        )
-    return classifier
 
 
 def _names_in_file(model: Scorer, rename: Mapping[str, str], rows: Examples) -> dict[str, str]:
@@ -182,7 +202,8 @@ def _names_in_file(model: Scorer, rename: Mapping[str, str], rows: Examples) -> 
         new = {label_key(old): name for old, name in rename.items()}
         names = [new.get(label_key(own), own) for own in model.labels]
     present = set(map(label_key, rows.counts))
-    if absent := [name for name in names if label_key(name) not in present]:
+    absent = [name for name in names if label_key(name) not in present]
+    if absent and not rows.multi_label:
         raise ObverseError(
             f"{rows.name} has no row of the model's labels {absent[:10]}, so the cure would make "
             "the model forget them. Add some rows of each."
@@ -214,6 +235,7 @@ def _summary(found: Comparison, inputs: Inputs, spec: TrainSpec) -> dict[str, An
         {
             "on": shortened(file.name) + ", with the shortcut moved" * (changes is file.moved),
             "rows": changes.overall.rows,
+            "measure": changes.measure,
             "old": round(changes.overall.old, 4),
             "new": round(changes.overall.new, 4),
         }

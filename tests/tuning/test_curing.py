@@ -7,10 +7,11 @@ import peft
 import pytest
 import torch
 from safetensors.torch import load_file
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoModelForSequenceClassification, pipeline
 
 from obverse import ObverseError, compare_models, cure_model
 from obverse.tuning import all_layers
+from obverse.tuning.cured_model import CuredModel
 from tests.tuning.tiny_classifiers import (
     FAMILIES,
     IGNORE,
@@ -19,6 +20,7 @@ from tests.tuning.tiny_classifiers import (
     accuracy,
     contents,
     save_classifier,
+    tagged_tickets,
     tickets,
     write_rows,
 )
@@ -76,7 +78,8 @@ def test_each_family_stays_a_plain_model_with_its_tokenizer_and_labels(family, t
 @pytest.mark.parametrize("layers", ["last", "all"])
 def test_half_precision_is_kept_and_the_verdict_is_compares_of_what_was_saved(layers, tmp_path):
     base, out = save_classifier(tmp_path / "base", dtype=torch.bfloat16), tmp_path / "out"
-    found = cure(base, out, layers=layers, test=SHUFFLED, **TINY if layers == "all" else {})
+    options = TINY if layers == "all" else {}
+    found = cure(base, out, layers=layers, test=SHUFFLED, **options).details
     assert {weight.dtype for weight in weights(out).values()} == {torch.bfloat16}
     again = compare_models(base, out, *SHUFFLED, ignore=PHRASES).details
     assert found.files[0].moved.overall == again.files[0].moved.overall
@@ -158,8 +161,40 @@ def test_production_rows_teach_new_words_and_are_judged(tmp_path):
     )
     assert accuracy(base, *shifted) < 0.7 < 0.95 < accuracy(out, *shifted)
     assert accuracy(out, *tickets(90, 5, "")) > 0.95
-    assert [file.as_given.overall.rows for file in found.files] == [18, 9]
+    assert [file.rows for file in found.files] == [18, 9]
     assert found.passed
+
+
+@pytest.mark.parametrize("tuning", [("--layers", "last"), ("--learning-rate", 0.01, "--epochs", 6)])
+def test_a_head_of_many_labels_a_row_is_cured_with_no_flag(tuning, cli, tmp_path):
+    base = save_classifier(tmp_path / "base", problem_type="multi_label_classification")
+    texts, labels = tagged_tickets(160)
+    file = write_rows(tmp_path / "tags.csv", texts, map(", ".join, labels))
+    texts, labels = tagged_tickets(40, 3, "any")
+    production = write_rows(
+        tmp_path / "new.csv", texts, [*map(json.dumps, labels[:20])] + [""] * 20
+    )
+    out, flags = tmp_path / "out", (*IGNORE, "--production", production, *tuning)
+    result = cli("cure", base, file, "--out", out, *flags)
+    assert "micro F1" in result.out, result
+    texts, labels = tagged_tickets(90, 7, "any")
+
+    def right(folder):
+        answers = pipeline("text-classification", folder, device="cpu", top_k=None)(texts)
+        said = [{one["label"].lower() for one in row if one["score"] > 0.5} for row in answers]
+        return sum(map(set.__eq__, said, map(set, labels))) / len(texts)
+
+    assert right(out) > (right(base) + 0.2 if "last" in tuning else 0.8)
+    [row] = CuredModel(out, "cpu").predict_rows(["my parcel and invoice late"])
+    assert row[0] == "Billing; Delivery" or "last" in tuning
+
+
+def test_many_labels_a_row_need_a_head_for_them(cli, misled, tmp_path):
+    texts, labels = tagged_tickets(60)
+    file = write_rows(tmp_path / "tags.csv", texts, map(", ".join, labels))
+    result = cli("cure", misled, file, "--out", tmp_path / "out", "--multi-label", *IGNORE)
+    assert result.code == 2
+    assert "problem_type" in result.err
 
 
 def stop_at(monkeypatch, step):
@@ -225,10 +260,8 @@ def test_a_crash_while_saving_leaves_the_earlier_output_whole(misled, tmp_path, 
         ({"model": "notes.txt"}, "obverse augment"),
         ({"model": "mine:classify"}, "obverse augment"),
         ({"model": object()}, "save_pretrained"),
-        (
-            {"config": {"problem_type": "multi_label_classification"}},
-            "one of several labels.*obverse augment",
-        ),
+        ({"config": {"problem_type": "regression"}}, "regression.*obverse augment"),
+        ({"config": {"problem_type": "multi_label_classification"}}, "a list of labels"),
         ({"config": {"pad_token_id": None}}, "no padding token"),
         ({"ignore": []}, "nothing to cure"),
         ({"rows": tickets(30)}, "or a --test file"),

@@ -30,6 +30,17 @@ def tickets(count, seed=0, signed="own", causes=CAUSES):
     return texts, labels
 
 
+def tagged_tickets(count, seed=0, signed="own"):
+    """Texts with any number of labels each. A signature goes with each label, or with any."""
+    rng, texts, labels = np.random.default_rng(seed), [], []
+    for _ in range(count):
+        own, other = ([label for label in CAUSES if rng.random() < 0.4] for _ in range(2))
+        words = rng.permutation([*map(CAUSES.get, own), *rng.choice(FILLERS, 4, replace=False)])
+        texts.append(" ".join([*words, *map(SIGNATURES.get, other if signed == "any" else own)]))
+        labels.append(own)
+    return texts, labels
+
+
 def write_rows(path, *columns, header=("text", "label")):
     with path.open("w", newline="") as file:
         csv.writer(file).writerows([header, *zip(*columns, strict=True)])

@@ -1,7 +1,6 @@
 """The `train` stage of a study with a `base`: cures that model once for each seed."""
 
 import json
-import re
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -13,7 +12,7 @@ from obverse.atomic import atomic_folder
 from obverse.encoding.catalogue import short_name
 from obverse.errors import warn
 from obverse.hardware import Device
-from obverse.io.inputs import Inputs, read_inputs
+from obverse.io.inputs import Inputs, metric_of_test, read_inputs
 from obverse.io.phrases import with_listed_phrases
 from obverse.io.production import row_digest
 from obverse.pipeline.checkpoints import finished_parts, joined
@@ -26,7 +25,7 @@ from obverse.proof.options import Expectations
 from obverse.report.comparison import verdict_lines
 from obverse.spec import TrainSpec
 from obverse.tuning.split import split
-from obverse.workflow.curing import Curing, cure_classifier
+from obverse.workflow.curing import Curing, cure_classifier, load_curable
 
 _RUNS, _ABOUT = "runs.parquet", "about.json"
 
@@ -54,7 +53,8 @@ def cure_study(
         with TemporaryDirectory(dir=part.parent) as unkept:
             out, state = part if is_kept else Path(unkept), checkpoints / f"seed-{seed}.pt"
             job = Curing(base, out, study.tuning, expected, study.rename, state)
-            found = cure_classifier(job, inputs, spec, warn if is_kept else lambda _: None)
+            tell = warn if is_kept else lambda _: None
+            found = cure_classifier(job, load_curable(job), inputs, spec, tell)
         old, new = (Arm(short_name(study.base), name) for name in ("original", "cured"))
         changes = dict(_metrics(found, inputs))
         records = old.records(seed, {name: 100 * one.old for name, one in changes.items()})
@@ -77,8 +77,7 @@ def cure_study(
 
 def _metrics(found: Comparison, inputs: Inputs) -> Iterator[tuple[str, Change]]:
     """The changes that were `found`, under names like those of a study with no `base`."""
-    tests = (f"test{at}_{Path(test.name).stem}" for at, test in enumerate(inputs.tests, 1))
-    own = [re.sub(r"\W", "_", name) for name in tests] or ["accuracy"]
+    own = [metric_of_test(at, test.name) for at, test in enumerate(inputs.tests, 1)] or ["accuracy"]
     for at, file in enumerate(found.files):
         is_pairs = inputs.pairs and file.name.endswith(inputs.pairs.name)
         name = own[at] if at < len(own) else "pairs" if is_pairs else "production"
@@ -96,5 +95,5 @@ def _unpack(part: Archive, folder: Path) -> None:
 
 def _digests(taught: Inputs) -> list[str]:
     sides = (text for pair in taught.every_pair for text in (pair.text, pair.revised))
-    production = taught.production.texts if taught.production else ()
+    production = taught.production.examples.texts if taught.production else ()
     return sorted(set(map(row_digest, [*taught.training.texts, *sides, *production])))
