@@ -13,9 +13,9 @@ if TYPE_CHECKING:
         augment_rows,
         compare_models,
         evaluate_model,
-        load_scorer,
         run_tests,
     )
+    from obverse.api.scorers import load_scorer
 
 
 __all__ = [
@@ -44,13 +44,16 @@ def __getattr__(name: str) -> Any:
         from obverse.api.curing import cure_model
 
         return cure_model
+    if name == "load_scorer":
+        from obverse.api.scorers import load_scorer
+
+        return load_scorer
     if name in __all__:
         from obverse.api.functions import (
             audit_model,
             augment_rows,
             compare_models,
             evaluate_model,
-            load_scorer,
             run_tests,
         )
 
@@ -59,7 +62,6 @@ def __getattr__(name: str) -> Any:
             augment_rows,
             compare_models,
             evaluate_model,
-            load_scorer,
             run_tests,
         )
         return next(function for function in functions if function.__name__ == name)

@@ -1,21 +1,24 @@
-"""Texts, labels and pairs, in whatever form Python programs hold them."""
+"""Training rows, production rows and pairs, in whatever form Python programs hold them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from obverse.api.columns import columns_of, is_frame, plain
+from obverse.api.labels import GivenLabels
+from obverse.api.rows import GivenRows
+from obverse.api.texts import as_text
 from obverse.errors import ObverseError
-from obverse.io import limits
 from obverse.io.examples import Examples
 from obverse.io.names import fold
 from obverse.io.pairs import COLUMNS, Pairs, collect_pairs, read_pairs
 from obverse.io.production import Production, read_production
-from obverse.io.questions import Questions
+from obverse.io.questions import LabelSet, Questions
 from obverse.model.session import Session
-from obverse.records import MOST_FIELDS, Record, record_of
+from obverse.records import Record
 
 _RECODED = (
     "scikit-learn's cross_val_predict recodes the labels as 0, 1, … for predict_proba, but not "
@@ -24,116 +27,86 @@ _RECODED = (
 _MOSTLY = 0.75
 
 
-def _plain(value: Any) -> Any:
-    """A Python value, or an empty string for None, NaN and pandas' NA."""
-    value = value.item() if isinstance(value, np.generic) else value
-    return "" if value is None or (value == value) is not True else value
+def as_examples(
+    texts: Any, labels: Any = None, groups: Any = None, multi_label: bool = False
+) -> Examples:
+    """The labelled rows among `texts`, `labels` and `groups`, as `GivenRows.of` takes them."""
+    return GivenRows.of(texts, labels, groups).labelled(multi_label)
 
 
-def _as_array(values: Any) -> Any:
-    # Through NumPy, a polars column of integers with a gap would turn into floats.
-    if hasattr(values, "to_list"):
-        values = values.to_list()
-    elif hasattr(values, "columns"):
-        values = values.to_numpy()
-    elif isinstance(values, Iterable) and not isinstance(values, str | np.ndarray):
-        values = list(values)
-    return np.asarray(values, dtype=object)
+def as_production(
+    rows: Any,
+    labels: Any,
+    training: Examples,
+    questions: Questions | None = None,
+    known: Sequence[Any] = (),
+) -> Production | None:
+    """Rows from production.
 
-
-def as_column(values: Any, name: str) -> list[Any]:
-    """A list, array or column of `values` as a list. `name` is what a message calls it."""
-    array = _as_array(values)
-    if array.ndim not in (1, 2) or array.size != len(array):
-        raise ObverseError(f"{name} must be a list or one column, and has the shape {array.shape}.")
-    return [_plain(value) for value in array.ravel()]
-
-
-def as_texts(texts: Any) -> tuple[list[Record], Record]:
-    """`texts` as a list, and their name. Two fields come as two columns, or as a list of pairs."""
-    array = _as_array(texts)
-    if array.ndim != 2 or array.shape[1] != MOST_FIELDS:
-        return [as_text(text) for text in as_column(array, "texts")], "text"
-    names = list(getattr(texts, "columns", ()))
-    named = names and all(isinstance(name, str) and name.strip() for name in names)
-    return list(map(as_text, array)), record_of(names) if named else ("first", "second")
-
-
-def as_text(text: Any) -> Record:
-    """One `text`, which may be a tuple of two fields, as a record."""
-    if isinstance(text, tuple | list | np.ndarray) and len(text) == MOST_FIELDS:
-        return record_of([str(_plain(field)) for field in text])
-    return str(_plain(text))
-
-
-def as_examples(texts: Any, labels: Any, groups: Any = None) -> Examples:
-    """Columns of `texts`, `labels` and, if there are any, `groups`, as training rows."""
-    (texts, name), labels = as_texts(texts), as_column(labels, "labels")
-    groups = [] if groups is None else as_column(groups, "groups")
-    if len(texts) != len(labels):
-        raise ObverseError(f"There are {len(texts)} texts and {len(labels)} labels.")
-    if groups and len(groups) != len(texts):
-        raise ObverseError(f"There are {len(texts)} texts, and groups for {len(groups)}.")
-    examples = Examples("texts", text_column=name)
-    for row, (text, label) in enumerate(zip(texts, labels, strict=True)):
-        if examples.add(row, text, label) and groups:
-            examples.groups.append(str(groups[row]))
-    if not any(all(isinstance(y, kind) for y in examples.labels) for kind in (str, int | float)):
-        raise ObverseError("The labels must be all strings or all numbers.")
-    if len(examples.counts) > limits.CLASSES:
-        raise ObverseError(f"The labels pass the limit of {limits.CLASSES:,} classes.")
-    return examples
-
-
-def as_production(rows: Any, labels: Any, training: Examples) -> Production | None:
-    """A file of production `rows`, or their texts and `labels`, beside the `training` rows."""
+    Args:
+        rows: A file, a frame or a list of texts.
+        labels: Their labels, with None for a row that is not labelled.
+        training: The training rows. A frame is searched for their columns.
+        questions: They have the labels that a file may use. By default, those of `training`.
+        known: The labels of the columns of a matrix.
+    """
     is_file = isinstance(rows, str | PathLike)
     if labels is not None and (rows is None or is_file):
         raise ObverseError("production_labels needs production to be a list of texts.")
     if rows is None:
         return None
     if is_file:
-        return read_production([Path(rows)], training)
-    given = None if labels is None else as_column(labels, "production_labels")
-    return Production.of(as_texts(rows)[0], given, training)
+        return read_production([Path(rows)], training, questions=questions)
+    given, said = GivenRows.of(rows, labels, usual=training.columns), None
+    if given.labels and training.multi_label:
+        sets = given.labels.sets(known or list(training.counts))
+        said = [y and LabelSet(set(y) - training.left_out.keys()) for y in sets]
+    elif given.labels:
+        said = given.labels.single()
+    return Production.of(given.texts, said, training)
 
 
-def _are_indices(classes: list[Any]) -> bool:
+def _are_indices(classes: Sequence[Any]) -> bool:
     return all(type(label) is int and label == index for index, label in enumerate(classes))
 
 
-def as_pairs(pairs: Any, classes: list[Any], columns: tuple[Record, str]) -> Pairs | None:
-    """A file, data frame or list of `pairs`, with their labels looked up among `classes`.
+def as_pairs(pairs: Any, questions: Questions, columns: tuple[Record, str]) -> Pairs | None:
+    """A file, data frame or list of `pairs`, with their labels looked up in the `questions`.
 
     A table is searched for the text and label `columns` too.
     """
-    if pairs is None or len(classes) < 2:
+    if pairs is None or len(questions.labels) < (1 if questions.multi_label else 2):
         return None
     try:
         if isinstance(pairs, str | PathLike):
-            return read_pairs(Path(pairs), Questions(classes), columns)
-        rows = list(enumerate(_fields(pair, columns[0]) for pair in _records(pairs)))
-        return collect_pairs("pairs", rows, Questions(classes)) if rows else None
+            return read_pairs(Path(pairs), questions, columns)
+        if not (rows := [_fields(pair, columns) for pair in _records(pairs)]):
+            return None
+        texts, old, revised, new = map(list, zip(*rows, strict=True))
+        if questions.multi_label:
+            old, new = (GivenLabels(side).sets(questions.labels) for side in (old, new))
+        sides = zip(texts, old, revised, new, strict=True)
+        return collect_pairs("pairs", enumerate(sides), questions)
     except ObverseError as error:
-        if _are_indices(classes) and "labels" in str(error):
+        if not questions.multi_label and _are_indices(questions.labels) and "labels" in str(error):
             raise ObverseError(f"{error} {_RECODED}") from error
         raise
 
 
 def _records(pairs: Any) -> Any:
-    if not hasattr(pairs, "columns") and not isinstance(pairs, Mapping):
+    if not is_frame(pairs):
         return pairs
-    names = list(getattr(pairs, "columns", pairs))
-    columns = (as_column(pairs[name], name) for name in names)
+    names, columns = zip(*columns_of(pairs), strict=True)
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _fields(pair: Any, text_column: Record) -> tuple[Record, Any, Record, Any]:
-    fields = {}
+def _fields(pair: Any, columns: tuple[Record, str]) -> tuple[Record, Any, Record, Any]:
+    fields, text_column = {}, columns[0]
     if isinstance(pair, Mapping):
-        fields = {fold(str(name)).replace(" ", "_"): value for name, value in pair.items()}
+        fields = {key: pair[own] for key, own in zip(COLUMNS, columns, strict=False) if own in pair}
+        fields |= {fold(str(name)).replace(" ", "_"): value for name, value in pair.items()}
         if isinstance(names := text_column, tuple) and all(name in pair for name in names):
-            new = [_plain(pair.get(f"revised_{name}")) for name in names]
+            new = [plain(pair.get(f"revised_{name}")) for name in names]
             fields["text"] = old = [pair[name] for name in names]
             fields["revised"] = [b or a for a, b in zip(old, new, strict=True)] if any(new) else ""
     elif isinstance(pair, tuple | list | np.ndarray):
@@ -143,7 +116,7 @@ def _fields(pair: Any, text_column: Record) -> tuple[Record, Any, Record, Any]:
     text, label, revised, target = map(fields.get, COLUMNS)
     if isinstance(text_column, tuple) and isinstance(text, str) and text:
         raise ObverseError("The texts have two fields, so each side of a pair needs two as well.")
-    return as_text(text), _plain(label), as_text(revised), _plain(target)
+    return as_text(text), plain(label), as_text(revised), plain(target)
 
 
 def refuse_recoded_labels(session: Session) -> None:
@@ -156,7 +129,7 @@ def refuse_recoded_labels(session: Session) -> None:
         session: The rows and the pairs.
     """
     pairs = session.inputs.pairs
-    if not pairs or not _are_indices(session.labels):
+    if not pairs or session.inputs.training.multi_label or not _are_indices(session.labels):
         return
     given, assumed = pairs.both_kinds, set(pairs.assumed)
     stated = {p.label for p in given} | {p.revised_label for p in given if p not in assumed}

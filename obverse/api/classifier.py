@@ -12,19 +12,15 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from obverse.api.arguments import (
-    as_column,
-    as_examples,
-    as_pairs,
-    as_production,
-    as_texts,
-    refuse_recoded_labels,
-)
+from obverse.api.arguments import as_pairs, as_production, refuse_recoded_labels
+from obverse.api.labels import MATRIX, as_matrix, matrix_of
+from obverse.api.rows import GivenRows
+from obverse.api.texts import as_texts
 from obverse.errors import ObverseError, ObverseWarning
-from obverse.io.examples import clean
 from obverse.io.inputs import Inputs
 from obverse.io.messages import Problem
 from obverse.io.phrases import with_listed_phrases
+from obverse.io.problems import learnable
 from obverse.model.card import model_card
 from obverse.model.explanation import explain
 from obverse.model.folder import CARD, load_model, save_model
@@ -51,6 +47,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
     Texts and labels may be lists, arrays, or polars or pandas columns. Two text fields are a data
     frame of two columns, or a list of tuples. The parameters are the flags of `obverse train`.
 
+    With `multi_label`, the labels are a list for each row, or a matrix or frame with a column of 0
+    and 1 for each label. `predict` then answers in the same way, with lists or with a matrix.
+
     Problems in the data are raised as `ObverseWarning`, and so is a loss of accuracy on held-out
     rows that is beyond chance.
 
@@ -70,7 +69,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def fit(
         self,
         texts: Any,
-        labels: Any,
+        labels: Any = None,
         pairs: Any = None,
         balance_by: Any = None,
         production: Any = None,
@@ -79,18 +78,22 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Train the model.
 
         Args:
-            texts: The training texts.
-            labels: The label of each: all strings, or all numbers.
+            texts: The training texts, or a data frame that holds them.
+            labels: The label of each: all strings, or all numbers. Or the name of their column
+                in that frame, which is by default `label`.
             pairs: A pairs file, a data frame with its columns, or a list of dicts or of tuples
                 `(text, label, revised, revised_label)`. The two labels may be equal. With two
                 classes, a pair that has no `revised_label` changes the label.
-            balance_by: A group for each text. The groups then count alike within each class.
-            production: A file of rows from production, or their texts.
+            balance_by: A group for each text, or the name of their column. The groups then count
+                alike within each class.
+            production: A file or a frame of rows from production, or their texts.
             production_labels: The label of each of those texts, or None where it has none.
         """
-        spec, examples = with_listed_phrases(self._spec()), as_examples(texts, labels, balance_by)
-        pairs = as_pairs(pairs, list(examples.counts), examples.columns)
-        inputs = Inputs(examples, pairs, (), as_production(production, production_labels, examples))
+        spec, given = with_listed_phrases(self._spec()), GivenRows.of(texts, labels, balance_by)
+        examples, columns = learnable(given.labelled(spec.multi_label)), given.matrix_columns()
+        pairs = as_pairs(pairs, examples.questions, examples.columns)
+        production = as_production(production, production_labels, examples, known=columns)
+        inputs = Inputs(examples, pairs, (), production)
 
         def warn(problem: Problem) -> None:
             if problem.kind != "assumed_label":  # a tuple of three says so plainly enough
@@ -103,18 +106,33 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.verdict_ = session_verdict(session, trials)
         if trials[0].gain(session.method).high < 0:
             warnings.warn(self.verdict_[0], ObverseWarning, 2)
-        return self._adopt(session.model())
+        model = session.model()
+        model.training |= {MATRIX: columns} if columns else {}
+        return self._adopt(model)
 
     def predict_proba(self, texts: Any) -> NDArray[np.float64]:
         """A row for each of `texts` and a column for each of `classes_`. NaN for an empty text."""
-        return self.as_model().probabilities(self._rows(texts))
+        model = self.as_model()
+        found = model.probabilities(self._rows(texts))
+        if not (columns := matrix_of(model)):
+            return found
+        by_label = dict(zip(model.labels, found.T, strict=True))
+        never = 0 * found[:, 0]  # for a label that had too few rows to learn from
+        return np.column_stack([by_label.get(label, never) for label in columns])
 
     def predict(self, texts: Any) -> NDArray[Any]:
         """The label of each of `texts`, or None if it is empty or below `abstain_below`.
 
-        The classes weigh alike, so a rare label need not be the likeliest to be given.
+        The classes weigh alike, so a rare label need not be the likeliest to be given. With
+        `multi_label` each row has a list. If it was fitted to a matrix, it gives one, whose columns
+        are `classes_` and whose row is all 0 in place of None.
         """
-        labels = self.as_model().decide(self.predict_proba(texts))
+        model = self.as_model()
+        labels = model.decide(model.probabilities(self._rows(texts)))
+        if columns := matrix_of(model):
+            return as_matrix(labels, columns)
+        if model.multi_label:
+            return np.fromiter((row if row is None else list(row) for row in labels), object)
         return np.array(labels, dtype=object if None in labels else self.classes_.dtype)
 
     def explain(self, texts: Any) -> list[list[str]]:
@@ -122,26 +140,30 @@ class Classifier(ClassifierMixin, BaseEstimator):
         found = explain(self.as_model(), self._rows(texts))
         return [[reason.word for reason in reasons] for reasons in found]
 
-    def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
+    def score(self, texts: Any, labels: Any = None, sample_weight: Any = None) -> float:
         """Accuracy as `obverse evaluate` gives it: unsure rows count, and empty ones do not.
+
+        With `multi_label`, a row is right only if all its labels are, as in scikit-learn.
 
         Args:
             texts: The texts.
             labels: Their true labels, spelled as in training.
             sample_weight: How much each text counts. By default, all alike.
         """
-        rows, wanted = self._rows(texts), as_column(labels, "labels")
-        if unknown := sorted(map(repr, set(wanted) - {"", *self.model_.labels})):
-            raise ObverseError(
-                f"The model does not know the labels {', '.join(unknown[:10])}. Its labels are "
-                f"{self.model_.labels[:20]}."
-            )
-        weights = np.ones(len(wanted)) if sample_weight is None else np.asarray(sample_weight)
-        usable = [bool(clean(t)) and y != "" for t, y in zip(rows, wanted, strict=True)]
         model = replace(self.as_model(), abstain_below=0)
-        chosen = model.decide(model.probabilities(rows))
-        right = [answer == label for answer, label in zip(chosen, wanted, strict=True)]
-        return float(np.average(right, weights=weights * usable))
+        given = GivenRows.of(texts, labels, usual=model.columns)
+        examples = given.labelled(model.multi_label, self.classes_.tolist())
+        unknown = examples.counts.keys() - set(self.classes_.tolist())
+        # Among many labels a row, some are too rare to have been learned. Their rows are wrong.
+        if unknown and (not model.multi_label or len(unknown) == len(examples.counts)):
+            raise ObverseError(
+                f"The model does not know the labels {', '.join(sorted(map(repr, unknown))[:10])}. "
+                f"Its labels are {model.labels[:20]}."
+            )
+        weights = None if sample_weight is None else np.asarray(sample_weight)[examples.rows]
+        chosen = model.decide(model.probabilities(self._rows(examples.texts)))
+        right = [answer == label for answer, label in zip(chosen, examples.labels, strict=True)]
+        return float(np.average(right, weights=weights))
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model to `folder`, which the command line can use too."""
@@ -161,13 +183,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.classifier_tags.multi_label = tags.target_tags.multi_output = self.multi_label
         return tags
 
     def _rows(self, texts: Any) -> list[Record]:
         model = self.as_model()
-        if hasattr(texts, "columns") and set(fields_of(model.text_column)) <= set(texts.columns):
-            texts = texts[list(fields_of(model.text_column))]
-        rows, name = as_texts(texts)
+        rows, name = as_texts(texts, model.text_column)
         if rows and len(fields_of(name)) != model.fields:
             wanted = "one text" if model.fields == 1 else "two text fields"
             raise ObverseError(f"The model was trained on {wanted} a row, and needs the same here.")
@@ -177,7 +198,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return TrainSpec.of(**self.get_params())
 
     def _adopt(self, model: Model) -> Self:
-        self.model_, self.classes_ = model, np.array(model.labels)
+        self.model_, self.classes_ = model, np.array(matrix_of(model) or model.labels)
         return self
 
     def as_model(self) -> Model:

@@ -78,7 +78,7 @@ def cure_model(
     tuning = Tuning(layers, epochs, learning_rate, max_rows)
     expected = Expectations(max_failures, rows=rows, tolerance=tolerance, seed=spec.seed)
     training = as_examples(texts, labels, balance_by)
-    inputs = Inputs(training, as_pairs(pairs, list(training.counts), training.columns))
+    inputs = Inputs(training, as_pairs(pairs, training.questions, training.columns))
     inputs = replace(inputs, production=as_production(production, production_labels, training))
     if test is not None:
         inputs = inputs.with_tests([replace(as_examples(*test), name="the test rows")])

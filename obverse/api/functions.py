@@ -7,33 +7,32 @@ from inspect import signature
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from obverse.api.arguments import as_column, as_examples, as_pairs, as_production, as_texts
+from obverse.api.arguments import as_pairs, as_production
+from obverse.api.labels import as_matrix
 from obverse.api.results import AuditResult, BehaviourResult, ComparisonResult, EvaluationResult
+from obverse.api.rows import GivenRows
+from obverse.api.scorers import Task, task_of
 from obverse.audit.cure_trial import try_cure
 from obverse.audit.options import COPIES, TO_LABEL, TOP
 from obverse.errors import ObverseError, ObverseWarning
-from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT, Calls
-from obverse.evaluation.scorer import Scorer
-from obverse.extras import require
-from obverse.hardware import Device, Precision
-from obverse.io.examples import Examples, clean
+from obverse.evaluation.scorer import questions_of
 from obverse.io.inputs import Inputs
 from obverse.io.phrases import with_listed_phrases
-from obverse.io.questions import each_label
 from obverse.model.scoring import score
 from obverse.model.trained import Model, spec_of
 from obverse.proof.gate import answers_of, compare
 from obverse.proof.options import MAX_FAILURES, TEST_ROWS, TOLERANCE, Expectations
 from obverse.proof.suite import without_cures
-from obverse.records import fields_of
 from obverse.spec import TrainSpec, names_of, python_parameters
 from obverse.workflow.auditing import AuditOptions, audit_examples
 from obverse.workflow.copies import Copier
-from obverse.workflow.scorers import Loading, open_scorer, renamed
 from obverse.workflow.testing import check_behaviour
 
 Texts = Iterable[str] | Iterable[tuple[str, str]]
-"""A list or column of texts. Two fields are a list of tuples, or a data frame of two columns."""
+"""A list or column of texts, or a data frame. Two fields are a list of tuples, or two columns."""
+
+Labels = Iterable[Any] | str | None
+"""One for each text, or the name of their column. Many a row are lists, or a matrix of 0 and 1."""
 
 GivenPairs = str | Path | Iterable[Sequence[Any] | Mapping[str, Any]] | None
 """A pairs file, or tuples or dicts of `text`, `label`, `revised` and `revised_label`."""
@@ -58,42 +57,10 @@ def takes_cures(function: Callable[Arguments, Result]) -> Callable[Arguments, Re
     return call
 
 
-def load_scorer(
-    model: Any,
-    *,
-    labels: Sequence[Any] = (),
-    rename: Mapping[str, str] | None = None,
-    batch_size: int = BATCH_SIZE,
-    timeout: float | None = TIMEOUT,
-    device: Device = "auto",
-    precision: Precision = "auto",
-    fields: int = 1,
-    multi_label: bool = False,
-) -> Scorer:
-    """Any classifier as an object with `labels` and `predict_proba(texts)`.
-
-    Args:
-        model: An Obverse folder, a Hugging Face classifier's name or folder, an MLflow model's
-            URI, a scoring server's URL, or `module:function`. Or a function that takes a list of
-            texts and returns for each a dict from label to probability. Or a fitted `Classifier`
-            or scikit-learn pipeline, or any other object with `labels` and `predict_proba`.
-        labels: All the labels. Only an MLflow model that gives no probabilities needs them.
-        rename: New names for some of the model's labels, by their old names.
-        batch_size: The most texts in one call of a model that is not Obverse's.
-        timeout: The seconds that one call of a function or a server may take, or None.
-        device: Where an Obverse or Hugging Face model runs.
-        precision: The number format of an Obverse model's encoder.
-        fields: With 2, a model that is not Obverse's is given each text as a tuple of two fields.
-        multi_label: Whether a function or a server gives each label a probability of its own.
-    """
-    loading = Loading(device, precision, Calls(batch_size, timeout, fields, multi_label))
-    return renamed(open_scorer(model, labels, loading, _load_mlflow_model), rename or {})
-
-
 def audit_model(
     model: Any,
     texts: Texts,
-    labels: Iterable[Any],
+    labels: Labels = None,
     *,
     describe: Mapping[Any, str] | None = None,
     terms: Iterable[str] = (),
@@ -104,6 +71,7 @@ def audit_model(
     production: Texts | str | Path | None = None,
     production_labels: Iterable[Any] | None = None,
     to_label: int = TO_LABEL,
+    multi_label: bool = False,
 ) -> AuditResult:
     """Find the phrases that a classifier leans on. The result's `shortcuts` lists the bad ones.
 
@@ -121,18 +89,19 @@ def audit_model(
             whether they differ, and with labels, how accurate the classifier is there.
         production_labels: The label of each of those texts, with None where it has none.
         to_label: How many of them to choose for labelling, as `production.to_label`.
+        multi_label: Whether a row may have any number of labels, if no argument shows that.
     """
-    examples = _examples(texts, labels)
-    scorer, rows = (
-        _scorer_for(model, examples),
-        as_production(production, production_labels, examples),
+    task = task_of([model], texts, labels, None, multi_label)
+    [scorer], examples = task.scorers, task.examples
+    rows = as_production(
+        production, production_labels, examples, questions_of(scorer), task.columns
     )
     for problem in rows.problems if rows else ():
         warnings.warn(str(problem), ObverseWarning, 2)
     asked = [terms] if isinstance(terms, str) else list(terms)
     spec = TrainSpec.of(describe=describe, seed=seed)
     options = AuditOptions(spec, asked, top, encoder, None, rows, max(0, to_label))
-    found = audit_examples(scorer, examples, _inputs(examples, pairs, scorer).every_pair, options)
+    found = audit_examples(scorer, examples, _inputs(task, pairs).every_pair, options)
     return AuditResult(found, try_cure(found, examples, rows, spec))
 
 
@@ -140,7 +109,7 @@ def audit_model(
 def run_tests(
     model: Any,
     texts: Texts,
-    labels: Iterable[Any] | None = None,
+    labels: Labels = None,
     *,
     pairs: GivenPairs = None,
     max_failures: float = MAX_FAILURES,
@@ -148,6 +117,7 @@ def run_tests(
     strict: bool = False,
     rows: int = TEST_ROWS,
     seed: int = 0,
+    multi_label: bool = False,
     **cures: Any,
 ) -> BehaviourResult:
     """Run behaviour tests. What it returns has `passed`, and `result`, which says why not.
@@ -162,17 +132,14 @@ def run_tests(
         strict: Whether the built-in tests, such as typing slips, are required too.
         rows: The most texts to give each kind of change.
         seed: Seeds the choice of texts and of changes.
+        multi_label: As for `audit_model`.
         cures: What should not change a prediction, such as `ignore` and `swap`, as in `train`.
     """
-    given, name = as_texts(texts)
-    known = [] if labels is None else as_column(labels, "labels")
-    if labels is not None and len(known) != len(given):
-        raise ObverseError(f"There are {len(given)} texts and {len(known)} labels.")
-    examples = Examples("the texts", list(map(clean, given)), known, text_column=name)
-    scorer, spec = _scorer_for(model, examples), TrainSpec.of(seed=seed, **cures)
+    task = task_of([model], texts, labels, None, multi_label, needs_labels=False)
+    spec = TrainSpec.of(seed=seed, **cures)
     expected = Expectations(max_failures, strict, rows, min_accuracy, seed=spec.seed)
-    inputs = _inputs(examples, pairs, scorer)
-    return BehaviourResult(check_behaviour(scorer, inputs, spec, expected))
+    inputs = _inputs(task, pairs)
+    return BehaviourResult(check_behaviour(task.scorers[0], inputs, spec, expected))
 
 
 @takes_cures
@@ -180,9 +147,9 @@ def compare_models(
     old: Any,
     new: Any,
     texts: Texts,
-    labels: Iterable[Any],
+    labels: Labels = None,
     *,
-    groups: Iterable[Any] | None = None,
+    groups: Labels = None,
     tolerance: float = TOLERANCE,
     retire: Iterable[str] = (),
     pairs: GivenPairs = None,
@@ -191,6 +158,7 @@ def compare_models(
     strict: bool = False,
     rows: int = TEST_ROWS,
     seed: int = 0,
+    multi_label: bool = False,
     **cures: Any,
 ) -> ComparisonResult:
     """May the new model replace the old one? What it returns has `passed` and `reasons`.
@@ -205,20 +173,26 @@ def compare_models(
         retire: The names of tests of the old model's that no longer apply.
         pairs: As for `run_tests`, as are `max_failures`, `min_accuracy`, `strict` and `rows`.
         seed: Seeds the choice of texts and of changes.
+        multi_label: As for `audit_model`.
         cures: What the new model was cured of, such as `ignore`, if it does not record that.
     """
-    examples, spec = _examples(texts, labels, groups), TrainSpec.of(seed=seed, **cures)
-    scorers = [_scorer_for(model, examples) for model in (old, new)]
+    spec = TrainSpec.of(seed=seed, **cures)
+    scorers, examples, _ = task_of([old, new], texts, labels, groups, multi_label)
     before, after = answers_of(scorers, [examples])
     expected = Expectations(max_failures, strict, rows, min_accuracy, tolerance, spec.seed)
     inherited = without_cures(spec_of(scorers[0]), [retire] if isinstance(retire, str) else retire)
-    given = as_pairs(pairs, after.labels, examples.columns)
+    given = as_pairs(pairs, after.questions, examples.columns)
     added = with_listed_phrases(spec)
     return ComparisonResult(compare(before, after, [examples], expected, added, inherited, given))
 
 
 def evaluate_model(
-    model: Any, texts: Texts, labels: Iterable[Any], *, groups: Iterable[Any] | None = None
+    model: Any,
+    texts: Texts,
+    labels: Labels = None,
+    *,
+    groups: Labels = None,
+    multi_label: bool = False,
 ) -> EvaluationResult:
     """A classifier's scores, as `obverse evaluate --json` gives them.
 
@@ -227,20 +201,22 @@ def evaluate_model(
         texts: The texts.
         labels: Their labels.
         groups: Each text's group, to also score each group by label.
+        multi_label: As for `audit_model`.
     """
-    examples = _examples(texts, labels, groups)
-    return EvaluationResult(score(_scorer_for(model, examples), examples))
+    [scorer], examples, _ = task_of([model], texts, labels, groups, multi_label)
+    return EvaluationResult(score(scorer, examples))
 
 
 @takes_cures
 def augment_rows(
     texts: Texts,
-    labels: Iterable[Any],
+    labels: Labels = None,
     *,
     copies: int = COPIES,
     seed: int = 0,
+    multi_label: bool = False,
     **cures: Any,
-) -> tuple[list[Any], list[Any]]:
+) -> tuple[list[Any], Any]:
     """Texts and labels to train any model on: each row, followed by its counterfactual copies.
 
     Args:
@@ -248,45 +224,32 @@ def augment_rows(
         labels: Their labels.
         copies: The most phrases to copy one text under.
         seed: Seeds the draws.
+        multi_label: As for `audit_model`.
         cures: What should not matter, such as `ignore` and `swap`, as in `train`.
     """
-    examples = _examples(texts, labels)
+    given = GivenRows.of(texts, labels)
+    examples = given.labelled(multi_label or given.has_many_labels)
     copier = Copier(TrainSpec.of(seed=seed, **cures), Inputs(examples), copies)
-    classes, rows = list(examples.counts), []
-    for text, label in zip(examples.texts, examples.classes.tolist(), strict=True):
+    questions, rows = examples.questions, []
+    for text, label in zip(
+        examples.texts, questions.indices(examples.labels, "labels"), strict=True
+    ):
         made = [(new, label if y is None else y) for new, y, _ in copier.copies_of(text, label)]
         rows += [(text, label), *made]
-    return [text for text, _ in rows], [classes[label] for _, label in rows]
+    named = [questions.name(label) for _, label in rows]
+    if questions.multi_label:
+        columns = given.matrix_columns()
+        return [text for text, _ in rows], as_matrix(named, columns) if columns else list(
+            map(list, named)
+        )
+    return [text for text, _ in rows], named
 
 
-def _load_mlflow_model(*arguments: Any) -> Any:
-    require("An MLflow model", "mlflow")
-    from obverse.pipeline.tracking.mlflow_scorer import load_mlflow_model
-
-    return load_mlflow_model(*arguments)
-
-
-def _scorer_for(model: Any, examples: Examples) -> Scorer:
-    fields = len(fields_of(examples.text_column))
-    labels = list({y: None for row in examples.labels for y in each_label(row) if y != ""})
-    scorer = load_scorer(model, labels=labels, fields=fields, multi_label=examples.multi_label)
-    if isinstance(scorer, Model) and scorer.fields != fields:
-        raise ObverseError(f"The model reads {scorer.fields} text fields, and a row has {fields}.")
-    return scorer
-
-
-def _examples(texts: Texts, labels: Iterable[Any], groups: Iterable[Any] | None = None) -> Examples:
-    """The rows that have both a text and a label."""
-    examples = as_examples(texts, list(labels), groups)
-    if not examples.texts:
-        raise ObverseError("No row has both a text and a label.")
-    return examples
-
-
-def _inputs(examples: Examples, pairs: GivenPairs, scorer: Scorer) -> Inputs:
-    """The `examples`, and the `pairs` with their labels as places among those of the `scorer`."""
+def _inputs(task: Task, pairs: GivenPairs) -> Inputs:
+    """The rows of a `task`, and the `pairs` with their labels as its classifier numbers them."""
+    [scorer], examples = task.scorers, task.examples
     columns = scorer.columns if isinstance(scorer, Model) else examples.columns
-    inputs = Inputs(examples, as_pairs(pairs, scorer.labels, columns))
+    inputs = Inputs(examples, as_pairs(pairs, questions_of(scorer), columns))
     if pairs is not None and not inputs.every_pair:
         raise ObverseError("There is no usable pair among those that were given.")
     return inputs

@@ -27,7 +27,7 @@ class ProductionResult(Facts):
         to_label: The texts to label next.
     """
 
-    optional = ("accuracy", "interval", "unrepresented")
+    optional = ("accuracy", "interval", "unrepresented", "measure", "classes")
 
     def __init__(self, facts: dict[str, Any], to_label: list[Record]) -> None:
         super().__init__(facts)
@@ -112,7 +112,8 @@ class ComparisonResult(Facts):
         file = self.files[0]
         judged, where = (file.moved, " with the shortcut moved") if file.moved else (file, "")
         return (
-            f"<Comparison: {verdict}; from {percent(judged.old)}% to {percent(judged.new)}% on "
+            f"<Comparison: {verdict}; {judged.measure} from {percent(judged.old)} to "
+            f"{percent(judged.new)} on "
             f"{counted(judged.rows, 'row')}{where}>"
         )
 
@@ -126,12 +127,14 @@ class EvaluationResult(Facts):
     optional = ("groups", "worst_group", "answered", "accuracy_when_answered")
 
     def __repr__(self) -> str:
-        rows = counted(self.rows, "row")
-        return f"<Scores on {rows}: {_accuracy(self)}, macro F1 {percent(self.macro_f1)}>"
+        first = f"micro F1 {percent(self.micro_f1)}" if self.multi_label else _accuracy(self)
+        return (
+            f"<Scores on {counted(self.rows, 'row')}: {first}, macro F1 {percent(self.macro_f1)}>"
+        )
 
     def _repr_html_(self) -> str:
         return notebook.scores_html(self)
 
 
 def _accuracy(facts: Facts) -> str:
-    return f"accuracy {with_interval([facts.accuracy, *facts.interval])}"
+    return f"{facts.get('measure', 'accuracy')} {with_interval([facts.accuracy, *facts.interval])}"

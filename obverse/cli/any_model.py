@@ -59,7 +59,7 @@ class GivenModel:
     def __init__(
         self, name: str, rename: list[str] | None, batch_size: int, timeout: float, spec: TrainSpec
     ) -> None:
-        from obverse.api.functions import load_scorer
+        from obverse.api.scorers import load_scorer
         from obverse.model.trained import Model
 
         self._rename = assignments(rename or [], "--rename", "OLD=NEW")

@@ -16,7 +16,7 @@ from obverse.proof.outcomes import Outcomes
 from obverse.report.audit import audit_section
 from obverse.report.behaviour import failure_lines, outcome_grid
 from obverse.report.comparison import figure_grids, row_grids, verdict_lines
-from obverse.report.excerpts import differing_excerpts, excerpt
+from obverse.report.excerpts import differing_excerpts, excerpt, label_text
 from obverse.report.grid import Grid
 from obverse.report.pages import render
 from obverse.report.terminal import score_grids, score_lines
@@ -79,7 +79,7 @@ def _example_grid(kind: str, examples: Mapping[str, Sequence[Failure]]) -> Grid:
     for name, failures in examples.items():
         for case in (failure.as_facts() for failure in failures[:_EXAMPLES]):
             text, changed = differing_excerpts(case["text"], case["changed"])
-            before, after = _cell(case["prediction"]), _cell(case["changed_prediction"])
+            before, after = label_text(case["prediction"]), label_text(case["changed_prediction"])
             rows.append([name, text, before, changed, after])
     return Grid("Examples", [kind, "text", "prediction", "changed text", "prediction"], rows, 5)
 

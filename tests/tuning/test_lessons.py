@@ -69,7 +69,7 @@ def test_both_kinds_of_pair_and_production_rows_are_taught_beside_some_old_rows(
     rows = as_examples(*tickets(600))
     given = [(rows.texts[0], "billing", "a parcel", "delivery"), ("hi x", "login", "x", "login")]
     production = Production.of(["a box", "a code", "what"], ["delivery", "login", None], rows)
-    found = lessons(Inputs(rows, as_pairs(given, list(rows.counts), rows.columns), (), production))
+    found = lessons(Inputs(rows, as_pairs(given, rows.questions, rows.columns), (), production))
     added = Counter(one[:2] for one in found if one.label and not one.row)
     wanted = [
         (rows.texts[0], "billing"),

@@ -30,7 +30,7 @@ def test_nothing_like_a_judged_row_is_trained_on(seed, has_tests):
     production = Production.of(near + others[0] + unlabelled, known, rows)
     given = [(signed[at], labels[at], f"a revision of row {at} here", "login") for at in range(30)]
     tests = [as_examples(*tickets(30, 8))] * has_tests
-    inputs = Inputs(rows, as_pairs(given, list(rows.counts), rows.columns), tests, production)
+    inputs = Inputs(rows, as_pairs(given, rows.questions, rows.columns), tests, production)
 
     taught, own, wanted, _ = split(inputs, TrainSpec(ignore=PHRASES, seed=seed), 1000)
     sides = [text for pair in taught.every_pair for text in (pair.text, pair.revised)]
@@ -50,7 +50,7 @@ def test_a_few_pairs_are_all_trained_on_and_too_few_production_labels_are_not():
     rows = as_examples(*tickets(90))
     given = [(rows.texts[at], "billing", f"parcel {at}", "delivery") for at in (0, 3, 6, 9)]
     production = Production.of(["a box", "a code"], ["delivery", "login"], rows)
-    inputs = Inputs(rows, as_pairs(given, list(rows.counts), rows.columns), (), production)
+    inputs = Inputs(rows, as_pairs(given, rows.questions, rows.columns), (), production)
     for seed in range(5):
         found = split(inputs, TrainSpec(seed=seed), 1000)
         assert (len(found.taught.every_pair), found.wanted, found.taught.production) == (

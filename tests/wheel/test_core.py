@@ -21,7 +21,8 @@ LIBRARY = """
 import obverse
 texts, labels = ["Lovely cake.", "Superb tea.", "Filthy seats.", "A late train."], [1, 1, 0, 0]
 model = obverse.Classifier().fit(texts, labels)
-print(obverse.__version__, *model.predict(texts), obverse.evaluate_model.__name__)
+scores = obverse.evaluate_model(model, {"text": texts, "label": labels})
+print(obverse.__version__, *model.predict(texts), "100.0%" in scores._repr_html_())
 """
 
 
@@ -101,7 +102,7 @@ def test_it_finds_cures_and_proves_a_shortcut(core):
 
 
 def test_the_library_works(core):
-    assert core.run("python", "-c", LIBRARY).split() == [__version__, *"1100", "evaluate_model"]
+    assert core.run("python", "-c", LIBRARY).split() == [__version__, *"1100", "True"]
 
 
 def test_the_review_page_drafts_and_draws_its_chart(core):

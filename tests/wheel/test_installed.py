@@ -49,11 +49,11 @@ def test_the_readme_works_when_installed(tmp_path, package):
 
     work = tmp_path / "work"
     shutil.copytree(tmp_path / "full" / "examples", work / "examples")
-    [commands] = [block for block in blocks("sh") if block.startswith("obverse")]
+    commands = re.sub(r"(?m)^(pip|make) .*", "", "".join(blocks("sh")))
     assert "Yes, your pairs helped" in shell(commands, work)
     assert "recommended" in {
         row["method"] for row in read_csv(work / "project" / "results" / "model.csv")
     }
     [example] = blocks("python")
     (work / "example.py").write_text(example)
-    assert "positive" in shell("python example.py", work)
+    assert "Sent from my iPhone" in shell("python example.py", work)
