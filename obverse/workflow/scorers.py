@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from obverse.errors import ObverseError
 from obverse.evaluation.calls import Calls
 from obverse.evaluation.function_scorer import Classify, Decided, FunctionScorer, import_function
@@ -100,9 +102,13 @@ def _of_object(model: Any, calls: Calls) -> Model | FunctionScorer:
     classes = getattr(model, "labels", getattr(model, "classes_", None))
     if classes is None:
         raise ObverseError(f"The {name} has neither `labels` nor `classes_`. Fit it first.")
+    # scikit-learn's estimators of several outputs have the classes 0 and 1 for each label.
+    by_output = calls.multi_label and all(np.array_equal(one, [0, 1]) for one in classes)
+    classes = range(len(classes)) if by_output else classes
 
     def classify(texts: list[str]) -> list[Any]:
         rows = model.predict_proba(texts)
+        rows = np.array(rows)[:, :, 1].T if by_output else rows
         if any(len(row) != len(classes) for row in rows):
             return list(rows)  # for `FunctionScorer` to report
         answers = [dict(zip(classes, row, strict=True)) for row in rows]

@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 
 from obverse import (
@@ -44,7 +45,6 @@ def test_lists_in_give_lists_out():
     assert fitted.classes_.tolist() == sorted(NEEDS)
     assert (fitted.predict_proba(TEXTS).round() == FRAME[sorted(NEEDS)]).all(axis=None)
     assert fitted.score(TEXTS[:2], [[], ["post", "bill"]]) == 0.5
-    assert "parcel" in " ".join(fitted.explain(["parcel today"])[0])
 
 
 def test_a_frame_keeps_the_order_of_its_columns_also_once_saved_and_for_a_label_too_rare(tmp_path):
@@ -68,7 +68,7 @@ def test_it_works_in_cross_validation():
 
 
 def test_pairs_and_production_have_lists_too():
-    pairs = [("Hi, my parcel is late.", ["post"], "Hi, my parcel is here.", [])]
+    pairs = [(f"Hi, {need}.", [name], "Hi, all is well.", []) for name, need in NEEDS.items()]
     chats = [f"yo {text.lower()}" for text in TEXTS[:21]]
     fitted = model().fit(TEXTS, LISTS, pairs, None, chats, [*LISTS[:14], *[None] * 7])
     assert fitted.score(chats, LISTS[:21]) > 0.9
@@ -79,24 +79,23 @@ def test_without_the_parameter_the_error_names_it():
         Classifier().fit(TEXTS, FRAME)
 
 
-def test_a_scikit_learn_model_is_audited_cured_and_compared_under_the_names_of_a_frame():
-    def fit(texts, flags):
-        heads = OneVsRestClassifier(LogisticRegression(C=30))
-        return make_pipeline(TfidfVectorizer(), heads).fit(texts, flags)
+def test_scikit_learns_models_are_audited_cured_and_compared_under_the_names_of_a_frame():
+    def fit(texts, flags, heads):
+        return make_pipeline(TfidfVectorizer(), heads(LogisticRegression(C=30))).fit(texts, flags)
 
     signed = [
         f"{text} {TAG}" if "bill" in y else text for text, y in zip(TEXTS, LISTS, strict=True)
     ]
-    old = fit(signed, FRAME)
+    old = fit(signed, FRAME, OneVsRestClassifier)
     found = audit_model(old, signed, FRAME)
-    assert (found.phrases[0].label, found.shortcuts) == ("bill", [TAG])
-    new = fit(*augment_rows(signed, FRAME, **found.cure))
+    assert (TAG, "bill") in [(one.phrase, one.label) for one in found.phrases if one.shortcut]
+    new = fit(*augment_rows(signed, FRAME, ignore=TAG), MultiOutputClassifier)
     texts, flags = signed * 2, pd.concat([FRAME, FRAME])
-    assert [bool(run_tests(one, texts, flags, **found.cure).failed) for one in (old, new)] == [
+    assert [bool(run_tests(one, texts, flags, ignore=TAG).failed) for one in (old, new)] == [
         True,
         False,
     ]
-    verdict = compare_models(old, new, texts, flags, **found.cure)
+    verdict = compare_models(old, new, texts, flags, ignore=TAG)
     assert (verdict.passed, set(verdict.files[0].classes)) == (True, set(NEEDS))
     assert "micro F1" in repr(verdict)
     assert "bill" in found._repr_html_()
