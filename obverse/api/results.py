@@ -64,9 +64,10 @@ class AuditResult(Facts):
         self.shortcuts, self.cure = details.shortcuts, details.cure
 
     def __repr__(self) -> str:
-        found = counted(sum(map(len, self.cure.values())), "shortcut")
+        found = sum(one.shortcut for one in self.details.findings)
+        found += sum(one.shortcut for one in self.details.sets)
         production = f"; production: {self.production.summary}" if self.production else ""
-        return f"<Audit of {counted(self.rows, 'row')}: {found} to cure{production}>"
+        return f"<Audit of {counted(self.rows, 'row')}: {counted(found, 'shortcut')}{production}>"
 
     def _repr_html_(self) -> str:
         return notebook.audit_html(self.details, self._trial)

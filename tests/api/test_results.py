@@ -115,7 +115,7 @@ def test_a_key_that_does_not_apply_is_none_and_a_misspelt_one_is_an_error(other_
 def test_a_repr_is_the_verdict_in_one_line(results):
     assert repr(results["test"]) == "<Tests: failed; 2 of 3 required ones passed>"
     assert repr(results["evaluate"]).startswith("<Scores on 36 rows: accuracy 50.0 [34.5, 65.5], ")
-    assert repr(results["audit"]).startswith("<Audit of 36 rows: 1 shortcut to cure; production: ")
+    assert repr(results["audit"]).startswith("<Audit of 36 rows: 1 shortcut; production: ")
     assert repr(results["compare"]).startswith("<Comparison: passed; accuracy from ")
     assert all(len(repr(result)) < 120 for result in results.values())
 
