@@ -23,6 +23,7 @@ _ON_REQUEST = (
     "production_scale",
     "review",
     "scale",
+    "words",
     "gpu_embed",
     "gpu_solver",
     "gpu_training",

@@ -27,18 +27,22 @@ def outcome(start: float, predict: Callable[[list[str]], Any], new: list[str]) -
     return Outcome(predictions, trained - start, time.perf_counter() - trained)
 
 
-def tfidf(texts: list[str], labels: list[str], seed: int, new: list[str]) -> Outcome:
+def tfidf_pipeline(seed: int) -> Any:
     """A logistic regression on words, pairs of words and runs of letters."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline, make_union
 
-    start = time.perf_counter()
     features = make_union(
         TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
         TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
     )
-    model = make_pipeline(features, LogisticRegression(C=10, max_iter=500, random_state=seed))
+    return make_pipeline(features, LogisticRegression(C=10, max_iter=500, random_state=seed))
+
+
+def tfidf(texts: list[str], labels: list[str], seed: int, new: list[str]) -> Outcome:
+    """`tfidf_pipeline`, trained and then asked."""
+    model, start = tfidf_pipeline(seed), time.perf_counter()
     return outcome(start, model.fit(texts, labels).predict, new)
 
 

@@ -20,7 +20,7 @@ MOST_TERMS = 50_000
 _WORD = regex.compile(r"[[\w\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S", regex.V1)
 _UNKNOWN = ""
 _RUN_LENGTHS = (2, 3, 4, 5)
-_TEXTS_AT_ONCE = 4096
+_CHARACTERS_AT_ONCE = 500_000
 
 Places = Callable[[Iterable[str]], Iterable[int]]
 
@@ -73,7 +73,9 @@ class Vocabulary:
 
 
 def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (texts[at : at + _TEXTS_AT_ONCE] for at in range(0, len(texts), _TEXTS_AT_ONCE))
+    batches = np.cumsum([len(text) + 1 for text in texts]) // _CHARACTERS_AT_ONCE
+    starts = np.flatnonzero(np.diff(batches, prepend=-1)).tolist()
+    return (texts[start:end] for start, end in pairwise([*starts, len(texts)]))
 
 
 def _looking_up(known: Sequence[str]) -> Places:
@@ -89,7 +91,7 @@ def _counts(texts: Sequence[str], words: Places, runs: Places) -> tuple[csr_arra
     """How often each text has each word or pair, and each run. A word is cut into runs once."""
     split, distinct = list(map(words_of, texts)), dict[str, int]()
     with_pairs = ([*text, *map(" ".join, pairwise(text))] for text in split)
-    by_word = _tally(split, _numbering(distinct))
+    by_word = _tally(split, _numbering(distinct))[:, : len(distinct)]
     return _tally(with_pairs, words), by_word @ _tally(map(_runs_of, distinct), runs)
 
 

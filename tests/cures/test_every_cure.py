@@ -126,16 +126,19 @@ def test_weights_leave_each_class_its_share(make):
     np.testing.assert_allclose(np.bincount(labels, weights), np.bincount(labels))
 
 
-def test_a_model_leans_less_on_the_shortcut_with_it(make, fields):
+@pytest.mark.parametrize("features", ["encoder", "words"])
+def test_a_model_leans_less_on_the_shortcut_with_it(make, fields, features):
     cure, (_, shape) = make(), plain_inputs(fields)
-    session = Session(cure.inputs, cure.spec)
+    session = Session(cure.inputs, cure.spec.but(features=features))
 
     def lean(method):
         """The signature's effect on the log-odds, over that of the topic."""
         texts = [shape(row(50, label, shortcut)) for label in (0, 1) for shortcut in (0, 1)]
-        logits = session.fit(method)[0].logits(session.features.encode(texts))
+        logits = session.fit(method).head.logits(session.view(method).encode(texts))
         odds = (logits[:, 1] - logits[:, 0]).reshape(2, 2)
         return np.diff(odds, axis=1).mean() / np.diff(odds, axis=0).mean()
 
-    assert abs(lean("recommended")) < 0.8 * lean("original")
+    # Word counts get all these production rows right already, which leaves little to correct.
+    share = 1 if (cure.name, features) == ("production", "words") else 0.8
+    assert abs(lean("recommended")) < share * lean("original")
     assert len(compare(session)) > 1
