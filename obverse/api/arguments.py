@@ -30,8 +30,12 @@ _MOSTLY = 0.75
 def as_examples(
     texts: Any, labels: Any = None, groups: Any = None, multi_label: bool = False
 ) -> Examples:
-    """The labelled rows among `texts`, `labels` and `groups`, as `GivenRows.of` takes them."""
-    return GivenRows.of(texts, labels, groups).labelled(multi_label)
+    """The labelled rows among `texts`, `labels` and `groups`, as `GivenRows.of` takes them.
+
+    A row may have many labels if their form shows that, or else with `multi_label`.
+    """
+    given = GivenRows.of(texts, labels, groups)
+    return given.labelled(multi_label or given.has_many_labels)
 
 
 def as_production(

@@ -74,9 +74,10 @@ def test_pairs_and_production_have_lists_too():
     assert fitted.score(chats, LISTS[:21]) > 0.9
 
 
-def test_without_the_parameter_the_error_names_it():
+@pytest.mark.parametrize("labels", [LISTS, FRAME])
+def test_without_the_parameter_the_error_names_it(labels):
     with pytest.raises(ObverseError, match="multi_label=True"):
-        Classifier().fit(TEXTS, FRAME)
+        Classifier().fit(TEXTS, labels)
 
 
 def test_scikit_learns_models_are_audited_cured_and_compared_under_the_names_of_a_frame():

@@ -65,9 +65,7 @@ def test_production_has_the_columns_of_the_training_rows(frame):
         ((TEXTS, "kind"), "give a data frame"),
         ((COLUMNS | {"title": TEXTS}, "kind"), "not clear which of the columns"),
         ((pl.LazyFrame(COLUMNS), "kind"), r"collect\(\)"),
-        ((TEXTS, SETS), "multi_label=True"),
-        ((TEXTS, np.array(FLAGS)), "multi_label=True"),
-        ((TEXTS, [["a", 1], [], []], None, True), "all strings or all numbers"),
+        ((TEXTS, [["a", 1], [], []]), "all strings or all numbers"),
     ],
 )
 def test_a_mistake_is_named(arguments, message):
