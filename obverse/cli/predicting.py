@@ -129,9 +129,9 @@ def evaluate(
 
 def export(
     folder: Folder,
-    out: Annotated[Path, Option(metavar="FOLDER", help="Gets model.onnx and tokenizer.json.")],
+    out: Annotated[Path, Option(metavar="FOLDER", help="Gets predict.py and all it needs.")],
 ) -> None:
-    """Write the model as ONNX, to run with onnxruntime and tokenizers alone."""
+    """Write the model as ONNX and a script, to run without torch or Obverse."""
     from obverse.model.folder import load_model
 
     model = load_model(folder)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from obverse.encoding.featurizer import Featurizer
 from obverse.io.examples import clean
 from obverse.language.english import ORDINARY_WORDS
-from obverse.model.trained import Head, Model
+from obverse.model.trained import Head, Model, load_features
 from obverse.offsets.prior import encode_prior, templates
 
 # The cosine between a model's weights and the sentiment prior. With e5-small-v2 it is 0.02 for a
@@ -55,7 +55,8 @@ class ModelCritic:
     """
 
     def __init__(self, model: Model, prior_only: bool = False) -> None:
-        self._encoder: Featurizer = model.load_encoder()
+        encoder = model.load_encoder()
+        self._encoder: Featurizer = load_features(encoder, None, "text", "auto", model.windows)
         self._cleaning, classes = model.cleaning, len(model.labels)
         prior = encode_prior(self._encode)
         weights = model.head.weights - model.head.weights.mean(axis=0)

@@ -10,11 +10,13 @@ holds a copy of this file, so it imports nothing of Obverse.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
 
 Reach = Callable[[str], int]
 """How many characters of a text the encoder reads at once."""
@@ -94,7 +96,7 @@ class Windows:
         return Split(read, passages, in_start, min(1.0, len(read) / start - 1))
 
 
-def characters_in(tokens: int, text: str, tokenizer: Tokenizer) -> int:
+def characters_in(tokens: int, text: str, tokenizer: "Tokenizer") -> int:
     """How many characters a `tokenizer` puts in the first `tokens` of a `text`, markers and all."""
     if len(offsets := tokenizer.encode(text).offsets) < tokens:
         return len(text)

@@ -3,12 +3,18 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from functools import partial
+from itertools import chain, zip_longest
+from typing import Any, NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from obverse.encoding.windows import Windows
+from obverse.evaluation.function_scorer import FunctionScorer
+from obverse.evaluation.scorer import Scorer, by_question, log_odds, questions_of
+from obverse.io.questions import each_label
 from obverse.language.cleaning import KINDS, cut
 from obverse.language.segments import LETTER, UNSPACED, word_spans
 from obverse.model.trained import Model
@@ -18,7 +24,6 @@ MOST_WORDS = 5
 
 _LEAST_WEIGHT = 0.25  # as a share of the greatest
 _PASSAGE_WORDS, _PASSAGES_KEPT = 12, 4
-_MOST_CHARACTERS_A_TOKEN = 16
 _WORD = regex.compile(
     rf"{KINDS['links']}|[@#]?{LETTER}+(?:['’-]{LETTER}+)*|(?=\p{{Extended_Pictographic}})\X"
     rf"|(?P<unspaced>[\w&&{UNSPACED}]+)",
@@ -43,23 +48,44 @@ class Reason(NamedTuple):
     weight: float
 
 
-def explain(model: Model, texts: Sequence[Record]) -> Iterator[list[Reason]]:
+def explain(model: Scorer, texts: Sequence[Record]) -> Iterator[list[Reason]]:
     """For each of the `texts`, up to `MOST_WORDS` reasons for the `model`'s label, the best first.
 
-    A text that gets no label has none. What the model ignores or truncates is never a reason.
-    A long text is first narrowed to the passages that favour the label most, which bounds the cost.
+    A text that gets no label has none. If it gets several, they take turns to give their best.
+    What the model ignores or truncates is never a reason. A long text is first narrowed to the
+    passages that favour a label most, which keeps the cost in line with its length.
     """
-    labels = model.decide(model.probabilities(texts, quiet=True))
-    for text, label in zip(model.cleaned(texts), labels, strict=True):
-        yield [] if label is None else _reasons(model, text, model.labels.index(label))
+    if isinstance(model, Model):
+        decided, texts = model.decide(model.probabilities(texts, True)), model.cleaned(texts)
+    else:
+        questions = questions_of(model)
+        decided = list(
+            map(questions.name, questions.classes(questions.decide(model.scores(texts))))
+        )
+    for text, decision in zip(texts, decided, strict=True):
+        labels = [] if decision is None else each_label(decision)
+        passages = [_passages(model, field) for field in fields_of(text)] if labels else []
+        each = [_reasons(passages, partial(_margins, model, label)) for label in labels]
+        distinct: dict[str, Reason] = {}
+        for reason in filter(None, chain.from_iterable(zip_longest(*each))):
+            distinct.setdefault(reason.word.casefold(), reason)
+        yield list(distinct.values())[:MOST_WORDS]
 
 
-def _reasons(model: Model, text: Record, label: int) -> list[Reason]:
-    def margins(variants: Sequence[Sequence[str]]) -> NDArray[np.float64]:
-        logits = model.logits(list(map(record_of, variants)))
-        return logits[:, label] - np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
+def _margins(model: Scorer, label: Any, variants: Sequence[Sequence[str]]) -> NDArray[np.float64]:
+    """The log-odds of a `label` for each of the `variants` of a text's fields."""
+    texts, at = list(map(record_of, variants)), model.labels.index(label)
+    multi_label = questions_of(model).multi_label
+    if not isinstance(model, Model):
+        scorer, answer = (by_question(model)[at], 1) if multi_label else (model, at)
+        return log_odds(scorer, texts, answer)
+    logits = model.logits(texts)  # unlike probabilities, they never round to certainty
+    rivals = 0 if multi_label else np.logaddexp.reduce(np.delete(logits, at, axis=1), axis=1)
+    return logits[:, at] - rivals
 
-    fields = _best_passages([_passages(model, one) for one in fields_of(text)], margins)
+
+def _reasons(passages: list[list[str]], margins: _Margins) -> list[Reason]:
+    fields = _best_passages(passages, margins)
     words = _words(fields)
     whole, *without = margins([fields, *(_without(fields, places) for places in words)])
     weights, reasons, taken = whole - np.array(without), list[Reason](), list[_Place]()
@@ -73,19 +99,22 @@ def _reasons(model: Model, text: Record, label: int) -> list[Reason]:
     return reasons
 
 
-def _passages(model: Model, field: str) -> list[str]:
+def _passages(model: Scorer, field: str) -> list[str]:
     """As much of a `field` as the `model` reads, in runs of a few words that join back to it."""
-    features = model.load_features()
-    field = field[: _MOST_CHARACTERS_A_TOKEN * features.max_tokens]
+    windows = model.windows if isinstance(model, Model) else None
+    field = field[: (windows or Windows()).most_characters]
     ends = [end for _, end in word_spans(field)]
-
-    def is_cut(end: int) -> bool:
-        return next(features.inspect([field[:end]])).cut
-
-    if ends and is_cut(ends[-1]):
-        ends = ends[: max(1, bisect(ends, False, key=is_cut))]
+    if ends and _is_truncated(model, field):
+        read = bisect(ends, False, key=lambda end: _is_truncated(model, field[:end]))
+        ends = ends[: max(1, read)]
     stops = [*ends[_PASSAGE_WORDS - 1 : -1 : _PASSAGE_WORDS], *ends[-1:]]
     return [field[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
+
+
+def _is_truncated(model: Scorer, text: str) -> bool:
+    if isinstance(model, Model):  # word counts read on where an encoder beside them stops
+        return not model.vocabulary and next(model.load_features().inspect([text])).cut
+    return isinstance(model, FunctionScorer) and bool(model.tokenise and model.tokenise(text)[1])
 
 
 def _best_passages(passages: list[list[str]], margins: _Margins) -> list[str]:

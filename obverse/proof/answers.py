@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
+from operator import eq
 from typing import Any
 
 from obverse.evaluation.function_scorer import FunctionScorer
@@ -63,8 +64,7 @@ class Answers:
             if both[0] == both[1]:  # it has read the change, and taken it out
                 return False
             features = self.scorer.load_features()
-            old, new = features.tokenise(both)
-            return old == new and any(one.cut for one in features.inspect(both))
+            return any(one.cut for one in features.inspect(both)) and eq(*features.tokenise(both))
         if isinstance(self.scorer, FunctionScorer) and (tokenise := self.scorer.tokenise):
             return (read := tokenise(text))[1] and read == tokenise(changed)
         return False

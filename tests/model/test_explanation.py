@@ -3,6 +3,7 @@
 import csv
 import io
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from obverse import Classifier
 from obverse.encoding.encoder import Inspection
 from obverse.language.cleaning import Cleaning
 from obverse.model.explanation import explain
+from obverse.model.folder import load_model
 from obverse.model.trained import Head, Model
 from obverse.records import fields_of, joined
 
@@ -69,6 +71,28 @@ def test_what_is_ignored_or_unanswered_has_no_reason(model):
     ignoring = replace(model, cleaning=Cleaning(["superb"]))
     assert list(explain(ignoring, ["Fine, superb", "Superb"])) == [[("Fine", 0.5)], []]
     assert list(explain(replace(model, abstain_below=0.7), ["fine"])) == [[]]
+
+
+def test_a_model_that_reads_in_windows_is_explained_to_the_end(model_folder):
+    model = load_model(model_folder)
+    text = "The next stop on the line is the one by the river. " * 60 + "It was dreadful."
+    [whole], [start] = (explain(one, [text]) for one in (model, replace(model, windows=None)))
+    assert whole[0].word == "dreadful"
+    assert "dreadful" not in [reason.word for reason in start]
+
+
+def test_each_of_many_labels_gives_its_own_reasons(model):
+    weights = np.zeros((3, len(WEIGHTS)))
+    weights[[0, 0, 1, 2], [0, 1, 2, 3]] = 80, 40, 4, 4
+    head = Head(weights, np.full(3, -1.0))
+    tags = replace(model, labels=["a", "b", "c"], head=head, multi_label=True)
+    found = list(explain(tags, ["Fine, okay and superb", "Nothing counts"]))
+    assert found == [[("superb", 40), ("okay", 2), ("Fine", 20)], []]
+
+
+def test_any_other_classifier_is_explained_by_its_scores(model):
+    other = SimpleNamespace(labels=model.labels, scores=model.scores)
+    assert list(explain(other, ["A superb end"])) == [[("superb", pytest.approx(1.5))]]
 
 
 def test_a_long_text_costs_a_few_readings_of_it(model, features):
