@@ -1,6 +1,7 @@
 """The command `augment`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -53,6 +54,9 @@ def augment(
     model = load_model(folder, spec.device, spec.precision) if folder else None
     refuse_overwriting(out, [file, *spec.paths(), *(model.model_names if model else ())], folder)
     column, label, saved_as = spec.text_column, spec.label, TableOptions.of(spec)
+    if model:  # the rows keep even those labels that it does not know
+        saved_as = saved_as.for_task(model.questions, model.spec.label_separator)
+        saved_as = replace(saved_as, known_labels=())
     usual = model.columns if model else (None, None)
     with open_table(file, column or usual[0], label or usual[1], saved_as=saved_as) as table:
         text_at = text_columns(table, column, usual[0])
@@ -78,7 +82,7 @@ def augment(
             from obverse.workflow.flipping import RowsToEdit
 
             editor = RowsToEdit(model, table, text_at, rows.labels).drafter(spec, folder, True)
-            flips = drafted_flips(model, editor, rows.classes, table.name)
+            flips = drafted_flips(model, editor, rows.labels.classes, table.name)
         counts = write_augmented(rows, copier, flips, out, CsvStyle(raw_cells, for_excel))
     sources = ", ".join(f"{count:,} {source}" for source, count in counts.items())
     print(f"Wrote {counts.total():,} rows: {sources or 'none'}.", file=sys.stderr)

@@ -28,7 +28,8 @@ def _rows(
     from obverse.io.table import open_table
     from obverse.model.folder import load_model
 
-    model, saved_as = load_model(folder, spec.device, spec.precision), TableOptions.of(spec, True)
+    model = load_model(folder, spec.device, spec.precision)
+    saved_as = TableOptions.of(spec, True).for_task(model.questions, model.spec.label_separator)
     refuse_overwriting(out, [file, *spec.paths(), *model.model_names], folder)
     given = spec.text_column or model.text_column, spec.label or model.label_column
     with open_table(file, *given, most_rows=most_rows, saved_as=saved_as) as table:
@@ -47,21 +48,25 @@ def flip(
     folder: Folder,
     file: File,
     to: Annotated[
-        str | None, Option(metavar="LABEL", help="By default, each row's likeliest other label.")
+        str | None,
+        Option(
+            metavar="LABEL",
+            help="By default, each row's likeliest other label. With many labels a row, LABEL "
+            "is added, and 'not LABEL' takes it away.",
+        ),
     ] = None,
     out: Out = None,
     raw_cells: RawCells = False,
     for_excel: ForExcel = False,
 ) -> None:
     """Write a counterfactual for each row, as a pairs file."""
-    from obverse.io.labels import label_indices
-
     with _rows(spec, folder, file, out) as rows:
+        from obverse.editing.drafter import Goal
         from obverse.workflow.flipping import write_flips
 
-        target = None if to is None else label_indices([to], rows.model.labels, "--to")[0]
-        editor = rows.drafter(spec, folder, True, target)
-        for note in write_flips(rows, editor, target, out, CsvStyle(raw_cells, for_excel)):
+        goal = None if to is None else Goal.named(to, rows.model.questions)
+        editor = rows.drafter(spec, folder, True, goal)
+        for note in write_flips(rows, editor, goal, out, CsvStyle(raw_cells, for_excel)):
             warn(note)
 
 

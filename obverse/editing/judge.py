@@ -6,6 +6,7 @@ shortcut and change the label. The judge's weights are not trained, so they hold
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ _TEMPERATURE_WITHOUT_ROWS = 0.15
 
 def judge_of(
     model: Model,
+    classes: Sequence[Any],
     directions: Sequence[Vectors | None],
     meanings: Vectors,
     rows: Vectors,
@@ -33,7 +35,8 @@ def judge_of(
     the rows, or over the meanings if most classes lack rows. The rows also set the temperature.
 
     Args:
-        model: The classifier whose labels and encoder the judge takes.
+        model: The classifier whose encoder the judge takes.
+        classes: The answers that the judge chooses among.
         directions: For each class, from the other labels' meanings to its own. Where that is not
             known, None: the direction from the average row to the class's own then stands in.
         meanings: The vectors of the labels' descriptions or names, for those that have one.
@@ -55,5 +58,5 @@ def judge_of(
     if by_rows:
         temperature, _ = calibrate(head.logits(rows), labels)
     plain = replace(model, abstain_below=0, text_column="text", reader=None, priors=None)
-    plain = replace(plain, encoder=model.load_encoder().spec, vocabulary=None)
-    return replace(plain, head=head, temperature=temperature)
+    plain = replace(plain, encoder=model.load_encoder().spec, vocabulary=None, multi_label=False)
+    return replace(plain, labels=list(classes), head=head, temperature=temperature)

@@ -19,8 +19,9 @@ _ROWS_OF_A_CLASS = 300
 class _Pool:
     """Rows of one class. Only those that the judge also gives that class are offered."""
 
-    def __init__(self, texts: list[Record], label: int, judge: Model) -> None:
-        self._texts, self._label = texts, label
+    def __init__(self, places: dict[Record, int], label: int, judge: Model) -> None:
+        self._places, self._label = places, label
+        self._texts = texts = list(places)
         self._keys = np.array(list(map(text_key, texts)), object)
         self._uses, self.agreed = np.zeros(len(texts), np.int64), np.zeros(len(texts), bool)
         if texts:
@@ -35,7 +36,8 @@ class _Pool:
         rows = rows[self._uses[rows] == self._uses[rows].min()]
         row = rows[(self._vectors[rows] @ vector).argmax()]
         self._uses[row] += 1
-        return Flip(self._texts[row], self._label, float(self._probabilities[row, self._label]))
+        offered, confidence = self._texts[row], float(self._probabilities[row, self._label])
+        return Flip(offered, self._label, confidence, self._places[offered])
 
 
 class NearestDrafter:
@@ -87,9 +89,9 @@ class NearestDrafter:
 
     def _pool(self, label: int) -> _Pool:
         if label not in self._pools:
-            texts: dict[Record, None] = {}
-            for row in self._rows:
+            texts: dict[Record, int] = {}
+            for place, row in enumerate(self._rows):
                 if row.label == label and len(texts) < _ROWS_OF_A_CLASS and (t := self._bare(row)):
-                    texts[t] = None
-            self._pools[label] = _Pool(list(texts), label, self._judge)
+                    texts.setdefault(t, place)
+            self._pools[label] = _Pool(texts, label, self._judge)
         return self._pools[label]

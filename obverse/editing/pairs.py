@@ -8,6 +8,7 @@ from obverse.editing.drafter import Drafter, Flip, flip_texts
 from obverse.errors import ObverseError
 from obverse.io.pairs import Pairs
 from obverse.io.problems import text_key
+from obverse.io.questions import Questions
 from obverse.language.segments import count_words
 from obverse.records import Pair, Record
 
@@ -16,7 +17,12 @@ _AUTOMATIC_DRAFTS, _FEWEST_AUTOMATIC_PAIRS = 48, 4
 
 
 def suggest(
-    editor: Drafter, texts: Sequence[Record], labels: Sequence[int], k: int, seed: int = 0
+    editor: Drafter,
+    texts: Sequence[Record],
+    labels: Sequence[int],
+    k: int,
+    seed: int = 0,
+    questions: Questions | None = None,
 ) -> list[tuple[int, Flip]]:
     """Choose rows for a person to revise, and draft a revision of each.
 
@@ -29,21 +35,29 @@ def suggest(
         labels: The index of each text's class.
         k: How many to choose.
         seed: Seeds the choice.
+        questions: Those that the classes answer, if a row may have many labels.
 
     Returns:
         Each chosen text's index, with its draft.
     """
-    rows = revision_order(texts, labels, k, seed)[:k]
+    rows = revision_order(texts, labels, k, seed, questions)[:k]
     flips = flip_texts(editor, [texts[row] for row in rows], [labels[row] for row in rows])
     return list(zip(rows, flips, strict=True))
 
 
-def revision_order(texts: Sequence[Record], labels: Sequence[int], k: int, seed: int) -> list[int]:
+def revision_order(
+    texts: Sequence[Record],
+    labels: Sequence[int],
+    k: int,
+    seed: int,
+    questions: Questions | None = None,
+) -> list[int]:
     """The indices of `texts` in the order to revise them, if about `k` are wanted.
 
-    It takes one from each class of `labels` in turn, at random by `seed`.
+    It takes one from each class of `labels` in turn, at random by `seed`. If the `questions` give
+    a row many labels, it counts for the rarest.
     """
-    pool = _distinct(texts, seed)
+    pool, labels = _distinct(texts, seed), _strata(labels, questions)
     # An edit past the encoder's limit teaches nothing, and a long text takes long to correct.
     short = [row for row in pool if count_words(texts[row]) <= _MOST_WORDS]
     enough = len(short) >= 4 * k and {labels[row] for row in short} == set(labels)
@@ -51,7 +65,11 @@ def revision_order(texts: Sequence[Record], labels: Sequence[int], k: int, seed:
 
 
 def automatic_pairs(
-    editor: Drafter, texts: Sequence[Record], labels: Sequence[int], seed: int = 0
+    editor: Drafter,
+    texts: Sequence[Record],
+    labels: Sequence[int],
+    seed: int = 0,
+    questions: Questions | None = None,
 ) -> Pairs:
     """Draft revisions of a few dozen random texts, and keep those that reach another label.
 
@@ -62,11 +80,13 @@ def automatic_pairs(
         texts: The texts to choose from.
         labels: The index of each text's class.
         seed: Seeds the choice.
+        questions: Those that the classes answer, if a row may have many labels.
     """
+    strata = _strata(labels, questions)
     pool, lengths = _distinct(texts, seed), np.array([count_words(text) for text in texts])
-    medians = {label: np.median(lengths[np.equal(labels, label)]) for label in set(labels)}
-    pool.sort(key=lambda row: bool(lengths[row] > medians[labels[row]]))
-    rows = _balanced(pool, labels, max(_AUTOMATIC_DRAFTS, 8 * len(medians)))
+    medians = {one: np.median(lengths[np.equal(strata, one)]) for one in set(strata)}
+    pool.sort(key=lambda row: bool(lengths[row] > medians[strata[row]]))
+    rows = _balanced(pool, strata, max(_AUTOMATIC_DRAFTS, 8 * len(medians)))
     flips = flip_texts(editor, [texts[row] for row in rows], [labels[row] for row in rows])
     usable = [
         Pair(row, texts[row], labels[row], flip.revised, flip.target)
@@ -80,6 +100,15 @@ def automatic_pairs(
             f"train on. {faults}Write the pairs yourself, starting from `obverse suggest`."
         )
     return Pairs("the editor's pairs", usable)
+
+
+def _strata(labels: Sequence[int], questions: Questions | None) -> Sequence[int]:
+    """Each row's class or, with many labels a row, the place of its rarest. No label is last."""
+    if not (questions and questions.multi_label):
+        return labels
+    has = questions.answers(labels)
+    sizes = np.where(has, has.sum(axis=0), len(has) + 1)
+    return list(np.where(has.any(axis=1), sizes.argmin(axis=1), len(questions)).tolist())
 
 
 def _distinct(texts: Sequence[Record], seed: int) -> list[int]:

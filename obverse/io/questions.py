@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.io.labels import label_indices
+from obverse.io.labels import label_indices, label_key
 
 NONE = -1
 """In place of a class or an answer: for an abstention, or for a row that is not labelled."""
@@ -80,6 +80,15 @@ class Questions:
         names = list({name for row in set(labels) for name in each_label(row)})
         places = dict(zip(names, label_indices(names, self.labels, origin), strict=True))
         return [sum({1 << places[name] for name in each_label(row)}) for row in labels]
+
+    def known_indices(self, labels: Sequence[Any], origin: str) -> list[int]:
+        """The `indices` of the `labels` from `origin`. Of many, an unknown one is passed over."""
+        if self.multi_label:
+            known = set(map(label_key, self.labels))
+            labels = [
+                LabelSet(y for y in each_label(row) if label_key(y) in known) for row in labels
+            ]
+        return self.indices(labels, origin)
 
     def name(self, index: int) -> Any:
         """The label or the `LabelSet` of the class with this `index`, or None for `NONE`."""

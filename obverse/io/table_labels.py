@@ -1,5 +1,6 @@
 """The label of each row of a table. Every command reads labels through `TableLabels`."""
 
+import json
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import islice
@@ -63,9 +64,13 @@ class TableLabels:
         counts, read = self._distinct_cells()
         if None in counts:
             self._not_accepted()
+        is_listed = (one.labels and not one.is_text for one in read.values())
+        self._has_lists = any(is_listed) and not self._export.tool
         if self._saved_as.multi_label or self._saved_as.label_separator:
             read |= self._split(read, counts)
-        found = _in_context(read, self._saved_as.multi_label)
+        lengths = {len(cell.vector) for cell in read.values() if cell.labels}
+        self._vector_length = lengths.pop() if len(lengths) == 1 else 0
+        found = _in_context(read, bool(self._vector_length), self._saved_as.multi_label)
         labels = self._without_placeholders(found)
         if self._saved_as.multi_label:
             labels = self._known_only(labels) | self._rows_with_none(found)
@@ -95,23 +100,34 @@ class TableLabels:
 
     def plain(self, row: Sequence[str]) -> Sequence[str]:
         """A `row` with its label written plainly. One that was not accepted stays as it is."""
-        label = self.of(row)
-        # Among rows of many labels, an empty cell would say that the row has none.
-        is_kept = self._cells(row) is None or (label == "" and self._saved_as.multi_label)
-        return row if is_kept else self.relabelled(row, label)
+        return row if self._cells(row) is None else self.relabelled(row, self.of(row))
 
     def relabelled(self, row: Sequence[str], label: Any) -> list[str]:
-        """The cells of a `row`, with this `label` written plainly in place of its own."""
-        cells, cell = list(row), label_cell(label, self._saved_as.label_separator)
+        """The cells of a `row`, with this `label` written plainly in place of its own.
+
+        Many labels are written as the column has them, and left alone if they are the row's own.
+        """
+        cells = list(row)
+        if self._saved_as.multi_label and label == self.of(row):
+            return cells
         for at in self.places:
             if self._one_hot:
                 is_on = self._table.columns[at] in each_label(label)
                 cells[at] = row[at] if as_flag(row[at]) == is_on else str(int(is_on))
             elif at != self.places[0]:
                 cells[at] = ""
-            elif isinstance(label, LabelSet) or label_key(row[at]) != label_key(label):
-                cells[at] = cell
+            elif isinstance(label, LabelSet):
+                cells[at] = self._cell_of(label)
+            elif label_key(row[at]) != label_key(label):
+                cells[at] = label
         return cells
+
+    def _cell_of(self, labels: LabelSet) -> str:
+        if length := self._vector_length:
+            return json.dumps([int(str(at) in labels) for at in range(length)])
+        if self._has_lists:
+            return json.dumps(labels, ensure_ascii=False)
+        return label_cell(labels, self._saved_as.label_separator or self.separator or None)
 
     def report(self) -> "TableLabels":
         """Refuse a table that wrongly has rows of several labels, or add to its problems."""
@@ -260,10 +276,11 @@ def _flagged(cell: str, column: str) -> CellLabels:
     return CellLabels((column,) if as_flag(cell) else ())
 
 
-def _in_context(column: dict[tuple[str, ...], CellLabels], multi_label: bool) -> _Found:
+def _in_context(
+    column: dict[tuple[str, ...], CellLabels], are_vectors: bool, multi_label: bool
+) -> _Found:
     """The labels of each distinct cell, in the light of the `column`'s other cells."""
-    lengths = {len(cell.vector) for cell in column.values() if cell.labels}
-    if len(lengths) == 1 and lengths != {0}:
+    if are_vectors:
         return {
             cells: tuple(str(at) for at, is_on in enumerate(cell.vector) if is_on)
             for cells, cell in column.items()

@@ -35,8 +35,11 @@ def with_drafted_pairs(
         require("The word editor", *TORCH)
     if spec.llm:
         require("--llm", "openai")
+    examples, questions = inputs.training, inputs.training.questions
+    if spec.tune_editor and questions.multi_label:
+        raise ObverseError("--tune-editor needs one label a row. Leave it out.")
     first = Session(replace(inputs, tests=()), spec.but(method="recommended"))
-    examples, labels = inputs.training, first.questions.classes(first.answers)
+    labels = questions.indices(examples.labels, examples.name)
     is_open = spec.tune_editor and spec.drafter == "auto" and not spec.llm
     editor = choose_drafter(
         first.model(),
@@ -55,9 +58,9 @@ def with_drafted_pairs(
         files[ADAPTER] = tuned_adapter(editor, examples.texts, labels, spec.seed)
     if not spec.auto_pairs:
         return inputs, files
-    pairs = automatic_pairs(editor, examples.texts, labels, spec.seed)
-    names, column = first.labels, examples.text_column
-    cells = ((p.text, names[p.label], p.revised, names[p.revised_label]) for p in pairs.usable)
+    pairs = automatic_pairs(editor, examples.texts, labels, spec.seed, questions)
+    name, column = questions.name, examples.text_column
+    cells = ((p.text, name(p.label), p.revised, name(p.revised_label)) for p in pairs.usable)
     rows = ([*pair_cells(pair, column), editor.name] for pair in cells)
     with TemporaryDirectory() as scratch:
         table = Path(scratch, WRITTEN_PAIRS)

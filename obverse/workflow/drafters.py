@@ -11,10 +11,12 @@ from obverse.audit.meanings import Meanings
 from obverse.audit.phrases import audit_phrases
 from obverse.audit.sample import Sample, opening
 from obverse.editing.critic import ModelCritic, is_sentiment
-from obverse.editing.drafter import Drafter
+from obverse.editing.drafter import Drafter, Goal
+from obverse.editing.each_label import EachLabel
 from obverse.editing.judge import FEWEST_ROWS, judge_of
 from obverse.editing.nearest import NearestDrafter
 from obverse.errors import ObverseError, warn
+from obverse.evaluation.scorer import questions_of
 from obverse.extras import TORCH, has_torch, require
 from obverse.io.examples import clean
 from obverse.io.labels import label_indices
@@ -23,6 +25,7 @@ from obverse.language.label_names import name_in_words
 from obverse.language.phrases import Phrases
 from obverse.model.trained import Model
 from obverse.offsets.prior import templates
+from obverse.offsets.shift import Vectors
 from obverse.records import Example, Record, joined
 from obverse.spec import TrainSpec
 
@@ -40,7 +43,7 @@ def choose_drafter(
     folder: Path | None = None,
     bulk: bool = False,
     suspects: Sequence[str] | None = None,
-    target: int | None = None,
+    goal: Goal | None = None,
     note: Callable[[str], object] = warn,
 ) -> Drafter:
     """The drafter for a model. Its `name` says which one it is.
@@ -56,11 +59,11 @@ def choose_drafter(
             the classifier helps the sentiment prior to judge its drafts.
         suspects: The phrases that a draft keeps, beside those that the model ignores. By default
             the texts are audited, and the shortcuts that are found are kept.
-        target: The class that every draft is to reach, if there is one.
+        goal: What every draft is to reach, if that is the same for all.
         note: Receives what the user should know about the drafts.
     """
     data = _Data(model, texts, labels, spec, suspects)
-    name = _automatic(data, spec, target) if spec.drafter == "auto" else spec.drafter
+    name = _automatic(data, spec, goal) if spec.drafter == "auto" else spec.drafter
     if name == "masked" and spec.drafter == "auto" and not has_torch():
         name = "llm" if spec.llm else "nearest"
         note(f"the word editor needs torch, which is not installed, so the drafter is {name!r}")
@@ -83,25 +86,33 @@ def choose_drafter(
         )
     if name == "masked":
         require("The word editor", *TORCH)
-        from obverse.editing.masked.loading import make_editor
+        from obverse.editing.masked.loading import editor_like, make_editor
 
-        return make_editor(
-            model if by_prior else data.judge,
-            folder,
-            spec.masked_model,
-            prior_only=by_prior and not bulk,
-            allow_int8=bulk,
-        )
-    if name == "llm":
+        critic, prior_only = model if by_prior else data.judge(0), by_prior and not bulk
+        first = make_editor(critic, folder, spec.masked_model, prior_only, allow_int8=bulk)
+
+        def make(at: int) -> Drafter:
+            return editor_like(first, data.judge(at)) if at else first
+
+    elif name == "llm":
         require("--llm", "openai")
         from obverse.editing.chat import Chat
         from obverse.editing.llm import LlmDrafter
 
         chat = Chat(str(spec.llm), str(spec.llm_url), spec.llm_timeout, spec.llm_max_tokens)
-        explained = list(map(data.explained, range(len(model.labels))))
-        return LlmDrafter(chat, explained, data.judge, data.suspects)
-    rows = list(map(Example, data.sample.texts, data.sample.labels.tolist()))
-    return NearestDrafter(rows, data.judge, data.suspects)
+
+        def make(at: int) -> Drafter:
+            return LlmDrafter(chat, data.explained_answers(at), data.judge(at), data.suspects)
+
+    else:
+
+        def make(at: int) -> Drafter:
+            rows = list(map(Example, data.sample.texts, data.answers[:, at].tolist()))
+            return NearestDrafter(rows, data.judge(at), data.suspects)
+
+    if data.questions.multi_label:
+        return EachLabel(name, model, make, data.sample.labels.tolist())
+    return make(0)
 
 
 class _Data:
@@ -118,8 +129,11 @@ class _Data:
         self.model, self._given_suspects = model, suspects
         # With no text there is nothing to draft, but a drafter is still due.
         rows = (list(map(clean, texts)), labels) if len(texts) else ([""], [0])
-        self.sample = Sample(rows[0], np.array(rows[1], np.int64), spec.seed)
-        self.sizes = np.bincount(self.sample.labels, minlength=len(model.labels))
+        self.questions = questions_of(model)
+        self.sample = Sample(*rows, spec.seed, self.questions)
+        self.answers = self.questions.answers(self.sample.labels)
+        self._marks = self.sample.marks[:, : len(model.labels)]
+        self.sizes = self._marks.sum(axis=0)
         given = {**model.spec.describe, **spec.describe}
         places = label_indices(list(given), model.labels, "--describe")
         self.described = dict(zip(places, given.values(), strict=True))
@@ -130,14 +144,13 @@ class _Data:
 
     @cached_property
     def sentiment(self) -> bool:
-        return is_sentiment(self.model)
+        return not self.questions.multi_label and is_sentiment(self.model)
 
     @cached_property
     def named_sentiment(self) -> bool:
         """Whether a label is called positive or negative."""
-        return self.model.fields == 1 and any(
-            map(self._meanings.is_sentiment, range(len(self.sizes)))
-        )
+        is_plain = self.model.fields == 1 and not self.questions.multi_label
+        return is_plain and any(map(self._meanings.is_sentiment, range(len(self.sizes))))
 
     @cached_property
     def suspects(self) -> list[str]:
@@ -148,28 +161,46 @@ class _Data:
             found = [one.phrase for one in findings if one.shortcut]
         return [*self.model.spec.ignore, *found]
 
+    def judge(self, at: int) -> Model:
+        """The judge of answers to the question `at` a place."""
+        meanings, rows = self._encoded
+        if self.questions.multi_label:
+            toward, meanings = self._meanings.direction(at), meanings[:0]
+            directions = [None if toward is None else -toward, toward]
+        else:
+            directions = list(map(self._meanings.direction, range(len(self.sizes))))
+        asked = list(self.questions)[at].answers
+        return judge_of(
+            self.model, asked, directions, meanings, rows, self.answers[: len(rows), at]
+        )
+
     @cached_property
-    def judge(self) -> Model:
-        classes, encoder = range(len(self.sizes)), self.model.load_encoder()
-        count = max(_ROWS_FOR_THE_JUDGE, FEWEST_ROWS * len(classes))
+    def _encoded(self) -> list[Vectors]:
+        """The vectors of the meanings that are known, and those of some rows."""
+        count = max(_ROWS_FOR_THE_JUDGE, FEWEST_ROWS * len(self.sizes))
         suspects = Phrases(self.suspects)
         rows = [suspects.remove_from(text) for text in self.sample.texts[:count]]
-        known = list(filter(None, map(self._meanings.text, classes)))
-        vectors = encoder.encode([*known, *map(joined, rows)], quiet=True)
-        directions = list(map(self._meanings.direction, classes))
-        meanings, encoded = np.split(vectors, [len(known)])
-        return judge_of(self.model, directions, meanings, encoded, self.sample.labels[:count])
+        known = list(filter(None, map(self._meanings.text, range(len(self.sizes)))))
+        vectors = self.model.load_encoder().encode([*known, *map(joined, rows)], quiet=True)
+        return np.split(vectors, [len(known)])
 
     @property
     def undescribed(self) -> list[str]:
         return [repr(y) for at, y in enumerate(self.model.labels) if not self._meanings.knows(at)]
 
-    def explained(self, label: int) -> str:
-        """A class for a language model: its name, with its description or else a few texts."""
+    def explained_answers(self, at: int) -> list[str]:
+        """Each answer to the question `at` a place, for a language model."""
+        if not self.questions.multi_label:
+            return list(map(self._explained, range(len(self.sizes))))
+        label = self._explained(at)
+        return [f'"not {self.model.labels[at]}" (nothing in it fits {label})', label]
+
+    def _explained(self, label: int) -> str:
+        """A label for a language model: its name, with its description or else a few texts."""
         name = f'"{self.model.labels[label]}"'
         if label in self._descriptions:
             return f"{name} ({self._descriptions[label]})"
-        rows = np.flatnonzero(self.sample.labels == label)[:_EXAMPLES_OF_A_LABEL]
+        rows = np.flatnonzero(self._marks[:, label])[:_EXAMPLES_OF_A_LABEL]
         if self._meanings.text(label) or not len(rows):
             return name
         suspects = Phrases(self.suspects)
@@ -196,11 +227,13 @@ class _Data:
         return Meanings(labels, descriptions, self.sample, self.model.load_encoder)
 
 
-def _automatic(data: _Data, spec: TrainSpec, target: int | None) -> str:
+def _automatic(data: _Data, spec: TrainSpec, goal: Goal | None) -> str:
     if data.english and (data.sentiment or (data.model.reader and data.named_sentiment)):
         return "masked"
     if spec.llm:
         return "llm"
-    has_rows_to_offer = np.count_nonzero(data.sizes) > 1 if target is None else data.sizes[target]
+    has_rows_to_offer = np.ptp(data.answers, axis=0).any()
+    if goal:
+        has_rows_to_offer = goal.answer in data.answers[:, goal.question]
     can_mask = data.english and data.model.fields == 1
     return "nearest" if has_rows_to_offer or not can_mask else "masked"

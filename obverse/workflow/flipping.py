@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from obverse.editing.drafter import Drafter, flip_texts
+from obverse.editing.drafter import Drafter, Goal, flip_texts
 from obverse.editing.pairs import suggest
 from obverse.errors import ObverseError
+from obverse.evaluation.scorer import questions_of
 from obverse.io import limits
 from obverse.io.columns import Places, each_place
 from obverse.io.examples import clean
@@ -81,9 +83,9 @@ class RowsToEdit:
         )
 
     def drafter(
-        self, spec: TrainSpec, folder: Path, bulk: bool, target: int | None = None
+        self, spec: TrainSpec, folder: Path, bulk: bool, goal: Goal | None = None
     ) -> Drafter:
-        """What `choose_drafter` gives for this `spec`, `folder`, `bulk` and `target`.
+        """What `choose_drafter` gives for this `spec`, `folder`, `bulk` and `goal`.
 
         It is given rows from all over the table, to judge the drafts by and to offer as drafts.
         """
@@ -92,24 +94,23 @@ class RowsToEdit:
         found = zip(some, self.labelled(some), strict=True)
         known = [(read_text(row, self.text_at), y) for row, (_, y) in found if y is not None]
         texts, labels = [text for text, _ in known], [y for _, y in known]
-        return choose_drafter(
-            self.model, texts, labels, spec, folder=folder, bulk=bulk, target=target
-        )
+        return choose_drafter(self.model, texts, labels, spec, folder=folder, bulk=bulk, goal=goal)
 
-    def labelled(self, rows: Sequence[list[str]]) -> list[tuple[str, int | None]]:
+    def labelled(self, rows: Sequence[list[str]]) -> list[tuple[Any, int | None]]:
         """The label of each of the `rows` to write, and its class if it has a text."""
-        cells = [self.labels.of(row) if self.labels else "" for row in rows]
-        texts = [read_text(row, self.text_at) for row in rows]
-        asked = [text for text, cell in zip(texts, cells, strict=True) if not cell.strip()]
-        guesses = iter(self.model.choose(self.model.probabilities(asked, quiet=True)))
-        found: list[tuple[str, int | None]] = []
-        for text, cell in zip(texts, cells, strict=True):
-            if cell.strip():
-                [index] = label_indices([cell], self.model.labels, self.table.name)
-            else:
-                index = next(guesses)
-                cell = str(self.model.labels[index]) if clean(text) else cell
-            found.append((cell, index if clean(text) else None))
+        questions, texts = questions_of(self.model), [read_text(row, self.text_at) for row in rows]
+        given = [self.labels.of(row) if self.labels else "" for row in rows]
+        asked = [text for text, y in zip(texts, given, strict=True) if y == "" and clean(text)]
+        guesses = iter(
+            questions.classes(questions.decide(self.model.scores(asked))) if asked else []
+        )
+        known = iter(questions.known_indices([y for y in given if y != ""], self.table.name))
+        found: list[tuple[Any, int | None]] = []
+        for has_text, label in zip(map(clean, texts), given, strict=True):
+            index = next(known) if label != "" else next(guesses) if has_text else None
+            if label == "" and index is not None:
+                label = questions.name(index)
+            found.append((label, index if has_text else None))
         return found
 
 
@@ -126,21 +127,21 @@ def _faults(model: Model, texts: Sequence[Record]) -> Iterator[str | None]:
 
 
 def write_flips(
-    rows: RowsToEdit, editor: Drafter, target: int | None, out: Path | None, style: CsvStyle
+    rows: RowsToEdit, editor: Drafter, goal: Goal | None, out: Path | None, style: CsvStyle
 ) -> list[str]:
     """Write every row as a pair, with an empty revision where it was not flipped.
 
     Args:
         rows: The rows to flip.
         editor: What drafts the revisions.
-        target: The class to flip to. With None, each row's likeliest other class.
+        goal: What to flip to. With None, each row's likeliest other class.
         out: The file to write. With None, CSV goes to standard output.
         style: How CSV and TSV are written.
 
     Returns:
         Warnings for the user.
     """
-    table, counts, names = rows.table, Counter[str](), rows.model.labels
+    table, counts, questions = rows.table, Counter[str](), questions_of(rows.model)
     column = rows.model.text_column
     ours = [name.lower() for name in (*pair_columns(column), "drafter", "confidence")]
     taken = *each_place(rows.text_at), *(rows.labels.places if rows.labels else ())
@@ -155,18 +156,21 @@ def write_flips(
                     [read_text(row, rows.text_at) for row in chunk],
                     rows.labelled(chunk),
                 )
-                faults = [
-                    fault or ("it already has the label asked for" if y == target else None)
-                    for fault, (_, y) in zip(_faults(rows.model, texts), labels, strict=True)
-                ]
+                sources, faults = [y or 0 for _, y in labels], list(_faults(rows.model, texts))
+                targets = goal.targets(sources, questions) if goal else []
+                for i, target in enumerate(targets):
+                    if target == sources[i] and not faults[i]:
+                        faults[i] = "it already has the label asked for"
                 fit = [i for i, found in enumerate(faults) if not found]
-                sources = [labels[i][1] or 0 for i in fit]
-                flips = flip_texts(editor, [texts[i] for i in fit], sources, target, quiet=True)
-                done = dict(zip(fit, flips, strict=True))
+                wanted = [targets[i] for i in fit] if goal else None
+                asked = [texts[i] for i in fit], [sources[i] for i in fit], wanted
+                done = dict(zip(fit, flip_texts(editor, *asked, quiet=True), strict=True))
                 for i, row in enumerate(chunk):
                     given, rest = [texts[i], labels[i][0]], [row[at] for at in others]
                     if i in done and (flip := done[i]).revised:
-                        pair = pair_cells([*given, flip.revised, str(names[flip.target])], column)
+                        pair = pair_cells(
+                            [*given, flip.revised, questions.name(flip.target)], column
+                        )
                         yield [*pair, *rest, editor.name, round(flip.confidence, 4)]
                     else:
                         counts[faults[i] or _NO_DRAFT] += 1
@@ -195,7 +199,7 @@ def write_suggestions(
     Returns:
         Warnings for the user.
     """
-    table, names = rows.table, rows.model.labels
+    table, questions = rows.table, questions_of(rows.model)
     if table.size > limits.LABELLED_ROWS:
         raise ObverseError(f"{table.name} passes the limit of {limits.LABELLED_ROWS:,} rows.")
     every = [row for _, row in table.rows()]
@@ -211,11 +215,11 @@ def write_suggestions(
     if not usable:
         raise ObverseError(". ".join([f"{table.name} has no text to revise", *notes]) + ".")
     texts, cells, labels = zip(*usable, strict=True)
-    chosen = suggest(editor, texts, labels, k, seed)
+    chosen = suggest(editor, texts, labels, k, seed, questions)
     column = rows.model.text_column
     drafts = [
         [
-            *pair_cells([texts[i], cells[i], flip.revised, str(names[flip.target])], column),
+            *pair_cells([texts[i], cells[i], flip.revised, questions.name(flip.target)], column),
             editor.name if flip.revised else "",
         ]
         for i, flip in chosen

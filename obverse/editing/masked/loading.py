@@ -58,6 +58,11 @@ def make_editor(
     return MaskedEditor(masked, ModelCritic(model, prior_only), adapter, effort)
 
 
+def editor_like(editor: MaskedEditor, model: Model) -> MaskedEditor:
+    """An editor for another `model`, which shares the masked language model of an `editor`."""
+    return MaskedEditor(editor.unmask.model, ModelCritic(model), effort=editor.effort)
+
+
 def tuned_adapter(
     editor: MaskedEditor,
     texts: Sequence[Record],
