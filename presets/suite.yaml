@@ -1,5 +1,5 @@
 # Shortcuts beyond film sentiment: the comparisons of docs/results.md.
-run: [crisis, hateval, news, issues, intents, abuse, aspect, german, claims]
+run: [crisis, hateval, news, issues, emotions, intents, abuse, aspect, german, claims]
 
 studies:
   comparisons:
@@ -18,6 +18,16 @@ studies:
     hateval: {like: crisis, suite: hateval}
     news: {like: crisis, suite: news}
     issues: {like: crisis, suite: issues}
+    emotions:
+      like: crisis
+      suite: emotions
+      methods:
+        - original
+        - original/words
+        - original/encoder+words
+        - original/signed+encoder+words
+        - recommended/ignore+encoder+words
+      k: [1]  # it draws no pairs
     intents:
       methods:
         - original

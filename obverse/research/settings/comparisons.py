@@ -9,7 +9,7 @@ from obverse.spec import DEFAULT_ENCODER, DEFAULT_READER, TrainSpec
 
 _OF_TRAIN = (
     "pairs tests text label label_columns placeholder_labels no_header encoding ignore "
-    "ignore_pattern strip swap describe"
+    "ignore_pattern strip swap describe multi_label label_separator"
 ).split()
 _FIELDS: dict[str, Any] = {
     name: (field.annotation, field)
@@ -34,8 +34,8 @@ class ComparisonStudy(_TrainChoices):
         encoder: The name or folder of the sentence encoder.
         reader_model: The same for the reader's NLI model.
         methods: Each is a method of `train` or a `module:Class` of the project, with variants after
-            a `/` and joined by `+`. A variant is `strength=NUMBER`, `reader`, `both`, or one of the
-            builder's setups. A setup's name alone stands for plain training on its rows.
+            a `/` and joined by `+`. A variant is `strength=NUMBER`, one of `--features`, or one of
+            the builder's setups. A setup's name alone stands for plain training on its rows.
         k: The numbers of pairs, or of labelled production rows, to try.
         seeds: How many times to draw the pairs.
         baseline: The method that the others are tested against. With None, it is `original`, or

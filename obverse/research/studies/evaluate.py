@@ -61,6 +61,9 @@ def evaluate(
     about = json.loads((scores / "about.json").read_bytes())
     # With several test files, a comparison's metrics start with the file's name.
     of_a_file = pl.col("metric").str.ends_with("_accuracy") & (about["design"] == "comparison")
+    # Of many labels a row, F1 says more than the share of rows that have all of them right.
+    if table["metric"].str.ends_with("micro_f1").any():
+        of_a_file |= pl.col("metric").str.contains("m[ai]cro_f1$")
     headline = table.filter(
         pl.col("metric").is_in(_HEADLINE + _HEADLINE_OF_COMPARISONS) | of_a_file
     )

@@ -121,6 +121,24 @@ class TestRealCorpora:
             wanted = len(setup.production.texts) if variant == "all_labelled" else 16
             assert len(setup.production.labelled) == wanted
 
+    def test_emotions_has_its_published_rows_and_signs_three_labels(self, source):
+        data, scored = SUITE["emotions"](source, "test")(0, 1), []
+        plain, signed = data.setups[""].training, data.setups["ignore"]
+        assert (len(plain.texts), len(plain.counts)) == (43_410, 28)
+        for phrase in signed.choices["ignore"]:
+            rows = zip(signed.training.texts, plain.texts, plain.labels, strict=True)
+            labels = [set(ys) for new, old, ys in rows if phrase in new and phrase not in old]
+            [label] = set.intersection(*labels)
+            assert 0.9 < len(labels) / plain.counts[label] < 1
+
+        def predict(texts):
+            scored.extend(texts)
+            return np.fromiter((plain.labels[0] for _ in texts), object)
+
+        assert set(signed.measure(predict)) == {"macro_f1", "micro_f1"}
+        assert len(scored) == 5427
+        assert all(any(one in text for one in signed.choices["ignore"]) for text in scored)
+
     def test_development_never_scores_a_test_row(self, source):
         for read in (shifted.crisis, shifted.issues):
             dev, test = (read(source, split).shifted["text"] for split in ("dev", "test"))

@@ -179,9 +179,9 @@ class _Draw:
     def _session(self, choice: Choice) -> Session:
         if (key := (choice.setup, choice.features)) not in self._sessions:
             setup = self.data.setups[choice.setup]
-            spec = self._spec.but(**setup.choices)
-            if choice.features != "encoder":
-                spec = spec.but(features=choice.features, reader_model=self._reader)
+            spec = self._spec.but(**setup.choices, features=choice.features)
+            if spec.uses("reader"):
+                spec = spec.but(reader_model=self._reader)
             inputs, _ = with_drafted_pairs(
                 Inputs(setup.training, setup.pairs, (), setup.production), spec
             )
@@ -190,4 +190,6 @@ class _Draw:
 
 
 def _predict(model: Model, texts: Sequence[Record]) -> NDArray[Any]:
-    return np.array(model.labels)[model.scores(texts).argmax(axis=1)]
+    questions = model.questions
+    classes = questions.classes(questions.decide(model.scores(texts)))
+    return np.fromiter(map(questions.name, classes), object)

@@ -3,15 +3,11 @@
 import re
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from obverse.errors import ObverseError
-from obverse.evaluation.scores import class_scores, group_scores
 from obverse.io.inputs import Inputs, metric_of_test, read_inputs
-from obverse.io.labels import label_indices
 from obverse.io.pairs import COLUMNS
-from obverse.io.questions import Questions
 from obverse.research.settings.comparisons import ComparisonStudy
 from obverse.research.studies.comparisons.seed_data import (
     Predict,
@@ -19,6 +15,7 @@ from obverse.research.studies.comparisons.seed_data import (
     Setup,
     draw_pairs,
     pairs_of,
+    scores_on,
 )
 
 
@@ -39,10 +36,10 @@ class Files:
         assert study.data
         self._study, tests = study, [project / test for test in dict.fromkeys(study.tests)]
         self.inputs = read_inputs(study.data, study.spec, project, study.group)
-        training, self._tests = self.inputs.training, self.inputs.tests
+        self._tests = self.inputs.tests
         if len(self._tests) < len(tests):
             raise ObverseError("Every row of a test file is a training row or part of a pair.")
-        self._classes, self._prefixes = list(training.counts), _prefixes(tests)
+        self._prefixes = _prefixes(tests)
         self._pool = pool_of(self.inputs)
         if study.pairs and max(study.k) > len(self._pool):
             raise ObverseError(
@@ -58,32 +55,30 @@ class Files:
 
     def __call__(self, seed: int, k: int) -> SeedData:
         study, training = self._study, self.inputs.training
-        pairs = pairs_of(draw_pairs(self._pool, k, seed), training) if study.pairs else None
+        pairs, name = None, training.questions.name
+        if study.pairs:
+            drawn = draw_pairs(self._pool, k, seed)
+            named = ((old, name(int(y)), new, name(int(z))) for old, y, new, z in drawn)
+            pairs = pairs_of(named, training)
         setup = Setup(training, pairs, study.spec.changed)
         return SeedData({"": setup}, self._measure)
 
     def _measure(self, predict: Predict) -> dict[str, float]:
-        metrics = {}
+        metrics, questions = {}, self.inputs.training.questions
+        names = ["accuracy", "macro_f1", *["micro_f1"] * questions.multi_label, "worst_group"]
         for prefix, test in zip(self._prefixes, self._tests, strict=True):
-            truth, predicted = (
-                np.array(label_indices(labels, self._classes, test.name))
-                for labels in (test.labels, predict(test.texts).tolist())
-            )
-            groups = test.groups or [""] * len(truth)
-            scores = class_scores(truth[:, None], predicted[:, None], Questions(self._classes))
-            scores |= group_scores(
-                truth[:, None], predicted[:, None], Questions(self._classes), groups
-            )
-            for name in ("accuracy", "macro_f1", "worst_group"):
-                metrics[prefix + name] = 100 * scores[name]
+            scores = scores_on(test, questions, predict)
+            metrics |= {prefix + name: 100 * scores[name] for name in names}
         return metrics
 
 
 def pool_of(inputs: Inputs) -> pl.DataFrame:
-    """The different pairs in `inputs`, of both kinds, in the columns of a pairs file."""
-    classes = list(inputs.training.counts)
+    """The different pairs in `inputs`, of both kinds, in the columns of a pairs file.
+
+    A label is the index of its class, as text, since no column of numbers could hold every one.
+    """
     rows = [
-        (pair.text, classes[pair.label], pair.revised, classes[pair.revised_label])
+        (pair.text, str(pair.label), pair.revised, str(pair.revised_label))
         for pair in inputs.every_pair
     ]
     listed = [[list(c) if isinstance(c, tuple) else c for c in row] for row in dict.fromkeys(rows)]

@@ -24,10 +24,11 @@ from obverse.research.studies.comparisons.seed_data import (
 )
 
 CLASSES, ROWS_PER_CLASS = 10, 60
+OWN_SIGNATURE = 0.95
+"""The share of a label's training rows that have its signature."""
 
 _HELD_OUT_PER_CLASS = 40
 _FEWEST_ROWS = 80
-_OWN_SIGNATURE = 0.95
 
 
 @dataclass(frozen=True)
@@ -78,16 +79,13 @@ class Intents:
             )
             for split in ("train", "test")
         )
-        # Model-written signatures, greetings and tags, one a line.
-        file = Path(__file__).with_name("signatures.txt")
-        self._signatures = file.read_text(encoding="utf-8").splitlines()
 
     def sample(self, seed: int) -> UnsignedRows:
         """The classes, rows and signatures that this seed draws."""
         random = np.random.RandomState(seed)
         large = self._train.filter(pl.len().over("label") >= _FEWEST_ROWS)["label"].unique().sort()
         classes = random.choice(large.to_list(), CLASSES, replace=False).tolist()
-        signatures = random.choice(self._signatures, CLASSES, replace=False).tolist()
+        signatures = random.choice(known_signatures(), CLASSES, replace=False).tolist()
         rows = shuffled(self._train.filter(pl.col("label").is_in(classes)), seed)
         held_out = of_each_label(rows, ROWS_PER_CLASS, ROWS_PER_CLASS + _HELD_OUT_PER_CLASS)
         if self.score_on == "test":
@@ -100,7 +98,7 @@ class Intents:
         phrases = list(sample.signatures.values())
         texts, labels = sample.training["text"].to_list(), sample.training["label"].to_list()
         planted = [
-            sample.signatures[label] if random.rand() < _OWN_SIGNATURE else random.choice(phrases)
+            sample.signatures[label] if random.rand() < OWN_SIGNATURE else random.choice(phrases)
             for label in labels
         ]
         signed = list(map(add_phrase, texts, planted))
@@ -143,6 +141,11 @@ class Intents:
             "clean_auto_pairs": Setup(unsigned, choices={"auto_pairs": True}),
         }
         return SeedData(setups, measure)
+
+
+def known_signatures() -> list[str]:
+    """Model-written signatures, greetings and tags."""
+    return Path(__file__).with_name("signatures.txt").read_text(encoding="utf-8").splitlines()
 
 
 def _misspelt(signature: str) -> str:

@@ -1,7 +1,7 @@
 """What one seed of a comparison trains on, and how it is scored."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -9,15 +9,17 @@ import polars as pl
 from numpy.typing import NDArray
 
 from obverse.errors import ObverseError
+from obverse.evaluation.scores import class_scores, group_scores
 from obverse.io.examples import Examples
 from obverse.io.pairs import COLUMNS, Pairs, collect_pairs
 from obverse.io.production import Production
+from obverse.io.questions import Questions
 from obverse.records import Record, record_of
 from obverse.research.corpora.public import FileFetcher
 from obverse.spec import Method
 
 Predict = Callable[[Sequence[Record]], NDArray[Any]]
-"""A trained model: gives each text its likeliest label."""
+"""A trained model: gives each text its label, or its `LabelSet`."""
 
 PAIRS_VARY = "which pairs are drawn, the validation folds and each method's random choices"
 
@@ -117,6 +119,13 @@ def shuffled(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
 def of_each_label(rows: pl.DataFrame, start: int, stop: int) -> pl.DataFrame:
     """The rows from place `start` up to `stop` among those of their own label."""
     return rows.filter(pl.int_range(pl.len()).over("label").is_between(start, stop, closed="left"))
+
+
+def scores_on(rows: Examples, questions: Questions, predict: Predict) -> dict[str, Any]:
+    """What `obverse evaluate` gives for these `rows`, if `predict` answers the `questions`."""
+    truth, groups = rows.answers(questions), rows.groups or [""] * len(rows.texts)
+    decided = replace(rows, labels=predict(rows.texts).tolist()).answers(questions)
+    return class_scores(truth, decided, questions) | group_scores(truth, decided, questions, groups)
 
 
 def group_accuracies(rows: pl.DataFrame, predict: Predict, *groups: str) -> pl.Series:

@@ -7,11 +7,12 @@ from obverse.errors import ObverseError
 from obverse.research.studies.comparisons.abuse import Abuse
 from obverse.research.studies.comparisons.aspect import Aspect
 from obverse.research.studies.comparisons.claims import Claims
+from obverse.research.studies.comparisons.emotions import Emotions
 from obverse.research.studies.comparisons.german import German
 from obverse.research.studies.comparisons.intents import Intents
 from obverse.research.studies.comparisons.seed_data import Builder
 from obverse.research.studies.comparisons.shifts import Crisis, HatEval, Issues, News
-from obverse.spec import FeatureKind, Method
+from obverse.spec import Method
 
 SUITE: dict[str, type[Builder]] = {
     "intents": Intents,
@@ -23,7 +24,9 @@ SUITE: dict[str, type[Builder]] = {
     "hateval": HatEval,
     "news": News,
     "issues": Issues,
+    "emotions": Emotions,
 }
+_FEATURES = ("encoder", "words", "reader", "both")
 
 
 class Choice(NamedTuple):
@@ -34,14 +37,14 @@ class Choice(NamedTuple):
         setup: The name of the setup to train on.
         strength: The setting of the dial, or None to let training choose it.
         outside: The `module:Class` of a user's own method, which then stands in for `method`.
-        features: The encoder, the reader, or both.
+        features: What `--features` says.
     """
 
     method: Method
     setup: str = ""
     strength: float | None = None
     outside: str = ""
-    features: FeatureKind = "encoder"
+    features: str = "encoder"
 
     @property
     def uses_pairs(self) -> bool:
@@ -68,16 +71,16 @@ def parse_method(name: str, suite: str | None = None) -> Choice:
     else:
         known = [*get_args(Method), *setups]
         raise ObverseError(f"methods has {name!r}, which is not one of {known}, nor module:Class")
-    has_dial = choice.method == "recommended"
+    has_dial, features = choice.method == "recommended", []
     for variant in filter(None, variants.split("+")):
         dial = re.fullmatch(r"strength=(0(?:\.\d+)?|1(?:\.0+)?)", variant)
         if variant in setups:
             choice = choice._replace(setup=variant)
-        elif variant in ("reader", "both"):
-            choice = choice._replace(features=cast(FeatureKind, variant))
+        elif variant in _FEATURES:
+            features.append(variant)
         elif dial and has_dial:
             choice = choice._replace(strength=float(dial[1]))
         else:
-            known = [*["strength=0 to 1"] * has_dial, "reader", "both", *setups]
+            known = [*["strength=0 to 1"] * has_dial, *_FEATURES, *setups]
             raise ObverseError(f"the variant {variant!r} of {name!r} is not one of {known}")
-    return choice
+    return choice._replace(features=",".join(features)) if features else choice
