@@ -203,7 +203,7 @@ def read_examples(
         raise ObverseError(
             f"The column {examples.label_column!r} of {examples.name} has {classes:,} labels, and "
             f"the limit is {limits.CLASSES:,}. If it is the wrong column, use --label."
-            f"{'' if examples.multi_label else several_hint(labels.classes)}"
+            f"{several_hint(labels.classes, examples.multi_label)}"
         )
     return _one_row_a_text(examples) if examples.multi_label else examples
 

@@ -46,6 +46,13 @@ def label_cell(label: Any, separator: str | None = None, marks: str = f"{SEPARAT
     return (separator or "; ").join(names)
 
 
+def prediction_cell(label: Any) -> Any:
+    """A predicted `label` as a table has it. Many are joined by `; `, and none at all is ""."""
+    if not isinstance(label, LabelSet):
+        return label
+    return label_cell(label, marks="") if label else ""
+
+
 def pieces(cell: str, separator: str | None) -> list[str]:
     """The smallest parts that a `cell` could have, between usual marks and any `separator`."""
     return _between_marks(cell, separator)[::2]

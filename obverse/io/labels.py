@@ -48,8 +48,16 @@ def looks_joined(label: Any) -> bool:
     return not set(SEPARATORS).isdisjoint(str(label).strip(f"{SEPARATORS} "))
 
 
-def several_hint(labels: Iterable[Any]) -> str:
-    """A sentence that names `--multi-label`, if one of the `labels` could be several."""
+def several_hint(labels: Iterable[Any], multi_label: bool) -> str:
+    """A sentence that names the flag which would split the `labels`, if any is left to give.
+
+    Args:
+        labels: Some that may each be several.
+        multi_label: Whether they were read with `--multi-label`.
+    """
+    if multi_label:
+        hint = " If a cell holds several, say what stands between them with --label-separator."
+        return hint * any(re.search(r"\w\W+\w", str(label)) for label in labels)
     return " If a cell holds several labels, add --multi-label." * any(map(looks_joined, labels))
 
 

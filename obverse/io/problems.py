@@ -112,7 +112,7 @@ def class_problems(examples: Examples) -> Iterator[Problem]:
     if few := _too_few(examples):
         need = "with each label and without it" if examples.multi_label else "of each class"
         message = f"too few rows of {quoted(few)}: training needs at least {FEWEST_ROWS} {need}."
-        message += "" if examples.multi_label else several_hint(few)
+        message += several_hint(few, examples.multi_label)
         yield Problem("untrainable", name, message[:-1], _rows_with(examples, few))
     yield from _rare_classes(examples)
     yield from _similar_labels(examples)

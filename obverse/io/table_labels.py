@@ -159,7 +159,8 @@ class TableLabels:
                     raise ObverseError(
                         f"The column {self.name!r} of {self._table.name} has over "
                         f"{_MOST_SPELLINGS:,} labels, and the limit is {limits.CLASSES:,}. If it "
-                        f"is the wrong column, use --label.{several_hint(spellings)}"
+                        "is the wrong column, use --label."
+                        + several_hint(spellings, self._saved_as.multi_label)
                     )
         return counts, read
 

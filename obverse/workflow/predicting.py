@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from obverse.io.columns import Places
 from obverse.io.examples import clean
-from obverse.io.label_lists import label_cell
+from obverse.io.label_lists import prediction_cell
 from obverse.io.messages import counted
-from obverse.io.questions import LabelSet
 from obverse.io.text_columns import read_text
 from obverse.io.writing import Cell, CsvStyle, input_columns, write_table
 from obverse.model.encoder_problems import unreadable_advice
@@ -32,11 +30,6 @@ def _chunks(rows: Iterable[list[str]]) -> Iterator[list[list[str]]]:
             chunk, size = [], 0
     if chunk:
         yield chunk
-
-
-def _prediction(label: Any) -> str | None:
-    """Many labels are joined by `; `, unless one holds a semicolon. No label is an empty cell."""
-    return None if label is None else "" if label == LabelSet() else label_cell(label, marks="")
 
 
 def write_predictions(
@@ -93,7 +86,8 @@ def write_predictions(
                         cause = empty if probabilities[0] is None else unsure
                         counts[f"with no prediction: {cause}"] += 1
                     because = [", ".join(one.word for one in next(reasons))] if explained else []
-                    yield [*row, _prediction(label), *because, *probabilities]
+                    cell = None if label is None else str(prediction_cell(label))
+                    yield [*row, cell, *because, *probabilities]
                     counter.update()
 
     write_table([*names, *added], len(model.labels), predicted(), out, style)

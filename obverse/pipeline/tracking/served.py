@@ -9,6 +9,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
+from obverse.io.label_lists import prediction_cell
 from obverse.model.folder import load_model
 from obverse.records import Record, quoted_columns, record_of
 from obverse.tuning.cured_model import CuredModel, is_cured
@@ -25,7 +26,8 @@ class ServedModel(PythonModel):
 
     # MLflow would turn type hints on this method into a schema that refuses one form of input.
     def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
-        rows = self.model.predict_rows(_texts(model_input, self.model.text_column))
+        found = self.model.predict_rows(_texts(model_input, self.model.text_column))
+        rows = [[prediction_cell(label), *probabilities] for label, *probabilities in found]
         return pd.DataFrame(rows, columns=self.model.output_columns, dtype=object)
 
 
