@@ -19,6 +19,7 @@ from obverse.research.studies.comparisons.files import Files
 from obverse.research.studies.comparisons.suite import Choice, parse_method
 from obverse.spec import DEFAULT_ENCODER, TrainSpec
 from tests.samples import PAIRS, REVIEWS, SMALL_ENCODER, TEST, read_csv, write_csv
+from tests.tagged import write_tickets
 from tests.three_classes import study, write_files
 
 MINE = """
@@ -169,6 +170,22 @@ def test_the_two_class_methods_run_on_two_classes(project):
     files = {"data": str(REVIEWS), "pairs": str(PAIRS), "tests": [str(TEST)]}
     runs = run(project, **files, text=None, label=None, methods=["mean_offset"], seeds=1)
     assert runs.filter(metric="accuracy")["value"].item() > 70
+
+
+def test_methods_are_compared_on_many_labels_a_row(project):
+    write_tickets(project / "Ticket.csv", 28), write_tickets(project / "Case.csv", 14)
+    pairs = [
+        ("Hi.", "[]", "Hi. I cannot log in.", "login"),
+        ("A late box", "delivery", "A hat", "[]"),
+    ]
+    write_csv(project / "pairs.csv", [("text", "label", "revised", "revised_label"), *pairs])
+    files = {"data": "Ticket.csv", "tests": ["Case.csv"], "pairs": "pairs.csv", "label": None}
+    methods = ["original/words", "recommended/encoder+words"]
+    runs = run(
+        project, **files, multi_label=True, label_separator="/", methods=methods, k=[2], seeds=1
+    )
+    assert runs.filter(metric="micro_f1")["variant"].to_list() == ["words", "encoder+words"]
+    assert runs.filter(metric="micro_f1")["value"].min() > 80
 
 
 def test_variants_are_read():
