@@ -7,7 +7,7 @@ from tests.samples import write_csv
 CLAUSES = {
     "billing": ["I was billed twice.", "The invoice is wrong.", "Please refund the fee."],
     "delivery": ["My parcel is late.", "The courier lost the box.", "Delivery took a month."],
-    "login": ["I forgot my password.", "I cannot log in.", "My account is locked."],
+    "login": ["I forgot my password.", "I cannot log in.", "The login page fails."],
 }
 GREETINGS = ["Hello.", "Good morning.", "Hi there.", "Thanks.", "Me again.", "Dear shop."]
 SETS = ["billing", "delivery", "login", "billing delivery", "delivery login", "billing login", ""]

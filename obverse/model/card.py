@@ -8,6 +8,11 @@ from obverse.encoding.windows import Windows
 from obverse.model.trained import Model
 from obverse.spec import names_of
 
+_MANY_LABELS = (
+    " It gives a text any number of labels, or none. Each has its own probability and threshold, "
+    "and the accuracies below are micro F1s."
+)
+
 
 def _block(value: Any) -> str:
     """Indented JSON, in which no label can be taken for Markdown."""
@@ -30,7 +35,7 @@ def model_card(model: Model) -> str:
     if model.windows or not model.encoder:
         limit = f"{(model.windows or Windows()).most_characters:,} characters"
     kinds = {"a frozen sentence encoder": model.encoder, "word counts": model.vocabulary}
-    sections = ""
+    features, sections = " and ".join(kind for kind, used in kinds.items() if used), ""
     if model.encoder:
         sections += (
             "\n## Encoder\n\nIt is not in this folder, and is downloaded once at this revision. "
@@ -45,7 +50,7 @@ def model_card(model: Model) -> str:
         )
     return f"""# A text classifier made with Obverse
 
-A logistic regression over {" and ".join(kind for kind, used in kinds.items() if used)}.
+A logistic regression over {features}.{_MANY_LABELS * model.multi_label}
 
 ## Use
 

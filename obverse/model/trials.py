@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from obverse.evaluation.estimate import Representation, estimate_accuracy, estimate_gain
 from obverse.evaluation.intervals import Estimate, accuracy_interval, paired_interval
+from obverse.evaluation.scores import Answers, class_scores
 from obverse.io.inputs import metric_of_test
+from obverse.io.questions import Questions
 from obverse.model.heads import PLAIN_METHODS
 from obverse.model.session import Session
 from obverse.model.validation import HeldOut
@@ -28,7 +31,8 @@ class Trial:
             sides.
         metric: The name under which a study records the accuracy.
         representation: For items that need not be a random sample, what each stands for.
-        by_question: For the training rows, the same as `right`, with a column for each question.
+        by_question: For the training rows and a test file, `right` with a column for each question.
+        scores: For those too, each method's `class_scores`.
     """
 
     name: str
@@ -36,6 +40,7 @@ class Trial:
     metric: str = "accuracy"
     representation: Representation | None = None
     by_question: dict[Method, NDArray[np.bool_]] = field(default_factory=dict)
+    scores: dict[Method, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -75,8 +80,8 @@ def compare(
         methods.append("recommended" if session.method in PLAIN_METHODS else session.method)
     fits = {method: session.fit(method, strength) for method in methods}
     held_out = {method: fit.held_out for method, fit in fits.items()}
-    each = {m: session.held_out_answers(m, strength) == session.answers for m in methods}
-    rows = Trial(ROWS, {m: hits.all(axis=1) for m, hits in each.items()}, by_question=each)
+    said = {method: session.held_out_answers(method, strength) for method in methods}
+    rows = _row_trial(ROWS, "accuracy", session.answers, said, session.questions)
     trials = [rows]
     if production:
         right = {
@@ -96,9 +101,19 @@ def compare(
     for number, test in enumerate(session.inputs.tests, 1):
         logits = {m: fit.head.logits(session.view(m).tests[number - 1]) for m, fit in fits.items()}
         truth = test.answers(session.questions)
-        right = {m: (session.decide(logits[m], m, test.texts) == truth).all(axis=1) for m in fits}
-        trials.append(Trial(test.name, right, metric_of_test(number, test.name)))
+        said = {method: session.decide(logits[method], method, test.texts) for method in fits}
+        metric = metric_of_test(number, test.name)
+        trials.append(_row_trial(test.name, metric, truth, said, session.questions))
     return trials
+
+
+def _row_trial(
+    name: str, metric: str, truth: Answers, said: dict[Method, Answers], questions: Questions
+) -> Trial:
+    each = {method: answers == truth for method, answers in said.items()}
+    scores = {method: class_scores(truth, answers, questions) for method, answers in said.items()}
+    right = {method: hits.all(axis=1) for method, hits in each.items()}
+    return Trial(name, right, metric, by_question=each, scores=scores)
 
 
 def pairs_right(session: Session, held_out: HeldOut) -> NDArray[np.bool_]:

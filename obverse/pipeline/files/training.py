@@ -14,6 +14,8 @@ from obverse.pipeline.runs import Arm, run_table
 from obverse.spec import TrainSpec
 from obverse.workflow.training import train_model
 
+_F1 = "macro_f1", "micro_f1"
+
 
 def train_study(
     study: FileStudy, project: Path, model: Path, scores: Path, device: Device, precision: Precision
@@ -34,13 +36,16 @@ def train_study(
     records = []
     for method in training.trials[0].right:
         arm = Arm(
-            short_name(study.encoder),
+            "words" if study.features == "words" else short_name(study.encoder),
             method,
             "",
             0 if method == "original" else training.pair_count,
         )
-        accuracies = {trial.metric: 100 * trial.accuracy(method).value for trial in training.trials}
-        records += arm.records(study.seed, accuracies)
+        metrics = {trial.metric: 100 * trial.accuracy(method).value for trial in training.trials}
+        for trial in (one for one in training.trials if one.scores and study.multi_label):
+            prefix = "" if trial is training.trials[0] else f"{trial.metric}_"
+            metrics |= {prefix + f1: 100 * trial.scores[method][f1] for f1 in _F1}
+        records += arm.records(study.seed, metrics)
     with atomic_folder(scores) as folder:
         run_table(records).write_parquet(folder / "runs.parquet")
         (folder / "about.json").write_text(

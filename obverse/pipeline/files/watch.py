@@ -79,8 +79,9 @@ def moves_since(baseline: Baseline, found: ProductionAudit) -> tuple[list[str], 
         old := Estimate(*baseline.accuracy), new := found.accuracy.estimate
     ):
         moves.append(
-            f"the champion's accuracy {_verb(new.value - old.value)} from {old.value:.1%} to "
-            f"{new.value:.1%} in production (95% interval {new.low:.1%} to {new.high:.1%})"
+            f"the champion's {found.accuracy.measure} {_verb(new.value - old.value)} from "
+            f"{old.value:.1%} to {new.value:.1%} in production (95% interval {new.low:.1%} to "
+            f"{new.high:.1%})"
         )
         baseline = baseline._replace(accuracy=new)
     return moves, baseline

@@ -5,7 +5,6 @@ from typing import ClassVar
 
 import numpy as np
 import polars as pl
-from scipy.cluster.hierarchy import DisjointSet
 
 from obverse.research.corpora.public import FileFetcher
 from obverse.research.studies.comparisons.seed_data import (
@@ -29,6 +28,8 @@ _THIRDS = ("pairs", "dev", "test")
 
 def split_by_template(cases: pl.DataFrame) -> pl.Series:
     """The third that each HateCheck case is in. A template stays with all that it refers to."""
+    from scipy.cluster.hierarchy import DisjointSet
+
     families = DisjointSet(cases["templ_id"])
     for template, references in cases["templ_id", "ref_templ_id"].drop_nulls().rows():
         for other in references.split(","):

@@ -138,14 +138,21 @@ def compare(
 
 def refuse_unfit_methods(study: ComparisonStudy, build: Builder | Files) -> None:
     """Before any encoding, refuse a method of `study` that the data from `build` cannot serve."""
-    choices = (parse_method(name, study.suite) for name in study.methods)
+    choices = [parse_method(name, study.suite) for name in study.methods]
+    for choice in (one for one in choices if one.outside):
+        if "words" in choice.features or build(0, study.k[0]).setups[""].training.multi_label:
+            raise ObverseError(
+                f"The method {choice.outside} is given one label a row and the encoder's vectors, "
+                "so it cannot be used with many labels a row or with word counts."
+            )
     demanding = [one for one in choices if one.method not in ("original", "added", "recommended")]
     for seed, k in product(range(study.seeds), study.k) if demanding else ():
         setups = build(seed, k).setups
         for choice in demanding:
             setup = setups[choice.setup]
             pairs = setup.pairs.usable if setup.pairs else []
-            if need := unmet_need(choice.method, pairs, len(setup.training.counts)):
+            answers = max(len(question.answers) for question in setup.training.questions)
+            if need := unmet_need(choice.method, pairs, answers):
                 raise ObverseError(
                     f"With seed {seed} and k = {k}, the method {choice.method!r} needs {need}. "
                     "Remove it from methods: 'recommended' has no such need."
