@@ -100,7 +100,7 @@ def test_auto_pairs_are_true_and_read_back(data, tmp_path):
 
 @pytest.mark.parametrize("write", [json.dumps, "/".join])
 def test_augment_writes_labels_as_the_file_has_them(cli, model, tmp_path, write):
-    rows = [*tickets(14), ("Hello. A rare one.", ["rare"])]
+    rows = [*tickets(), ("Hello. A rare one.", ["rare"])]
     cells = [(text, write(labels)) for text, labels in rows]
     file, out = write_csv(tmp_path / "in.csv", [("text", "tags"), *cells]), tmp_path / "out.csv"
     assert cli("augment", file, "--model", model, "--ignore", "Hello.", "--out", out).code == 0

@@ -29,7 +29,8 @@ def test_it_is_logged_watched_served_and_kept_from_losing_a_label(cli, tmp_path,
     rows = ((text, "; ".join(labels) or "[]") for text, labels in tickets(42, "Chat"))
     live = write_csv(tmp_path / "live.csv", [("text", "tags"), *rows, ("Not labelled", "")])
     flags = "--test", test, "--production", live, "--multi-label", "--label-separator", "/"
-    assert cli("init", project := tmp_path / "project", "--data", data, *flags).code == 0
+    project = tmp_path / "project"
+    assert cli("init", project, "--data", data, *flags).code == 0
     monkeypatch.chdir(project)
     settings = YAML().load(project / "params.yaml")
     settings["studies"]["files"]["model"]["features"] = "words"
