@@ -14,6 +14,21 @@ from obverse.pipeline.tables import Study
 
 _MEASURES = ("mean", "std", "seeds", "gain", "low", "high", "p", "p_seeds", "p_holm")
 _SINCE_RELEASE = ("metric", "paired_by", "p_holm")  # the columns of gains that 0.1.0 lacked
+_FIVE_DECIMALS = (
+    "r2",
+    "rmse",
+    "diversity",
+    "distinct_1",
+    "distinct_2",
+    "edit_distance",
+    "perplexity_ratio",
+)
+
+
+def rounded(table: pl.DataFrame) -> pl.DataFrame:
+    """A study's `table` as text files hold it. Pages round the exact one themselves."""
+    scale = pl.when(pl.col("metric").is_in(_FIVE_DECIMALS)).then(1e5).otherwise(1e2)
+    return table.with_columns(((pl.col("mean", "std") * scale).round() / scale).round(5))
 
 
 def save_results(study: Study, preset: str, setting: str, folder: Path) -> None:
@@ -30,7 +45,7 @@ def save_results(study: Study, preset: str, setting: str, folder: Path) -> None:
         setting: A hash of the study's data, and of the settings that change its figures.
         folder: The project's `results/`.
     """
-    table, file = study.table.drop("mark", strict=False), folder / f"{study.name}.csv"
+    table, file = rounded(study.table.drop("mark", strict=False)), folder / f"{study.name}.csv"
     record = folder / "settings" / f"{study.name}.json"
     settings = json.loads(record.read_bytes()) if record.exists() else {}
     outdated: dict[str, str | None] = {}

@@ -7,22 +7,13 @@ from pathlib import Path
 import polars as pl
 
 from obverse.atomic import atomic, atomic_folder
-from obverse.pipeline.results import safe_csv
+from obverse.pipeline.results import rounded, safe_csv
 from obverse.pipeline.runs import ARM
 from obverse.research.studies.contrasts import contrasts
 from obverse.research.studies.gains import dual_gains, gains
 
 _HEADLINE = ("id", "cad", "ood", "avg", "accuracy", "worst_group", "flip_rate")
 _HEADLINE_OF_COMPARISONS = ("shuffled", "unsigned", "own", "hatecheck", "revised", "production")
-_FIVE_DECIMALS = (
-    "r2",
-    "rmse",
-    "diversity",
-    "distinct_1",
-    "distinct_2",
-    "edit_distance",
-    "perplexity_ratio",
-)
 _SERIES = pl.concat_str(
     "encoder", "method", pl.col("variant").replace("", None), separator=" ", ignore_nulls=True
 )
@@ -34,12 +25,10 @@ def summarise(runs: pl.DataFrame) -> pl.DataFrame:
     The deviation has ddof 0, as in De Raedt et al.
     """
     value = pl.col("value")
-    scale = pl.when(pl.col("metric").is_in(_FIVE_DECIMALS)).then(1e5).otherwise(1e2)
     return (
         runs.filter(pl.col("metric") != "c")
         .group_by(*ARM, "metric", maintain_order=True)
         .agg(mean=value.mean(), std=value.std(ddof=0), seeds=pl.len())
-        .with_columns(((pl.col("mean", "std") * scale).round() / scale).round(5))
     )
 
 
@@ -67,7 +56,7 @@ def evaluate(
     headline = table.filter(
         pl.col("metric").is_in(_HEADLINE + _HEADLINE_OF_COMPARISONS) | of_a_file
     )
-    headline = headline.with_columns(series=_SERIES)
+    headline = rounded(headline).with_columns(series=_SERIES)
     plot = headline.select("series", panel=pl.col("metric") + " by k", x="k", value="mean")
     metrics: dict[str, dict[str, float]] = {}
     for series, k, metric, mean in headline["series", "k", "metric", "mean"].rows():

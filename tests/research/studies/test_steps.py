@@ -110,7 +110,7 @@ def test_the_paper_preset_runs_every_method_and_is_reported_beside_the_paper(pro
     average = table.filter(metric="avg", variant="")
     gain = pl.read_parquet(tables / "gains.parquet").filter(method="mean_offset")["gain"].item()
     means = dict(average["method", "mean"].rows())
-    assert gain == pytest.approx(means["mean_offset"] - means["original"], abs=0.02)
+    assert gain == pytest.approx(means["mean_offset"] - means["original"])
 
     table.with_columns(encoder=pl.lit("all-distilroberta-v1")).write_parquet(
         tables / "table.parquet"
