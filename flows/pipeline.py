@@ -10,21 +10,25 @@ from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
 from prefect.runtime import flow_run
 from prefect.states import Completed, Crashed, State
 
-from obverse.pipeline.graph import read_graph, run_stage
+from obverse.pipeline.graph import PREFLIGHT, outdated_stages, read_graph, run_stage
 from obverse.research.report.terminal import print_study
 
 
 # DVC is the cache, so Prefect's is off.
 @task(cache_policy=NO_CACHE)
-def stage(project: Path, folder: Path, name: str) -> State[Any]:
-    """Run the DVC stage `name` of `project` in `folder`. If up to date, it ends as `Cached`."""
+def stage(project: Path, folder: Path, name: str, outdated: bool) -> State[Any]:
+    """Run the DVC stage `name` of `project` in `folder`, if it may be `outdated`.
+
+    One that is up to date ends as `Cached`.
+    """
     logger = get_run_logger()
 
     def show(line: str) -> None:
         print(line, flush=True)
         logger.info("%s", line)
 
-    return Completed(name="Completed" if run_stage(project, folder, name, show) else "Cached")
+    ran = outdated and run_stage(project, folder, name, show)
+    return Completed(name="Completed" if ran else "Cached")
 
 
 def mark_dead_runs(project: Path) -> None:
@@ -45,13 +49,18 @@ def pipeline(project: Path, folder: Path, studies: list[str]) -> Path:
     """Bring the `studies` of `project` up to date in `folder`, and return the report's path."""
     mark_dead_runs(project)
     done: dict[str, State[Any]] = {}
+    graph = read_graph(folder, studies)
+    outdated = set(graph)
     # One stage at a time: each of the long ones uses every core.
-    for name, needs in read_graph(folder, studies).items():
+    for name, needs in graph.items():
         named = stage.with_options(name=name, task_run_name=name)
         earlier = [done[need] for need in needs]
-        done[name] = named(project, folder, name, wait_for=earlier, return_state=True)
+        arguments = project, folder, name, name in outdated
+        done[name] = named(*arguments, wait_for=earlier, return_state=True)
         if not done[name].is_completed():
             done[name].result()
+        if name == PREFLIGHT:
+            outdated = outdated_stages(folder, graph)
         if done[name].name == "Cached":
             print(f"Up to date: {name}", flush=True)
         if name.startswith("evaluate"):

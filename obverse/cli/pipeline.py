@@ -120,15 +120,18 @@ def run(
     """Bring the project in this folder up to date. Exits with 1 if a new model is refused."""
     import runpy
 
+    from obverse.pipeline.garbage import collect_rarely
     from obverse.pipeline.graph import exclusive
     from obverse.pipeline.project import do_without_git
     from obverse.pipeline.stage import REFUSALS
+    from obverse.pipeline.temporary_server import prefect_server
     from obverse.pipeline.tracking.environment import prepare_environment
     from obverse.pipeline.upgrade import upgrade_if_unedited
     from obverse.pipeline.watchdog import watched
     from obverse.pipeline.workspace import edits_for, resolve, work_folder
     from obverse.research.kinds import Settings
 
+    collect_rarely()
     project, edits = Path.cwd(), edits or []
     upgrade_if_unedited(project, wait)
     settings, studies = resolve(Settings, project, preset, edits, study)
@@ -145,7 +148,8 @@ def run(
         print("Starting the flow.", file=sys.stderr)
         pipeline = runpy.run_path(str(template_folder() / "flows" / "pipeline.py"))["pipeline"]
         (folder / REFUSALS).unlink(missing_ok=True)
-        print(f"Report: {pipeline(project, folder, studies)}")
+        with prefect_server():
+            print(f"Report: {pipeline(project, folder, studies)}")
         refusals = (
             json.loads((folder / REFUSALS).read_bytes()) if (folder / REFUSALS).exists() else {}
         )

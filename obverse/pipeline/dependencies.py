@@ -8,8 +8,8 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 
-Uses = dict[Path, set[Path]]
-"""The files that each file uses directly."""
+Uses = dict[Path | str, set[Path]]
+"""The files that each file uses directly, and that each import loads."""
 
 _RESOURCES = (".c", ".css", ".csv", ".h", ".html", ".md", ".py", ".toml", ".tsv", ".txt")
 
@@ -58,7 +58,9 @@ def _reachable(starts: set[Path], package: Path, scripts: Path, known: Uses) -> 
             known[file] = set(_named_neighbours(file)) if is_ours else set()
             if file.suffix == ".py":
                 for module in _imports(file, package.parent if is_ours else scripts):
-                    known[file].update(_files(module, package, scripts))
+                    if module not in known:
+                        known[module] = set(_files(module, package, scripts))
+                    known[file] |= known[module]
         waiting += known[file] - found
         found |= known[file]
     return found
@@ -75,11 +77,11 @@ def _named_neighbours(file: Path) -> Iterator[Path]:
 
 def _imports(file: Path, root: Path) -> Iterator[str]:
     """The full names that a module imports. `root` is the folder that they start from."""
-    own_package = ".".join(file.parent.relative_to(root).parts)
+    own_package = ".".join(folders := file.parent.relative_to(root).parts)
     for statement in _statements(parse(file)):
         if isinstance(statement, ast.Import):
             yield from (f"{alias.name}.*" for alias in statement.names)
-        elif statement.level <= len(file.parent.relative_to(root).parts):
+        elif statement.level <= len(folders):
             module = resolve_name("." * statement.level + (statement.module or ""), own_package)
             yield from (f"{module}.{alias.name}" for alias in statement.names)
 
@@ -93,7 +95,8 @@ def _statements(node: ast.AST) -> Iterator[ast.Import | ast.ImportFrom]:
             yield from _statements(statement)
     elif not (_is_getattr(node) and getattr(node, "col_offset", None) == 0):
         for child in ast.iter_child_nodes(node):
-            yield from _statements(child)
+            if not isinstance(child, ast.expr):  # which holds no statement
+                yield from _statements(child)
 
 
 def _is_getattr(node: ast.AST) -> bool:

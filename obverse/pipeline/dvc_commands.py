@@ -20,9 +20,8 @@ def dvc(folder: Path, *arguments: str) -> str:
         check=False,
     )
     if done.returncode:
-        raise ObverseError(
-            f"DVC cannot run `{arguments[0]}` in {folder}: {redact(done.stderr.strip())}"
-        )
+        command = next(word for word in arguments if not word.startswith("-"))
+        raise ObverseError(f"DVC cannot run `{command}` in {folder}: {redact(done.stderr.strip())}")
     return done.stdout
 
 

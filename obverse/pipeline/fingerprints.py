@@ -5,6 +5,7 @@ Stages depend on these fingerprints, so they run again when the code or a file c
 
 import hashlib
 import json
+from functools import cache
 from pathlib import Path
 
 from obverse.atomic import atomic_folder
@@ -31,13 +32,19 @@ def model_files(folder: Path) -> list[Path]:
     return sorted(file for kind in MODEL_FILES for file in folder.glob(kind) if file.is_file())
 
 
-def _code_lines(script: Path, known: Uses) -> str:
-    """A line for a script and each file that it uses, with names that every machine shares."""
-    lines = []
-    for file in (script, *code_of(script, known=known)):
-        base = script.parents[1] if file.is_relative_to(script.parent) else PACKAGE
-        lines.append(f"{file_hash(file)}  {file.relative_to(base).as_posix()}\n")
-    return "".join(lines)
+def _code_lines(scripts: dict[str, Path]) -> dict[str, str]:
+    """For each script, a line for it and each file it uses, with names that all machines share."""
+
+    @cache
+    def line(file: Path, folder: Path) -> str:
+        base = folder.parent if file.is_relative_to(folder) else PACKAGE
+        return f"{file_hash(file)}  {file.relative_to(base).as_posix()}\n"
+
+    known: Uses = {}
+    return {
+        name: "".join(line(file, script.parent) for file in (script, *code_of(script, known=known)))
+        for name, script in scripts.items()
+    }
 
 
 def write_fingerprints(settings: ProjectSettings, project: Path, out: Path) -> None:
@@ -48,10 +55,9 @@ def write_fingerprints(settings: ProjectSettings, project: Path, out: Path) -> N
         project: The folder that the paths of users' files start from.
         out: The folder to write.
     """
-    known: Uses = {}
     # A user's own stages may have scripts in the project's tasks/.
     scripts = {script.stem: script for script in project.glob("tasks/*.py")} | stage_scripts()
-    texts = {f"code/{name}": _code_lines(script, known) for name, script in scripts.items()}
+    texts = {f"code/{name}": lines for name, lines in _code_lines(scripts).items()}
     studies = settings.studies.by_name.items()
     partial = {f"files/{name}": study.partial_hashes(project) for name, study in studies}
     for name, files in settings.input_files().items():

@@ -1,5 +1,6 @@
 """DVC's graph, read and run one stage at a time."""
 
+import json
 import os
 import re
 import signal
@@ -16,6 +17,9 @@ from obverse.network import redact
 from obverse.pipeline.dvc_commands import dvc
 from obverse.pipeline.settings import read_yaml
 from obverse.pipeline.watchdog import watched
+
+PREFLIGHT = "preflight"
+"""The stage that writes the fingerprints, which tell DVC what has changed."""
 
 # DVC's status lines. They are hidden, because the flow reports the same facts.
 _DVC_NOISE = re.compile(
@@ -55,6 +59,19 @@ def read_graph(folder: Path, studies: Sequence[str]) -> dict[str, list[str]]:
         if "@" not in name:
             ordered.setdefault(name, [earlier for earlier in needs[name] if earlier in ordered])
     return ordered
+
+
+def outdated_stages(folder: Path, graph: dict[str, list[str]]) -> set[str]:
+    """The stages of a `graph` that may have work to do in `folder`, once `preflight` has run.
+
+    They are those that DVC finds changed, and all that follow from them. One call answers for
+    every stage, where asking each would start DVC once for each.
+    """
+    outdated = set(json.loads(dvc(folder, "--wait-for-lock", "status", "--json"))) - {PREFLIGHT}
+    for name, needs in graph.items():
+        if outdated.intersection(needs):
+            outdated.add(name)
+    return outdated
 
 
 @contextmanager

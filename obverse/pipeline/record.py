@@ -138,6 +138,12 @@ def record(
     return Recorded(None, refusals, alerts)
 
 
+def watched_files(settings: ProjectSettings, project: Path) -> list[Path]:
+    """The user's files in `project` on which `record` watches the champions of these `settings`."""
+    watches = (study.watch(project) for study in settings.studies.by_name.values())
+    return [file for watch in watches if watch for file in watch.files]
+
+
 def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in tree.items():
         if isinstance(value, dict):

@@ -1,7 +1,8 @@
 """Reading and writing many MLflow runs, through its public client.
 
 MLflow has no call that creates several runs. The least that one costs is three calls: to create it
-with its tags, to log all its parameters and metrics, and to finish it.
+with its tags, to log all its parameters and metrics, and to finish it. With a local store, most of
+their time is Python's and not the database's, so a second process helps.
 """
 
 import hashlib
@@ -10,6 +11,13 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from obverse.encoding.cores import core_count
+from obverse.pipeline.garbage import collect_rarely
+from obverse.pipeline.tracking.failures import telling_apart
+
+_FEWEST_TO_SHARE = 400  # fewer runs are logged before another process has paid for its start
+_RUNS_AT_ONCE = 20
+_PROCESSES = 2  # more would wait for each other, as SQLite has one writer at a time
 _LONGEST_KEY = 250
 # MLflow takes a key for a path. These characters are those that it allows on every system.
 _KEY_PART = r"(?!\.)[\w .-]+"
@@ -70,3 +78,28 @@ def start_run(client: Any, experiment: str, run: NewRun) -> str:
     parameters = [Param(storable(key), value) for key, value in run.parameters.items()]
     client.log_batch(identifier, metrics, parameters)
     return identifier
+
+
+def add_runs(client: Any, experiment: str, runs: list[NewRun]) -> Iterator[int]:
+    """Add finished `runs` to an `experiment` of the `client`. Yields how many each step added."""
+    if len(runs) < _FEWEST_TO_SHARE or core_count() < _PROCESSES:
+        return (_add(client, experiment, [run]) for run in runs)
+    from joblib import Parallel, delayed
+
+    batches = (runs[at : at + _RUNS_AT_ONCE] for at in range(0, len(runs), _RUNS_AT_ONCE))
+    jobs = (delayed(_add_in_worker)(client.tracking_uri, experiment, some) for some in batches)
+    return Parallel(_PROCESSES, return_as="generator")(jobs)
+
+
+def _add(client: Any, experiment: str, runs: list[NewRun]) -> int:
+    for run in runs:
+        client.set_terminated(start_run(client, experiment, run))
+    return len(runs)
+
+
+def _add_in_worker(store: str, experiment: str, runs: list[NewRun]) -> int:
+    collect_rarely()
+    from mlflow import MlflowClient
+
+    with telling_apart(store):  # here, since an error's causes stay in this process
+        return _add(MlflowClient(store), experiment, runs)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from obverse.pipeline.runs import BIASED
-from obverse.pipeline.tracking.bulk import NewRun, every, start_run
+from obverse.pipeline.tracking.bulk import NewRun, add_runs, every, start_run
 from obverse.pipeline.tracking.store import Tracker
 from obverse.pipeline.tracking.summary import Summary, log_summary
 from obverse.progress import progress
@@ -106,9 +106,8 @@ def log_study(
         if key not in logged
     ]
     with progress("Logging", len(new), "runs") as counter:
-        for one in new:
-            tracker.mlflow.set_terminated(start_run(tracker.mlflow, tracker.experiment, one))
-            counter.update()
+        for count in add_runs(tracker.mlflow, tracker.experiment, new):
+            counter.update(count)
     # A run has one parent, so the seeds that earlier experiments logged are joined by a tag.
     earlier = [logged[key] for key in keys if key in logged and member not in logged[key].data.tags]
     with progress("Linking", len(earlier), "runs") as counter:

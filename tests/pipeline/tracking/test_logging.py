@@ -4,8 +4,11 @@ from unittest.mock import Mock
 import pytest
 
 from obverse.pipeline.record import record
+from obverse.pipeline.results import save_results
 from obverse.pipeline.runs import Arm, run_table
+from obverse.pipeline.tables import Study
 from obverse.pipeline.tracking import bulk, runs
+from obverse.pipeline.tracking.failures import TrackingUnavailable
 from obverse.pipeline.tracking.store import connect
 from obverse.research.kinds import Settings
 from obverse.research.report.paper_tables import write_paper_files
@@ -47,7 +50,7 @@ def test_what_an_outage_or_a_kill_left_out_is_logged_once_later(
         return identifier
 
     with monkeypatch.context() as patch:
-        patch.setattr(runs, "start_run", killed)
+        patch.setattr(bulk, "start_run", killed)
         with pytest.raises(KeyboardInterrupt):
             record_study()
     record_study()
@@ -79,3 +82,27 @@ def test_a_run_costs_three_calls_and_is_logged_once_with_its_curve(tmp_path):
         [last] = tracker.mlflow.search_runs([tracker.experiment], "params.seed = '6'")
         curve = tracker.mlflow.get_metric_history(last.info.run_id, "loss")
         assert {point.step: point.value for point in curve} == {1: 9.0, 2: 1.5}
+
+
+def test_results_are_rounded_and_the_table_for_pages_is_not(record_study, tmp_path):
+    study = Study.read(tmp_path / "data" / "tables" / "imdb")
+    assert study.table["std"].item() == pytest.approx((2 / 3) ** 0.5)
+    save_results(study, "default", "setting", tmp_path)
+    assert (tmp_path / "imdb.csv").read_text().endswith(",1.0,0.82,3\n")
+
+
+@pytest.mark.services
+def test_two_processes_log_each_run_once_and_tell_an_outage(tmp_path, monkeypatch):
+    monkeypatch.setattr(bulk, "_FEWEST_TO_SHARE", 1)
+    monkeypatch.setattr(bulk, "core_count", lambda: 2)
+    new = [bulk.NewRun("r", {}, {"seed": str(n)}, [("loss", n, 0)]) for n in range(45)]
+    with connect(tmp_path) as tracker:
+        assert sum(bulk.add_runs(*tracker, new)) == 45
+        found = tracker.mlflow.search_runs([tracker.experiment], "attributes.status = 'FINISHED'")
+    logged = sorted((run.data.metrics["loss"], run.data.params["seed"]) for run in found)
+    assert logged == [(n, str(n)) for n in range(45)]
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        down = Mock(tracking_uri=f"http://127.0.0.1:{closed.getsockname()[1]}")
+        with pytest.raises(TrackingUnavailable):
+            list(bulk.add_runs(down, "1", new))
