@@ -18,6 +18,7 @@ _ON_REQUEST = (
     "cure",
     "cure_speed",
     "gate",
+    "idle",
     "long_texts",
     "production",
     "production_scale",

@@ -2,9 +2,6 @@
 
 import csv
 import json
-import os
-import sys
-import time
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks import data
 from benchmarks.audit import plant
-from benchmarks.timing import Records, cold_cache
+from benchmarks.timing import Records, measured
 from obverse.research.studies.comparisons.intents import Intents
 
 _ROWS = 100_000
@@ -63,23 +60,10 @@ def _write_rows_and_model() -> list[str]:
 
 
 def run() -> Records:
-    command = [sys.executable, "-m", "obverse", "audit", "tfidf:classify", "rows.csv", "--json"]
-    to_file = [(os.POSIX_SPAWN_OPEN, 1, "audit.json", os.O_WRONLY | os.O_CREAT, 0o600)]
-    with TemporaryDirectory() as folder, chdir(folder), cold_cache():
+    with TemporaryDirectory() as folder, chdir(folder):
         planted = _write_rows_and_model()
-        start = time.perf_counter()
-        process = os.posix_spawn(command[0], command, os.environ, file_actions=to_file)
-        _, status, usage = os.wait4(process, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            sys.exit("obverse audit failed.")
+        record = measured("audit tfidf:classify rows.csv --json", "audit.json")
         found = json.loads(Path("audit.json").read_bytes())
     top = [one["phrase"] for one in found["phrases"][:5] if one["shortcut"]]
-    record = {
-        "rows": found["rows"],
-        "seconds": seconds,
-        "cpu_seconds": usage.ru_utime + usage.ru_stime,
-        "peak_gb": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9,
-        "planted_found": sum(phrase in top for phrase in planted) / len(planted),
-    }
-    return {"audit_scale": record}
+    share = sum(phrase in top for phrase in planted) / len(planted)
+    return {"audit_scale": {"rows": found["rows"], **record, "planted_found": share}}

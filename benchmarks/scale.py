@@ -1,30 +1,45 @@
-"""Time and peak memory of `obverse check`, `train`, `predict` and `audit`, at two sizes."""
+"""Time and peak memory of the everyday commands, at two sizes."""
 
 import csv
-import os
-import sys
-import time
+from collections.abc import Iterable, Sequence
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmarks import data
-from benchmarks.timing import Record, Records, cold_cache
+from benchmarks.timing import Records, measured
 
 _SIZES = (10_000, 100_000)
 # Short texts and a shallow encoder of the default width, so that encoding hides nothing else.
 _WORDS = 4
-_PAIRS = 16
+_PAIRS, _LABELLED, _OLD_ROWS = 16, 64, 1000
+_PHRASES_A_LONG_TEXT = 500
+
+_TRAIN = f"--encoder {data.SMALL_ENCODER} --out"
+_COMMANDS = {
+    "check": f"check rows.csv --pairs pairs.csv --encoder {data.SMALL_ENCODER}",
+    "train": f"train rows.csv --pairs pairs.csv {_TRAIN} model",
+    "train_words": "train rows.csv --features words --out words",
+    "train_multi_label": f"train many.csv --multi-label {_TRAIN} many",
+    "train_production": f"train old.csv --production production.csv {_TRAIN} corrected",
+    "train_long_texts": f"train long.csv {_TRAIN} long",
+    "predict": "predict model rows.csv --out out.csv",
+    "predict_explain": "predict model tenth.csv --explain --out out.csv",
+    "audit": "audit model wide.csv",
+    "audit_production": "audit corrected old.csv --production production.csv --to-label next.csv",
+    "compare": "compare corrected words rows.csv",
+    "cure": f"cure {data.JUDGE} rows.csv --ignore film --layers last --out cured",
+}
 
 
-def _write(path: Path, rows: list[tuple[object, ...]]) -> Path:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(rows)
-    return path
+def _write(name: str, header: str, rows: Iterable[Sequence[object]]) -> None:
+    with Path(name).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header.split(), *rows])
 
 
-def _phrases() -> list[tuple[object, ...]]:
+def _phrases() -> list[tuple[str, int]]:
     """Distinct runs of words from the SST-2 sentences, with their sentence's label."""
     found = {
         " ".join(words[start : start + _WORDS]): label
@@ -36,45 +51,42 @@ def _phrases() -> list[tuple[object, ...]]:
     return [rows[row] for row in np.random.RandomState(0).permutation(len(rows))]
 
 
-def _measured(*arguments: str | Path) -> Record:
-    """With no vector cached."""
-    command = [sys.executable, "-m", "obverse", *map(str, arguments)]
-    quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-    with cold_cache():
-        start = time.perf_counter()
-        _, status, usage = os.wait4(
-            os.posix_spawn(command[0], command, os.environ, file_actions=quiet), 0
-        )
-        seconds = time.perf_counter() - start
-    if status:
-        sys.exit(f"obverse {arguments[0]} failed.")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return {"seconds": seconds, "peak_gb": usage.ru_maxrss * unit / 1e9}
+def _write_files(size: int) -> None:
+    """The files that the commands name, in the current folder, from `size` phrases."""
+    phrases = _phrases()
+    rows, old = phrases[:size], phrases[size : size + _OLD_ROWS]
+    assert len(old) == _OLD_ROWS, "there are too few phrases"
+    original, revised = (data.reviews(revised).sample(_PAIRS) for revised in (False, True))
+    _write("pairs.csv", "text label revised", zip(*original, revised.texts, strict=True))
+    unlabelled = [(text, "") for text, _ in rows[_LABELLED:]]
+    # The labels are some common letters, and a text has those that its words start with.
+    letters = set("tasiofbw")
+    many = [(text, ";".join(sorted(letters & {w[0] for w in text.split()}))) for text, _ in rows]
+    long = [
+        (". ".join(own[at : at + _PHRASES_A_LONG_TEXT]), label)
+        for label in (0, 1)
+        for own in [[text for text, its in rows if its == label]]
+        for at in range(0, len(own), _PHRASES_A_LONG_TEXT)
+    ]
+    tables: dict[str, Iterable[Sequence[object]]] = {
+        "rows": rows,
+        "tenth": rows[: size // 10],
+        "old": old,
+        "many": many,
+        "long": long,
+        "production": [*rows[:_LABELLED], *unlabelled],
+    }
+    for name, table in tables.items():
+        _write(f"{name}.csv", "text label", table)
+    # One long cell in another column must not cost memory in every row.
+    notes = ["note " * 6000, *(f"shop {row % 7}" for row in range(1, size))]
+    _write("wide.csv", "text label note", ((*row, n) for row, n in zip(rows, notes, strict=True)))
 
 
-def run() -> Records:
-    phrases, record = _phrases(), {}
-    if len(phrases) < max(_SIZES):
-        sys.exit(f"There are only {len(phrases)} phrases.")
-    old, new = (data.reviews(revised).sample(_PAIRS) for revised in (False, True))
-    with TemporaryDirectory() as name:
-        folder, model = Path(name), Path(name, "model")
-        header = ("text", "label", "revised")
-        pairs = _write(folder / "pairs.csv", [header, *zip(*old, new.texts, strict=True)])
-        for size in _SIZES:
-            file = _write(folder / "rows.csv", [header[:2], *phrases[:size]])
-            record[f"check_{size}"] = _measured(
-                "check", file, "--pairs", pairs, "--encoder", data.SMALL_ENCODER
-            )
-            record[f"train_{size}"] = _measured(
-                "train", file, "--pairs", pairs, "--out", model, "--encoder", data.SMALL_ENCODER
-            )
-            record[f"predict_{size}"] = _measured(
-                "predict", model, file, "--out", folder / "out.csv"
-            )
-            # One long cell in another column must not cost memory in every row.
-            notes = ["note " * 6000, *(f"shop {row % 7}" for row in range(1, size))]
-            rows = [(*row, note) for row, note in zip(phrases, notes, strict=False)]
-            wide = _write(folder / "wide.csv", [("text", "label", "note"), *rows])
-            record[f"audit_{size}"] = _measured("audit", model, wide)
+def run(sizes: Sequence[int] = _SIZES) -> Records:
+    record = {}
+    for size in sizes:
+        with TemporaryDirectory() as folder, chdir(folder):
+            _write_files(size)
+            record |= {f"{name}_{size}": measured(line) for name, line in _COMMANDS.items()}
     return {"scale": record}

@@ -1,14 +1,13 @@
 """A tenth of the `paper` preset's `imdb` study through `obverse run`, beside a plain script."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from benchmarks import data
-from benchmarks.timing import Records, Runs, cold_cache, compared, interleave
+from benchmarks.timing import Records, Runs, cold_cache, compared, interleave, local_environment
 
 _ENCODER = "sentence-transformers/all-distilroberta-v1"
 _PRECISION = "int16"  # which counts as equal to the peer's float32 only if the tables agree
@@ -53,11 +52,9 @@ def run() -> Records:
 
     project, edits = _project()
     locate(describe(_ENCODER))
-    own = ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "PREFECT_HOME", "OBVERSE_DASK")
 
     def python(*arguments: str, folder: Path = project) -> None:
-        variables = {name: value for name, value in os.environ.items() if name not in own}
-        variables["PYTHONPATH"] = str(data.ROOT)
+        variables = local_environment(data.ROOT)
         with (project / "output.log").open("a") as log:
             command = [sys.executable, *arguments]
             subprocess.run(command, cwd=folder, env=variables, stdout=log, check=True)

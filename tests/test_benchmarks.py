@@ -3,6 +3,7 @@
 import numpy as np
 
 from benchmarks import solver
+from benchmarks.alternatives import summary
 from benchmarks.timing import Runs, cold_cache, compared, interleave
 from obverse.encoding.cache import cache_folder
 from obverse.offsets.shift import Shift
@@ -40,3 +41,8 @@ def test_the_solvers_quality_check_fails_weights_that_are_a_little_off():
     weights, _, cs = solve(vectors, labels, sets, solver.CS).best()
     right, wrong = (solver.error(vectors, labels, sets, w, cs) for w in (weights, 1.003 * weights))
     assert right < solver.MOST_ERROR < wrong
+
+
+def test_a_peer_is_reported_by_its_best_way_on_average_and_not_seed_by_seed():
+    seeds = [{"a": {"score": 9}, "b": {"score": 6}}, {"a": {"score": 1}, "b": {"score": 8}}]
+    assert summary(seeds, "score") == {"way": "b", "seeds": 2, "first_seed": 6, "score": 7}
