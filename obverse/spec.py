@@ -175,6 +175,9 @@ class TrainSpec(BaseModel):
         None, "With --multi-label: what stands between two labels in a cell.", "TEXT", "table"
     )
     truncate: bool = choice(False, "Read only the start of a long text, which is quicker.")
+    balance: Strings = choice(
+        [], "Weigh the rows so that a phrase, or length, says less about the label.", "TRAIT"
+    )
 
     @classmethod
     def of(cls, **choices: Any) -> Self:

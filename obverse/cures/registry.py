@@ -6,10 +6,11 @@ from obverse.cures.ignore import Ignore
 from obverse.cures.pairs import GivenPairs
 from obverse.cures.production import ProductionRows
 from obverse.cures.swap import Swap
+from obverse.cures.traits import Traits
 from obverse.io.inputs import Inputs
 from obverse.spec import TrainSpec
 
-CURES: tuple[type[Cure], ...] = (Ignore, Swap, GivenPairs, Balance, ProductionRows)
+CURES: tuple[type[Cure], ...] = (Ignore, Swap, GivenPairs, Balance, Traits, ProductionRows)
 
 
 def cures_of(spec: TrainSpec, inputs: Inputs) -> list[Cure]:

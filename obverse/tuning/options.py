@@ -11,7 +11,7 @@ Layers = Literal["last", "all"]
 
 MAX_ROWS = 2000
 
-_OTHERS = ("multi_label", "seed", "device", "no_examples")
+_OTHERS = ("multi_label", "balance", "seed", "device", "no_examples")
 
 CHOICES = tuple(dict.fromkeys([*names_of("cure"), *names_of("table"), *_OTHERS]))
 """The fields of `TrainSpec` that a cure takes."""

@@ -47,6 +47,7 @@ ASKING = {
     "swap": ({"swap": [",".join(SIGNATURES)]}, None),
     "pair": ({}, with_pairs),
     "balance": ({}, with_groups),
+    "traits": ({"balance": [SIGNATURES[0]]}, None),
     "production": ({}, with_production),
 }
 
