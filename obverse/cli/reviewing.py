@@ -8,18 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from obverse.cli.any_model import BatchSize, GivenModel, Rename, Timeout
 from obverse.cli.choices import takes
 from obverse.cli.options import File
 from obverse.errors import ObverseError
-from obverse.io.options import TableOptions
-from obverse.io.paths import STANDARD_INPUT, refuse_destroying
+from obverse.evaluation.calls import BATCH_SIZE, TIMEOUT
 from obverse.spec import TrainSpec, names_of
 
 if TYPE_CHECKING:
-    from obverse.io.inputs import Inputs
+    from obverse.review.job import ReviewJob
+
+_NOT_TAKEN = ["auto_pairs", "tune_editor"]
 
 
-@takes(*names_of(but=["auto_pairs", "tune_editor"]))
+@takes(*names_of(but=_NOT_TAKEN))
 def review(
     spec: TrainSpec,
     file: File,
@@ -39,33 +41,32 @@ def review(
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Also score each value of this column.")
     ] = None,
+    base: Annotated[
+        str | None,
+        Option(metavar="MODEL", help="Your own model, to start from: any MODEL of `audit`."),
+    ] = None,
+    rename: Rename = None,
+    batch_size: BatchSize = BATCH_SIZE,
+    timeout: Timeout = TIMEOUT,
 ) -> None:
     """Find, cure and prove on one local page, where the model retrains as you work."""
     import webbrowser
 
-    from filelock import FileLock, Timeout
+    from filelock import FileLock
+    from filelock import Timeout as Locked
 
-    from obverse.cures.registry import cures_of
-    from obverse.io.inputs import data_problems, read_inputs, refuse_untrainable
-    from obverse.io.phrases import with_listed_phrases
-    from obverse.model.folder import check_destination
-    from obverse.review.decisions import IGNORE, NOTES, PAIRS
+    from obverse.review.job import ReviewJob
+    from obverse.review.opening import open_review, refuse_losses
     from obverse.review.server import serve
-    from obverse.review.state import Review, ReviewJob
 
-    tables = [file, *spec.tests]
-    if "-" in (*tables, *spec.production):
-        raise ObverseError(f"review needs files that `train` can read again, not {STANDARD_INPUT}.")
+    if rename and not base:
+        raise ObverseError("--rename renames the labels of --base, so it needs that flag.")
     folder = folder or Path(f"{Path(file).stem}-review")
-    out = out or folder / "model"
-    for name in (PAIRS, IGNORE, NOTES):
-        refuse_destroying(folder / name, [*tables, *spec.production])
-    check_destination(out, [file, *spec.paths()])
-    inputs, spec = read_inputs(file, spec), with_listed_phrases(spec)
-    refuse_untrainable(list(data_problems(inputs)))
-    cures_of(spec, inputs)  # refuses a wrong phrase or set before the page opens
-    groups = _groups(inputs, tables, group or spec.balance_by, TableOptions.of_tests(spec))
-    job = ReviewJob(file, replace(inputs, pairs=None), spec, folder, out, groups)
+    job = ReviewJob(file, spec, folder, out or folder / "model", group)
+    refuse_losses(job, base)
+    if base:
+        job = _with_base(job, base, GivenModel(base, rename, batch_size, timeout, spec), rename)
+    work, take_in_flags = open_review(job)
 
     def announce(url: str) -> None:
         print(url, flush=True)
@@ -76,26 +77,32 @@ def review(
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / ".lock", blocking=False), suppress(KeyboardInterrupt):
-            work = Review(job)
-            work.decisions.take_in(inputs.every_pair, spec.ignore)
-            if spec.strength != "auto":
-                work.decisions.change_notes(strength=spec.strength)
+            take_in_flags()
             serve(work, port, announce)
-    except Timeout:
+    except Locked:
         raise ObverseError(f"Another review is using {folder}. Stop it, or give --dir.") from None
 
 
-def _groups(
-    inputs: "Inputs", files: list[str], column: str | None, saved_as: TableOptions
-) -> dict[str, list[str]]:
-    """The cells of `column`, by the name of each of the `files` that has it."""
-    from obverse.io.examples import read_examples
+def _with_base(
+    job: "ReviewJob", name: str, given: GivenModel, rename: list[str] | None
+) -> "ReviewJob":
+    """The `job` with the model of this `name`. One of Obverse's also gives its choices."""
+    from obverse.evaluation.function_scorer import FunctionScorer
+    from obverse.evaluation.predictions import classes_in_file
+    from obverse.io.inputs import read_inputs
+    from obverse.model.trained import spec_of
+    from obverse.proof.suite import all_cures
+    from obverse.review.job import Base, SharedScorer
 
-    usual, found = inputs.training.columns, {}
-    for file in files if column else ():
-        with suppress(ObverseError):
-            rows = read_examples(file, group=column, usual=usual, saved_as=saved_as)
-            found[rows.name] = rows.groups
-    if column and not found:
-        raise ObverseError(f"Neither the file nor a test file has the column {column!r} (--group).")
-    return found
+    spec = job.spec
+    if given.columns[0]:  # only Obverse's models know their columns
+        own = spec_of(given.scorer([]))
+        files = [one for one in names_of("table") if one != "label_separator"]
+        kept = own.without(*files, *names_of("machine"), *names_of("drafter"), *_NOT_TAKEN)
+        both = all_cures(own, spec).changed | {"describe": own.describe | spec.describe}
+        spec = TrainSpec.of(**kept.without("method", "strength").changed | spec.changed | both)
+    rows = read_inputs(job.file, spec).training
+    scorer = given.scorer(rows.counts)
+    classes_in_file(scorer, rows.counts, rows.name)
+    scorer = SharedScorer(scorer) if isinstance(scorer, FunctionScorer) else scorer
+    return replace(job, spec=spec, base=Base(name, scorer, rename or ()))

@@ -1,44 +1,51 @@
 """What a user has decided on the review page. The files are the only copy.
 
-Each action rewrites one file, whole or not at all, and doing it twice changes nothing more.
+An action says what one thing is to be, so doing it twice changes nothing more. It returns how to
+undo it, or None if it changed nothing.
 """
 
 import hashlib
-import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, Field, ValidationError
 
-from obverse.atomic import atomic
 from obverse.cures.ignore import MOST_PHRASES
 from obverse.errors import ObverseError
 from obverse.io.examples import Examples, clean
-from obverse.io.names import fold
+from obverse.io.label_lists import label_cell
 from obverse.io.pairs import Pairs, pair_cells, pair_columns, read_pairs
 from obverse.io.phrases import read_phrases
-from obverse.io.questions import Questions
-from obverse.io.table import open_table
-from obverse.io.writing import TO_EDIT, write_table
-from obverse.language.phrases import Phrases
-from obverse.records import Pair, Record, joined
-from obverse.spec import Strength
+from obverse.io.problems import text_key
+from obverse.io.production import Production, named_columns, read_production
+from obverse.records import Pair, Record, fields_of, joined, record_of
+from obverse.review.sheet import Line, Sheet, durably, has_content
+from obverse.spec import Strength, TrainSpec
 
-PAIRS, IGNORE, NOTES = "pairs.csv", "ignore.txt", "review.json"
+PAIRS, IGNORE, LABELS, NOTES = FILES = "pairs.csv", "ignore.txt", "production.csv", "review.json"
 
-Mark = Literal["ignore", "matters", "none"]
+Choice = Literal["ignore", "ignore_pattern", "strip", "swap", "balance", "balance_by"]
+Remedy = tuple[Choice, str]
+"""A choice of training, and one value for it."""
+
+Mark = Literal["cure", "matters", "none"]
+Undo = Callable[[], None]
+State = TypeVar("State")
 
 
 class Notes(BaseModel):
     """The content of `review.json`.
 
     Attributes:
-        matters: The phrases that the user has called real causes.
-        skipped: A `text_digest` for each skipped row, with the number of pairs at that time.
+        matters: The phrases and patterns that the user has called real causes.
+        skipped: The `text_digest` of each row that is not to be revised. The numbers are unused.
         strength: The dial, once it has been moved.
-        imported: A `text_digest` of each pair and phrase that a flag has already given.
+        imported: A `text_digest` of each pair and remedy that a flag has already given.
+        remedies: Those in force, apart from the phrases to ignore.
+        describe: What the labels mean.
+        unlabelled: The `text_digest` of each production row that is not to be labelled.
     """
 
     format: Literal[1] = 1
@@ -46,6 +53,9 @@ class Notes(BaseModel):
     skipped: dict[str, int] = Field(default={})
     strength: Strength | None = None
     imported: list[str] = Field(default=[])
+    remedies: list[Remedy] = Field(default=[])
+    describe: dict[str, str] = Field(default={})
+    unlabelled: dict[str, int] = Field(default={})
 
 
 def text_digest(text: Record) -> str:
@@ -53,132 +63,215 @@ def text_digest(text: Record) -> str:
     return hashlib.sha256(joined(text).encode()).hexdigest()[:16]
 
 
+def remedy_key(remedy: tuple[str, str]) -> tuple[str, str]:
+    """What a `remedy` shares with any that does the same, as phrases do in any case or spacing."""
+    return (remedy[0], text_key(clean(remedy[1]))) if remedy[0] == "ignore" else remedy
+
+
 class Decisions:
     """Reads and changes the files in a review's folder. Threads may share it.
 
     Args:
         folder: The folder.
-        training: The user's rows, which give the labels and the columns.
+        training: Gives the user's rows as they now are, for their labels and their columns.
     """
 
-    def __init__(self, folder: Path, training: Examples) -> None:
-        self.folder, self._lock = folder, threading.RLock()
-        self._labels = list(training.counts)
-        self._columns = training.columns
-
-    def pairs(self) -> Pairs | None:
-        """The pairs as `train` reads them, or None if there is no usable one."""
-        if not self._pair_table()[1]:
-            return None
-        found = read_pairs(self.folder / PAIRS, Questions(self._labels), self._columns)
-        return found if found.both_kinds else None
-
-    def ignored(self) -> list[str]:
-        """The phrases to ignore, as `train` reads them."""
-        file = self.folder / IGNORE
-        return read_phrases(file) if file.exists() and file.read_bytes().strip() else []
+    def __init__(self, folder: Path, training: Callable[[], Examples]) -> None:
+        self.folder, self._training, self._lock = folder, training, threading.RLock()
 
     def notes(self) -> Notes:
-        """All the other decisions."""
+        """The decisions that have no file of their own."""
         file = self.folder / NOTES
         try:
-            return Notes.model_validate_json(file.read_bytes()) if file.exists() else Notes()
+            return Notes.model_validate_json(file.read_bytes()) if has_content(file) else Notes()
         except ValidationError as error:
             raise ObverseError(f"{file} is damaged. Restore it, or delete it.") from error
 
-    def stamp(self) -> tuple[Any, ...]:
-        """Changes whenever a file that the model depends on does, even in another program."""
-        files = (self.folder / name for name in (PAIRS, IGNORE))
-        return tuple(file.read_bytes() if file.exists() else None for file in files)
+    def pairs(self) -> Pairs | None:
+        """The pairs as `train` reads them, or None if there is no usable one."""
+        if not self._pair_sheet().lines:
+            return None
+        rows = self._training()
+        found = read_pairs(self.folder / PAIRS, rows.questions, rows.columns)
+        return found if found.both_kinds else None
 
-    def add_pairs(self, pairs: Sequence[Pair]) -> None:
-        """Add these `pairs`. One whose two texts are there already gets the new labels."""
-        with self._lock:
-            columns, rows = self._pair_table()
-            ours = pair_columns(self._columns[0])
-            columns += [name for name in ours if fold(name) not in map(fold, columns)]
-            replaced = self._rows_of([(pair.text, pair.revised) for pair in pairs])
-            kept = [row + [""] * (len(columns) - len(row)) for n, row in rows if n not in replaced]
-            for _, text, old, revised, new in {(p.text, p.revised): p for p in pairs}.values():
-                values = text, str(self._labels[old]), revised, str(self._labels[new])
-                cells = dict(
-                    zip(map(fold, ours), pair_cells(values, self._columns[0]), strict=True)
-                )
-                kept.append([cells.get(fold(name), "") for name in columns])
-            self._write_pairs(columns, kept)
+    def labelled(self) -> Production | None:
+        """The production rows that were labelled here, as `train` reads them, if there are any."""
+        if not self._label_sheet().lines:
+            return None
+        return read_production([self.folder / LABELS], self._training())
 
-    def remove_pair(self, text: Record, revised: Record) -> None:
-        """Remove the pair of this `text` and its `revised` form, if it is there."""
-        with self._lock:
-            if unwanted := self._rows_of([(text, revised)]):
-                columns, rows = self._pair_table()
-                self._write_pairs(columns, [row for number, row in rows if number not in unwanted])
+    def remedies(self) -> list[Remedy]:
+        """All those in force."""
+        file = self.folder / IGNORE
+        phrases = read_phrases(file) if has_content(file) else []
+        return [*(("ignore", phrase) for phrase in phrases), *self.notes().remedies]
 
-    def mark(self, phrase: str, mark: Mark) -> None:
-        """Give a `phrase` a `mark`: to be ignored, a real cause, or neither."""
-        phrase = " ".join(clean(phrase).split())
-        Phrases([phrase])  # refuses an empty one
+    def marks(self, remedies: Sequence[tuple[str, str]]) -> list[Mark]:
+        """What the user has said of each of the `remedies`."""
+        cured, matters = set(map(remedy_key, self.remedies())), self.notes().matters
+        causes = set(map(text_key, matters))
+        return [
+            "cure"
+            if remedy_key(one) in cured
+            else "matters"
+            if text_key(one[1]) in causes
+            else "none"
+            for one in remedies
+        ]
 
-        def marked(phrases: list[str], wanted: bool) -> list[str]:
-            others = [one for one in phrases if one.casefold() != phrase.casefold()]
-            return others if not wanted else phrases if others != phrases else [*phrases, phrase]
+    def mark(self, remedies: Sequence[Remedy], mark: Mark) -> Undo | None:
+        """Give the `remedies` a `mark`: to be in force, to be a real cause, or neither."""
 
-        with self._lock:
-            ignored, notes = marked(self.ignored(), mark == "ignore"), self.notes()
-            if len(ignored) > MOST_PHRASES:
+        def write(marks: list[Mark]) -> None:
+            new = {remedy_key(one): (one, m) for one, m in zip(remedies, marks, strict=True)}
+            kept = [r for r in self.remedies() if new.get(remedy_key(r), (r, "cure"))[1] == "cure"]
+            known = set(map(remedy_key, kept))
+            kept += [one for key, (one, m) in new.items() if m == "cure" and key not in known]
+            phrases = [
+                " ".join(clean(value).split()) for choice, value in kept if choice == "ignore"
+            ]
+            if len(phrases) > MOST_PHRASES:
                 raise ObverseError(f"The phrases to ignore pass the limit of {MOST_PHRASES:,}.")
-            # If the server dies between the two, the phrase is at worst on both lists.
-            self.change_notes(matters=marked(notes.matters, mark == "matters"))
-            self._write(IGNORE, "".join(f"{one}\n" for one in ignored))
+            named = {text_key(value) for _, value in remedies}
+            matters = [one for one in self.notes().matters if text_key(one) not in named]
+            matters += [value for (_, value), m in new.values() if m == "matters"]
+            # If the server dies between the two, a phrase is at worst on both lists.
+            self.change_notes(matters=matters, remedies=[r for r in kept if r[0] != "ignore"])
+            if any(choice == "ignore" for choice, _ in remedies):
+                self._write(IGNORE, "".join(f"{phrase}\n" for phrase in phrases))
 
-    def skip(self, digest: str, skipped: bool) -> None:
-        """Say whether the row with this `digest` is `skipped`."""
+        return self._set(lambda: self.marks(remedies), write, [mark] * len(remedies))
+
+    def add_pairs(self, pairs: Sequence[Pair]) -> Undo | None:
+        """Add these `pairs`. One whose two texts are there already gets the new labels."""
+        wanted, rows = {(pair.text, pair.revised): pair for pair in pairs}, self._training()
         with self._lock:
-            pairs, rows = self.pairs(), self.notes().skipped
-            count = rows.pop(digest, len(pairs.both_kinds) if pairs else 0)
-            self.change_notes(skipped=rows | ({digest: count} if skipped else {}))
+            sheet, numbers, questions = self._pair_sheet(), self._pair_rows(), rows.questions
+            old = {line.number: line for line in sheet.lines}
+            lines = []
+            for texts, (_, text, label, revised, target) in wanted.items():
+                values = text, questions.name(label), revised, questions.name(target)
+                there = old[numbers[texts][0]] if texts in numbers else None
+                lines.append(sheet.line(pair_cells(values, rows.text_column), there))
+            return self._set_pairs(list(wanted), lines)
+
+    def remove_pair(self, text: Record, revised: Record) -> Undo | None:
+        """Remove the pair of this `text` and its `revised` form."""
+        return self._set_pairs([(text, revised)], [])
+
+    def label(self, text: Record, label: Any) -> Undo | None:
+        """Give the production row with this `text` a `label` or a `LabelSet`, or with None none."""
+
+        def find(sheet: Sheet) -> list[Line]:
+            texts = (text_key(clean(record_of(sheet.values(one)[:-1]))) for one in sheet.lines)
+            return [
+                one for one, key in zip(sheet.lines, texts, strict=True) if key == text_key(text)
+            ]
+
+        with self._lock:
+            sheet, values = self._label_sheet(), [*fields_of(text), label_cell(label)]
+            lines = [] if label is None else [sheet.line(values, next(iter(find(sheet)), None))]
+            return self._set_lines(self._label_sheet, find, lines)
+
+    def skip(self, among: Literal["skipped", "unlabelled"], digest: str) -> Undo | None:
+        """Put the row with this `digest` `among` those that are not offered again."""
+
+        def write(is_skipped: bool) -> None:
+            others = {row: n for row, n in getattr(self.notes(), among).items() if row != digest}
+            self.change_notes(**{among: others | ({digest: 0} if is_skipped else {})})
+
+        return self._set(lambda: digest in getattr(self.notes(), among), write, True)
+
+    def describe(self, meanings: Mapping[str, str]) -> Undo | None:
+        """Keep what some labels mean. An empty one of these `meanings` is taken back."""
+
+        def read() -> dict[str, str]:
+            known = self.notes().describe
+            return {label: known.get(label, "") for label in meanings}
+
+        def write(new: dict[str, str]) -> None:
+            every = self.notes().describe | new
+            self.change_notes(describe={label: text for label, text in every.items() if text})
+
+        return self._set(read, write, {y: " ".join(clean(t).split()) for y, t in meanings.items()})
 
     def change_notes(self, **changes: Any) -> None:
         """Give some fields of `Notes` the values in `changes`."""
         with self._lock:
             self._write(NOTES, self.notes().model_copy(update=changes).model_dump_json(indent=1))
 
-    def take_in(self, pairs: Sequence[Pair], phrases: Sequence[str]) -> None:
-        """Add the `pairs` and `phrases` of the flags, each once: one that was removed stays so."""
-        known = self.notes().imported
+    def take_in(self, pairs: Sequence[Pair], flags: TrainSpec) -> None:
+        """Add what the `flags` say, and their `pairs`. One that was since removed stays so."""
+        known = set(imported := self.notes().imported)
         new_pairs = {
             text_digest(repr((joined(p.text), p.label, joined(p.revised), p.revised_label))): p
             for p in pairs
         }
-        new_phrases = {text_digest(phrase): phrase for phrase in phrases}
+        new_remedies: dict[str, Remedy] = {
+            text_digest(value if choice == "ignore" else f"{choice}: {value}"): (choice, value)
+            for choice in get_args(Choice)
+            for value in (getattr(flags, choice) if choice != "balance_by" else ())
+        }
         if fresh := [pair for digest, pair in new_pairs.items() if digest not in known]:
             self.add_pairs(fresh)
-        for digest in (one for one in new_phrases if one not in known):
-            self.mark(new_phrases[digest], "ignore")
-        self.change_notes(imported=list(dict.fromkeys([*known, *new_pairs, *new_phrases])))
+        self.mark([one for digest, one in new_remedies.items() if digest not in known], "cure")
+        self.change_notes(imported=list(dict.fromkeys([*imported, *new_pairs, *new_remedies])))
+        self.describe(flags.describe)
+        if flags.balance_by:
+            self.mark([one for one in self.remedies() if one[0] == "balance_by"], "none")
+            self.mark([("balance_by", flags.balance_by)], "cure")
+        if flags.strength != "auto":
+            self.change_notes(strength=flags.strength)
 
-    def _rows_of(self, texts: Sequence[tuple[Record, Record]]) -> set[int]:
-        pairs, wanted = self.pairs(), set(texts)
-        return {p.row for p in (pairs.both_kinds if pairs else ()) if (p.text, p.revised) in wanted}
+    def _set(
+        self, read: Callable[[], State], write: Callable[[State], None], new: State
+    ) -> Undo | None:
+        with self._lock:
+            if (old := read()) == new:
+                return None
+            write(new)
+            written = read()
 
-    def _pair_table(self) -> tuple[list[str], list[tuple[int, list[str]]]]:
-        """The file's cells, with any rows and columns that the user has added to it."""
-        if not (file := self.folder / PAIRS).exists():
-            return pair_columns(self._columns[0]), []
-        with open_table(file, *pair_columns(self._columns[0])) as table:
-            return table.columns, list(table.rows())
+        def undo() -> None:
+            with self._lock:
+                if read() != written:
+                    raise ObverseError("it has since been changed in another tab or program.")
+                write(old)
 
-    def _write_pairs(self, columns: list[str], rows: list[list[str]]) -> None:
-        with atomic(self.folder / PAIRS) as draft:
-            write_table(columns, 0, rows, draft, TO_EDIT)
-            _flush(draft)
+        return undo
+
+    def _set_lines(
+        self, opened: Callable[[], Sheet], find: Callable[[Sheet], list[Line]], new: list[Line]
+    ) -> Undo | None:
+        def write(lines: list[Line]) -> None:
+            sheet = opened()
+            sheet.replace(find(sheet), lines)
+
+        return self._set(lambda: find(opened()), write, new)
+
+    def _set_pairs(self, texts: list[tuple[Record, Record]], new: list[Line]) -> Undo | None:
+        def find(sheet: Sheet) -> list[Line]:
+            rows = self._pair_rows()
+            numbers = {number for pair in texts for number in rows.get(pair, ())}
+            return [line for line in sheet.lines if line.number in numbers]
+
+        return self._set_lines(self._pair_sheet, find, new)
+
+    def _pair_rows(self) -> dict[tuple[Record, Record], list[int]]:
+        numbers: dict[tuple[Record, Record], list[int]] = {}
+        pairs = self.pairs()
+        for pair in pairs.both_kinds if pairs else ():
+            numbers.setdefault((pair.text, pair.revised), []).append(pair.row)
+        return numbers
+
+    def _pair_sheet(self) -> Sheet:
+        return Sheet(self.folder / PAIRS, pair_columns(self._training().text_column))
+
+    def _label_sheet(self) -> Sheet:
+        text, label = named_columns(self._training())
+        return Sheet(self.folder / LABELS, [*fields_of(text), label])
 
     def _write(self, name: str, content: str) -> None:
-        with atomic(self.folder / name) as draft:
+        with durably(self.folder / name) as draft:
             draft.write_text(content, encoding="utf-8")
-            _flush(draft)
-
-
-def _flush(file: Path) -> None:
-    with file.open("ab") as opened:
-        os.fsync(opened.fileno())

@@ -2,7 +2,6 @@
 
 import secrets
 import socket
-import threading
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -13,8 +12,9 @@ from fastapi.staticfiles import StaticFiles
 
 import obverse.report
 from obverse.errors import ObverseError
-from obverse.review.routes import routes
+from obverse.review.stage import explained
 from obverse.review.state import Review
+from obverse.review.views import data, frame, pairs, production, results, shortcuts, trying
 
 HOST = "127.0.0.1"
 
@@ -56,7 +56,7 @@ def make_app(review: Review, port: int, token: str) -> FastAPI:
     @app.exception_handler(ObverseError)
     @app.exception_handler(OSError)
     def explain(_: Request, error: Exception) -> Response:
-        return JSONResponse({"detail": str(error)}, 400)
+        return JSONResponse({"detail": explained(error)}, 400)
 
     @app.get("/")
     def page() -> Response:
@@ -66,7 +66,9 @@ def make_app(review: Review, port: int, token: str) -> FastAPI:
     def shared_style() -> Response:
         return FileResponse(Path(obverse.report.__file__).with_name("style.css"))
 
-    app.include_router(routes(review), prefix="/api")
+    app.state.review = review
+    for view in (frame, production, shortcuts, trying, pairs, results, data):
+        app.include_router(view.routes, prefix="/api")
     app.mount("/static", StaticFiles(directory=_STATIC))
     return app
 
@@ -87,9 +89,6 @@ def serve(review: Review, port: int, announce: Callable[[str], object]) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     config = uvicorn.Config(make_app(review, port, token), log_level="warning", access_log=False)
-    threading.Thread(target=review.work, daemon=True).start()
+    review.advance()
     announce(f"http://{HOST}:{port}/?token={token}")
-    try:
-        uvicorn.Server(config).run([listener])
-    finally:
-        review.stop()
+    uvicorn.Server(config).run([listener])

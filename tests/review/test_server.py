@@ -1,38 +1,20 @@
-"""The review's routes and files, without a browser."""
+"""The server's guards, and the command that starts it."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
+import shutil
 
 import httpx
 import pytest
-from fastapi.testclient import TestClient
-from hypothesis import given
-from hypothesis import strategies as st
 
-from obverse.io.examples import clean
-from obverse.io.inputs import read_inputs
-from obverse.records import Pair
-from obverse.review import state as review_module
-from obverse.review.decisions import Decisions
-from obverse.review.server import make_app
-from obverse.review.state import Review, ReviewJob
-from obverse.spec import TrainSpec
-from tests.review.running import reviewing
+from tests.review.running import CHATS, TICKETS, Tab, opened, reviewing
 from tests.samples import PAIRS, REVIEWS, read_csv
-from tests.services.cluster import until
 
-INPUTS, ADDRESS = read_inputs(REVIEWS, TrainSpec()), "http://127.0.0.1:1234"
-PAIR = {"text": "=Fine.", "label": 1, "revised": ["Poor."], "target": 0}
-
-
-def review_in(folder):
-    return Review(ReviewJob(str(REVIEWS), INPUTS, TrainSpec(), folder, folder / "model"))
+PAIR = {"text": ["=Fine."], "labels": ["positive"], "revised": ["Poor."], "target": ["negative"]}
 
 
 @pytest.fixture
 def client(tmp_path):
-    client = TestClient(make_app(review_in(tmp_path), 1234, "secret"), ADDRESS)
-    client.params = {"token": "secret"}
+    client = Tab(opened(REVIEWS, tmp_path)).client
+    (tmp_path / "review.json").unlink()
     return client
 
 
@@ -52,111 +34,76 @@ def test_a_request_from_elsewhere_is_refused(client, tmp_path, change):
     assert not list(tmp_path.iterdir())
 
 
-def test_production_rows_judge_the_phrases_and_are_listed_when_mended(tmp_path):
-    file, spec = REVIEWS.with_name("tickets.csv"), TrainSpec()
-    spec = spec.but(production=[str(REVIEWS.with_name("chats-labelled.csv"))])
-    review = Review(ReviewJob(str(file), read_inputs(file, spec), spec, tmp_path, tmp_path / "m"))
-    thread = threading.Thread(target=review.work)
-    thread.start()
-    try:
-        until(lambda: review.findings or review.status()["error"], "the audit")
-    finally:
-        review.stop()
-        thread.join()
-    assert [one.basis for one in review.findings if one.shortcut] == ["production"] * 3
-    labels = {row["text"]: row["label"] for row in read_csv(spec.production[0])}
-    mended = review.results()["mended"]["rows"]
-    assert len(mended) > 10
-    assert all(labels[row["text"]] == row["label"] for row in mended)
-
-
 def test_the_page_has_a_strict_policy(client):
     assert "default-src 'none'" in client.get("/").headers["Content-Security-Policy"]
 
 
-@pytest.mark.parametrize(
-    ("path", "body", "status"),
-    [
-        ("pairs", PAIR | {"target": 2}, 400),
+def test_a_wrong_action_changes_nothing(client, tmp_path):
+    def mark(*remedy):
+        return "mark", {"remedies": [remedy], "mark": "cure"}
+
+    for path, body, status in [
+        ("pairs", PAIR | {"target": ["neutral"]}, 400),
+        ("pairs", PAIR | {"target": []}, 400),
         ("pairs", PAIR | {"revised": ["=Fine."]}, 400),
+        ("pairs", PAIR | {"revised": ["Poor.", "Very."]}, 400),
         ("pairs", PAIR | {"revised": ["x" * 1_000_001]}, 413),
-        ("mark", {"phrase": " ", "mark": "ignore"}, 400),
+        ("production/label", {"text": [" "], "labels": ["positive"]}, 400),
+        (*mark("ignore", " "), 400),
+        (*mark("ignore_pattern", "("), 400),
+        (*mark("ignore_pattern", ".*"), 400),
+        (*mark("strip", "words"), 400),
+        (*mark("balance_by", "source"), 400),
+        (*mark("encoder", "another"), 422),
         ("strength", {"strength": 2}, 422),
-    ],
-)
-def test_a_wrong_action_changes_nothing(client, tmp_path, path, body, status):
-    assert client.post(f"/api/{path}", json=body).status_code == status
+    ]:
+        assert client.post(f"/api/{path}", json=body).status_code == status, body
     assert not list(tmp_path.iterdir())
 
 
-def test_actions_from_two_tabs_are_neither_lost_nor_doubled(client, tmp_path):
-    bodies = [PAIR | {"revised": [f"Poor {number % 6}."]} for number in range(12)]
-    with ThreadPoolExecutor(4) as tabs:
-        list(tabs.map(lambda body: client.post("/api/pairs", json=body).raise_for_status(), bodies))
-    rows = read_csv(tmp_path / "pairs.csv")
-    assert (len(rows), {row["text"] for row in rows}) == (6, {"'=Fine."})
-
-
-def test_what_the_user_added_to_the_pairs_file_stays(client, tmp_path):
-    (tmp_path / "pairs.csv").write_text("Text;Label;Revised;note\nNot yet done.;positive;;ask Jo\n")
-    client.post("/api/pairs", json=PAIR).raise_for_status()
-    assert client.get("/api/pairs").json()["count"] == 1
-    client.post("/api/pairs/remove", json=PAIR).raise_for_status()
-    assert [row["note"] for row in read_csv(tmp_path / "pairs.csv")] == ["ask Jo"]
-
-
-TEXTS = st.text("a =',\";\n\té中", min_size=1).map(clean).filter(bool)
-
-
-@given(
-    st.lists(
-        st.tuples(TEXTS, TEXTS).filter(lambda two: two[0] != two[1]),
-        min_size=1,
-        max_size=4,
-        unique=True,
-    )
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("--dir production.csv", "--dir must be a folder, and production.csv is a file."),
+        ("--dir production.csv/more", "--dir must be a folder, and production.csv is a file."),
+        ("--dir . --production production.csv", "would change production.csv"),
+        ("--group source", "has the column 'source' (--group)"),
+        ("--balance-by source", "no column 'source' (--balance-by)"),
+        ("--describe spam=junk", "--describe"),
+        ("--rename a=b", "--base"),
+        ("--base production.csv", "does not unpickle"),
+    ],
 )
-def test_pairs_are_read_back_as_they_were_accepted(tmp_path_factory, texts):
-    decisions = Decisions(tmp_path_factory.mktemp("kept"), INPUTS.training)
-    for text, revised in texts:
-        decisions.add_pairs([Pair(0, text, 0, revised, 1)])
-    assert [(pair.text, pair.revised) for pair in decisions.pairs().usable] == texts
+def test_wrong_flags_are_refused_before_anything_is_written(
+    cli, tmp_path, monkeypatch, flags, said
+):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(CHATS, "production.csv")
+    assert said in " ".join(cli("review", TICKETS, "--no-browser", *flags.split()).err.split())
+    assert [one.name for one in tmp_path.iterdir()] == ["production.csv"]
 
 
-def test_a_large_file_is_sampled_and_a_fault_is_shown_until_it_is_mended(tmp_path, monkeypatch):
-    monkeypatch.setattr(review_module, "MOST_ROWS", 20)
-    review = review_in(tmp_path)
-    review.findings, review.suspect_labels = [], []
-    (tmp_path / "pairs.csv").write_text("text,label,revised\nFine.,neutral,Poor.\n")
-    worker = threading.Thread(target=review.work, daemon=True)
-    worker.start()
-    until(lambda: "neutral" in review.status()["error"], "the fault", 60)
-    (tmp_path / "pairs.csv").unlink()
-    until(lambda: review.status()["current"], "the model", 60)
-    review.stop()
-    worker.join()
-    assert (review.results()["trials"][0]["size"], review.status()["error"]) == (20, "")
-
-
+@pytest.mark.services
 def test_a_killed_server_loses_nothing_and_changes_no_input(tmp_path, cli):
-    flags, before = (
-        (REVIEWS, "--pairs", PAIRS, "--ignore", "the", "--dir", tmp_path),
-        PAIRS.read_bytes(),
-    )
+    flags = REVIEWS, "--pairs", PAIRS, "--ignore", "the", "--production", CHATS, "--dir", tmp_path
+    before = PAIRS.read_bytes(), CHATS.read_bytes()
 
     def call(url, path, body=None):
-        address = url.replace("/?", f"/api/{path}?")
-        return (
-            httpx.request("POST" if body else "GET", address, json=body).raise_for_status().json()
-        )
+        address, method = url.replace("/?", f"/api/{path}?"), "POST" if body else "GET"
+        answer = httpx.request(method, address, json=body, timeout=600, trust_env=False)
+        return answer.raise_for_status().json()
 
     with reviewing(*flags) as url:
-        call(url, "pairs/remove", call(url, "pairs")["pairs"][0])
-        call(url, "mark", {"phrase": "THE", "mark": "matters"})
         assert "Another review is using" in cli("review", *flags).err
+        call(url, "pairs/remove", call(url, "pairs")["pairs"][0])
+        call(url, "mark", {"remedies": [["ignore", "THE"]], "mark": "matters"})
+        row = call(url, "production/next")["row"]
+        call(url, "production/label", row | {"labels": ["negative"]})
     with reviewing(*flags) as url:
-        assert (call(url, "pairs")["count"], call(url, "shortcuts")["own"]) == (15, [])
-    assert PAIRS.read_bytes() == before
+        assert (call(url, "pairs")["count"], (tmp_path / "ignore.txt").read_text()) == (15, "")
+        assert call(url, "production/next")["row"] != row
+    assert read_csv(tmp_path / "production.csv") == [{"text": row["text"][0], "label": "negative"}]
+    assert (PAIRS.read_bytes(), CHATS.read_bytes()) == before
 
 
 def test_a_report_without_examples_quotes_no_text(cli, tmp_path):

@@ -1,55 +1,62 @@
 // Calls to the server, which all carry the token of the page's address.
 
-import { byId } from "./dom.js";
-
 const token = new URLSearchParams(location.search).get("token") ?? "";
 
-/** @typedef {{labels: string[], fields: string[], rows: number, sampled: number, file: string, folder: string, out: string}} About */
+/**
+ * @typedef {object} About
+ * @property {string[]} labels
+ * @property {boolean} multi_label Whether a row may have many labels.
+ * @property {string[]} fields The names of the one or two text columns.
+ * @property {boolean} has_production
+ * @property {string} summary
+ */
 
-/** Fires `change` after each action that the server has confirmed. */
-export const actions = new EventTarget();
+/**
+ * @typedef {object} Status
+ * @property {string} revision Changes whenever anything on the page may have.
+ * @property {string} activity What the server is still doing for this view, if anything.
+ * @property {number | null} share How much of that is done, if it can tell.
+ * @property {string} error What keeps it from going on, if anything.
+ */
 
-/** @param {string} path @param {Record<string, string>} query */
-export const address = (path, query = {}) =>
-  `api/${path}?${new URLSearchParams({ ...query, token })}`;
+/** @typedef {(about: About, status: Status) => Promise<void>} View Draws itself anew. */
 
-/** @param {string} url @param {RequestInit} [options] */
-async function call(url, options) {
-  const response = await fetch(url, options).catch(() => {
-    throw new Error(
-      "The server does not answer. All that was confirmed is saved. Run obverse review again to go on.",
+/** The server gave no answer, as opposed to a refusal. */
+export class Unreachable extends Error {}
+
+/** @param {string} path @param {Record<string, string>} query @param {RequestInit} options */
+async function call(path, query, options) {
+  const lost = () => {
+    throw new Unreachable(
+      "The server does not answer. All that it confirmed is saved. Run obverse review again to go on.",
     );
-  });
-  const body = await response.text();
-  const isJson = response.headers.get("Content-Type") === "application/json";
+  };
+  const address = `api/${path}?${new URLSearchParams({ ...query, token })}`;
+  const response = await fetch(address, options).catch(lost);
+  const body = await response.text().catch(lost);
   if (response.ok) return JSON.parse(body);
+  const isJson = response.headers.get("Content-Type") === "application/json";
   const detail = isJson ? JSON.parse(body).detail : body;
   throw new Error(typeof detail === "string" ? detail : "The server could not use that request.");
 }
 
-/** @param {string} path @param {Record<string, string>} [query] */
-export const get = (path, query) => call(address(path, query));
+/** No reading waits for the server's work, so one that takes this long will never end. */
+const PATIENCE_MS = 10_000;
 
-/** @param {string} path @param {object} body */
-export const post = (path, body) =>
-  call(address(path), {
+/** @param {string} path @param {Record<string, string>} [query] */
+export const get = (path, query = {}) =>
+  call(path, query, { signal: AbortSignal.timeout(PATIENCE_MS) });
+
+/** @param {string} path @param {object} body @param {Record<string, string>} [query] */
+export const post = (path, body, query = {}) =>
+  call(path, query, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   });
 
-/** Does something that is kept on disk. @param {string} path @param {object} body */
-export async function act(path, body = {}) {
-  await post(path, body);
-  showError("");
-  actions.dispatchEvent(new Event("change"));
-}
-
-/** @param {string} message An empty one hides the last. */
-export function showError(message) {
-  byId("error").textContent = message;
-  byId("error").hidden = !message;
-}
+/** @param {number} milliseconds */
+export const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 /**
  * A function that runs `work`, one call at a time. Calls made meanwhile become one more.

@@ -1,36 +1,21 @@
 // What `obverse check` finds: problems, and labels that may be wrong.
 
 import { get } from "./api.js";
-import { empty, fill, isolated, make, percent, table } from "./dom.js";
+import { fill, make } from "./dom.js";
+import { bar, empty, isolated, pending, table } from "./parts.js";
 
-export function dataView() {
-  return async () => {
-    /** @type {{counts: [string, number][], problems: string[], suspects: any[] | null}} */
-    const { counts, problems, suspects } = await get("data");
-    const listed = problems.map((problem) => make("li", {}, problem));
-    fill("problems", listed.length ? make("ul", {}, ...listed) : empty("No problems found."));
-    fill(
-      "counts",
-      table(
-        ["Label", "Rows"],
-        counts.map(([label, count]) => [isolated(label), count.toLocaleString("en")]),
-      ),
-    );
-    const rows = (suspects ?? []).map((one) => [
-      isolated(one.text),
-      isolated(one.label),
-      isolated(one.likely_label),
-      `${percent(one.probability)}%`,
-      String(one.row),
-    ]);
-    if (!rows.length)
-      return fill("suspects", empty(suspects ? "No label looks wrong." : "Checking the labels…"));
-    const note =
-      "A model that never saw these rows gives them another label. Correct them in your own file, which this page never changes.";
-    fill(
-      "suspects",
-      make("p", { className: "note" }, note),
-      table(["Text", "Label", "Likelier label", "Sure", "Row"], rows, 3),
-    );
-  };
+/** @type {import("./api.js").View} */
+export async function drawData(_, status) {
+  /** @type {{counts: [string, number][], problems: string[], suspects: import("./parts.js").Grid | null}} */
+  const { counts, problems, suspects } = await get("data");
+  const listed = problems.map((problem) => make("li", {}, problem));
+  fill("problems", listed.length ? make("ul", {}, ...listed) : empty("No problems found."));
+  const most = Math.max(...counts.map(([, count]) => count));
+  const rows = counts.flatMap(([label, count]) => [
+    make("p", { class: "chance" }, isolated(label), make("span", {}, count.toLocaleString("en"))),
+    bar(count / most),
+  ]);
+  fill("counts", ...rows);
+  if (!suspects) fill("suspects", pending(status, "Checking the labels…"));
+  else fill("suspects", suspects.rows.length ? table(suspects) : empty("No label looks wrong."));
 }

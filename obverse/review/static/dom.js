@@ -1,17 +1,25 @@
-// Building blocks of the views. Texts only ever become text nodes, so they are never markup.
+// Making and updating elements. Texts only ever become text nodes, so they are never markup.
 
 /** @typedef {Node | string | false | null | undefined} Child */
-/** @typedef {[string, string][]} Marks Runs of words, each as it was and as it is. */
+/** @typedef {Record<string, string | number | boolean | null | undefined>} Attributes */
 
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {object} properties
- * @param {Child[]} children
- */
-export function make(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children.map((child) => child || ""));
+const SHAPES = new Set(["svg", "g", "line", "circle", "text"]);
+
+/** @param {Child[]} children */
+const nodes = (children) =>
+  children.flatMap((child) =>
+    child ? [typeof child === "string" ? document.createTextNode(child) : child] : [],
+  );
+
+/** @param {string} tag @param {Attributes} attributes @param {Child[]} children */
+export function make(tag, attributes = {}, ...children) {
+  const element = SHAPES.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== false && value != null) element.setAttribute(name, String(value));
+  }
+  element.append(...nodes(children));
   return element;
 }
 
@@ -21,102 +29,48 @@ export function byId(id) {
 }
 
 /**
- * Replaces an element's content. What had the focus keeps it, and open details stay open.
+ * Makes an element hold these children, and touches only what differs. So news from the server
+ * takes away no focus, selection or half-made click. An element with an id stands for one thing,
+ * and is never reused for another.
  * @param {string} id
  * @param {Child[]} children
  */
 export function fill(id, ...children) {
   const holder = byId(id);
-  const focused = holder.contains(document.activeElement) ? document.activeElement?.id : "";
-  const open = [...holder.querySelectorAll("details[open]")].map((details) => details.id);
-  holder.replaceChildren(...children.map((child) => child || ""));
-  for (const details of holder.querySelectorAll("details")) {
-    details.open = open.includes(details.id);
+  const hadFocus = holder.contains(document.activeElement);
+  patchChildren(holder, nodes(children));
+  if (hadFocus && !holder.contains(document.activeElement)) {
+    holder.tabIndex = -1;
+    holder.focus({ preventScroll: true });
   }
-  if (focused) byId(focused)?.focus();
 }
 
-/** @param {string} text */
-export const empty = (text) => make("p", { className: "empty" }, text);
+/** @param {Node | undefined} node */
+const idOf = (node) => (node instanceof Element ? node.id : "");
 
-/** A user's text, which may run from right to left, and may wrap after `_`. @param {unknown} text */
-export const isolated = (text) =>
-  make(
-    "bdi",
-    {},
-    ...String(text)
-      .split(/(?<=_)/)
-      .flatMap((part) => [part, make("wbr")]),
-  );
-
-/** @param {number} share */
-export const percent = (share) => (100 * share).toFixed(1);
-
-/** @param {number} share */
-export const points = (share) => `${share < 0 ? "−" : "+"}${percent(Math.abs(share))}`;
-
-/** @param {number} count @param {string} noun */
-export const counted = (count, noun) =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-/** Green or red only if the whole interval is on one side of zero. @param {number[]} gain */
-export const tone = ([, low, high]) => (low > 0 ? "good" : high < 0 ? "bad" : "");
-
-/** @param {number} share */
-export function bar(share) {
-  const filled = make("div");
-  filled.style.width = `${100 * Math.max(0, Math.min(1, share))}%`;
-  return make("div", { className: "bar" }, filled);
+/** @param {Node} holder @param {Node[]} fresh */
+function patchChildren(holder, fresh) {
+  const wanted = new Set(fresh.map(idOf));
+  const named = new Map([...holder.childNodes].map((node) => [idOf(node), node]));
+  for (const [id, node] of named) if (id && !wanted.has(id)) node.remove();
+  for (const [at, node] of fresh.entries()) {
+    const there = holder.childNodes[at];
+    const old = idOf(node) ? named.get(idOf(node)) : idOf(there) ? undefined : there;
+    const placed = old?.nodeName === node.nodeName ? patch(old, node) : node;
+    if (placed !== there) holder.insertBefore(placed, there ?? null);
+  }
+  while (holder.childNodes.length > fresh.length) holder.lastChild?.remove();
 }
 
-/**
- * Both sides of a pair, with the changed words marked.
- * @param {Marks} marks
- * @param {string} label
- * @param {string} revisedLabel
- */
-export function pair(marks, label, revisedLabel) {
-  /** @param {0 | 1} side */
-  const text = (side) => {
-    const runs = marks.filter((run) => run[side]);
-    const words = runs.flatMap((run) => [
-      run[0] === run[1] ? run[0] : make(side ? "ins" : "del", {}, run[side]),
-      " ",
-    ]);
-    return make("div", { dir: "auto" }, ...words);
-  };
-  const [before, after] = [label, revisedLabel].map((name) => make("span", {}, isolated(name)));
-  return make("div", { className: "pair" }, before, text(0), after, text(1));
-}
-
-/**
- * @param {string[]} header
- * @param {Child[][]} rows
- * @param {number} left How many of the first columns hold words.
- */
-export function table(header, rows, left = 1) {
-  /** @param {"th" | "td"} tag @param {Child[]} cells */
-  const line = (tag, cells) =>
-    make(
-      "tr",
-      {},
-      ...cells.map((cell, at) => make(tag, { className: at < left ? "left" : "" }, cell)),
-    );
-  const body = make("tbody", {}, ...rows.map((row) => line("td", row)));
-  return make(
-    "div",
-    { className: "scroll" },
-    make("table", {}, make("thead", {}, line("th", header)), body),
-  );
-}
-
-/**
- * Puts a labelled box for each text field into an element, and returns the boxes.
- * @param {string} id
- * @param {string[]} labels
- */
-export function textBoxes(id, labels) {
-  const boxes = labels.map(() => make("textarea", { dir: "auto", rows: 3 }));
-  fill(id, ...boxes.map((box, at) => make("label", { className: "field" }, labels[at], box)));
-  return boxes;
+/** @param {Node} old @param {Node} fresh */
+function patch(old, fresh) {
+  if (old.isEqualNode(fresh)) return old;
+  if (old instanceof Element && fresh instanceof Element) {
+    for (const name of old.getAttributeNames()) {
+      if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+    }
+    for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
+    patchChildren(old, [...fresh.childNodes]);
+  } else old.nodeValue = fresh.nodeValue;
+  return old;
 }

@@ -1,87 +1,119 @@
-// Shows the view that the address names, and draws it again when the server has news.
+// Shows the view that the address names, and the server's status. The page has none of its own.
 
-import { actions, get, latest, showError } from "./api.js";
-import { dataView } from "./data.js";
-import { byId, counted, fill, isolated } from "./dom.js";
-import { pairsView } from "./pairs.js";
-import { resultsView, showScores } from "./results.js";
-import { shortcutsView } from "./shortcuts.js";
+import { actions, notify, send, traffic } from "./actions.js";
+import { get, latest, Unreachable } from "./api.js";
+import { drawData } from "./data.js";
+import { byId, fill, make } from "./dom.js";
+import { drawPairs } from "./pairs.js";
+import { isolated } from "./parts.js";
+import { drawProduction } from "./production.js";
+import { drawResults } from "./results.js";
+import { drawShortcuts } from "./shortcuts.js";
 
-const BUSY_MS = 100;
+const BUSY_MS = 150;
 const IDLE_MS = 1000;
 
-addEventListener("unhandledrejection", (event) => showError(event.reason.message));
-
-/** @type {import("./api.js").About} */
-const about = await get("about").catch((error) => {
-  showError(error.message);
-  throw error;
-});
-const sampled = `The figures here come from a random ${about.sampled.toLocaleString("en")} of them. Saving trains on all. `;
-fill(
-  "about",
-  isolated(about.file),
-  ` has ${counted(about.rows, "row")} and ${counted(about.labels.length, "label")}. `,
-  about.sampled < about.rows && sampled,
-  "Your decisions are kept in ",
-  isolated(about.folder),
-  ".",
-);
-
-/** @type {Record<string, (status: any, results: any) => unknown>} */
-const views = {
-  shortcuts: shortcutsView(about),
-  pairs: pairsView(about),
-  results: resultsView(about),
-  data: dataView(),
+/** @type {Record<string, import("./api.js").View>} */
+const VIEWS = {
+  production: drawProduction,
+  shortcuts: drawShortcuts,
+  pairs: drawPairs,
+  results: drawResults,
+  data: drawData,
 };
-let shown = "";
-let fault = "";
+
+/** @type {import("./api.js").About | undefined} */
+let about;
+let drawn = "";
 let timer = 0;
 
-/** @param {string} message A fault that lasts, and goes when its cause does. */
-function showFault(message) {
-  if (message !== fault) showError(message);
-  fault = message;
-}
-
-/** @param {any} status */
-function showStatus(status) {
-  const said = status.activity ? `${status.activity}…` : status.error ? "Stopped" : "Up to date";
-  if (byId("activity").textContent !== said) fill("activity", said);
-  byId("progress").hidden = !status.activity;
-  if (status.share === null) byId("progress").removeAttribute("value");
-  else byId("progress").value = status.share;
-  byId("scores").classList.toggle("stale", !status.current);
-  showFault(status.error);
-}
-
-const refresh = latest(async () => {
-  clearTimeout(timer);
-  const name = Object.hasOwn(views, location.hash.slice(1)) ? location.hash.slice(1) : "shortcuts";
+function showView() {
+  const asked = location.hash.slice(1);
+  const offered = Object.keys(VIEWS).slice(about?.has_production ? 0 : 1);
+  const name = offered.includes(asked) ? asked : offered[0];
+  byId("production-link").hidden = !about?.has_production;
   for (const link of document.querySelectorAll("nav a")) {
     const view = link.getAttribute("href")?.slice(1);
     link.ariaCurrent = view === name ? "page" : null;
     byId(`view-${view}`).hidden = view !== name;
   }
-  let wait = IDLE_MS;
+  return name;
+}
+
+/** Draws what stands above every view. @returns {Promise<import("./api.js").About>} */
+async function drawOverview() {
+  /** @type {{about: import("./api.js").About, scores: Record<string, string>[]}} */
+  const overview = await get("overview");
+  const cards = overview.scores.map(({ name, after, gain, tone }) =>
+    make(
+      "div",
+      { class: "score" },
+      make("b", {}, after),
+      make("span", { class: tone }, gain),
+      make("div", {}, isolated(name)),
+    ),
+  );
+  fill("about", overview.about.summary);
+  fill("scores", ...cards);
+  return overview.about;
+}
+
+/** @param {string} activity @param {number | null} share */
+function showActivity(activity, share = null) {
+  fill("activity", `${activity}…`);
+  byId("progress").hidden = false;
+  if (share === null) byId("progress").removeAttribute("value");
+  else byId("progress").setAttribute("value", String(share));
+  document.body.classList.add("stale");
+}
+
+/** @param {Partial<import("./api.js").Status>} status */
+function showStatus({ activity = "", share = null, error = "" }, isLost = false) {
+  fill("error", error);
+  byId("fault").hidden = !error;
+  byId("retry").hidden = isLost;
+  if (activity) return showActivity(activity, share);
+  fill("activity", isLost ? "No connection" : error ? "Stopped" : "Up to date");
+  byId("progress").hidden = true;
+  document.body.classList.toggle("stale", Boolean(error));
+}
+
+const refresh = latest(async () => {
+  clearTimeout(timer);
+  let isBusy = false;
   try {
-    const status = await get("status");
-    const state = `${name} ${status.revision} ${status.saving}`;
-    if (state !== shown) {
-      const results = await get("results");
-      showScores(results.results);
-      await views[name](status, results);
-      shown = state;
+    about ??= await drawOverview();
+    const [name, sent, wasOpen] = [showView(), traffic.sent, traffic.open];
+    /** @type {import("./api.js").Status} */
+    const status = await get("status", { view: name });
+    isBusy = Boolean(status.activity);
+    if (isBusy) showActivity(status.activity, status.share);
+    const state = `${name} ${status.revision} ${status.error}`;
+    if (state !== drawn) {
+      about = await drawOverview();
+      await VIEWS[name](about, status).catch((error) => {
+        if (error instanceof Unreachable || !status.error) throw error;
+      });
     }
-    showStatus(status);
-    wait = status.activity ? BUSY_MS : IDLE_MS;
+    // What the server said before the user's last move is no longer known to be true.
+    const isNews = sent === traffic.sent && !wasOpen && name === showView();
+    drawn = isNews ? state : "";
+    if (isNews) showStatus(status);
   } catch (error) {
-    showFault(/** @type {Error} */ (error).message);
+    drawn = "";
+    showStatus({ error: /** @type {Error} */ (error).message }, error instanceof Unreachable);
   }
-  timer = setTimeout(refresh, wait);
+  timer = setTimeout(refresh, isBusy ? BUSY_MS : IDLE_MS);
 });
 
-addEventListener("hashchange", refresh);
-actions.addEventListener("change", refresh);
+addEventListener("unhandledrejection", (event) => notify(event.reason.message, "refused"));
+addEventListener("hashchange", () => {
+  showView();
+  showActivity("Loading");
+  refresh();
+});
+document.addEventListener("visibilitychange", refresh); // a hidden tab's timers are slowed
+actions.addEventListener("start", () => showActivity("Sending"));
+actions.addEventListener("end", refresh);
+byId("retry").onclick = () => send("retry", {});
 refresh();

@@ -1,141 +1,112 @@
-// The suspect phrases, and a box to compare the model before and after on any text.
+// What the audit found, each with the button that cures it.
 
-import { act, get, latest, post } from "./api.js";
-import { bar, byId, empty, fill, isolated, make, pair, percent, textBoxes } from "./dom.js";
+import { act, actionButton } from "./actions.js";
+import { get } from "./api.js";
+import { byId, fill, make } from "./dom.js";
+import { keep, keepTyping } from "./kept.js";
+import { drawMeanings } from "./meanings.js";
+import { bar, empty, isolated, note, pair, pending } from "./parts.js";
+import { drawTrying } from "./trying.js";
 
-/** @type {Record<string, string>} */
-const VERDICTS = {
-  shortcut: "likely shortcut",
-  unknown: "not judged",
-  weak: "weak",
-  related: "may be a cause",
-};
+/**
+ * @typedef {object} Finding
+ * @property {string} id
+ * @property {string} name
+ * @property {string} about
+ * @property {string} badge
+ * @property {string} tone
+ * @property {string} figure
+ * @property {[number, number] | null} bar Its size now and before, from 0 to 1.
+ * @property {[string, string] | null} remedy The choice of training that cures it, and its value.
+ * @property {string} verb What the button for that says.
+ * @property {"cure" | "matters" | "none"} mark
+ * @property {boolean} may_matter Whether it can be called a real cause.
+ * @property {{marks: import("./parts.js").Marks, before: string, after: string}[]} changes
+ * @property {string[]} mistakes
+ */
 
-/** @param {any} one @param {number} at @param {number} strongest */
-function phraseRow(one, at, strongest) {
+/** @typedef {{title: string, note: string, findings: Finding[], more: Finding[]}} Section */
+
+/** @param {Finding} one */
+function findingRow(one) {
   /** @param {string} mark @param {string} name */
   const toggle = (mark, name) =>
-    make(
-      "button",
-      {
-        id: `${mark}-${at}`,
-        ariaPressed: String(one.mark === mark),
-        ariaLabel: `${name}: ${one.phrase}`,
-        onclick: () => act("mark", { phrase: one.phrase, mark: one.mark === mark ? "none" : mark }),
-      },
+    actionButton(
       name,
+      "mark",
+      { remedies: [one.remedy], mark: one.mark === mark ? "none" : mark },
+      { "aria-pressed": String(one.mark === mark), "aria-label": `${name}: ${one.name}` },
     );
-  const [before, now] = [one.before, one.now].map((pull) => pull.toFixed(1));
-  const examples = one.examples.map((/** @type {any} */ case_) =>
-    pair(case_.marks, case_.from, case_.to),
-  );
+  const examples = [
+    ...one.changes.map(({ marks, before, after }) => pair(marks, before, after)),
+    ...one.mistakes.map((text) => make("p", { dir: "auto", class: "mistake" }, text)),
+  ];
+  const summary = one.changes.length ? "Predictions that it changed" : "Some of the mistakes";
   return make(
     "div",
-    { className: "phrase" },
+    { id: `finding-${one.id}`, class: "finding" },
     make(
       "div",
       {},
-      make("strong", {}, isolated(one.phrase)),
-      make("span", { className: `badge ${one.verdict}` }, VERDICTS[one.verdict]),
-      make(
-        "p",
-        { className: "note" },
-        `In ${Math.round(100 * one.share)}% of the rows of `,
-        isolated(one.label),
-      ),
+      make("strong", {}, isolated(one.name)),
+      one.badge && make("span", { class: `badge ${one.tone}` }, one.badge),
+      note(one.about),
     ),
+    make("div", { class: "note live" }, one.figure, one.bar && bar(...one.bar)),
     make(
       "div",
-      { className: "note" },
-      `Pull ${before}${before === now ? "" : ` → ${now}`}`,
-      bar(one.now / strongest),
+      { class: "row" },
+      one.remedy ? toggle("cure", one.verb) : make("a", { href: "#pairs" }, "Write pairs"),
+      one.may_matter && toggle("matters", "This matters"),
     ),
-    make(
-      "div",
-      { className: "row" },
-      toggle("ignore", "Ignore"),
-      toggle("matters", "This matters"),
-    ),
-    examples.length > 0 &&
-      make(
-        "details",
-        { id: `examples-${at}` },
-        make("summary", { id: `summary-${at}` }, "Predictions that it changed"),
-        ...examples,
+    examples.length > 0 && make("details", {}, make("summary", {}, summary), ...examples),
+  );
+}
+
+/** @param {Section} section */
+function sectionOf({ title, note: about, findings, more }) {
+  const rest = make("summary", {}, `${more.length} more, which are not likely shortcuts`);
+  return make(
+    "div",
+    { id: `section-${title}` },
+    make("h3", {}, title),
+    about && note(about),
+    ...findings.map(findingRow),
+    more.length > 0 && make("details", { id: `more-${title}` }, rest, ...more.map(findingRow)),
+  );
+}
+
+const phrase = byId("phrase");
+keepTyping(phrase);
+byId("add-phrase").onsubmit = async (event) => {
+  event.preventDefault();
+  const [choice, value] = [byId("is-pattern").checked ? "ignore_pattern" : "ignore", phrase.value];
+  phrase.value = ""; // now, since the next phrase may be typed before the answer comes
+  if (!(await act("mark", { remedies: [[choice, value]], mark: "cure" }))) phrase.value ||= value;
+  keep(phrase.id, phrase.value);
+};
+
+/** @type {import("./api.js").View} */
+export async function drawShortcuts(about, status) {
+  drawTrying(about);
+  /**
+   * @type {{ready: boolean, sections: Section[], uncured: [string, string][],
+   *   descriptions: Record<string, string>, unjudged: boolean}}
+   */
+  const { ready, sections, uncured, descriptions, unjudged } = await get("shortcuts");
+  const all = { remedies: uncured, mark: "cure" };
+  const name = `Cure the ${uncured.length} likely shortcuts`;
+  const nothing = "Nothing goes with a label beyond chance. For a topic, write pairs.";
+  fill(
+    "findings",
+    !ready && pending(status, "Looking for shortcuts…"),
+    ready && !sections.length && empty(nothing),
+    unjudged &&
+      note(
+        "Some labels' names do not say what they mean. Describe them, to have their phrases judged.",
       ),
+    ...sections.map(sectionOf),
   );
-}
-
-/** @param {string} phrase */
-function ownRow(phrase) {
-  const remove = {
-    type: /** @type {const} */ ("button"),
-    className: "quiet",
-    ariaLabel: `Stop ignoring ${phrase}`,
-  };
-  const button = make(
-    "button",
-    { ...remove, onclick: () => act("mark", { phrase, mark: "none" }) },
-    "Remove",
-  );
-  return make("div", { className: "row spread own" }, isolated(phrase), button);
-}
-
-/** @param {string} title @param {[string, number][]} likeliest */
-function prediction(title, likeliest) {
-  const rows = likeliest.flatMap(([label, share]) => [
-    make("p", {}, isolated(label), ` ${percent(share)}%`),
-    bar(share),
-  ]);
-  if (!rows.length) rows.push(make("p", {}, "No prediction: all of this text is ignored."));
-  return make("div", {}, make("b", {}, title), ...rows);
-}
-
-/** @param {import("./api.js").About} about */
-export function shortcutsView(about) {
-  const boxes = textBoxes(
-    "try-fields",
-    about.fields.length > 1 ? about.fields : ["Type a text, to compare the model before and after"],
-  );
-  const compare = latest(async () => {
-    const text = boxes.map((box) => box.value);
-    const models = text.join("").trim() ? await post("try", { text }) : [];
-    fill(
-      "tried",
-      ...models.map((/** @type {any} */ one, /** @type {number} */ at) =>
-        prediction(at ? "After" : "Before", one),
-      ),
-    );
-  });
-  for (const box of boxes) box.oninput = compare;
-  byId("add-phrase").onsubmit = async (event) => {
-    event.preventDefault();
-    await act("mark", { phrase: byId("phrase").value, mark: "ignore" });
-    byId("phrase").value = "";
-  };
-
-  return async () => {
-    /** @type {{ready: boolean, phrases: any[], own: string[]}} */
-    const { ready, phrases, own } = await get("shortcuts");
-    const strongest = Math.max(1, ...phrases.map((one) => one.before));
-    const unjudged = phrases.some((one) => one.verdict === "unknown");
-    fill(
-      "phrases",
-      !ready && empty("Looking for shortcuts. They appear here once the first model is trained."),
-      ready &&
-        !phrases.length &&
-        empty(
-          "No phrase goes with a label beyond chance. For a shortcut such as a topic, write pairs.",
-        ),
-      unjudged &&
-        make(
-          "p",
-          { className: "note" },
-          "Some labels' names do not say what they mean. Start the review with --describe to have their phrases judged.",
-        ),
-      ...phrases.map((one, at) => phraseRow(one, at, strongest)),
-    );
-    fill("own-phrases", ...own.map(ownRow));
-    await compare();
-  };
+  fill("cure-all", uncured.length > 1 && actionButton(name, "mark", all, { class: "primary" }));
+  drawMeanings(about.labels, descriptions, unjudged);
 }
