@@ -19,7 +19,7 @@ MOST_TERMS = 50_000
 # Chinese and Japanese have no spaces, so each character is a word. So is an emoji or a mark.
 _WORD = regex.compile(r"[[\w\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S", regex.V1)
 _UNKNOWN = ""
-_RUN_LENGTHS = (2, 3, 4, 5)
+_RUN_LENGTHS = (3, 4)  # on Banking77, shorter and longer ones add time and no accuracy
 _CHARACTERS_AT_ONCE = 500_000
 
 Places = Callable[[Iterable[str]], Iterable[int]]

@@ -64,8 +64,10 @@ class Fits:
             if method in ("unweighted", "weighted"):
                 # Held-out rows share the shortcut, and would choose a C that undoes the cure.
                 cs = [self.fit("original")[1].c]
-            held_out = hold_out(method, self.data, self.folds, *self._choices, cs)
-            [head] = fit_heads(method, self.data, [held_out.c], *self._choices)
+            near = dict[float, Head]()
+            held_out = hold_out(method, data, self.folds, *self._choices, cs, near)
+            c = held_out.c
+            [head] = fit_heads(method, data, [c], *self._choices, near=near.get(c))
             self._fitted[method] = head, held_out
         return self._fitted[method]
 

@@ -172,6 +172,7 @@ def fit_heads(
     class_weight: Balance,
     seed: int,
     tolerance: float = TOLERANCE,
+    near: Head | None = None,
 ) -> Iterator[Head]:
     """Yield a logistic regression's head for each C.
 
@@ -182,6 +183,7 @@ def fit_heads(
         class_weight: Whether classes count alike, or by their shares of the training rows.
         seed: Seeds the method's random choices.
         tolerance: How near the optimum each fit must come.
+        near: A head near the first one, from which the search may start.
     """
     vectors, labels, row_weights, mixing, _ = _weighted_rows(method, data, seed)
     present, places = np.unique(labels, return_inverse=True)
@@ -198,12 +200,15 @@ def fit_heads(
             rows = rows._replace(steady=data.same_label.weighted_differences)
         else:
             rows = rows._replace(vectors=vectors @ (damp := damping(data.same_label)))
+    shifts, start = np.log(shares) * is_shifted, None
+    if near and damp is None and near.intercepts.min() > _ABSENT / 100:
+        start = near.weights[present], near.intercepts[present] + shifts
     nothing = np.zeros((1, vectors.shape[1]), np.float32), np.zeros(1, np.float32)
     for found, biases in (
-        logistic_path(rows, cs, tolerance) if len(present) > 1 else [nothing] * len(cs)
+        logistic_path(rows, cs, tolerance, start) if len(present) > 1 else [nothing] * len(cs)
     ):
         weights = np.zeros((data.classes, vectors.shape[1]), np.float32)
         intercepts = np.full(data.classes, _ABSENT, np.float32)
         weights[present], intercepts[present] = found if damp is None else found @ damp, biases
-        intercepts[present] -= np.log(shares) if is_shifted else 0
+        intercepts[present] -= shifts
         yield Head(weights, intercepts)

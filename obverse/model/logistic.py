@@ -46,7 +46,10 @@ class Rows(NamedTuple):
 
 
 def logistic_path(
-    rows: Rows, cs: Sequence[float], tolerance: float = TOLERANCE
+    rows: Rows,
+    cs: Sequence[float],
+    tolerance: float = TOLERANCE,
+    start: tuple[Vectors, Vectors] | None = None,
 ) -> Iterator[tuple[Vectors, Vectors]]:
     """Yield the weights and intercepts at each C, each search starting from the one before.
 
@@ -56,9 +59,13 @@ def logistic_path(
         rows: The training set. Each of its two or more classes must have a row.
         cs: The values of C, the inverse strength of the L2 penalty.
         tolerance: How near the optimum each search must come.
+        start: Weights and intercepts near the first optimum, if any are known.
     """
     problem = _Problem(rows)
     found = np.zeros((problem.classes, rows.vectors.shape[1] + 1), np.float32)
+    if start:
+        found[:, :-1], found[:, -1] = start[0], start[1] + start[0] @ problem.centre
+        found -= found.mean(axis=0)
     for c in cs:
         # Two opposite rows of weights have half the squared norm of their difference.
         found = _minimise(problem, found, (2 if problem.classes == 2 else 1) / c, tolerance)
@@ -144,7 +151,10 @@ class _Centred:
 
     def logits(self, coefficients: Vectors) -> Vectors:
         weights = coefficients[:, :-1]
-        return (self._vectors @ weights.T).T + (coefficients[:, -1] - weights @ self._left)[:, None]
+        is_sparse = isinstance(self._vectors, SparseVectors)
+        logits = (self._vectors @ weights.T).T if is_sparse else weights @ self._vectors.T
+        logits += (coefficients[:, -1] - weights @ self._left)[:, None]
+        return logits
 
     def sums(self, by_row: Vectors) -> Vectors:
         totals = by_row.sum(axis=1, keepdims=True)

@@ -15,6 +15,7 @@ from obverse.model.calibration import calibrate
 from obverse.model.heads import Balance, Encoded, Fit, candidate_cs, fit_heads
 from obverse.model.logistic import ROUGH_TOLERANCE
 from obverse.model.parallel import fit_side_by_side
+from obverse.model.trained import Head
 from obverse.offsets.shift import Labels
 from obverse.records import Pair, Record
 
@@ -124,6 +125,7 @@ def hold_out(
     class_weight: Balance,
     seed: int,
     cs: Sequence[float] | None = None,
+    first_heads: dict[float, Head] | None = None,
 ) -> HeldOut:
     """Cross-validate a method. Each C is tried in turn, until the calibrated loss rises.
 
@@ -134,6 +136,7 @@ def hold_out(
         class_weight: Whether classes count alike.
         seed: Seeds the method's random choices.
         cs: The values of C to try, rising. By default, the method's own.
+        first_heads: Receives the first fold's head at each C. A fit to all rows may start there.
     """
     cs = cs or candidate_cs(method, data)
     parts = data.parts
@@ -145,7 +148,10 @@ def hold_out(
         if (folds.rows == fold).all():
             return
         training = data.take(folds.rows != fold, folds.pairs != fold, folds.same_label != fold)
-        for head in fit_heads(method, training, tried, class_weight, seed, ROUGH_TOLERANCE):
+        heads = fit_heads(method, training, tried, class_weight, seed, ROUGH_TOLERANCE)
+        for c, head in zip(tried, heads, strict=True):
+            if fold == 0 and first_heads is not None:
+                first_heads[c] = head
             for scores, part, at in zip(logits, parts, fold_of, strict=True):
                 scores[at == fold] = head.logits(part[at == fold])
             yield True
