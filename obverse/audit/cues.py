@@ -115,7 +115,7 @@ def phrase_candidate(
         occurrences,
         mode(field for field, *_ in placed),
         fmean(one.start < len(line) - one.end for _, one, line in placed) > 0.5,
-        fmean(_is_detached(one, line) for _, one, line in placed) > 0.5,
+        fmean(stands_apart(one, line) for _, one, line in placed) > 0.5,
         Cue("ignore", on_one_line),
         "phrase",
         [on_one_line],
@@ -182,8 +182,8 @@ def _in_its_field(one: Occurrence, text: Record) -> tuple[int, Occurrence, str]:
     return 1, one._replace(start=one.start - before, end=one.end - before), fields[1]
 
 
-def _is_detached(one: Occurrence, line: str) -> bool:
-    """Whether it is whole sentences, hashtags, or a tag at one end, and not all of the text."""
+def stands_apart(one: Occurrence, line: str) -> bool:
+    """Whether `one` is whole sentences, hashtags, or a tag at one end, and not all of a `line`."""
     before, after = line[: one.start], line[one.end :]
     if not has_words(before) and not has_words(after):
         return False

@@ -21,7 +21,7 @@ from obverse.records import Record
 from obverse.spec import TrainSpec
 
 _ROWS_RETRAINED, _ROWS_CLEANED, _CHARACTERS = 1000, 300, 200_000
-_KEPT = ("encoder", "features", "reader_model", "describe", "class_weight", "seed", "multi_label")
+_KEPT = ("encoder", "features", "reader_model", "describe", "class_weight", "seed")
 
 
 class CureTrial(NamedTuple):
@@ -34,12 +34,14 @@ class CureTrial(NamedTuple):
         trials: Those rows, and then other sets of rows. The method `original` is without the cure,
             and `recommended` is with it.
         verdict: What `train` would say of a model that was `retrained`.
+        multi_label: Whether a row may have many labels. It is then right if all of them are.
     """
 
     retrained: bool
     rows: int
     trials: list[Trial]
     verdict: str = ""
+    multi_label: bool = False
 
 
 def try_cure(
@@ -80,7 +82,7 @@ def try_cure(
     except ObverseError:  # a file may be fit to audit and not to train on
         return None
     trials = compare(session, with_added=False)
-    return CureTrial(True, count, trials, session_verdict(session, trials)[0])
+    return CureTrial(True, count, trials, session_verdict(session, trials)[0], rows.multi_label)
 
 
 def _cleaned(found: Audit, cure: Ignore) -> CureTrial | None:
@@ -102,4 +104,4 @@ def _cleaned(found: Audit, cure: Ignore) -> CureTrial | None:
         trial("the rows with the shortcuts moved at random", rows, moved),
     ]
     trials += [trial(test.name, test, test.texts) for test in cure.inputs.tests]
-    return CureTrial(False, len(rows.texts), trials)
+    return CureTrial(False, len(rows.texts), trials, multi_label=questions.multi_label)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from obverse.audit.sample import Sample
+from obverse.encoding.features import Features
 from obverse.encoding.featurizer import Featurizer
 from obverse.evaluation.intervals import accuracy_interval
 from obverse.model.heads import Encoded
@@ -35,7 +36,9 @@ class FieldAlone(NamedTuple):
     label: Any = None
 
 
-def fields_alone(sample: Sample, names: tuple[str, ...], encoder: Featurizer) -> list[FieldAlone]:
+def fields_alone(
+    sample: Sample, names: tuple[str, ...], encoder: Featurizer | None
+) -> list[FieldAlone]:
     """Cross-validate a model of each field. Rows that share the field stay in one fold.
 
     With many labels a row, the few that split the rows most evenly are tried.
@@ -43,14 +46,14 @@ def fields_alone(sample: Sample, names: tuple[str, ...], encoder: Featurizer) ->
     Args:
         sample: Rows of two fields.
         names: The two fields' names.
-        encoder: The sentence encoder.
+        encoder: The sentence encoder. With None, the fields' words are counted.
     """
     questions, found = sample.targets.questions, []
     answers, labels = questions.answers(sample.labels[:_ROWS]).T, [one.label for one in questions]
     tried = np.argsort(-answers.var(axis=1), kind="stable")[:_MOST_LABELS]
     columns = zip(*(fields_of(text, 2) for text in sample.texts[:_ROWS]), strict=True)
     for name, texts in zip(names, columns, strict=True):
-        vectors = encoder.encode(texts)
+        vectors = (encoder or Features(None).counting_words_of(texts)).encode(texts)
         each = [
             FieldAlone(name, *_held_out(texts, vectors, answers[at]), labels[at])
             for at in tried

@@ -39,6 +39,7 @@ class Audit:
         fields: With two text fields, how well each predicts the label by itself.
         production: How production differs from these rows, if rows from production were given.
         encoder: The sentence encoder that judged the cues, if not the model's own or the default.
+        by_words: Whether there was none, since the model has word counts alone.
     """
 
     scorer: Scorer = field(repr=False)
@@ -55,6 +56,7 @@ class Audit:
     fields: list[FieldAlone] = field(default_factory=list)
     production: ProductionAudit | None = None
     encoder: str | None = None
+    by_words: bool = False
 
     @property
     def rows_read(self) -> int:

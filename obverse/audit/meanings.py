@@ -16,6 +16,7 @@ from obverse.errors import ObverseError
 from obverse.io.labels import label_key
 from obverse.language.english import ORDINARY_WORDS
 from obverse.language.label_names import name_in_words
+from obverse.model.trained import Model
 from obverse.offsets.prior import encode_prior
 from obverse.records import Record, joined
 
@@ -34,10 +35,12 @@ class Meanings:
         labels: The classes.
         descriptions: What some of them mean, by the label as text.
         sample: The rows.
-        load_encoder: Gives the encoder. It is not called if no label has a meaning.
+        load_encoder: Gives the encoder. It is not called if no label has a meaning. With None,
+            only `stated` can be used.
 
     Attributes:
         stated: The description or the name of each class that has one, by its index.
+        has_encoder: Whether there is an encoder.
     """
 
     def __init__(
@@ -45,9 +48,10 @@ class Meanings:
         labels: Sequence[Any],
         descriptions: Mapping[str, str],
         sample: Sample,
-        load_encoder: Callable[[], Featurizer],
+        load_encoder: Callable[[], Featurizer] | None,
     ) -> None:
         self._sample, self._load_encoder = sample, load_encoder
+        self.has_encoder = load_encoder is not None
         self._are_opposites = len(labels) == 2 and not sample.targets.questions.multi_label
         places = {label_key(label): index for index, label in enumerate(labels)}
         if unknown := [label for label in descriptions if label_key(label) not in places]:
@@ -59,6 +63,12 @@ class Meanings:
             names = {i: name for i, name in names.items() if name.split()[0] not in _NEGATIONS}
         self.stated = names | self._described
         self._known: dict[int, bool] = {}
+
+    @classmethod
+    def of(cls, model: Model, sample: Sample) -> "Meanings":
+        """Those of a `model`'s labels in a `sample`. One of word counts alone loads no encoder."""
+        load_encoder = model.load_encoder if model.encoder else None
+        return cls(model.labels, model.spec.describe, sample, load_encoder)
 
     def knows(self, label: int) -> bool:
         """Whether the meaning of the class with the index `label` can tell its texts from others.
@@ -130,4 +140,5 @@ class Meanings:
 
     @cached_property
     def _encoder(self) -> Featurizer:
+        assert self._load_encoder
         return self._load_encoder()

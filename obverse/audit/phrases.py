@@ -123,8 +123,7 @@ def audit_phrases(
 
 def suspect_cues(model: Model, sample: Sample, pairs: Sequence[Pair] = ()) -> list[Finding]:
     """The `quick` form of `audit_phrases`, for one of Obverse's models."""
-    meanings = Meanings(model.labels, model.spec.describe, sample, model.load_encoder)
-    return audit_phrases(Measurer(model, sample), meanings, pairs, quick=True)
+    return audit_phrases(Measurer(model, sample), Meanings.of(model, sample), pairs, quick=True)
 
 
 def _key(phrase: str) -> str:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from obverse.audit.cues import Candidate, cleaning_of
 from obverse.audit.meanings import Meanings, Vector
 from obverse.audit.sample import Sample, opening
+from obverse.audit.word_relatedness import word_relatedness
 
 _EXAMPLES_READ = 4
 _TEXTS_OF_A_CLASS = 50
@@ -18,13 +19,15 @@ def relatedness(
 ) -> list[float | None]:
     """How far each cue lies along the line from ordinary words, at 0, to its label's meaning, at 1.
 
-    If no label's meaning is stated, each is None.
+    If no label's meaning is stated, each is None. With no encoder, it is `word_relatedness`.
 
     Args:
         candidates: The cues.
         meanings: What the labels mean.
         sample: The rows. Those of a class stand in for its meaning, if only other classes have one.
     """
+    if not meanings.has_encoder:
+        return word_relatedness(candidates, meanings.stated, sample)
     if not meanings.stated or not candidates:
         return [None] * len(candidates)
     lines = {label: anchor - meanings.ordinary for label, anchor in meanings.anchors.items()}

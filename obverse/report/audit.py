@@ -23,6 +23,11 @@ _LABELS_NAMED = 10
 _LEAST_LEAN = 0.5  # in log-odds
 _EXAMPLES_PRINTED = 2
 _CUES_WITH_EXAMPLES = 5
+_BY_MEANING = " The audit knows a label only by its name or description, so keep any real cause."
+_BY_WORDS = (
+    " With no encoder, the audit guesses from where a cue's words occur, so keep any real cause. "
+    "--encoder NAME compares their meanings."
+)
 
 
 @dataclass(frozen=True)
@@ -128,7 +133,7 @@ def _shortcuts_found(audit: Audit) -> str:
     if lacking := sum(one.basis == "production" for one in cues):
         line += f" Production lacks {lacking:,} of them."
     if any(one.basis == "meaning" for one in cues):
-        line += " The audit knows a label only by its name or description, so keep any real cause."
+        line += _BY_WORDS if audit.by_words else _BY_MEANING
     return line
 
 
@@ -141,9 +146,10 @@ def _tried(trial: CureTrial) -> str:
         f"{percent(one.accuracy('recommended').value)}% on {one.name}"
         for one in trial.trials
     )
+    measure = "the share with every label right" if trial.multi_label else "this model's accuracy"
     return (
         f"Tried without retraining, on {counted(trial.rows, 'row')}: with the shortcuts taken out "
-        f"of the texts, this model's accuracy goes {'; '.join(changes)}."
+        f"of the texts, {measure} goes {'; '.join(changes)}."
     )
 
 

@@ -51,7 +51,8 @@ class AuditOptions:
         top: How many phrases to show, and how many words.
         encoder: The sentence encoder that compares phrases with the labels' meanings. By default
             an Obverse model's own, and for any other model Obverse's default. If that reads only
-            English and the texts are not, it is a multilingual one.
+            English and the texts are not, it is a multilingual one. A model of word counts alone
+            is by default judged with none.
         folder: An Obverse model's folder, which may hold a tuned editor.
         production: Rows from production, to compare with the audited ones.
         to_label: How many of them to choose for labelling.
@@ -90,13 +91,14 @@ def audit_examples(
     questions, descriptions = questions_of(scorer), spec_of(scorer).describe | given
     sample = Sample(texts, labels, options.spec.seed, questions)
     english = mostly_english(sample.texts)
-    if not english and ENGLISH_ONLY.match(name := _encoder_name(scorer, options)):
+    if (name := _encoder_name(scorer, options)) and not english and ENGLISH_ONLY.match(name):
         # To an English encoder, all foreign text is alike, so every cue would seem to be a cause.
         if options.encoder:
             warn(f"most texts are not in English, and --encoder {name} reads English only.")
         else:
             options = replace(options, encoder=MULTILINGUAL_ENCODER)
-    meanings = Meanings(scorer.labels, descriptions, sample, partial(_encoder, scorer, options))
+    load_encoder = partial(_encoder, scorer, options) if name else None
+    meanings = Meanings(scorer.labels, descriptions, sample, load_encoder)
     production, seed = None, options.spec.seed
     if options.production:
         production = audit_production(scorer, examples, options.production, seed, options.to_label)
@@ -125,9 +127,10 @@ def audit_examples(
         words,
         sentiment,
         column_shortcuts(scorer, texts, questions.answers(labels), examples.others),
-        fields_alone(sample, fields, _encoder(scorer, options)) if len(fields) > 1 else [],
+        fields_alone(sample, fields, load_encoder and load_encoder()) if len(fields) > 1 else [],
         production,
         options.encoder,
+        not name,
     )
 
 
@@ -150,10 +153,10 @@ def _of_whole_rows(
     return properties, find_slices(answers, targets.questions, columns, cues)
 
 
-def _encoder_name(scorer: Scorer, options: AuditOptions) -> str:
-    return options.encoder or (
-        scorer.encoder.name if isinstance(scorer, Model) else DEFAULT_ENCODER
-    )
+def _encoder_name(scorer: Scorer, options: AuditOptions) -> str | None:
+    if options.encoder or not isinstance(scorer, Model):
+        return options.encoder or DEFAULT_ENCODER
+    return scorer.encoder.name if scorer.encoder else None
 
 
 def _encoder(scorer: Scorer, options: AuditOptions) -> Featurizer:
