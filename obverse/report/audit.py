@@ -138,18 +138,19 @@ def _shortcuts_found(audit: Audit) -> str:
 
 
 def _tried(trial: CureTrial) -> str:
+    rows = counted(trial.rows, "row")
+    if trial.labels:
+        rows += f" and {counted(len(trial.labels), 'label')} ({', '.join(map(str, trial.labels))})"
     if trial.retrained:
-        rows = counted(trial.rows, "row")
         return f"The cure was tried on {rows}, against training without it. {trial.verdict}"
     changes = (
         f"from {percent(one.accuracy('original').value)}% to "
         f"{percent(one.accuracy('recommended').value)}% on {one.name}"
         for one in trial.trials
     )
-    measure = "the share with every label right" if trial.multi_label else "this model's accuracy"
     return (
-        f"Tried without retraining, on {counted(trial.rows, 'row')}: with the shortcuts taken out "
-        f"of the texts, {measure} goes {'; '.join(changes)}."
+        f"Tried without retraining, on {rows}: with the shortcuts taken out of the texts, this "
+        f"model's accuracy goes {'; '.join(changes)}."
     )
 
 
@@ -209,7 +210,8 @@ def _trial_facts(trial: CureTrial) -> dict[str, Any]:
         }
         for one in trial.trials
     ]
-    return {"retrained": trial.retrained, "summary": _tried(trial), "scores": scores}
+    about = {"retrained": trial.retrained, "labels": trial.labels, "summary": _tried(trial)}
+    return about | {"scores": scores}
 
 
 def audit_page(section: ShortcutSection, about: str) -> str:
