@@ -82,10 +82,13 @@ class Credit(NamedTuple):
         """That of some `rows`."""
         return Credit(self.earned[rows], self.at_stake[rows])
 
-    def moves(self, old: "Credit") -> NDArray[np.float64]:
-        """What each row adds to the gain over an `old` credit, in rows. If they agree, nothing."""
-        usual = (self.score + old.score) / 2
-        return self.earned - old.earned - usual * (self.at_stake - old.at_stake)
+    def moves(self, old: "Credit") -> tuple[NDArray[np.float64], float]:
+        """What each row adds to the gain over an `old` credit, and the sum's variance by chance."""
+        usual, more = (self.score + old.score) / 2, self.at_stake - old.at_stake
+        moves = self.earned - old.earned - usual * more
+        # A label that is added or taken off leaves an F1 as it is if it is right F1 / 2 of the
+        # time. So a run of wrong ones, as a slightly lower threshold gives, is little evidence.
+        return moves, float(max(moves @ moves, more @ more * usual * (2 - usual)))
 
     def gain(self, old: "Credit") -> Estimate:
         """The gain in `score` over an `old` credit, with a paired interval by the delta method."""

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +12,27 @@ from obverse.cures.cure import Case
 from obverse.evaluation.failure import Failure
 from obverse.evaluation.marks import Classes
 from obverse.io.messages import counted
-from obverse.io.questions import NONE
+from obverse.io.questions import NONE, Questions
 from obverse.proof.answers import Answers
 from obverse.proof.evidence import LEVEL, beyond_chance, cases_needed, chance_of
 from obverse.proof.outcomes import Outcome, failures_by_label
 from obverse.records import Record, joined
 
-_EXAMPLES, _LABELS_NAMED = 5, 3
+_EXAMPLES = 5
 
-Part = tuple[str, str]
-"""Some of a test's cases: their direction and their class in words. An empty one means any."""
+
+class Part(NamedTuple):
+    """Some of a test's cases, judged on one question. An empty `direction` or `kind` means any.
+
+    Attributes:
+        question: The question's index.
+        direction: Which way their edits go.
+        kind: Their class, in words.
+    """
+
+    question: int
+    direction: str = ""
+    kind: str = ""
 
 
 def run_test(
@@ -33,8 +46,8 @@ def run_test(
     """Judge a test as a whole, and each direction and class of it by itself.
 
     The whole, or a direction, fails if it has enough cases and too many of them fail. With fewer
-    cases, and in a class, the excess must be beyond chance. With many labels a row, a case fails
-    if any label changes, and the cases that have a label are judged on that one.
+    cases, and in a class, the excess must be beyond chance. With many labels a row, each label is
+    such a test, so that the close calls of many do not add up. The worst one is reported.
 
     Args:
         answers: The classifier. Its prediction is the likeliest label, however unsure it is.
@@ -47,32 +60,24 @@ def run_test(
     read = [case for case in cases if not answers.misses(case.text, case.changed)]
     predicted = answers.likeliest([text for case in read for text in case[:2]]).reshape(-1, 2)
     questions, wrong = answers.questions, _wrong(answers, read, predicted)
-    truth = (case.expected[0] if case.expected else labels.get(case.text, NONE) for case in read)
-    kinds = {"labelled": answers.marks(truth), "predicted": answers.marks(predicted[:, 0])}
-    parts: dict[Part, list[Failure | None]] = defaultdict(list, {("", ""): []})
-    for at, (text, changed, expected, direction) in enumerate(read):
-        right = expected and list(map(questions.name, expected))
-        failure = Failure(text, changed, *map(questions.name, predicted[at]), expected=right)
-        fails = {"": wrong[at].any()} | {
-            f"{kind} {questions.labels[label]!r}": wrong[at, label if questions.multi_label else 0]
-            for kind, marks in kinds.items()
-            for label in np.flatnonzero(marks[at])
-        }
-        for way, kind in dict.fromkeys((way, kind) for kind in fails for way in ("", direction)):
-            parts[way, kind].append(failure if fails[kind] else None)
-
-    counts = {part: (sum(map(bool, found)), len(found)) for part, found in parts.items()}
+    parts = _parts(answers, read, predicted, labels)
+    counts = {part: (int(wrong[at, part.question].sum()), len(at)) for part, at in parts.items()}
     needed, failing = cases_needed(allowed), next(_failing(counts, allowed), None)
-    shown = sorted(filter(None, parts[failing or ("", "")]), key=lambda f: len(joined(f.text)))
-    outcome = Outcome(
-        name, gates, "passed", len(read), counts["", ""][0], "", needed, shown[:_EXAMPLES]
-    )._replace(labels=failures_by_label(questions, wrong))
+    shown = failing or Part(int(wrong.sum(axis=0).argmax()))
+    examples = [
+        _failure(questions, read[at], *predicted[at])
+        for at in parts[shown]
+        if wrong[at, shown.question]
+    ]
+    examples.sort(key=lambda failure: len(joined(failure.text)))
+    worst = int(wrong.sum(axis=0).max())
+    outcome = Outcome(name, gates, "passed", len(read), worst, "", needed, examples[:_EXAMPLES])
+    outcome = outcome._replace(labels=failures_by_label(questions, wrong))
     if failing:
-        (failures, total), where = counts[failing], ", ".join(filter(None, failing))
-        reason = f"failed in {failures:,} of {counted(total, 'case')}" + f" ({where})" * bool(where)
-        if outcome.labels and not failing[1]:
-            most = list(outcome.labels.items())[:_LABELS_NAMED]
-            reason += ", most often in " + ", ".join(f"{label!r} ({n:,})" for label, n in most)
+        (failures, total), where = counts[failing], ", ".join(filter(None, failing[1:]))
+        label = f" for the label {questions.labels[failing.question]!r}" * questions.multi_label
+        reason = f"failed{label} in {failures:,} of {counted(total, 'case')}"
+        reason += f" ({where})" * bool(where)
         is_narrow = not list(_failing(counts, min(1, 2 * allowed)))
         return outcome._replace(result="failed", reason=reason, narrowly=is_narrow)
     if len(read) >= needed:
@@ -95,16 +100,44 @@ def _wrong(answers: Answers, cases: Sequence[Case], predicted: Classes) -> NDArr
     return is_asked & ((old != should_old) | (new != should_new))
 
 
+def _failure(questions: Questions, case: Case, old: int, new: int) -> Failure:
+    right = case.expected and list(map(questions.name, case.expected))
+    return Failure(case.text, case.changed, questions.name(old), questions.name(new), right)
+
+
+def _parts(
+    answers: Answers, cases: Sequence[Case], predicted: Classes, labels: Mapping[Record, int]
+) -> dict[Part, list[int]]:
+    """The places of the cases in each part."""
+    questions = answers.questions
+    truth = (case.expected[0] if case.expected else labels.get(case.text, NONE) for case in cases)
+    kinds = {"labelled": answers.marks(truth), "predicted": answers.marks(predicted[:, 0])}
+    wholes = [(question, "") for question in range(len(questions))]
+    parts = defaultdict[Part, list[int]](list, {Part(question): [] for question, _ in wholes})
+    for at, case in enumerate(cases):
+        classes = [
+            (label if questions.multi_label else 0, f"{kind} {questions.labels[label]!r}")
+            for kind, marks in kinds.items()
+            for label in np.flatnonzero(marks[at]).tolist()
+        ]
+        for (question, kind), way in product(wholes + classes, dict.fromkeys(("", case.direction))):
+            parts[Part(question, way, kind)].append(at)
+    return parts
+
+
 def _failing(counts: Mapping[Part, tuple[int, int]], allowed: float) -> Iterator[Part]:
-    """The parts that fail, with the whole before a direction, and that before a class."""
-    ordered = sorted(counts, key=lambda part: (bool(part[1]), bool(part[0])))
-    directions = sum(not kind for _, kind in counts) - 1
-    marks = beyond_chance([counts[part] for part in ordered[1:]], allowed, LEVEL / 5)
-    is_whole_sure = chance_of(*counts["", ""], allowed) < LEVEL
-    for part, is_sure in zip(ordered, [is_whole_sure, *marks], strict=True):
+    """The parts that fail, with a whole before a direction, and that before a class."""
+    wholes = {part.question: counts[part][0] for part in counts if part == Part(part.question)}
+    ordered = sorted(
+        counts, key=lambda one: (bool(one.kind), bool(one.direction), -wholes[one.question])
+    )
+    directions, tests = len({part.direction for part in counts}) - 1, len(wholes)
+    marks = [chance_of(*counts[part], allowed) < LEVEL / tests for part in ordered[:tests]]
+    marks += beyond_chance([counts[part] for part in ordered[tests:]], allowed, LEVEL / 5)
+    for part, is_sure in zip(ordered, marks, strict=True):
         failures, total = counts[part]
         # Of many directions, as among many terms, one would pass the rate by chance alone.
-        is_main = not part[1] and (not part[0] or directions <= 2)
-        has_enough = is_main and total >= cases_needed(allowed)
+        is_main = not part.kind and (not part.direction or directions <= 2)
+        has_enough = is_main and total >= cases_needed(allowed, tests)
         if failures / max(1, total) > allowed and (is_sure or has_enough):
             yield part

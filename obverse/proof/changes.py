@@ -47,9 +47,9 @@ class Change(NamedTuple):
             int((new.is_right > old.is_right).sum()),
             int((new.is_right < old.is_right).sum()),
         )
-        # Rows move an F1 by unequal amounts, and then count as Kish's effective number of rows.
-        sizes = abs(moves := new.moves(old))
-        each = sizes * sizes.sum() / (sizes @ sizes or 1)
+        # Rows move an F1 by unequal amounts, and then count as an effective number of rows.
+        moves, variance = new.moves(old)
+        each = abs(moves) * abs(moves).sum() / (variance or 1)
         lost = round(each[moves < 0].sum()), round(each.sum())
         figures = old.score, new.score, new.gain(old)
         return cls(name, len(moves), *figures, mended, broken, measure, lost)

@@ -11,12 +11,15 @@ LEVEL = 0.05
 """How often chance alone may fail a sound model, in one test or in one comparison."""
 
 
-def cases_needed(rate: float) -> int:
+def cases_needed(rate: float, tests: int = 1) -> int:
     """How many cases must all pass to show, with 95% confidence, that at most `rate` would fail.
 
-    No number shows a rate of 0, so that needs as many as the default rate does.
+    No number shows a rate of 0, so that needs as many as the default rate does. Several `tests`
+    share the 5%.
     """
-    return 1 if rate >= 1 else math.ceil(math.log(LEVEL) / math.log1p(-(rate or MAX_FAILURES)))
+    if rate >= 1:
+        return 1
+    return math.ceil(math.log(LEVEL / tests) / math.log1p(-(rate or MAX_FAILURES)))
 
 
 def chance_of(count: int, total: int, rate: float) -> float:

@@ -25,12 +25,12 @@ class Outcome(NamedTuple):
         gates: Whether it is required, so that it can fail the build.
         result: How it ended.
         cases: The number of cases that count.
-        failures: The number that failed.
+        failures: The number that failed. Of edits with many labels a row, those of the worst label.
         reason: Why it did not pass, as the rest of a sentence that starts with its name.
         cases_needed: How many cases it takes to pass.
         examples: A few failures, the shortest first.
         narrowly: Whether it failed, but would not have at twice the allowed rate.
-        labels: With many labels a row, how many of the failures are in each, the most first.
+        labels: With many labels a row, how many cases each fails, the most first.
     """
 
     name: str

@@ -50,7 +50,7 @@ def outcome_grid(outcomes: Outcomes) -> Grid:
         "direction and class. A required test that does not pass fails the build."
     )
     if any(test.labels is not None for test in outcomes.tests):
-        note += " An edit fails if it changes any label, and `accuracy` counts rows with any wrong."
+        note += " Edits count for their worst label, and `accuracy` counts rows with any wrong."
     header = ["test", "required", "result", "cases", "failed", "%"]
     return Grid("Behaviour tests", header, rows, 3, note)
 

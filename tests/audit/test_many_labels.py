@@ -7,12 +7,17 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
+from obverse.audit.cure_trial import try_cure
 from obverse.audit.production import audit_production
+from obverse.io.inputs import Inputs
 from obverse.io.production import Production
 from obverse.io.questions import LabelSet
+from obverse.model import trained
+from obverse.model.session import Session
 from obverse.records import Pair
 from obverse.spec import TrainSpec
 from obverse.workflow.auditing import AuditOptions, audit_examples
+from obverse.workflow.suspect_labels import suspect_labels
 from tests import many_labels as many
 from tests.many_labels import LABELS, SIGNATURE
 from tests.samples import read_csv, write_csv
@@ -109,3 +114,16 @@ def test_production_gets_a_micro_f1_that_silence_cannot_earn_and_each_labels_f1(
     )
     silent = audit_production(many.scorer(extra=lambda *_: -9), training, production)
     assert (silent.accuracy.estimate.value, silent.with_no_label[0]) == (0, 1)
+
+
+def test_a_model_of_word_counts_is_audited_tried_and_checked_with_no_encoder(monkeypatch):
+    monkeypatch.setattr(trained, "_load_encoder", None)
+    rows = many.rows(150, LABELS[:4], signed=["t3"])
+    wrong = next(at for at, labels in enumerate(rows.labels) if labels == ("t0",))
+    rows.labels[wrong] = LabelSet(["t1"])
+    session = Session(Inputs(rows), TrainSpec(features="words"))
+    found = audit(session.model(), rows)
+    assert found.cure == {"ignore": [SIGNATURE]}
+    assert try_cure(found, rows, None, TrainSpec()).labels == ["t3"]
+    first = suspect_labels(session)[0]
+    assert (first.row, first.likely_label) == (rows.rows[wrong], ("t0",))

@@ -1,6 +1,7 @@
 """`test` and `compare`, where a row may have many labels or none."""
 
 import json
+import zlib
 from itertools import pairwise
 
 import numpy as np
@@ -12,9 +13,11 @@ from obverse.evaluation.served_scorer import read_answers
 from obverse.io.inputs import Inputs
 from obverse.io.pairs import Pairs
 from obverse.io.questions import LabelSet
+from obverse.model.trained import Model
 from obverse.proof.accuracy import beats_chance
 from obverse.proof.answers import Answers
 from obverse.proof.gate import answers_of, compare
+from obverse.proof.held_out import held_out_objections
 from obverse.proof.options import Expectations
 from obverse.records import Pair
 from obverse.spec import TrainSpec
@@ -38,7 +41,7 @@ def test_the_command_names_the_label_that_a_phrase_moves(cli, tmp_path):
     done = cli("test", "tests.many_labels:leaning", *flags, "--json")
     test = json.loads(done.out)["tests"][0]
     assert (done.code, test["labels"]) == (1, {"t3": test["failures"]})
-    assert "most often in 't3'" in test["reason"]
+    assert "for the label 't3'" in test["reason"]
     assert "-> (no label)" in cli("test", "tests.many_labels:leaning", *flags).out
 
 
@@ -48,6 +51,16 @@ def test_a_phrase_that_one_rare_label_needs_fails_though_the_rest_dilute_it():
     spec = TrainSpec(ignore=[SIGNATURE])
     found = check_behaviour(model, Inputs(rows), spec, Expectations(rows=80), built_in=False)
     assert (found.result, list(found.tests[0].labels)) == ("failed", ["t69"])
+
+
+def test_the_close_calls_of_many_labels_do_not_add_up():
+    def flickering(text, label):
+        return 9 * (SIGNATURE in text and zlib.crc32(f"{label}{text}".encode()) % 100 == 0)
+
+    model, spec = many.scorer(extra=flickering), TrainSpec(ignore=[SIGNATURE])
+    found = check_behaviour(model, Inputs(ROWS), spec, Expectations(rows=200), built_in=False)
+    assert found.passed
+    assert sum(found.tests[0].labels.values()) > 0.2 * found.tests[0].cases
 
 
 def test_a_pair_is_judged_on_the_labels_that_it_changes():
@@ -117,6 +130,32 @@ def test_models_that_differ_by_chance_are_accepted_and_their_figures_are_f1s():
         one.gain.low < 0 < one.gain.high for each in found for one in each.files[0].as_given.classes
     ]
     assert 0.9 <= np.mean(covered) < 1
+
+
+def test_a_few_more_wrong_guesses_at_a_weak_label_are_no_sure_loss():
+    def guessing(every):
+        wrong = {text for text in ROWS.texts[::every] if "xt0" not in text}
+        found = [text for text in ROWS.texts if "xt0" in text][:4]
+        return many.scorer(extra=lambda t, y: (y == "t0") * (9 if t in (*wrong, *found) else -9))
+
+    found = compared(guessing(600), guessing(45))
+    assert found.files[0].as_given.classes[0].gain.value < -0.05
+    assert not any("'t0'" in reason for reason in found.reasons)
+
+
+def test_with_no_test_file_the_held_out_f1_of_each_label_decides():
+    def objections(**f1):
+        rows, plain = dict.fromkeys("ab", 100), {"a": 0.8, "b": 0.8}
+        facts = (
+            {"rows": rows, "held_out_accuracy": 0.8, "held_out_f1": plain | f} for f in ({}, f1)
+        )
+        old, new = (
+            Model(["a", "b"], None, None, 1, training=one, multi_label=True) for one in facts
+        )
+        return list(held_out_objections(old, new, 1, ()))
+
+    assert objections(b=0.72) == []
+    assert objections(b=0.5) == ["the held-out F1 of the label 'b' falls from 80.0% to 50.0%"]
 
 
 def test_a_model_of_one_label_a_row_may_give_way_to_one_of_many():

@@ -96,5 +96,5 @@ def production_gain(
         one.credit().take(at).weighed(weights)
         for one, at in zip((before, after), rows, strict=True)
     )
-    error = np.linalg.norm(now.moves(was)) / ((was.at_stake.sum() + now.at_stake.sum()) / 2 or 1)
+    error = now.moves(was)[1] ** 0.5 / ((was.at_stake.sum() + now.at_stake.sum()) / 2 or 1)
     return ProductionGain(len(places), was.score, now.score, float(error), measure)
