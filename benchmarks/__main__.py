@@ -9,7 +9,17 @@ import time
 
 from benchmarks.data import ROOT, WORK
 
-_USUAL = ("solver", "embed", "study", "sampler", "flip", "startup", "train", "kernels")
+_USUAL = (
+    "solver",
+    "embed",
+    "study",
+    "sampler",
+    "flip",
+    "startup",
+    "train",
+    "classifiers",
+    "kernels",
+)
 _ON_REQUEST = (
     "alternatives",
     "audit",

@@ -14,6 +14,7 @@ from obverse.encoding.fast.attention import attention
 from obverse.encoding.fast.linear import frozen_linear
 
 _SIDE, _TOKENS, _WIDTH, _HEADS, _CALLS = 1536, 512, 384, 12, 24
+_PRECISIONS = ("float32", "fine_int16", "int16", "int8")
 
 
 def encoder_operations(config: Mapping[str, Any], lengths: Sequence[int]) -> float:
@@ -28,7 +29,7 @@ def run() -> Records:
     square, states = torch.randn(_SIDE, _SIDE), torch.randn(_TOKENS, _WIDTH)
     weight, projected = torch.randn(4 * _WIDTH, _WIDTH), torch.randn(_TOKENS, 3 * _WIDTH)
     work: dict[str, tuple[Callable[[], object], float]] = {}
-    for precision in ("float32", "int16", "int8") if kernels.available() else ("float32",):
+    for precision in _PRECISIONS if kernels.available() else ("float32",):
         expand = frozen_linear(weight, torch.zeros(4 * _WIDTH), precision)
         contract = frozen_linear(weight.T.contiguous(), torch.zeros(_WIDTH), precision)
         size = 2 * _TOKENS * weight.numel()
@@ -37,7 +38,7 @@ def run() -> Records:
             partial(contract, expand(states), residual=states),
             size,
         )
-    for length in (32, 256):
+    for length in (16, 32, 256):
         attend = attention(torch.full((_TOKENS // length,), length), _HEADS, states)
         work[f"attention, {length} tokens"] = (
             partial(attend, projected),

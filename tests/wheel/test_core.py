@@ -101,6 +101,31 @@ def test_it_finds_cures_and_proves_a_shortcut(core):
     assert "billing" in core.run("obverse", "predict", "cured", "--input", "I was charged twice.")
 
 
+@pytest.fixture(scope="module")
+def classifiers(tmp_path_factory):
+    """Two that transformers trained: one on tickets with telling signatures, and one on mixed."""
+    from tests.tuning.tiny_classifiers import accuracy, save_classifier, tickets, write_rows
+
+    folder, (texts, labels) = tmp_path_factory.mktemp("classifiers"), tickets(300, 1, "any")
+    signatures, own_labels = tickets(90, causes=dict.fromkeys(labels, "my"))
+    save_classifier(folder / "leaning", "distilbert", (signatures, own_labels))
+    save_classifier(folder / "fair", "roberta", tickets(90, signed="any"))
+    write_rows(folder / "own.csv", *tickets(300, 2))
+    write_rows(folder / "mixed.csv", texts, labels)
+    return folder, accuracy(folder / "leaning", texts, labels)
+
+
+def test_it_gates_a_hugging_face_classifier(core, classifiers):
+    folder, expected = classifiers
+    shutil.copytree(folder, core.folder, dirs_exist_ok=True)
+    found = json.loads(core.obverse("evaluate leaning mixed.csv --json"))
+    assert found["accuracy"] == pytest.approx(expected, abs=1e-4)
+    found = json.loads(core.obverse("audit leaning own.csv --json"))["phrases"]
+    assert {one["phrase"] for one in found if one["shortcut"]} & {"cheers", "regards", "thanks"}
+    assert "Failed" in core.obverse("test leaning own.csv --ignore cheers", code=1)
+    core.obverse("compare leaning fair mixed.csv")
+
+
 def test_the_library_works(core):
     assert core.run("python", "-c", LIBRARY).split() == [__version__, *"1100", "True"]
 

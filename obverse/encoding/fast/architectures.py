@@ -21,6 +21,7 @@ def can_pack(config: dict[str, Any]) -> bool:
         and config.get("position_embedding_type", "absolute") == "absolute"
         and not config.get("is_decoder")
         and config.get("is_causal") is not True
+        and config["hidden_size"] % config["num_attention_heads"] == 0
         and config["hidden_size"] % PANEL == config["intermediate_size"] % PANEL == 0
     )
 

@@ -1,13 +1,14 @@
 """A user's BERT, RoBERTa or DistilBERT classifier on the fast path. It needs no torch."""
 
+import math
 from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import pairwise
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from obverse.encoding.batches import token_batches
-from obverse.encoding.cores import on_each_core, shared_budget
+from obverse.encoding.cores import core_count, on_each_core
 from obverse.encoding.fast import kernels, lean
 from obverse.encoding.fast.allow_list import Declined
 from obverse.encoding.fast.known_classifiers import KnownClassifier
@@ -68,18 +69,22 @@ class FastClassifier:
 
     def features(self, texts: Sequence[Tokenised]) -> Floats:
         """What the last linear layer is given for each of the tokenised `texts`."""
-        lengths = [len(text["input_ids"]) for text in texts]
-        batches = list(token_batches(lengths, shared_budget(lengths, _TOKENS_AT_ONCE)))
-        features = np.empty((len(texts), self._known.config["hidden_size"]), np.float32)
+        if not texts:
+            return np.empty((0, self._known.config["hidden_size"]), np.float32)
         # Where NumPy does the products, each core has a batch of its own already.
         with nullcontext() if kernels.available() else threadpool_limits(1, "blas"):
-            results = on_each_core(self._features, ([texts[at] for at in one] for one in batches))
-            for batch, rows in zip(batches, results, strict=True):
-                features[batch] = rows
-        return features
+            return np.concatenate(list(on_each_core(self._features, _even_batches(texts))))
 
-    def _features(self, texts: list[Tokenised]) -> Floats:
+    def _features(self, texts: Sequence[Tokenised]) -> Floats:
         tokens = [text["input_ids"] for text in texts]
         kinds = [text["token_type_ids"] for text in texts] if self._known.reads_types else None
         starts = np.cumsum([0, *map(len, tokens[:-1])])
         return self._activation(self._network.linear("head", self._network(tokens, starts, kinds)))
+
+
+def _even_batches(texts: Sequence[Tokenised]) -> list[Sequence[Tokenised]]:
+    """The `texts` in order, cut so that each core gets about as many tokens, and none waits."""
+    ends, cores = np.cumsum([len(text["input_ids"]) for text in texts]), core_count()
+    count = cores * math.ceil(ends[-1] / (cores * _TOKENS_AT_ONCE))
+    edges = np.unique(np.searchsorted(ends, np.linspace(0, ends[-1], count + 1), "right"))
+    return [texts[start:end] for start, end in pairwise(edges)]

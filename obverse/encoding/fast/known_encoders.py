@@ -138,7 +138,7 @@ def require_packable(config: dict[str, Any]) -> dict[str, Any]:
     if missing := REQUIRED_IN_CONFIG.keys() - config.keys():
         raise Declined(f"its config.json does not set {min(missing)}")
     if not can_pack(config):
-        raise Declined("its layers' widths are not multiples of 16")
+        raise Declined("its layers' widths are not multiples of 16 and of its number of heads")
     return config
 
 

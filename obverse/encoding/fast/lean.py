@@ -8,6 +8,7 @@ import hashlib
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 from obverse.atomic import atomic
 from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import EncoderSpec, short_name
+from obverse.encoding.cores import on_each_core
 from obverse.encoding.fast import kernels
 from obverse.encoding.fast.architectures import Tokens, first_position, positions
 from obverse.encoding.fast.packing import Floats, PackedLinear, pack
@@ -84,13 +86,19 @@ def prepare(stored: StoredWeights, config: dict[str, Any], precision: str) -> Ar
         "kinds": kinds - kinds[0],
     }
     norms, shapes = {"first": "embeddings"}, {"expand": (inner, width), "contract": (width, inner)}
-    for layer in range(config["num_hidden_layers"]):
+    layers = range(config["num_hidden_layers"])
+    for layer in layers:
         norms |= {f"{layer}.{key}": f"encoder.layer.{layer}.{name}" for key, name in _NORMS.items()}
-        for key, names in _LINEAR.items():
-            shape = shapes.get(key, (width, width))
-            parts = [stored.linear(f"encoder.layer.{layer}.{name}", *shape) for name in names]
-            weight, bias = map(np.concatenate, zip(*parts, strict=True))
-            arrays |= prepare_linear(f"{layer}.{key}", weight, bias, precision)
+
+    def packed(place: tuple[int, str]) -> Arrays:
+        layer, key = place
+        shape = shapes.get(key, (width, width))
+        parts = [stored.linear(f"encoder.layer.{layer}.{name}", *shape) for name in _LINEAR[key]]
+        weight, bias = map(np.concatenate, zip(*parts, strict=True))
+        return prepare_linear(f"{layer}.{key}", weight, bias, precision)
+
+    for linear in on_each_core(packed, product(layers, _LINEAR)):
+        arrays |= linear
     for key, name in norms.items():
         for one in ("weight", "bias"):
             arrays[f"{key}.{one}"] = take(f"{name}.LayerNorm.{one}", width)

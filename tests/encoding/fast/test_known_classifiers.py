@@ -202,6 +202,16 @@ def test_weights_that_do_not_fit_the_settings_are_refused(variant, monkeypatch, 
         load_scorer(folder)
 
 
+@pytest.mark.parametrize(("cores", "count"), [(1, 200), (3, 300), (16, 5)])
+def test_a_text_keeps_its_row_on_any_number_of_cores(variant, monkeypatch, cores, count):
+    folder, rng = variant("distilbert"), np.random.default_rng(cores)
+    texts = [" ".join(rng.choice(list("abcde"), rng.integers(30))) for _ in range(count)]
+    [expected] = by_transformers(folder, texts)
+    as_in_core(monkeypatch)
+    monkeypatch.setenv("OMP_NUM_THREADS", str(cores))
+    np.testing.assert_allclose(load_scorer(folder).predict_proba(texts), expected, atol=1e-3)
+
+
 def test_a_damaged_file_is_named(variant, monkeypatch):
     file = variant("bert") / "model.safetensors"
     file.write_bytes(file.read_bytes()[:-100])
