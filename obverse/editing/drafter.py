@@ -45,7 +45,7 @@ class Goal(NamedTuple):
             return cls(0, *label_indices([name], questions.labels, "--to"))
         # A label that is itself called `not spam` comes last, and so wins.
         answers = [one.answers[answer] for answer in (0, 1) for one in questions]
-        answer, question = divmod(*label_indices([name], answers, "--to"), len(questions))
+        answer, question = divmod(label_indices([name], answers, "--to")[0], len(questions))
         return cls(question, answer)
 
     def targets(self, sources: Sequence[int], questions: Questions) -> list[int]:

@@ -32,7 +32,7 @@ def class_scores(truth: Answers, decided: Answers, questions: Questions) -> dict
             "recall": float(right[at] / max(1, rows[at])),
             "f1": _f1(rows[at], predictions[at], right[at]),
         }
-        for at in np.flatnonzero(rows + predictions)
+        for at in np.flatnonzero(rows + predictions).tolist()
     }
     accuracy = accuracy_interval(int((truth == decided).all(axis=1).sum()), len(truth))
     commonest = int(np.unique(truth, axis=0, return_counts=True)[1].max())
@@ -78,7 +78,7 @@ def group_scores(
                 "accuracy": float(right[at] / rows[at]),
                 "f1": _f1(rows[at], predictions[at], right[at]),
             }
-            for at in np.flatnonzero(rows)
+            for at in np.flatnonzero(rows).tolist()
         ]
     worst = min(pooled if questions.multi_label else (entry["accuracy"] for entry in table))
     return {"worst_group": worst, "groups": table}

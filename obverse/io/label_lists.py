@@ -65,16 +65,19 @@ def split_cells(
 
     Args:
         cells: The rows that have each cell.
-        separator: What stands between two labels. By default, the cells decide.
+        separator: What stands between two labels. By default, the cells decide. Beside `known`
+            labels, it is only the first mark to try.
         known: Labels that are known to be whole. They decide each cell that holds no others.
     """
     vocabulary = _Vocabulary(known, separator)
     spelled = {cell: labels for cell in cells if (labels := vocabulary.labels_in(cell))}
-    if separator:
-        return Splitting({cell: cell.split(separator) for cell in cells} | spelled)
+    if separator and not known:
+        return Splitting({cell: cell.split(separator) for cell in cells})
     if len(spelled) == len(cells):
         return Splitting(spelled)
-    found = _inferred(cells)
+    # The training file's separator need not be that of the task's other files.
+    own = {separator: re.escape(separator)} if separator else {}
+    found = _inferred(cells, own | {mark: one for mark, one in _MARKS.items() if mark not in own})
     doubts = {} if known else found.doubts
     return found._replace(labels=found.labels | spelled, doubts=doubts)
 
@@ -111,17 +114,17 @@ class _Vocabulary:
         return tuple(part if at % 2 else label_key(part) for at, part in enumerate(parts))
 
 
-def _inferred(cells: Counter[str]) -> Splitting:
-    """Split by the mark that leaves the fewest distinct labels."""
+def _inferred(cells: Counter[str], marks: Mapping[str, str]) -> Splitting:
+    """Split by that of the `marks` whose pattern leaves the fewest distinct labels."""
     ways = {
         mark: {cell: _filled(re.split(pattern, cell)) for cell in cells}
-        for mark, pattern in _MARKS.items()
+        for mark, pattern in marks.items()
         if any(re.search(pattern, cell.strip()) for cell in cells)
     }
     if not ways:
         return Splitting({cell: [cell] for cell in cells})
     mark = min(ways, key=lambda mark: len(set(map(label_key, _every(ways[mark])))))
-    labels, doubts = ways[mark], {}
+    labels, doubts, shown = ways[mark], {}, mark.replace(",,", ",")
     inseparable = _never_apart(labels, cells)
     for cell, parts in labels.items():
         whole = parts[:1]
@@ -133,14 +136,14 @@ def _inferred(cells: Counter[str]) -> Splitting:
             else:
                 whole.append(after)
                 if times and times > 1:
-                    doubts[f"{before}{mark[0]}{after}".strip()] = 2
+                    doubts[f"{before}{shown}{after}".strip()] = 2
         labels[cell] = whole
     # People who label by hand do not keep to one mark.
     mixed = {one: _filled(pieces(one, None)) for one in joined_labels(_every(labels))}
     for cell, parts in labels.items():
         labels[cell] = [label for part in parts for label in mixed.get(part, [part])]
     doubts |= {one.strip(): len(mixed[one]) for one in sorted(mixed)}
-    return Splitting(labels, mark[0] * any(len(one) > 1 for one in labels.values()), doubts)
+    return Splitting(labels, shown * any(len(one) > 1 for one in labels.values()), doubts)
 
 
 def _never_apart(labels: dict[str, list[str]], rows: Counter[str]) -> dict[tuple[str, str], int]:

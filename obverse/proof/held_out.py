@@ -29,10 +29,7 @@ def held_out_objections(
         yield f"it abstains so often that it gets {after:.1%} of held-out rows, no more than chance"
     if not old:
         return
-    known = {label_key(label) for label in new.labels}
-    for label in old.labels:
-        if label_key(label) not in known and f"class: {label}" not in retired:
-            yield f"the test {f'class: {label}'!r} failed: the new model lacks that class"
+    yield from lacking_classes(old, new, retired)
     before, old_rows = _accuracy(old)
     allowed = max(tolerance / 100, Z * _error(before, old_rows, after, new_rows))
     if _has_new_cure(old, new):
@@ -43,6 +40,14 @@ def held_out_objections(
     if before - after > allowed:
         yield f"held-out {measure_of(new.questions)} falls from {before:.1%} to {after:.1%}"
     yield from _lost_labels(old, new, tolerance, retired)
+
+
+def lacking_classes(old: Model, new: Model, retired: Collection[str]) -> Iterator[str]:
+    """A failed test for each label of the `old` model that the `new` lacks, unless `retired`."""
+    known = {label_key(label) for label in new.labels}
+    for label in old.labels:
+        if label_key(label) not in known and f"class: {label}" not in retired:
+            yield f"the test {f'class: {label}'!r} failed: the new model lacks that class"
 
 
 def _lost_labels(

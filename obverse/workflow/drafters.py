@@ -128,9 +128,9 @@ class _Data:
     ) -> None:
         self.model, self._given_suspects = model, suspects
         # With no text there is nothing to draft, but a drafter is still due.
-        rows = (list(map(clean, texts)), labels) if len(texts) else ([""], [0])
+        texts, labels = (list(map(clean, texts)), labels) if len(texts) else ([""], [0])
         self.questions = questions_of(model)
-        self.sample = Sample(*rows, spec.seed, self.questions)
+        self.sample = Sample(texts, labels, spec.seed, self.questions)
         self.answers = self.questions.answers(self.sample.labels)
         self._marks = self.sample.marks[:, : len(model.labels)]
         self.sizes = self._marks.sum(axis=0)

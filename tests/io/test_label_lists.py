@@ -150,6 +150,12 @@ def test_a_separator_that_is_given_is_the_only_one(read):
     assert read(["a,b c", "a"], label_separator=" ") == ([{"a,b", "c"}, {"a"}], [])
 
 
+@pytest.mark.parametrize("cell", ["a; new", "a/new"])
+def test_another_file_need_not_have_the_training_files_separator(read, cell):
+    found = read([cell, "new", "a"], label_separator="/", known_labels=("a", "b"))
+    assert found == ([{"a"}, set(), {"a"}], ["unknown_label"])
+
+
 def test_fasttexts_labels_are_whole(file):
     lines = "__label__Food,Drink Tea\n__label__Food __label__Taxi Both\n__label__Drink Water\n"
     labels = read_examples(file(lines), saved_as=MANY).labels

@@ -24,7 +24,7 @@ def run(monkeypatch):
     return json.loads(REFUSALS.read_bytes()).get("model")
 
 
-def test_it_is_logged_watched_served_and_kept_from_losing_a_label(cli, tmp_path, monkeypatch):
+def test_it_is_logged_watched_served_and_gated(cli, tmp_path, monkeypatch, capsys):
     data, test = write_tickets(tmp_path / "Ticket.csv"), write_tickets(tmp_path / "Case.csv", 70)
     rows = ((text, "; ".join(labels) or "[]") for text, labels in tickets(42, "Chat"))
     live = write_csv(tmp_path / "live.csv", [("text", "tags"), *rows, ("Not labelled", "")])
@@ -41,6 +41,7 @@ def test_it_is_logged_watched_served_and_kept_from_losing_a_label(cli, tmp_path,
         project / "data/models/model",
         ["Hello. My parcel is late. I was billed twice.", "Thanks."],
     )
+    capsys.readouterr()
     scores = json.loads(cli("evaluate", folder, test, "--json").out)
     with connect(project) as tracker:
         from mlflow.pyfunc import load_model
@@ -57,4 +58,4 @@ def test_it_is_logged_watched_served_and_kept_from_losing_a_label(cli, tmp_path,
     assert served["p_login"][0] == float(predicted[0]["p_login"])
 
     data.write_text(data.read_text().replace("/login", "").replace(",login,", ",,"))
-    assert "'login'" in run(monkeypatch)
+    assert "'class: login' failed" in run(monkeypatch)

@@ -23,8 +23,8 @@ class StudyModel:
         scorer: The classifier.
         accuracy: Its accuracy on rows like its training rows, which it was not trained on.
         trained_on: The digests of the texts that it is known to have been trained on.
-        untestable: Which it has of `pairs` and `balance_by`. These cures leave no test that could
-            be run without their files.
+        untestable: Which it has of `pairs`, `balance_by` and `balance`. These cures leave no test
+            that could be run without their files.
     """
 
     scorer: Scorer
@@ -47,6 +47,7 @@ class StudyModel:
             scorer = model = load_model(folder, device, precision)
             seen = set(held_out_answers(model))
             has = {"pairs": model.pair_count, "balance_by": model.spec.balance_by}
+            has["balance"] = model.spec.balance
             rows, right = sum(model.training["rows"].values()), model.training["held_out_accuracy"]
         untestable = {name for name, given in has.items() if given}
         return cls(scorer, accuracy_interval(right * rows, rows), seen, untestable)

@@ -15,7 +15,7 @@ from obverse.pipeline.files.settings import FileStudy
 from obverse.pipeline.kinds import Cures
 from obverse.proof.answers import Answers
 from obverse.proof.gate import FEWEST_ROWS, answers_of, compare, failed_tests
-from obverse.proof.held_out import held_out_objections
+from obverse.proof.held_out import held_out_objections, lacking_classes
 from obverse.proof.options import Expectations
 from obverse.proof.suite import all_cures, run_suite, without_cures
 from obverse.spec import TrainSpec
@@ -114,6 +114,8 @@ def _objections(
         tolerance = max(study.tolerance, 100 * (gain.new - gain.old) if gain else 0)
         yield from held_out_objections(old, new, tolerance, study.retire)
     elif old:
+        if new.multi_label:  # the test files were read without the labels that it lacks
+            yield from lacking_classes(old, new, study.retire)
         answers = answers_of([old, new], tests)
         yield from compare(answers[0], answers[1], tests, expected, TrainSpec(), inherited).reasons
     else:

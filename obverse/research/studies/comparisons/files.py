@@ -64,7 +64,7 @@ class Files:
         return SeedData({"": setup}, self._measure)
 
     def _measure(self, predict: Predict) -> dict[str, float]:
-        metrics, questions = {}, self.inputs.training.questions
+        metrics, questions = dict[str, float](), self.inputs.training.questions
         names = ["accuracy", "macro_f1", *["micro_f1"] * questions.multi_label, "worst_group"]
         for prefix, test in zip(self._prefixes, self._tests, strict=True):
             scores = scores_on(test, questions, predict)
