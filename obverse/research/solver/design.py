@@ -15,6 +15,8 @@ from obverse.encoding.fast.linear import linear_of_any_width
 from obverse.offsets.shift import Labels, Shift, Vectors
 from obverse.research.solver.training_set import TrainingSet
 
+_OWN_ROW_COST = 10  # a row that each set holds for itself takes as long as this many shared ones
+
 
 def _product(matrix: Tensor) -> Callable[[Tensor], Tensor]:
     """A function that multiplies (sets, fits, depth) by this (width, depth) matrix, transposed."""
@@ -22,6 +24,20 @@ def _product(matrix: Tensor) -> Callable[[Tensor], Tensor]:
         return lambda left: left @ matrix.T
     layer = linear_of_any_width(matrix, matrix.new_zeros(len(matrix)), "float32")
     return lambda left: layer(left.flatten(0, 1)).unflatten(0, left.shape[:2])
+
+
+def _eigenbasis(rows: Tensor, others: list[Vectors]) -> tuple[Tensor, Tensor]:
+    """The variances of centred `rows` along their principal axes, and those axes as columns.
+
+    With a penalty, the weights lie in the span of the training rows. So if the `rows` and the
+    `others` that shifts add are fewer than the features, the axes span only them.
+    """
+    if len(rows) + sum(map(len, others)) >= rows.shape[1]:
+        return torch.linalg.eigh(rows.T @ rows / len(rows))
+    span, _ = torch.linalg.qr(torch.cat([rows, *(torch.tensor(one).float() for one in others)]).T)
+    within = rows @ span
+    variances, axes = torch.linalg.eigh(within.T @ within / len(rows))
+    return variances, span @ axes
 
 
 class SharedDesign:
@@ -52,7 +68,7 @@ class SharedDesign:
         self._device = device
         uses = np.sum([np.bincount(s.rows, None, len(vectors)) > 0 for s in sets], axis=0)
         shifted_rows = [s.rows[s.shifted] for s in sets if s.shifted is not None]
-        is_shared = uses > len(sets) / 2
+        is_shared = uses > len(sets) / _OWN_ROW_COST
         is_shared[np.concatenate([np.zeros(0, int), *shifted_rows])] = True
         shared = np.concatenate([np.flatnonzero(is_shared & (labels == c)) for c in (0, 1)])
         self._counts = [int((labels[shared] == c).sum()) for c in (0, 1)]
@@ -65,7 +81,9 @@ class SharedDesign:
         centre = used.mean(dim=0)
         self._centre = centre.double()
         centred, used = all_rows.sub_(centre).float(), used.sub_(centre).float()
-        variances, self._basis = torch.linalg.eigh(used.T @ used / len(used))
+        shifts, origin = [shift for s in sets for shift in s.shifts or ()], self._centre.numpy()
+        added = [part for one in shifts for part in (one(origin[None]) - origin, one.write)]
+        variances, self._basis = _eigenbasis(used, added)
         self.spread = functional.pad(variances.clamp_min(0), (0, 1), value=1).to(device)
         features = functional.pad(centred @ self._basis, (0, 1), value=1).to(device)
         self._shared = features[shared]
@@ -74,7 +92,9 @@ class SharedDesign:
         own = [s.rows[~is_shared[s.rows]] for s in sets]
         self._own = torch.nn.utils.rnn.pad_sequence([features[r] for r in own], batch_first=True)
         self._shifts = [
-            self._stack([s.shifts[c] for s in sets if s.shifts]) for c in (0, 1) if shifted_rows
+            self._stack([s.shifts[c] for s in sets if s.shifts], rows)
+            for c, rows in enumerate(self._shared.split(self._counts))
+            if shifted_rows
         ]
 
         first_own = len(shared) * (2 if shifted_rows else 1)
@@ -103,13 +123,12 @@ class SharedDesign:
         logits = coefficients.new_empty(*coefficients.shape[:2], self.width)
         plain, *shifted, own = logits.split(self._sizes, -1)
         plain.copy_(self._to_slots(coefficients))
-        by_class = shifted, plain.split(self._counts, -1), self._shared.split(self._counts)
-        for part, source, rows, (keep, offset, read, write) in zip(
-            *by_class, self._shifts, strict=False
+        for part, source, (keep, offset, read, write) in zip(
+            shifted, plain.split(self._counts, -1), self._shifts, strict=False
         ):
             torch.addcmul(coefficients @ offset.mT, keep, source, out=part)
             if read.numel():
-                part += coefficients @ write.mT @ read.mT @ rows.T
+                part += coefficients @ write.mT @ read
         own.copy_(coefficients @ self._own.mT)
         return logits
 
@@ -118,13 +137,13 @@ class SharedDesign:
         plain, *shifted, own = residuals.split(self._sizes, -1)
         total, gradient = plain.new_empty(plain.shape) if shifted else plain, own @ self._own
         by_class = (part.split(self._counts, -1) for part in (plain, total))
-        for part, source, merged, rows, (keep, offset, read, write) in zip(
-            shifted, *by_class, self._shared.split(self._counts), self._shifts, strict=False
+        for part, source, merged, (keep, offset, read, write) in zip(
+            shifted, *by_class, self._shifts, strict=False
         ):
             torch.addcmul(source, keep, part, out=merged)
             gradient += part.sum(dim=-1, keepdim=True) * offset
             if read.numel():
-                gradient += part.contiguous() @ rows @ read @ write
+                gradient += part.contiguous() @ read.mT @ write
         return gradient + self._to_features(total)
 
     def restore(self, coefficients: Tensor) -> tuple[Vectors, Vectors]:
@@ -133,16 +152,19 @@ class SharedDesign:
         weights = found[..., :-1].double() @ self._basis.double().T
         return weights.numpy(), (found[..., -1] - weights @ self._centre).numpy()
 
-    def _stack(self, shifts: list[Shift]) -> tuple[Tensor, ...]:
-        """One class's shifts in the rotated features, as (keep, offset, read, write) by set."""
+    def _stack(self, shifts: list[Shift], rows: Tensor) -> tuple[Tensor, ...]:
+        """One class's shifts in the rotated features, as (keep, offset, read, write) by set.
+
+        `read` is what each shift reads from the class's shared `rows`, (sets, rank, rows).
+        """
         keep, centre = np.array([shift.keep for shift in shifts]), self._centre.numpy()
         basis = functional.pad(self._basis, (0, 1)).to(self._device)
         offset = self._tensor(np.stack([shift(centre) - centre for shift in shifts])) @ basis
         # `keep` scales the constant feature too, so the offset brings it back to 1.
         offset[:, -1] = self._tensor(1 - keep)
-        read = self._tensor(np.stack([shift.read.T for shift in shifts])) @ basis
+        read = self._tensor(np.stack([shift.read.T for shift in shifts])) @ (basis @ rows.T)
         write = self._tensor(np.stack([shift.write for shift in shifts])) @ basis
-        return self._tensor(keep[:, None, None]), offset[:, None], read.mT, write
+        return self._tensor(keep[:, None, None]), offset[:, None], read, write
 
     def _tensor(self, array: Vectors) -> Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self._device)

@@ -17,13 +17,13 @@ CS = [1e-3, 0.1, 1.0, 10.0, 1000.0]
 N, SIZE = 90, 20
 
 
-def problem(name, seeds=3):
+def problem(name, seeds=3, size=SIZE):
     """Unit vectors with a large common mean, as sentence vectors are, and one recipe's sets."""
     rng = np.random.default_rng(0)
     labels = (rng.random(N) < 0.45).astype(int)
     labels = np.concatenate([labels, 1 - labels, labels])
-    noise = np.tile(rng.standard_normal((N, SIZE)), (3, 1)) + rng.standard_normal((3 * N, SIZE))
-    vectors = 3 + noise * np.geomspace(2, 0.1, SIZE) + 0.3 * labels[:, None]
+    noise = np.tile(rng.standard_normal((N, size)), (3, 1)) + rng.standard_normal((3 * N, size))
+    vectors = 3 + noise * np.geomspace(2, 0.1, size) + 0.3 * labels[:, None]
     vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
     rows = np.arange(N)
     scenario = Scenario("", labels, rows, rows, N + rows, {}, {"extra": 2 * N + rows})
@@ -67,6 +67,23 @@ def test_every_fit_is_the_tight_optimum_of_scikit_learn(name):
             ours = np.append(path.weights[index, at], path.intercepts[index, at])
             theirs = np.append(exact.coef_, exact.intercept_)
             assert np.linalg.norm(ours - theirs) < 1e-3 * np.linalg.norm(theirs) + 1e-6
+
+
+@pytest.mark.parametrize(
+    ("name", "seeds", "size"),
+    [
+        # Fewer rows than features, so that the solver works in their span.
+        *((name, 2, 200) for name in ("paired", "random_offset", "linear_regression")),
+        # So many seeds that a row which only one has drawn is not shared.
+        *((name, 12, SIZE) for name in ("paired", "mean_offset/manual")),
+    ],
+)
+def test_the_ways_to_save_work_change_no_fit(name, seeds, size):
+    vectors, labels, sets = problem(name, seeds, size)
+    path = solve(vectors, labels, sets, [10.0])
+    exact = LogisticRegression(C=10, tol=1e-10, solver="newton-cholesky")
+    theirs = exact.fit(*build(sets[-1], vectors, labels)).coef_[0]
+    assert np.linalg.norm(path.weights[-1, 0] - theirs) < 1e-3 * np.linalg.norm(theirs)
 
 
 @pytest.mark.parametrize("name", ["original", "paired", "mean_offset"])
