@@ -1,6 +1,7 @@
 """An offsets study as a plain script: `encode`, scikit-learn on every core, and no logging.
 
-Only the choice of rows and the offsets are Obverse's, so that both tables have the same draws.
+Only the choice of rows, the offsets and their strength are Obverse's, so that both tables come from
+the same methods and draws.
 Run in a project as `python -m benchmarks.plain_study PRESET EDIT ...`, it writes `plain.parquet`.
 """
 
@@ -20,6 +21,7 @@ from obverse.pipeline.runs import Arm, run_table
 from obverse.pipeline.workspace import resolve
 from obverse.research.kinds import Settings
 from obverse.research.settings.offsets import SolverSettings
+from obverse.research.studies.offsets.dial import at_chosen_strength
 from obverse.research.studies.offsets.methods import METHODS, MethodRun, method_runs
 from obverse.research.studies.offsets.scenarios import scenarios_of, select_rows
 
@@ -63,7 +65,11 @@ def _scores(
         models = {"" if grid == recipe.grid else grid: model for grid, model in grids.items()}
     records = []
     for variant, model in models.items():
-        right = (vectors @ model.coef_[0] + model.intercept_ > 0) == labels
+        weights, intercepts = model.coef_, model.intercept_
+        if recipe.dial:
+            as_stored = vectors.astype("float32")
+            weights, intercepts = at_chosen_strength([run], as_stored, prior, weights, intercepts)
+        right = (vectors @ weights[0] + intercepts > 0) == labels
         scores = {test: 100 * right[at].mean() for test, at in scenario.tests.items()}
         records += Arm.named(encoder, name, k, variant).records(run.seed, scores)
     return records

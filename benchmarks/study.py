@@ -80,6 +80,7 @@ def run() -> Records:
         "cells": len(gaps),
         "mean_gap": float(gaps.mean()),
         "greatest_gap": float(gaps.max()),
+        "its_cell": both[key].row(int(gaps.argmax())),
     }
     same = len(both) == len(plain) and gaps.max() <= _MOST_POINTS
     details = {"logging_seconds": logging, "ratio_with_logging": runs["peer"].median / whole}
