@@ -4,7 +4,6 @@ from typing import ClassVar
 
 import numpy as np
 import polars as pl
-from scipy.cluster.hierarchy import DisjointSet
 
 from obverse.research.corpora.public import FileFetcher
 from obverse.research.studies.comparisons.seed_data import (
@@ -29,6 +28,8 @@ def _rows(source: FileFetcher, split: str) -> pl.DataFrame:
 
 def family_folds(rows: pl.DataFrame) -> pl.Series:
     """A fold for each of the `rows`. Those that share a claim or its evidence share a fold."""
+    from scipy.cluster.hierarchy import DisjointSet  # late, as every `preflight` imports this file
+
     families = DisjointSet([*rows["claim"], *rows["evidence"]])
     for claim, evidence in rows[_FIELDS].rows():
         families.merge(claim, evidence)
