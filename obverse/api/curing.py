@@ -1,13 +1,13 @@
 """`cure` for Python. `obverse` exports `cure_model`."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from obverse.api.arguments import as_examples, as_pairs, as_production
-from obverse.api.functions import GivenPairs, Texts, takes_cures
+from obverse.api.functions import GivenPairs, Labels, Texts, takes_cures
 from obverse.api.results import ComparisonResult
 from obverse.errors import ObverseError, ObverseWarning
 from obverse.extras import TORCH, require
@@ -17,20 +17,20 @@ from obverse.proof.options import MAX_FAILURES, TEST_ROWS, TOLERANCE, Expectatio
 from obverse.spec import TrainSpec
 from obverse.tuning.options import MAX_ROWS, Layers, Tuning
 
-Labelled = tuple[Texts, Iterable[Any]]
+Labelled = tuple[Texts, Labels]
 
 
 @takes_cures
 def cure_model(
     model: str | Path,
     texts: Texts,
-    labels: Iterable[Any],
+    labels: Labels,
     out: str | Path,
     *,
     pairs: GivenPairs = None,
     production: Texts | str | Path | None = None,
-    production_labels: Iterable[Any] | None = None,
-    balance_by: Iterable[Any] | None = None,
+    production_labels: Labels = None,
+    balance_by: Labels = None,
     test: Labelled | None = None,
     layers: Layers = "all",
     epochs: int | None = None,
@@ -50,7 +50,7 @@ def cure_model(
     Args:
         model: The classifier's name or folder, which is not changed.
         texts: Texts, best those that it was trained on.
-        labels: Their labels: for a model of many labels a row, a list for each.
+        labels: Their labels, or the name of that column. The model's head says if a row has many.
         out: The folder for the cured model, which is written whatever the verdict.
         pairs: Pairs of either kind.
         production: A file of rows from production, or their texts.
@@ -77,17 +77,19 @@ def cure_model(
     spec = TrainSpec.of(seed=seed, device=device, no_examples=no_examples, **cures)
     tuning = Tuning(layers, epochs, learning_rate, max_rows)
     expected = Expectations(max_failures, rows=rows, tolerance=tolerance, seed=spec.seed)
-    training = as_examples(texts, labels, balance_by)
-    inputs = Inputs(training, as_pairs(pairs, training.questions, training.columns))
-    inputs = replace(inputs, production=as_production(production, production_labels, training))
-    if test is not None:
-        inputs = inputs.with_tests([replace(as_examples(*test), name="the test rows")])
 
     from obverse.workflow.curing import Curing, cure_classifier, load_curable
 
     job = Curing(str(model), Path(out), tuning, expected, rename or {})
+    classifier = load_curable(job)
+    training = as_examples(texts, labels, balance_by, classifier.multi_label)
+    given = as_pairs(pairs, training.questions, training.columns)
+    inputs = Inputs(training, given, (), as_production(production, production_labels, training))
+    if test is not None:
+        judged = as_examples(*test, multi_label=classifier.multi_label)
+        inputs = inputs.with_tests([replace(judged, name="the test rows")])
 
     def warn(problem: Any) -> None:
         warnings.warn(str(problem), ObverseWarning, stacklevel=6)
 
-    return ComparisonResult(cure_classifier(job, load_curable(job), inputs, spec, warn))
+    return ComparisonResult(cure_classifier(job, classifier, inputs, spec, warn))

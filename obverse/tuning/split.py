@@ -17,7 +17,7 @@ from obverse.io.examples import Examples
 from obverse.io.inputs import Inputs
 from obverse.io.pairs import Pairs
 from obverse.io.production import Production
-from obverse.io.questions import Questions
+from obverse.io.questions import Questions, each_label
 from obverse.language.near_duplicates import near_duplicates
 from obverse.model.validation import FOLDS, assign_folds, strata
 from obverse.records import Pair, Record
@@ -62,7 +62,8 @@ def split(inputs: Inputs, spec: TrainSpec, max_rows: int) -> Split:
     cures = cures_of(spec, inputs)
     held, of_production, of_pairs = _held_out(inputs, production, cures, spec.seed)
 
-    taught = Inputs(_sample(rows, np.flatnonzero(~held), max_rows, rng))
+    kept = _with_every_label(rows, _sample(rows, np.flatnonzero(~held), max_rows, rng))
+    taught, held[kept] = Inputs(rows.take(kept)), False
     wanted = []
     if inputs.production:
         wanted.append(_named(production.take(np.flatnonzero(of_production).tolist())))
@@ -75,12 +76,12 @@ def split(inputs: Inputs, spec: TrainSpec, max_rows: int) -> Split:
     own = list(inputs.tests)
     if not own:
         places = _as_weighted(np.flatnonzero(held), cures, strata(rows.answers()), rng)
-        own = [_named(_sample(rows, places, _MOST_HELD_OUT, rng))]
+        own = [_named(rows.take(_sample(rows, places, _MOST_HELD_OUT, rng)))]
     if inputs.production:
-        kept = production.take(np.flatnonzero(~of_production).tolist())
+        known = production.take(np.flatnonzero(~of_production).tolist())
         others = _unlike(inputs.production.unlabelled, [*own, *wanted], cures, rng)
-        labels = [*kept.labels, *[None] * len(others)]
-        taught = replace(taught, production=Production(kept.name, [*kept.texts, *others], labels))
+        labels = [*known.labels, *[None] * len(others)]
+        taught = replace(taught, production=Production(known.name, [*known.texts, *others], labels))
     return Split(taught, own, wanted, bool(inputs.tests))
 
 
@@ -125,10 +126,17 @@ def _held_out(
     return held[:count], held[count:end], held[end::2]
 
 
-def _sample(rows: Examples, places: NDArray[np.int64], most: int, rng: Rng) -> Examples:
-    """About the `most` of the `rows` at `places`."""
+def _sample(rows: Examples, places: NDArray[np.int64], most: int, rng: Rng) -> list[int]:
+    """About the `most` of these `places` among the `rows`."""
     kept = in_their_shares(strata(rows.answers())[places], most, _FEWEST_OF_A_CLASS, rng)
-    return rows.take(places[kept].tolist())
+    return list(places[kept].tolist())
+
+
+def _with_every_label(rows: Examples, places: list[int]) -> list[int]:
+    """The `places`, and a row of each label that they lack, since pairs give labels by number."""
+    lacking = rows.counts.keys() - rows.take(places).counts.keys()
+    having = {y: at for at, row in enumerate(rows.labels) for y in each_label(row) if y in lacking}
+    return sorted({*places, *having.values()})
 
 
 def _as_weighted(

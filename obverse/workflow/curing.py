@@ -191,7 +191,7 @@ def _refuse_other_task(classifier: HuggingFaceClassifier, rows: Examples) -> Non
     if classifier.multi_label and not rows.multi_label:
         raise ObverseError(
             f"The model gives a text any number of labels, and {rows.name} was read with one a "
-            "row. In Python, give a list of labels for each row. In a study, set `multi_label`."
+            "row. Set `multi_label` in the study."
         )
 
 

@@ -189,14 +189,6 @@ def test_a_head_of_many_labels_a_row_is_cured_with_no_flag(tuning, cli, tmp_path
     assert row[0] == "Billing; Delivery" or "last" in tuning
 
 
-def test_many_labels_a_row_need_a_head_for_them(cli, misled, tmp_path):
-    texts, labels = tagged_tickets(60)
-    file = write_rows(tmp_path / "tags.csv", texts, map(", ".join, labels))
-    result = cli("cure", misled, file, "--out", tmp_path / "out", "--multi-label", *IGNORE)
-    assert result.code == 2
-    assert "problem_type" in result.err
-
-
 def stop_at(monkeypatch, step):
     """Makes the update of this number die, as a kill would. Returns the list of updates so far."""
     update, made = all_layers._update, []
@@ -261,7 +253,7 @@ def test_a_crash_while_saving_leaves_the_earlier_output_whole(misled, tmp_path, 
         ({"model": "mine:classify"}, "obverse augment"),
         ({"model": object()}, "save_pretrained"),
         ({"config": {"problem_type": "regression"}}, "regression.*obverse augment"),
-        ({"config": {"problem_type": "multi_label_classification"}}, "a list of labels"),
+        ({"rows": tagged_tickets(90)}, "problem_type"),
         ({"config": {"pad_token_id": None}}, "no padding token"),
         ({"ignore": []}, "nothing to cure"),
         ({"rows": tickets(30)}, "or a --test file"),

@@ -74,3 +74,13 @@ def test_a_cure_of_groups_is_judged_on_rows_whose_group_says_little():
     counts = Counter(zip(own.labels, own.groups, strict=True))
     assert len(counts) == 6
     assert max(counts.values()) < 3 * min(counts.values())
+
+
+def test_the_rows_to_train_on_number_the_labels_as_the_file_does(monkeypatch):
+    monkeypatch.setattr("obverse.tuning.split._FEWEST_OF_A_CLASS", 1)
+    labels = [["a", "z"], ["a"], ["b"], ["b", "z"]] + [[]] * 56
+    rows = as_examples(tickets(60)[0], labels)
+    for seed in range(10):
+        found = split(Inputs(rows), TrainSpec(seed=seed), 1)
+        assert found.taught.training.questions == rows.questions
+        assert not set(found.taught.training.texts) & set(found.own[0].texts)
