@@ -22,8 +22,8 @@ def cure_record(base: str, spec: TrainSpec, tuning: Tuning, taught: Inputs) -> d
         tuning: How it was tuned.
         taught: What it was trained on.
     """
-    named = (name for name in names_of("cure", but=names_of("table")) if name in spec.changed)
-    cures = {name: getattr(spec, name) for name in named}
+    named = (*names_of("cure", but=names_of("table")), "balance")
+    cures = {name: getattr(spec, name) for name in named if name in spec.changed}
     if spec.no_examples:
         cures = {name: len(given) for name, given in cures.items()}
     counts = {

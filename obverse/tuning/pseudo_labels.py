@@ -22,12 +22,13 @@ from obverse.records import Record
 from obverse.spec import TrainSpec
 from obverse.tuning.lessons import without_shortcuts
 from obverse.tuning.loss import by_question
-from obverse.tuning.sampling import in_their_shares
 from obverse.tuning.tokens import TOKENS_AT_ONCE, inputs_of, token_counts
 
 Array = NDArray[np.float64]
 
-_MOST_TRAINING_ROWS = 1000
+# That production has moved. A tuned network's vectors vary mostly with the label, which hides the
+# distance that `train` goes by.
+_ODDS = 10.0
 _FAINT = 1e-4  # so little of a vector's length that the correction takes no notice of it
 
 
@@ -48,9 +49,8 @@ def pseudo_labels(
     if not (production := inputs.production) or not production.unlabelled:
         return {}
     rows, known, unlabelled = inputs.training, production.examples, production.unlabelled
-    rng, cures = np.random.default_rng(spec.seed), cures_of(spec, inputs)
-    rows = rows.take(in_their_shares(strata(rows.answers()), _MOST_TRAINING_ROWS, 2, rng))
-    texts = [without_shortcuts(text, cures) for text in (*rows.texts, *known.texts, *unlabelled)]
+    cures = cures_of(spec, inputs)
+    texts = [without_shortcuts(text, cures) for text in (*known.texts, *unlabelled)]
     vectors, logits = _read(classifier, texts, questions)
     trained, given = rows.answers(questions), known.answers(questions)
     folds = assign_folds(known.texts, strata(given), [], spec.seed).rows
@@ -65,20 +65,19 @@ def pseudo_labels(
 def _corrected(
     vectors: Array, old: Array, trained: Labels, given: Labels, folds: Labels, questions: Questions
 ) -> Array:
-    """One question's new logits. The training rows come first, and then production's labelled."""
-    count, answers = len(trained), old.shape[1]
+    """One question's new logits. The first rows have the `given` answers, in these `folds`."""
+    count, answers = len(given), old.shape[1]
     if len(np.unique(trained)) < answers:
         return old
-    labelled = slice(count, count + len(given))
-    old = old / max(1, calibrate(old[labelled], given)[0])  # a fine-tuned model is too sure
+    old = old / max(1, calibrate(old[:count], given)[0])  # a fine-tuned model is too sure
     # `Corrector` wants a linear head, so the old logits ride along in the vectors.
     vectors = np.c_[vectors, _FAINT * old]
     head = Head(np.eye(vectors.shape[1])[-answers:] / _FAINT, np.zeros(answers))
     # A few labelled rows say little of a rare label's share, so the training rows count for more.
-    rarest = np.bincount(trained).min() / count
+    rarest = np.bincount(trained).min() / len(trained)
     prior_rows = ROWS_OF_PRIOR_SHARES / rarest if questions.multi_label else None
-    corrector = Corrector(head, None, (vectors[:count], trained), vectors[count:], None, prior_rows)
-    found = corrector.correct(vectors[labelled], given, folds).correction
+    corrector = Corrector(head, None, (vectors[:0], trained), vectors, None, prior_rows, _ODDS)
+    found = corrector.correct(vectors[:count], given, folds).correction
     return found.logits(old, vectors) + found.log_priors
 
 
