@@ -13,7 +13,9 @@ from obverse.io.examples import read_examples
 from obverse.io.inputs import data_problems, read_inputs, refuse_untrainable
 from obverse.io.label_lists import label_cell
 from obverse.io.options import TableOptions
+from obverse.io.production import read_production
 from obverse.io.questions import LabelSet, Questions
+from obverse.io.to_label import SheetToLabel
 from obverse.spec import TrainSpec
 from tests.io import tools
 from tests.io.saving import delimited, headed, json_lines, parquet, records, task, workbook
@@ -227,6 +229,15 @@ def test_an_empty_cell_of_production_is_not_labelled_yet(file):
     flags = delimited([["text", *NAMES], ["a", "", "", ""], ["b", 0, 0, 0], ["c", "", 1, ""]])
     spec = TrainSpec(multi_label=True, production=[str(file(flags, "live"))])
     assert read_inputs(file(WAYS["columns"]), spec).production.labels == [None, (), ("docs",)]
+
+
+@pytest.mark.parametrize("way", [";", "columns"])
+def test_the_rows_to_label_are_read_back_as_they_were_filled_in(file, tmp_path, way):
+    training = read_examples(file(WAYS[way]), saved_as=MANY)
+    live = read_production([file("text\nOne\nTwo\nThree\n", "live.csv")], training)
+    SheetToLabel(out := tmp_path / "next.csv", live, training).write(live.texts)
+    out.write_text(out.read_text().replace("One,", "One,docs; bug").replace("Two,", "Two,[]"))
+    assert read_production([out], training).labels == [("bug", "docs"), (), None]
 
 
 def test_production_rows_that_all_have_a_label_are_questioned(file):
