@@ -55,8 +55,10 @@ class WindowedEncoder:
         return vectors
 
     def uncached(self, texts: Sequence[Input]) -> list[Input]:
-        """The distinct windows of the `texts` that `encode` would have to compute."""
-        return self._encoder.uncached(list(chain.from_iterable(self._windows_of(texts))))
+        """The distinct ones among the `texts` of which `encode` would have to compute a window."""
+        windows = dict(zip(texts, self._windows_of(texts), strict=True))
+        due = set(self._encoder.uncached(list(chain.from_iterable(windows.values()))))
+        return [text for text, own in windows.items() if due.intersection(own)]
 
     def tokenise(self, texts: Sequence[Input]) -> Iterator[list[int]]:
         """The token ids that the model sees in all the windows of each of the `texts`."""

@@ -29,6 +29,7 @@ _PASSAGE = re.compile(
 _NEIGHBOURS = 2  # so that a statement of two passages still stands out
 _SHARPNESS = 12
 _LAST_SHARE = 1 / 3
+_STEP = 0.45  # a longer one finds more sentences, and costs accuracy where the start decides
 _ROUNDING = 1e-3  # the distance of a passage to its own copies, which rounding must not decide
 
 
@@ -52,7 +53,7 @@ class Split(NamedTuple):
     ) -> NDArray[np.float32]:
         """The text's unit vector, from that of its `start` and those of its `passages`.
 
-        The start's vector moves by the difference between the telling passages and the start's
+        The start's vector moves along the difference between the telling passages and the start's
         own. Those are the last one, and the ones that are least like any others.
         """
         likeness = passages @ passages.T
@@ -61,7 +62,7 @@ class Split(NamedTuple):
         distance = 1 - nearest + _ROUNDING
         unusual = np.average(passages, axis=0, weights=(distance / distance.max()) ** _SHARPNESS)
         telling = _LAST_SHARE * passages[-1] + (1 - _LAST_SHARE) * unusual
-        pooled = start + self.rest * (telling - passages[: self.in_start].mean(axis=0))
+        pooled = start + _STEP * self.rest * (telling - passages[: self.in_start].mean(axis=0))
         return pooled / np.linalg.norm(pooled)
 
 

@@ -53,7 +53,7 @@ def test_a_text_that_just_fits_keeps_its_vector(folder):
 def test_the_start_moves_toward_the_last_passage_and_the_unusual_one():
     start, usual, unusual = np.eye(3, dtype=np.float32)
     passages = np.stack([usual] * 20 + [unusual] + [usual] * 5)
-    expected = start + 0.5 * (usual / 3 + unusual * 2 / 3 - usual)
+    expected = start + 0.45 * 0.5 * (usual / 3 + unusual * 2 / 3 - usual)
     found = Split("", (), in_start=10, rest=0.5).pool(start, passages)
     np.testing.assert_allclose(found, expected / np.linalg.norm(expected), atol=1e-6)
 
@@ -70,7 +70,9 @@ def test_the_reader_reads_all_of_both_fields_in_linear_time(tmp_path):
     save_reader(tmp_path, "roberta")
     features = Features(None, Encoder(ReaderSpec(str(tmp_path))), ["Good."], 2, Windows())
     texts = [(LONG, LONG), (f"{LONG}x", LONG), (LONG, f"{LONG}x")]
+    assert features.reader.uncached(texts * 2) == texts
     whole, *edited = features.encode(texts)
+    assert not features.reader.uncached(texts)
     assert np.abs(edited - whole).max(axis=1).min() > 1e-4
     assert not any(one.cut for one in features.inspect(texts))
     once, tenfold = map(len, features.tokenise([(LONG, LONG), (LONG * 10, LONG * 10)]))
