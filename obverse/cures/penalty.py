@@ -19,8 +19,8 @@ class SameLabelPairs(NamedTuple):
         weight: How much the pair's squared difference counts; see `pair_weights`.
     """
 
-    original: Matrix
-    revised: Matrix
+    original: Vectors
+    revised: Vectors
     label: Labels
     weight: NDArray[np.float64]
 

@@ -1,4 +1,7 @@
-"""Vectors with word counts: a few dense columns, and then very many that are mostly zero."""
+"""Vectors with word counts: a few dense columns, and then very many that are mostly zero.
+
+They may stand wherever a head is fitted to `Vectors`, or scores them.
+"""
 
 from collections.abc import Sequence
 from typing import Any

@@ -63,9 +63,10 @@ def logistic_path(
     """
     problem = _Problem(rows)
     found = np.zeros((problem.classes, rows.vectors.shape[1] + 1), np.float32)
+    found[:, -1] = np.log(np.bincount(rows.labels, rows.weights))
     if start:
         found[:, :-1], found[:, -1] = start[0], start[1] + start[0] @ problem.centre
-        found -= found.mean(axis=0)
+    found -= found.mean(axis=0)
     for c in cs:
         # Two opposite rows of weights have half the squared norm of their difference.
         found = _minimise(problem, found, (2 if problem.classes == 2 else 1) / c, tolerance)
@@ -144,6 +145,7 @@ class _Centred:
     """The `vectors` less their `centre`, and then a column of ones. Sparse ones stay sparse."""
 
     def __init__(self, vectors: Matrix, centre: Vectors) -> None:
+        self._vectors: Matrix
         if isinstance(vectors, SparseVectors):
             self._vectors, self._left = vectors, centre
         else:
@@ -163,7 +165,7 @@ class _Centred:
 
 def _by_class(linear: Callable[[Vectors], Vectors], rows: Vectors) -> Vectors:
     """A `linear` map of `rows` that sum to zero. Of two, only one need be mapped."""
-    return linear(rows) if len(rows) > 2 else linear(rows[1:]) * np.float32([[-1], [1]])
+    return linear(rows) if len(rows) > 2 else linear(rows[1:]) * np.array([[-1], [1]], np.int8)
 
 
 def _minimise(problem: _Problem, start: Vectors, penalty: float, tolerance: float) -> Vectors:

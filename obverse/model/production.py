@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from obverse.cures.penalty import SameLabelPairs, damping
+from obverse.cures.penalty import damping
 from obverse.cures.production import ProductionRows
 from obverse.encoding.sparse import stacked
 from obverse.evaluation.estimate import Representation, represent
@@ -75,7 +75,8 @@ class ProductionFits:
         data = view.fits[0].data  # the questions share their vectors
         training, sample, penalty = space.reduced(data.vectors), space.reduced(vectors), None
         if pairs := data.same_label:
-            penalty = damping(SameLabelPairs(*map(space.reduced, pairs[:2]), *pairs[2:]))
+            original, revised = map(space.reduced, pairs[:2])
+            penalty = damping(pairs._replace(original=original, revised=revised))
         order = np.random.default_rng(self._spec.seed).permutation(len(sample))
 
         def correct(at: int, fits: Fits) -> Calibrated:

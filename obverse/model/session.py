@@ -243,7 +243,7 @@ class Session:
         spec, view = self.spec, self.view(method)
         return Model(
             self.labels,
-            self.encoder and self.encoder.spec,
+            self.encoder.spec if self.encoder else None,
             fit.head,
             fit.temperature,
             spec.abstain_below,

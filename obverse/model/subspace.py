@@ -1,6 +1,7 @@
 """A few dense directions in place of word counts, for the correction, which needs a covariance."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from obverse.encoding.sparse import Matrix, SparseVectors
@@ -38,7 +39,7 @@ class Subspace:
             return vectors
         return np.hstack([vectors[:, : self._width], vectors[:, self._width :] @ self._basis])
 
-    def expanded(self, weights: Vectors) -> Vectors:
+    def expanded(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """The weights of whole vectors that do what these `weights` of coordinates do."""
         if self._basis is None:
             return weights
@@ -49,7 +50,7 @@ class Subspace:
 def _principal_directions(rows: csr_array, weights: Vectors) -> Vectors:
     """Columns that span most of the variance of the weighted `rows`, by subspace iteration."""
     centre = rows.mean(axis=0)
-    mix = np.random.default_rng(0).standard_normal((len(weights), _DIRECTIONS), np.float32)
+    mix: Vectors = np.random.default_rng(0).standard_normal((len(weights), _DIRECTIONS), np.float32)
     for _ in range(2):
         mix = weights * _orthonormal(mix)
         directions = rows.T @ mix - np.outer(centre, mix.sum(axis=0))

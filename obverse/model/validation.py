@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from obverse.records import Pair, Record
 
 FOLDS = 5
 
-_ROWS_TO_CHOOSE_C = 2000  # with so many in the first two folds, the others need not try each C
+_ROWS_TO_CHOOSE_C = 4000  # once the first folds hold so many, the others need not try each C
 
 
 class Folds(NamedTuple):
@@ -161,7 +162,7 @@ def hold_out(
 
     best, least, choosing = cs[0], np.inf, 0
     if len(cs) > 1:
-        choosing = 2 if (folds.rows < 2).sum() >= _ROWS_TO_CHOOSE_C else FOLDS
+        choosing = min(FOLDS, ceil(FOLDS * _ROWS_TO_CHOOSE_C / len(folds.rows)))
         paths = [path(fold, cs) for fold in range(choosing)]
         for c in cs:
             before = [scores.copy() for scores in logits]

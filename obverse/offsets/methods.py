@@ -122,7 +122,7 @@ class OffsetMethod(ABC):
         return VectorPairs(original, old, revised, new)
 
 
-def _matrix(vectors: Any) -> Vectors:
+def _matrix(vectors: Any) -> Any:
     return vectors if isinstance(vectors, SparseVectors) else np.asarray(vectors, np.float32)
 
 

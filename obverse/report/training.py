@@ -86,7 +86,10 @@ def summarise_training(session: Session, trials: list[Trial], verdict: list[str]
         class_grid("The saved model on held-out rows", scores),
         session.problems,
         len(given),
-        [(p.text, p.revised, *map(questions.name, (p.label, p.revised_label))) for p in shown],
+        [
+            (p.text, p.revised, questions.name(p.label), questions.name(p.revised_label))
+            for p in shown
+        ],
         _class_gains(class_trials(session, trials[0]), chosen) if plain else None,
         audit,
         session.notes,
