@@ -30,6 +30,16 @@ _OPENING_TAG = regex.compile(r"[\p{Ps}<].*[\p{Pe}>]")
 _HASHTAGS = regex.compile(r"#\w+(?:\s+#\w+)*")
 _CLOSING_TAG = regex.compile(rf"[#\p{{Ps}}<].*|\p{{Lu}}\w*\W+\w.*(?<!{SENTENCE_END})", regex.DOTALL)
 _WORDS = regex.compile(r"[\p{L}\p{So}]")
+# What every match of a kind of `--strip` holds. Looking for that first is far quicker.
+_SIGNS = {
+    "headers": r"\n",
+    "quotes": r">|wrote:|--",
+    "markup": r"[<&#`*]",
+    "links": r"[.@:]\S",
+    "handles": "@",
+    "hashtags": "#",
+    "numbers": r"\d",
+}
 _CONTEXT, _LONGEST = 20, 600  # in characters
 
 
@@ -124,7 +134,9 @@ def phrase_candidate(
 
 def search(cue: Cue, texts: Sequence[Record]) -> Matches:
     """The `matches` of a `cue` in all the `texts`."""
-    return {row: found for row, text in enumerate(texts) if (found := matches(cue, text))}
+    sign = regex.compile(_SIGNS.get(cue.value, "") if cue.choice == "strip" else "")
+    likely = ((row, text) for row, text in enumerate(texts) if sign.search(joined(text)))
+    return {row: found for row, text in likely if (found := matches(cue, text))}
 
 
 def candidate_of(

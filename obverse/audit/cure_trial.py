@@ -24,7 +24,7 @@ from obverse.records import Record
 from obverse.spec import TrainSpec
 
 _ROWS_RETRAINED, _ROWS_CLEANED, _CHARACTERS = 1000, 300, 200_000
-_LABELS_TRIED = 3
+_LABELS_TRIED = 4
 _KEPT = ("encoder", "features", "reader_model", "describe", "class_weight", "seed")
 
 
@@ -95,10 +95,17 @@ def try_cure(
 
 
 def _labels_to_try(found: Audit, rows: Examples) -> list[Any]:
-    """A few labels of the `rows`: those that have shortcuts, or else the commonest."""
-    cured = {label_key(one.label) for one in (*found.findings, *found.sets) if one.shortcut}
-    varying = [y for y, n in Counter(rows.counts).most_common() if 1 < n < len(rows.texts) - 1]
-    return sorted(([y for y in varying if label_key(y) in cured] or varying)[:_LABELS_TRIED])
+    """A few labels of the `rows`: those with the worst shortcuts, and as many common ones.
+
+    The common ones show what the cure costs where it is not needed.
+    """
+    counts = Counter(rows.counts).most_common()
+    known = {label_key(label): label for label, n in counts if 1 < n < len(rows.texts) - 1}
+    shortcuts = [one.label for one in found.findings if one.shortcut]
+    shortcuts += [one.label for one in found.sets if one.shortcut]
+    cured = [key for key in dict.fromkeys(map(label_key, shortcuts)) if key in known]
+    tried = [*cured[: _LABELS_TRIED // 2], *(key for key in known if key not in cured), *cured]
+    return sorted(known[key] for key in list(dict.fromkeys(tried))[:_LABELS_TRIED])
 
 
 def _only(labels: Sequence[Any], rows: Sequence[LabelSet | None]) -> list[LabelSet | None]:

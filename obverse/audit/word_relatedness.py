@@ -64,9 +64,9 @@ def _link(holds: NDArray[np.bool_], has: NDArray[np.bool_]) -> float:
 
 
 def _without(line: str, tags: Cleaning) -> str:
-    """A `line` with blanks for each match of the `tags` that stands apart in it."""
+    """A `line` with blanks for each match of the `tags` that stands apart in it, or ends it."""
     rest = line
     for start, end, _ in tags.find(line):
-        if stands_apart(Occurrence(0, start, end, line[start:end]), line):
+        if end == len(line) or stands_apart(Occurrence(0, start, end, line[start:end]), line):
             rest = rest[:start] + " " * (end - start) + rest[end:]
     return rest

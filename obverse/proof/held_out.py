@@ -90,4 +90,5 @@ def _accuracy(model: Model) -> tuple[float, int]:
 
 def _has_new_cure(old: Model, new: Model) -> bool:
     balances = new.spec.balance_by not in (None, old.spec.balance_by)
+    balances |= not set(new.spec.balance) <= set(old.spec.balance)
     return new.pair_count > old.pair_count or balances or bool(new_cures(new.spec, old.spec, []))

@@ -1,6 +1,7 @@
 """The commands that an audit prints, to cure what it has found."""
 
 from itertools import count
+from os.path import abspath
 from pathlib import Path
 
 from obverse.audit.findings import Audit
@@ -64,7 +65,7 @@ def cure_commands(
     if isinstance(found.scorer, FunctionScorer) and found.scorer.tokenise:
         words = ["obverse", "cure", model, as_argument(file), *spec.but(production=files).words]
         words += [word for one in rename for word in ("--rename", one)]
-        cure = shell_command([*words, "--out", _unused(f"{Path(model).resolve().name}-cured")])
+        cure = shell_command([*words, "--out", _unused(f"{_name(model)}-cured")])
         return {f"To fine-tune this model so that it {aim}:": cure}
     if not isinstance(found.scorer, Model):
         if found.cure:
@@ -72,10 +73,15 @@ def cure_commands(
             commands["To write rows to retrain your own model on:"] = augment
         spec = spec.but(encoder=found.encoder or spec.encoder)
     elif options.folder:
-        out = f"{options.folder.resolve().name}-cured"
+        out = f"{_name(options.folder)}-cured"
     spec = spec.but(describe=trained.describe | asked.describe, production=files)
     train = obverse_command("train", file, spec, _unused(out))
     return commands | {f"To train a model that {aim}:": train}
+
+
+def _name(folder: str | Path) -> str:
+    """The name of a `folder` such as `.`, and of a link its own."""
+    return Path(abspath(folder)).name  # noqa: PTH100
 
 
 def _still_there(tables: list[str]) -> list[str]:

@@ -118,12 +118,13 @@ def test_production_gets_a_micro_f1_that_silence_cannot_earn_and_each_labels_f1(
 
 def test_a_model_of_word_counts_is_audited_tried_and_checked_with_no_encoder(monkeypatch):
     monkeypatch.setattr(trained, "_load_encoder", None)
-    rows = many.rows(150, LABELS[:4], signed=["t3"])
+    rows = many.rows(120, LABELS[:5], signed=["t3"])
     wrong = next(at for at, labels in enumerate(rows.labels) if labels == ("t0",))
     rows.labels[wrong] = LabelSet(["t1"])
     session = Session(Inputs(rows), TrainSpec(features="words"))
     found = audit(session.model(), rows)
     assert found.cure == {"ignore": [SIGNATURE]}
-    assert try_cure(found, rows, None, TrainSpec()).labels == ["t3"]
+    tried = try_cure(found, rows, None, TrainSpec()).labels
+    assert (len(tried), "t3" in tried) == (4, True)
     first = suspect_labels(session)[0]
     assert (first.row, first.likely_label) == (rows.rows[wrong], ("t0",))

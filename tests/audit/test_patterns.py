@@ -6,13 +6,16 @@ import shlex
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from obverse import audit_model
 from obverse.audit.candidates import find_candidates
-from obverse.audit.cues import cleaning_of, has_words
+from obverse.audit.cues import cleaning_of, has_words, matches, search
 from obverse.audit.patterns import with_patterns
 from obverse.audit.sample import Sample
 from obverse.audit.slots import literal
+from obverse.language.cleaning import KINDS, Cue
 from tests.audit import made_up
 from tests.samples import write_csv
 
@@ -151,3 +154,18 @@ def test_a_dateline_comes_first_and_the_printed_cure_was_tried_and_runs(cli, tmp
     [augment] = [line for line in lines if line.startswith("obverse augment")]
     assert not cli(*shlex.split(augment)[1:]).code
     assert f"\n{bare[1]},real" in (tmp_path / "augmented.csv").read_text(encoding="utf-8-sig")
+
+
+PIECES = [
+    *("From: a", "On a wrote:", "> a", "--Original Message--", "<b>", "&amp;", "**", "```", "# a"),
+    *("#a", "@a", "a@b.org", "www.a.com", "http://a", "٣", "a", " ", "\n"),
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=3).map("".join))
+def test_the_quick_search_for_a_kind_misses_no_match(more):
+    texts = [f"{piece}{more}" for piece in PIECES]
+    for cue in (Cue("strip", kind) for kind in KINDS):
+        assert search(cue, texts).keys() == {
+            at for at, one in enumerate(texts) if matches(cue, one)
+        }
