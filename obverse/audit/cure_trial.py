@@ -25,7 +25,7 @@ from obverse.spec import TrainSpec
 
 _ROWS_RETRAINED, _ROWS_CLEANED, _CHARACTERS = 1000, 300, 200_000
 _LABELS_TRIED = 4
-_KEPT = ("encoder", "features", "reader_model", "describe", "class_weight", "seed")
+_KEPT = ("encoder", "features", "reader_model", "describe", "class_weight", "truncate", "seed")
 
 
 class CureTrial(NamedTuple):
@@ -127,9 +127,8 @@ def _cleaned(found: Audit, cure: Ignore, labels: Sequence[Any]) -> CureTrial | N
     def trial(name: str, rows: Examples, texts: Sequence[Record]) -> Trial:
         truth = questions.answers(class_indices(found.scorer, rows.labels, rows.name))
         scores = predict_all(found.scorer, [*texts, *map(cure.bare, rows.texts)])
-        right = (questions.decide(scores).reshape(2, *truth.shape) == truth)[:, :, judged].all(
-            axis=2
-        )
+        hits = questions.decide(scores).reshape(2, *truth.shape) == truth
+        right = hits[:, :, judged].all(axis=2)
         return Trial(name, {"original": right[0], "recommended": right[1]})
 
     rows, rng = cure.inputs.training, np.random.default_rng(cure.spec.seed)

@@ -161,7 +161,7 @@ class ScoredProduction:
                 sizes[at],
                 estimate_score(self.credit([at]), weighed, is_held_out),
             )
-            for at in np.flatnonzero(is_seen & judged.multi_label)
+            for at in np.flatnonzero(is_seen & judged.multi_label).tolist()
         ]
         whole = estimate_score(self.credit(), weighed, is_held_out)
         return ProductionAccuracy(
