@@ -49,6 +49,7 @@ class ProductionFits:
         drawn = [others[at] for at in rng.permutation(len(others))[:_MOST_UNLABELLED]]
         self.sample, self._each_stands_for = self.texts + drawn, len(others) / max(1, len(drawn))
         self._encode = cache(lambda view: view.encode(self.sample))
+        self._representation: Representation | None = None
 
     def applied(
         self, method: Method, old: Sequence[Calibrated], view: EncodedView
@@ -98,16 +99,18 @@ class ProductionFits:
         return view.for_each_question(correct)
 
     def representation(self, plain: Model, view: EncodedView) -> Representation:
-        """What share of production each labelled row stands for.
+        """What share of production each labelled row stands for. It is worked out once.
 
         Args:
             plain: The model for which they may have been chosen as hard.
             view: How it reads them.
         """
-        scores = plain.scores_of(plain.head.logits(self._encode(view)) / plain.temperature)
-        labelled = np.arange(len(scores)) < len(self.texts)
-        sizes = np.where(labelled, 1, self._each_stands_for)
-        return represent(scores, labelled, sizes, self._questions)
+        if not self._representation:
+            scores = plain.scores_of(plain.head.logits(self._encode(view)) / plain.temperature)
+            labelled = np.arange(len(scores)) < len(self.texts)
+            sizes = np.where(labelled, 1, self._each_stands_for)
+            self._representation = represent(scores, labelled, sizes, self._questions)
+        return self._representation
 
     def facts(self, held_out: Labels, representation: Representation) -> dict[str, Any]:
         """What `model.json` keeps, so that no row which a head has seen can flatter it later.

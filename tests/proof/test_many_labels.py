@@ -12,8 +12,10 @@ from obverse import ObverseError, load_scorer
 from obverse.evaluation.served_scorer import read_answers
 from obverse.io.inputs import Inputs
 from obverse.io.pairs import Pairs
+from obverse.io.production import Production
 from obverse.io.questions import LabelSet
 from obverse.model.trained import Model
+from obverse.pipeline.files.production import production_gain
 from obverse.proof.accuracy import beats_chance
 from obverse.proof.answers import Answers
 from obverse.proof.gate import answers_of, compare
@@ -187,3 +189,13 @@ def test_a_served_model_is_judged_by_the_labels_that_it_names(answer, given):
 def test_probabilities_that_do_not_sum_to_1_get_a_message_that_names_the_flag():
     with pytest.raises(ObverseError, match="add --multi-label"):
         load_scorer(many.fair).scores(["x"])
+
+
+def test_in_production_a_candidate_that_gives_no_label_loses_to_the_champion():
+    rows = many.rows(60, LABELS[:3])
+    production = Production.of(rows.texts, rows.labels, many.rows(40, LABELS[:3], seed=1))
+    old, new = many.scorer(LABELS[:3]), many.scorer(LABELS[:3], extra=lambda *_: -9)
+    old.spec = new.spec = TrainSpec()
+    gain = production_gain(old, new, production, 0)
+    assert (gain.old, gain.new, gain.measure) == (1, 0, "micro F1")
+    assert (gain.is_loss(1), production_gain(old, old, production, 0).is_loss(1)) == (True, False)
