@@ -45,6 +45,7 @@ def test_lists_in_give_lists_out():
     assert fitted.classes_.tolist() == sorted(NEEDS)
     assert (fitted.predict_proba(TEXTS).round() == FRAME[sorted(NEEDS)]).all(axis=None)
     assert fitted.score(TEXTS[:2], [[], ["post", "bill"]]) == 0.5
+    assert "parcel" in " ".join(fitted.explain(["parcel today"])[0])
 
 
 def test_a_frame_keeps_the_order_of_its_columns_also_once_saved_and_for_a_label_too_rare(tmp_path):
