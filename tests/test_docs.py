@@ -114,6 +114,11 @@ def readers_files(tmp_path, monkeypatch, model_folder, own_model):
     ]
     write_csv(tmp_path / "reviews.csv", [("text", "label"), *rows[:20]])
     write_csv(tmp_path / "news.csv", [(label, "A title", text) for text, label in rows])
+    tags = [
+        (text, f"{label}; urgent" if "?" in text else label)
+        for text, label in zip(*columns(TICKETS), strict=True)
+    ]
+    write_csv(tmp_path / "tags.csv", [("text", "label"), *tags])
     write_csv(tmp_path / "claims.csv", [HEADER, *TRAINING[:16]])
     monkeypatch.setattr("builtins.model", own_model, raising=False)
     (tmp_path / "mine.py").write_text(blocks(ROOT / "docs" / "audit.md", "python")[0])

@@ -47,7 +47,8 @@ def load_scorer(
         batch_size: The most texts in one call of a model that is not Obverse's.
         timeout: The seconds that one call of a function or a server may take, or None.
         device: Where an Obverse or Hugging Face model runs.
-        precision: The number format of an Obverse model's encoder.
+        precision: The number format of an Obverse model's encoder. `float32` also keeps a Hugging
+            Face classifier out of integers.
         fields: With 2, a model that is not Obverse's is given each text as a tuple of two fields.
         multi_label: Whether a function or a server gives each label a probability of its own.
     """
