@@ -57,7 +57,8 @@ def run(rounds: int = 3) -> Records:
         )
         stages = {stage for one in runs.values() for found in one.results for stage in found}
         idle = stages == {"preflight", "record"}
-        records[name] = compared(*runs.values(), {"stages_run": sorted(stages)}, idle)
+        quality = {"stages_run": sorted(stages)}
+        records[name] = compared(runs["ours"], runs["release"], quality, idle)
     return records
 
 

@@ -84,7 +84,7 @@ def _write_files(size: int) -> None:
 
 
 def run(sizes: Sequence[int] = _SIZES) -> Records:
-    record = {}
+    record: Records = {}
     for size in sizes:
         with TemporaryDirectory() as folder, chdir(folder):
             _write_files(size)
