@@ -16,7 +16,7 @@ from obverse.language.sentences import split_sentences
 from obverse.research.corpora import shifted
 from obverse.spec import DEFAULT_ENCODER
 
-Rows = tuple[Sequence[str], Sequence[Any]]
+Rows = tuple[Sequence[str], Any]
 
 _ROWS, _OTHER_TOKENS = 300, 1000
 _LONG_ARTICLE_CHARACTERS = 2000

@@ -53,7 +53,7 @@ def run_test(
         answers: The classifier. Its prediction is the likeliest label, however unsure it is.
         name: What is checked, such as `ignore: Sent from my iPhone`.
         gates: Whether the test is required.
-        cases: The cases. Those whose edit lies past the token limit do not count.
+        cases: The cases. Those whose edit is truncated unread do not count.
         labels: The true class of the texts that have one.
         allowed: The share of the cases that may fail.
     """
@@ -84,7 +84,7 @@ def run_test(
         return outcome
     reason = f"has {counted(len(read), 'case')}, and needs {needed:,} to show the allowed rate"
     if unread := len(cases) - len(read):
-        reason += f". Not counted: {counted(unread, 'edit')} past the model's token limit"
+        reason += f". Not counted: {counted(unread, 'edit')} past where the model truncates"
     return outcome._replace(result="too little evidence", reason=reason)
 
 

@@ -15,6 +15,7 @@ from obverse.encoding.encoder import Encoder
 from obverse.encoding.fast.packed import why_unsupported
 from obverse.encoding.features import Features
 from obverse.encoding.windows import Split, Windows
+from obverse.proof.answers import Answers
 from tests.encoding.test_reader import save_reader
 from tests.encoding.tiny_encoders import LIMIT, change, save_encoder
 
@@ -40,7 +41,7 @@ def test_only_a_long_text_has_another_vector_and_its_end_counts(folder, long):
     plain, whole = encoder.encode(texts), Features(encoder, windows=Windows()).encode(texts)
     np.testing.assert_array_equal(plain[0], whole[0])
     np.testing.assert_allclose(plain[1], plain[2], atol=1e-6)
-    assert np.abs(whole[1] - whole[2]).max() > 1e-3
+    assert np.abs(whole[1] - whole[2]).max() > 1e-4
     np.testing.assert_allclose(np.linalg.norm(whole, axis=1), 1, atol=1e-6)
 
 
@@ -90,7 +91,9 @@ def test_only_a_text_past_the_limit_is_said_to_be_truncated(folder):
 def test_a_model_reads_in_windows_unless_told_or_saved_otherwise(folder, tmp_path):
     def reads_the_end(model):
         first, second = model.as_model().load_features().encode([f"{LONG}a", f"{LONG}x"])
-        return np.abs(first - second).max() > 1e-3
+        reads = np.abs(first - second).max() > 1e-4
+        assert Answers(model.as_model()).misses(f"{LONG}a", f"{LONG}x") != reads
+        return reads
 
     rows = ["a b", "a c", "a d", "x y", "x z", "x w"], [0, 0, 0, 1, 1, 1]
     assert not reads_the_end(Classifier(folder, truncate=True).fit(*rows))

@@ -181,7 +181,7 @@ def test_edits_past_the_token_limit_do_not_count(model_folder):
     truncating = replace(load_model(model_folder), windows=None)
     [test, *_] = run_tests(truncating, texts, ignore="Cheers", rows=2).tests
     assert (test.cases, test.result) == (0, "too little evidence")
-    assert "2 edits past the model's token limit" in test.reason
+    assert "2 edits past where the model truncates" in test.reason
 
 
 def test_a_misspelled_phrase_is_named_with_the_near_one():
