@@ -78,7 +78,10 @@ def class_accuracies(right: NDArray[np.bool_], labels: NDArray[np.int64]) -> NDA
 
 
 def takes_half_the_lead(
-    right: NDArray[np.bool_], baseline: NDArray[np.bool_], labels: NDArray[np.int64]
+    right: NDArray[np.bool_],
+    baseline: NDArray[np.bool_],
+    labels: NDArray[np.int64],
+    share: float = 0.5,
 ) -> bool:
     """Whether a model has lost over half of a baseline's lead on chance, and surely lost.
 
@@ -88,7 +91,8 @@ def takes_half_the_lead(
         right: Whether the model got each row right.
         baseline: Whether the baseline got the same row right.
         labels: Each row's class. Classes count alike.
+        share: What must be lost of the lead, if more than half.
     """
     new, old = class_accuracies(right, labels), class_accuracies(baseline, labels)
     lead = old.mean() - (1 / len(old) if len(old) > 1 else 0)
-    return bool((old - new).mean() > lead / 2 and paired_interval(right, baseline).high < 0)
+    return bool((old - new).mean() > share * lead and paired_interval(right, baseline).high < 0)

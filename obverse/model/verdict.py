@@ -129,7 +129,9 @@ def session_verdict(
     rows, decided = trials[0], session.notes
     said_not_to_matter = [cure.given_as for cure in session.cures if cure.removes_a_cue]
     hits = list(rows.by_question.values())
-    lost = map(takes_half_the_lead, hits[-1].T, hits[0].T, session.answers.T)
+    # Word counts learn little from a small file, and so may lose most of their lead to a shortcut.
+    share, sides = 0.5 if session.encoder else 0.9, (hits[-1].T, hits[0].T, session.answers.T)
+    lost = (takes_half_the_lead(*each, share) for each in zip(*sides, strict=True))
     if said_not_to_matter and 2 * sum(lost) > len(session.questions):
         answer = (
             f"No: what you gave to {' and '.join(said_not_to_matter)} seems to cause the label. "

@@ -1,6 +1,7 @@
 """`--features words`: the counts, their sparse fits, and the folder that holds them."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from obverse.cures.penalty import SameLabelPairs
 from obverse.encoding.sparse import SparseVectors
 from obverse.encoding.words import Vocabulary
 from obverse.errors import ObverseError
+from obverse.io.examples import read_examples
 from obverse.model import trained
 from obverse.model.heads import Encoded, fit_heads
 from obverse.model.subspace import Subspace
@@ -21,6 +23,7 @@ from obverse.offsets.shift import VectorPairs
 from obverse.spec import TrainSpec
 from tests.samples import shortcut_vectors
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 TEXTS = ["The parcel never came", "my parcel is late late", "Charged twice", "a card was charged"]
 LABELS = ["delivery", "delivery", "billing", "billing"]
 
@@ -112,3 +115,9 @@ def test_features_have_one_spelling():
     assert found == ["encoder,words", "both", "encoder,words,reader"]
     with pytest.raises(ObverseError, match="not one of 'encoder', 'words'"):
         TrainSpec.of(features="word")
+
+
+def test_signatures_of_a_small_file_are_not_taken_for_the_cause():
+    rows, signatures = read_examples(EXAMPLES / "tickets.csv"), EXAMPLES / "signatures.txt"
+    fitted = Classifier(features="words", ignore_file=signatures).fit(rows.texts, rows.labels)
+    assert "seems to cause" not in fitted.verdict_[0]

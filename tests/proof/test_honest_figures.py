@@ -66,10 +66,15 @@ def test_training_rows_in_a_test_file_are_left_out_and_counted(cli, tmp_path):
     assert [one["rows"] for one in problems if one["kind"] == "overlap"] == [[*range(2, 9)]]
 
 
-def test_ignoring_a_cause_is_not_called_a_help():
+@pytest.mark.parametrize("features", ["encoder", "words"])
+def test_ignoring_a_cause_is_not_called_a_help(features):
     texts = [
         f"The {a} by the {b} is {n}what I ordered." for a, b, _ in THINGS[::4] for n in ("not ", "")
     ]
     with pytest.warns(UserWarning, match="seems to cause the label"):
-        verdict = Classifier(ignore="not").fit(texts, ["complaint", "fine"] * 30).verdict_
+        verdict = (
+            Classifier(ignore="not", features=features)
+            .fit(texts, ["complaint", "fine"] * 30)
+            .verdict_
+        )
     assert "helped" not in verdict[0]
