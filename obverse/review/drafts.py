@@ -57,7 +57,7 @@ class DraftQueue:
         self.rows, self._model, self._spec = rows, model, spec
         self.questions = rows.questions
         self.classes = self.questions.indices(rows.labels, rows.name)
-        order = revision_order(rows.texts, self.classes, _USUAL_PAIRS, spec.seed)
+        order = revision_order(rows.texts, self.classes, _USUAL_PAIRS, spec.seed, self.questions)
         self._order = {text_digest(rows.texts[row]): row for row in order}
         self._is_writing = threading.Lock()
         self._drafter: tuple[Drafter, tuple[str, ...], list[str]] | None = None
@@ -103,6 +103,8 @@ class DraftQueue:
             drafter, notes = self._drafter_for(suspects)
             text, label = self.rows.texts[row], self.classes[row]
             [flip] = flip_texts(drafter, [text], [label], target, quiet=True)
+            if target not in (None, flip.target):  # a real row, which has yet other labels
+                flip = flip._replace(revised="", target=target)
             said = [_SOURCES[drafter.name] if flip.revised else _NO_DRAFT, *notes]
             draft = Draft(flip.revised or text, flip.target, " ".join(said))
         except Exception as error:  # the user can still write the revision

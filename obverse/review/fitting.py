@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from obverse.audit.production_accuracy import ProductionAccuracy, ScoredProduction
@@ -20,7 +21,7 @@ from obverse.review.job import ReviewJob
 from obverse.review.sources import Sources
 from obverse.spec import Strength, TrainSpec
 
-_TEXTS_AT_ONCE = 128
+_TEXTS_AT_ONCE, _TEXTS_REMEMBERED = 128, 50_000
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,25 @@ def fit(origin: Start, session: Session, labelled: Labelled, strength: Strength)
     if production and production.labelled:
         session = session.with_production(production)
         tests = [without_seen_rows(test, production.examples) for test in tests]
-    model = session.model(None, strength)
+    model = model_of(session, strength)
     accuracy = _accuracy_in(production, model, session.spec.seed)
     tests = [test for test in tests if test.texts]
     return Fit(origin, session, strength, model, labelled, accuracy, tests)
+
+
+def model_of(session: Session, strength: Strength) -> Model:
+    """A `session`'s model at a `strength`, which does not clean the same rows after each label."""
+    model = session.model(None, strength)
+    return replace(model, cleaning=_remembering(model.cleaning)) if model.cleaning else model
+
+
+class _RememberingCleaning(Cleaning):
+    def __init__(self, cleaning: Cleaning) -> None:
+        super().__init__(**cleaning.arguments)
+        self._cleaned: Callable[[Any], Any] = lru_cache(_TEXTS_REMEMBERED)(cleaning)
+
+    def __call__(self, text: Any) -> Any:
+        return self._cleaned(text)
+
+
+_remembering = lru_cache(2)(_RememberingCleaning)

@@ -15,7 +15,7 @@ from obverse.model.session import Session
 from obverse.proof.answers import Answers
 from obverse.proof.changes import Changes, changes_on
 from obverse.proof.gate import answers_of
-from obverse.review.fitting import Fit
+from obverse.review.fitting import Fit, model_of
 from obverse.review.held_out import both_held_out, held_out_files
 
 _DIAL = np.linspace(0, 1, 11).round(1).tolist()
@@ -71,7 +71,7 @@ def trade_off(fit: Fit) -> dict[str, list[float]]:
     """For each held-out set of a `fit`, its percentages at even steps along the dial."""
     curves: dict[str, list[float]] = {}
     for strength in _DIAL if fit.has_dial else ():
-        moved = replace(fit, strength=strength, model=fit.session.model(None, strength))
+        moved = replace(fit, strength=strength, model=model_of(fit.session, strength))
         for one in score(moved, None).every:
             curves.setdefault(one.name, []).append(100 * one.new)
     return curves

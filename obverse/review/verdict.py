@@ -11,6 +11,7 @@ from obverse.proof import gate
 from obverse.proof.options import Expectations
 from obverse.proof.suite import all_cures
 from obverse.report.comparison import verdict_lines
+from obverse.report.grid import percent
 from obverse.review.scores import Scores
 from obverse.spec import TrainSpec
 
@@ -22,7 +23,10 @@ _NO_ROWS = (
     "The training rows share the shortcut, so they cannot judge a cure that does not name it. "
     f"Label {gate.FEWEST_ROWS} or more rows of production, or start the review with a test file."
 )
-_ON_PRODUCTION = "Each labelled row of production was scored by a model that had not seen it."
+_ON_PRODUCTION = (
+    "This rests on production's labelled rows, each scored by a model that had not seen it. The "
+    "training rows, on which the score goes from {}% to {}%, do not decide."
+)
 _ON_ROWS = (
     "This rests on the training rows, each scored by a model that had not seen it. Rows from "
     "production, or a test file, would say more."
@@ -47,7 +51,9 @@ def judge(scores: Scores) -> Verdict:
         files, notes = fit.tests, []
         old, new = gate.answers_of([before, fit.model], files)
     elif _are_enough(production):
-        files, notes, (old, new) = production, [_ON_PRODUCTION], scores.answers
+        own = scores.files[rows.name].overall
+        notes = [_ON_PRODUCTION.format(percent(own.old), percent(own.new)), *[_SEEN] * is_own]
+        files, (old, new) = production, scores.answers
     elif _are_enough([rows]) and all(cure.removes_a_cue for cure in fit.session.cures):
         files, notes, (old, new) = [rows], [_ON_ROWS, *[_SEEN] * is_own], scores.answers
     else:

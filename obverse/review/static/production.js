@@ -61,11 +61,12 @@ export async function drawProduction(about, status) {
     ...estimates.map(estimateRow),
     ...advice.map((line) => note(line)),
   );
-  const some = labelled.length < count ? `, and the last ${labelled.length}` : "";
   fill(
     "labelled",
-    count > 0 && make("h3", {}, `Your ${counted(count, "label")}${some}`),
+    count > 0 && make("h3", {}, `Your ${counted(count, "label")}`),
     make("ul", { class: "listed" }, ...labelled.map(labelledRow)),
+    labelled.length < count &&
+      note(`These are the last ${labelled.length}. All are in production.csv.`),
   );
   fill(
     "difference",

@@ -13,6 +13,10 @@ import { pending, table } from "./parts.js";
 const folded = (id, grid) =>
   make("details", { id }, make("summary", {}, grid.title), table({ ...grid, title: "" }));
 
+/** A line breaks between the words of a command, and not after a flag's dashes. */
+const words = (command = "") =>
+  command.split(/( )/).map((one) => (one === " " ? one : make("span", {}, one)));
+
 byId("save").onclick = () => byId("save").ariaDisabled !== "true" && send("save", {});
 for (const button of document.querySelectorAll("button[data-copy]")) {
   button.addEventListener("click", async () => {
@@ -40,7 +44,9 @@ export async function drawResults(_, status) {
   );
   fill(
     "tables",
-    ...(verdict?.grids.map(table) ?? []),
+    ...(verdict?.grids ?? []).map((grid, at, all) =>
+      at === all.length - 1 && verdict?.tone === "good" ? folded("tests", grid) : table(grid),
+    ),
     ...Object.entries(verdict?.changed ?? {}).map(([id, grid]) => folded(id, grid)),
     held_out && make("div", { id: "held-out" }, table(held_out)),
     parts && folded("parts", parts),
@@ -49,8 +55,8 @@ export async function drawResults(_, status) {
   // A disabled button would drop the focus.
   byId("save").ariaDisabled = String(results.saving);
   fill("saved", results.saved);
-  fill("command", results.command);
+  fill("command", ...words(results.command));
   byId("own-model").hidden = !own_model;
   fill("cure-note", own_model?.note);
-  fill("cure-command", own_model?.command);
+  fill("cure-command", ...words(own_model?.command));
 }

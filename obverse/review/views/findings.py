@@ -66,7 +66,7 @@ def cue_row(finding: Finding, effects: Effects | None, strongest: float) -> Row:
     if elsewhere is not None:
         about += f" In {elsewhere:.0%} of production."
     if cue.is_pattern:
-        name = f"{cue.kind.capitalize()}: {excerpt(finding.phrase, width=100)}"
+        name = f"{cue.kind.capitalize()}, as in {excerpt(finding.phrase, width=100)}"
     row = Row(name, about, cue.cue, badge=_VERDICTS[finding.verdict], may_matter=True)
     row.tone, row.changes = "bad" * finding.shortcut, _changes(finding.examples)
     return _with_pull(row, finding.effect, effects, strongest)

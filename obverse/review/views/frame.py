@@ -61,7 +61,7 @@ def retry(review: Live) -> Facts:
 def _card(score: Score, has_gain: bool) -> Facts:
     _, low, high = score.gain
     return {
-        "name": score.name,
+        "name": f"{score.name} ({score.rows:,})",
         "after": f"{percent(score.new)}%",
         "gain": with_interval(score.gain, signed=True).split()[0] * has_gain,
         "tone": "good" if low > 0 else "bad" if high < 0 else "",

@@ -125,7 +125,9 @@ def _dial(fit: Fit, strength: Strength) -> Facts | None:
         return {"strength": strength, "used": strength, "reason": ""}
     used, reason = fit.session.setting(strength)
     chose = (
-        "to use the pairs as ordinary rows, which is off the dial" if used is None else f"{used:g}"
+        "to use the pairs as ordinary rows, which is no place on the dial"
+        if used is None
+        else f"{used:g}"
     )
     return {
         "strength": strength,
