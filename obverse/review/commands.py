@@ -12,8 +12,8 @@ _TO_TUNE = (
     "This fine-tunes it on your decisions, and ends with its own verdict. The figures on this page "
     "are of the quick model that Save writes."
 )
-_TO_AUGMENT = "This writes rows with your phrases, swaps and pairs, for you to retrain it on."
-_AND_LABELS = " Add the rows of {} to them."
+_TO_AUGMENT = "Once you have phrases, swaps or pairs, this writes rows to retrain it on."
+_AND_LABELS = " Add the labelled rows of {} to them."
 
 
 def own_model_command(job: ReviewJob, spec: TrainSpec) -> dict[str, str] | None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from obverse.audit.production_accuracy import ProductionAccuracy, ScoredProduction
+from obverse.cures.production import ProductionRows
 from obverse.errors import ObverseError
 from obverse.evaluation.scorer import Scorer
 from obverse.io.examples import Examples
@@ -159,7 +160,8 @@ def fit(origin: Start, session: Session, labelled: Labelled, strength: Strength)
     inputs, production = session.inputs, labelled.production
     tests = [without_seen_rows(test, inputs.training, inputs.pairs) for test in inputs.tests]
     if production and production.labelled:
-        session = session.with_production(production)
+        if ProductionRows(session.spec, replace(inputs, production=production)).can_judge:
+            session = session.with_production(production)
         tests = [without_seen_rows(test, production.examples) for test in tests]
     model = model_of(session, strength)
     accuracy = _accuracy_in(production, model, session.spec.seed)

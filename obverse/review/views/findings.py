@@ -1,7 +1,7 @@
 """The audit's findings as the view Shortcuts lists them, each with the remedy that cures it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from obverse.audit.effects import Effect
 from obverse.audit.findings import Audit
@@ -29,7 +29,21 @@ _CURED = 0.25  # the share of a shortcut's strength that may be left, as in a mo
 
 @dataclass
 class Row:
-    """One line of the list. The script `shortcuts.js` says what each attribute is for."""
+    """One line of the list.
+
+    Attributes:
+        name: What was found.
+        about: Where it occurs.
+        remedy: The choice of training that cures it and its value, if there is one.
+        figure: Its measure before, and after if that differs.
+        bar: The same from 0 to 1: after, and before.
+        badge: The audit's verdict.
+        tone: `bad` for a badge that should stand out.
+        is_cured: Whether little of it is left in the new model.
+        may_matter: Whether the user can call it a real cause.
+        changes: Predictions that it changed.
+        mistakes: Rows of it that the model gets wrong.
+    """
 
     name: str
     about: str
@@ -110,7 +124,8 @@ def property_rows(audit: Audit, effects: Effects | None) -> Iterator[Row]:
         amount = "more" if one.more else "less"
         about = f"The rows of {one.label} have {amount}, with a strength of {one.strength:.2f}."
         figure = f"Lean {_move(_rounded(one.lean, 2), _rounded(after, 2))}"
-        yield Row(one.name.capitalize(), about, ("balance", one.name), figure, (after, one.lean))
+        row = Row(one.name.capitalize(), about, ("balance", one.name), figure, (after, one.lean))
+        yield replace(row, is_cured=after <= max(0, _CURED * one.lean))
     for column in audit.columns:
         value, label, share = column.examples[0]
         about = (
@@ -131,6 +146,7 @@ def slice_rows(audit: Audit, effects: Effects | None) -> Iterator[Row]:
             _remedy_of(one),
             f"{_move(percent(before), percent(after))}% right",
             (after, before),
+            is_cured=one.accuracy_elsewhere - after <= _CURED * (one.accuracy_elsewhere - before),
             mistakes=[
                 f"{excerpt(text, width=300)} ({in_words(label)}, but given {in_words(given)})"
                 for text, label, given in one.examples

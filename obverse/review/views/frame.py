@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 
 from obverse.io.messages import counted
+from obverse.model.trials import ROWS
 from obverse.records import fields_of
 from obverse.report.grid import percent, with_interval
 from obverse.review.scores import Score
@@ -41,7 +42,10 @@ def overview(review: Live) -> Facts:
         "has_production": bool(review.files.production),
         "summary": " ".join(summary),
     }
-    cards = [_card(one, scores.fit.is_new) for one in scores.every] if scores else []
+    # A user's own model may have been trained on the rows, so no gain on them means anything.
+    unfair = ROWS if job.base else None
+    every, is_new = (scores.every, scores.fit.is_new) if scores else ([], False)
+    cards = [_card(one, is_new and one.name != unfair) for one in every]
     return {"about": about, "scores": cards}
 
 

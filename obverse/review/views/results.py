@@ -101,6 +101,8 @@ def _grid(title: str, scores: list[Score], has_gain: bool, note: str) -> Facts:
 
 def _every_set(scores: Scores) -> Facts:
     note = "In percent. Held-out rows share any shortcut of the file, so a cure may lose on them."
+    if scores.fit.start.before is not scores.fit.start.plain:
+        note += " If your own model was trained on those rows, its score there flatters it."
     note += " A pair is right if both its sides are." * bool(scores.fit.session.inputs.pairs)
     return _grid(
         "On all the data that it was not trained on", scores.every, scores.fit.is_new, note
