@@ -49,7 +49,11 @@ def other_audits():
     both = audit_model(
         lambda rows: fair([a for a, _ in rows]), zip(TEXTS, TEXTS[::-1], strict=True), LABELS
     )
-    return [audit_model(forgetful, frame), both]
+    lists, chats = [[label] for label in LABELS], [f"yo {text}" for text in TEXTS]
+    many = audit_model(
+        fair, TEXTS, lists, production=chats, production_labels=lists, multi_label=True
+    )
+    return [audit_model(forgetful, frame), both, many]
 
 
 def parts(value):
