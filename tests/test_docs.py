@@ -87,7 +87,9 @@ def run_examples(page, names):
 
 def pages_with(language):
     pages = [page for page in PAGES if blocks(page, language) and page.stem not in TESTED_APART]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
+    slow = {"walkthrough": pytest.mark.services}  # it loads the masked editor, and exports
+    marked = [pytest.param(page, marks=slow.get(page.stem, ()), id=page.stem) for page in pages]
+    return pytest.mark.parametrize("page", marked)
 
 
 def columns(file):
