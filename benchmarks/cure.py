@@ -38,12 +38,11 @@ def scored(task: Task, model: Path, is_tested: bool = False) -> Figures:
     return figures
 
 
-def cured(task: Task, layers: Any, seed: int, unlabelled: Sequence[str] = ()) -> Figures:
+def cured(task: Task, layers: Any, seed: int) -> Figures:
     """The figures of the user's model after `cure`, which holds out rows for its verdict."""
     cures = dict(task.cures)
     if task.production:
-        cures["production"] = [*task.production.texts, *unlabelled]
-        cures["production_labels"] = [*task.production.labels, *[None] * len(unlabelled)]
+        cures |= {"production": task.production.texts, "production_labels": task.production.labels}
     with TemporaryDirectory() as out:
         texts, labels = map(str, task.rows.texts), task.rows.labels
         verdict = cure_model(task.model, texts, labels, out, layers=layers, seed=seed, **cures)
@@ -65,9 +64,7 @@ def methods(task: Task, seed: int) -> dict[str, Callable[[], Figures]]:
     """What measures each method."""
     found = {"user": partial(scored, task, task.model), "augment": partial(augmented, task, seed)}
     for layers in task.layers:
-        found[layers] = partial(cured, task, layers, seed, task.unlabelled)
-        if task.unlabelled:
-            found[f"{layers}_labelled_only"] = partial(cured, task, layers, seed)
+        found[layers] = partial(cured, task, layers, seed)
     if ceiling := task.ceiling:
         found["never_signed"] = lambda: scored(task, ceiling())
     return found

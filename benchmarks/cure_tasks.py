@@ -36,7 +36,6 @@ class Task(NamedTuple):
         layers: The choices of `--layers` to measure.
         ceiling: Gives a model that never saw the shortcut.
         production: The labelled rows from production.
-        unlabelled: Its other rows. None of them is scored.
     """
 
     model: Path
@@ -47,7 +46,6 @@ class Task(NamedTuple):
     layers: Sequence[str] = ("last", "all")
     ceiling: Callable[[], Path] | None = None
     production: Examples | None = None
-    unlabelled: Sequence[str] = ()
 
 
 def intents(seed: int, score_on: str) -> Task:
@@ -59,19 +57,16 @@ def intents(seed: int, score_on: str) -> Task:
 
 
 def crisis(seed: int, score_on: str) -> Task:
-    """800 tweets of two disasters, and 1,000 of four others, of which 64 are labelled."""
+    """800 tweets of two disasters, and 64 labelled ones of four others."""
     training, alike, others = _crisis_rows(score_on)
     rows, others = examples_of(shuffled(training, seed)[:_TWEETS]), shuffled(others, seed)
-    half = len(others) // 2
-    known, unlabelled = examples_of(others[:_LABELLED]), others["text"][_LABELLED:half].to_list()
+    known = examples_of(others[:_LABELLED])
 
     def measure(predict: Predict) -> dict[str, float]:
-        scored = {"production": others[half:], "own": alike[:_OWN]}
+        scored = {"production": others[len(others) // 2 :], "own": alike[:_OWN]}
         return {name: balanced_accuracy(part, predict) for name, part in scored.items()}
 
-    return Task(
-        fine_tuned(rows, 2, seed), rows, {}, measure, production=known, unlabelled=unlabelled
-    )
+    return Task(fine_tuned(rows, 2, seed), rows, {}, measure, production=known)
 
 
 def abuse(seed: int, score_on: str) -> Task:

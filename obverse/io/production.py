@@ -116,11 +116,6 @@ class Production:
         return [at for at, label in enumerate(self.labels) if label is not None]
 
     @property
-    def unlabelled(self) -> list[Record]:
-        """The texts of the other rows."""
-        return [text for text, label in zip(self.texts, self.labels, strict=True) if label is None]
-
-    @property
     def examples(self) -> Examples:
         """The labelled rows alone."""
         places = self.labelled

@@ -88,8 +88,6 @@ class Corrector:
         damping: The same-label penalty, if there is one. The correction is under it too.
         prior_rows: How many labelled rows the training file's class shares count as. By default,
             a few for each class.
-        odds: That production has moved, before any label is seen. By default they follow from its
-            `distance`, for which alone the training vectors are needed.
     """
 
     def __init__(
@@ -100,13 +98,12 @@ class Corrector:
         production: Vectors,
         damping: Vectors | None = None,
         prior_rows: float | None = None,
-        odds: float | None = None,
     ) -> None:
         self._old, size = old, production.shape[1]
         self._shares = np.bincount(training[1]) / len(training[1])
         self._prior_rows = prior_rows or ROWS_OF_PRIOR_SHARES * len(self._shares)
         self._bias = np.log(old_priors or 1) - np.log(self._shares)
-        odds = odds or np.clip(distance(*training, production) / _DISTANCE_AT_EVEN_ODDS, *_ODDS)
+        odds = np.clip(distance(*training, production) / _DISTANCE_AT_EVEN_ODDS, *_ODDS)
         self._log_prior = np.linspace(0, 1, len(_MOVES)) * np.log(odds)
 
         # The features are centred on production, and their mean squared length there is 1.

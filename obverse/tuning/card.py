@@ -30,7 +30,6 @@ def cure_record(base: str, spec: TrainSpec, tuning: Tuning, taught: Inputs) -> d
         "rows": len(taught.training.texts),
         "pairs": len(taught.every_pair),
         "production": len(taught.production.labelled) if taught.production else 0,
-        "unlabelled_production": len(taught.production.unlabelled) if taught.production else 0,
         "balanced_groups": len(set(taught.training.groups)),
     }
     return {

@@ -26,8 +26,7 @@ class Lesson(NamedTuple):
         label: Its label or `LabelSet`, or None.
         twin: Another form of the text, which must get the same logits. It may be empty.
         weight: How much the lesson counts.
-        row: The training row or unlabelled production row that it was made from, as that came.
-            It is empty for a row that the user added.
+        row: The training row that it was made from, as that came. It may be empty.
     """
 
     text: Record
@@ -42,34 +41,27 @@ def lessons_of(spec: TrainSpec, inputs: Inputs, epochs: int) -> list[list[Lesson
 
     Each epoch has the rows that a cure changes or weighs, and the pairs and production rows twice.
     The other rows are only rehearsed, so that the model does not forget them: each epoch draws as
-    many as it has labelled lessons, and a few of every class. The unlabelled production rows are
-    shared out among the epochs.
+    many as it has labelled lessons, and a few of every class.
     """
     rng, cures, rows = np.random.default_rng(spec.seed), cures_of(spec, inputs), inputs.training
     questions, kinds = rows.questions, strata(rows.answers())
     labelled = list(map(Example, rows.texts, questions.indices(rows.labels, rows.name)))
     weights = weights_of(cures, np.arange(len(labelled)), kinds).tolist()
     added, is_weighed = list(_added_rows(cures, labelled, rng)) * _REPEATS, len(set(weights)) > 1
-    unlabelled = inputs.production.unlabelled if inputs.production else []
 
     def lesson(text: Record, label: Any, weight: float = 1.0, row: Record = "") -> Lesson:
         moved, twin = _with_shortcut_moved(text, cures, rng)
         return Lesson(moved, label, twin, weight, row)
 
-    def epoch(index: int) -> list[Lesson]:
+    def epoch() -> list[Lesson]:
         taught = [lesson(text, questions.name(label)) for text, label in added]
         own = list(map(lesson, rows.texts, rows.labels, weights, rows.texts))
         taught += [one for one in own if one.twin or is_weighed]
         others = np.flatnonzero([not (one.twin or is_weighed) for one in own])
         rehearsed = in_their_shares(kinds[others], max(len(taught), _FEWEST_REHEARSED), 2, rng)
-        return [
-            *taught,
-            *(own[at] for at in others[rehearsed]),
-            *_agreements(cures, rng),
-            *(lesson(text, None, row=text) for text in unlabelled[index::epochs]),
-        ]
+        return [*taught, *(own[at] for at in others[rehearsed]), *_agreements(cures, rng)]
 
-    return list(map(epoch, range(epochs)))
+    return [epoch() for _ in range(epochs)]
 
 
 def without_shortcuts(text: Record, cures: Sequence[Cure]) -> Record:

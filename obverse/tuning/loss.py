@@ -1,11 +1,10 @@
 """The loss of a cure, which is the same whichever layers are tuned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import pad
 
@@ -65,12 +64,7 @@ def by_question(logits: Tensor, multi_label: bool) -> Tensor:
     return pad(logits[..., None], (1, 0)) if multi_label else logits[:, None]
 
 
-def targets_of(
-    lessons: Sequence[Lesson],
-    old: Scorer,
-    questions: Questions,
-    guessed: Mapping[Record, NDArray[np.float64]],
-) -> Tensor:
+def targets_of(lessons: Sequence[Lesson], old: Scorer, questions: Questions) -> Tensor:
     """The probabilities that each lesson's text should get, for each question.
 
     For a training row that the old model gets right, they are halfway between its label and that
@@ -81,7 +75,6 @@ def targets_of(
         lessons: The lessons.
         old: The model as it was.
         questions: What it answers, with its labels as the lessons spell them.
-        guessed: The targets of the unlabelled rows.
     """
     labelled = [at for at, one in enumerate(lessons) if one.label is not None]
     truth = questions.answers(questions.indices([lessons[at].label for at in labelled], "the rows"))
@@ -92,7 +85,4 @@ def targets_of(
     is_right = said.argmax(axis=2) == targets[rows].argmax(axis=2)
     old_share = np.where(is_taught, _OLD_SHARE * is_right, 1)[..., None]
     targets[rows] += old_share * (said - targets[rows])
-    for at, one in enumerate(lessons):
-        if one.label is None and one.row:
-            targets[at] = guessed[one.row]
     return torch.as_tensor(targets, dtype=torch.float32)

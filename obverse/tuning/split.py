@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from obverse.cures.cure import Cure, Rng
 from obverse.cures.production import ProductionRows
@@ -20,7 +18,7 @@ from obverse.io.production import Production
 from obverse.io.questions import Questions, each_label
 from obverse.language.near_duplicates import near_duplicates
 from obverse.model.validation import FOLDS, assign_folds, strata
-from obverse.records import Pair, Record
+from obverse.records import Pair
 from obverse.spec import TrainSpec
 from obverse.tuning.lessons import without_shortcuts
 from obverse.tuning.sampling import in_their_shares, weights_of
@@ -28,14 +26,13 @@ from obverse.tuning.sampling import in_their_shares, weights_of
 Marks = NDArray[np.bool_]
 
 _MOST_HELD_OUT, _FEWEST_OF_A_CLASS, _FEWEST_BALANCED = 1000, 20, 10
-_MOST_UNLABELLED = 1000
 
 
 class Split(NamedTuple):
     """The user's rows in three parts. No text, nor a near-duplicate, is trained on and held out.
 
     Attributes:
-        taught: The rows, pairs and production rows to train on, with a sample of the unlabelled.
+        taught: The rows, pairs and production rows to train on.
         own: The test files, or else held-out rows of the training file.
         wanted: Held-out production rows and pairs, on which the cure is meant to gain.
         has_tests: Whether `own` are test files.
@@ -66,6 +63,8 @@ def split(inputs: Inputs, spec: TrainSpec, max_rows: int) -> Split:
     taught, held[kept] = Inputs(rows.take(kept)), False
     wanted = []
     if inputs.production:
+        known = production.take(np.flatnonzero(~of_production).tolist())
+        taught = replace(taught, production=Production(known.name, known.texts, known.labels))
         wanted.append(_named(production.take(np.flatnonzero(of_production).tolist())))
     if inputs.pairs:
         left = [pair for pair, is_held in zip(pairs, of_pairs, strict=True) if not is_held]
@@ -73,35 +72,10 @@ def split(inputs: Inputs, spec: TrainSpec, max_rows: int) -> Split:
         out = [pair for pair, is_held in zip(pairs, of_pairs, strict=True) if is_held]
         wanted.append(_named(_sides(inputs.pairs.name, out, rows.questions)))
     wanted = [part for part in wanted if part.texts]
-    own = list(inputs.tests)
-    if not own:
-        places = _as_weighted(np.flatnonzero(held), cures, strata(rows.answers()), rng)
-        own = [_named(rows.take(_sample(rows, places, _MOST_HELD_OUT, rng)))]
-    if inputs.production:
-        known = production.take(np.flatnonzero(~of_production).tolist())
-        others = _unlike(inputs.production.unlabelled, [*own, *wanted], cures, rng)
-        labels = [*known.labels, *[None] * len(others)]
-        taught = replace(taught, production=Production(known.name, [*known.texts, *others], labels))
-    return Split(taught, own, wanted, bool(inputs.tests))
-
-
-def _unlike(
-    texts: list[Record], judged: Sequence[Examples], cures: Sequence[Cure], rng: Rng
-) -> list[Record]:
-    """A sample of the unlabelled `texts`, less those that are nearly one of the `judged` rows."""
-    if not (some := [texts[at] for at in rng.permutation(len(texts))[:_MOST_UNLABELLED]]):
-        return []
-    every = [*some, *(text for part in judged for text in part.texts)]
-    is_like = _like_a_later([without_shortcuts(text, cures) for text in every], len(some))
-    return [some[at] for at in np.flatnonzero(~is_like)]
-
-
-def _like_a_later(texts: Sequence[Record], count: int) -> Marks:
-    """Which of the first `count` of the `texts` are near-duplicates of any of the rest."""
-    links = np.array(near_duplicates(texts), np.int64).reshape(-1, 2)
-    graph = coo_array((np.ones(len(links)), links.T), shape=(len(texts), len(texts)))
-    clusters = connected_components(graph, directed=False)[1]
-    return np.isin(clusters[:count], clusters[count:])
+    if inputs.tests:
+        return Split(taught, list(inputs.tests), wanted, has_tests=True)
+    places = _as_weighted(np.flatnonzero(held), cures, strata(rows.answers()), rng)
+    return Split(taught, [_named(rows.take(_sample(rows, places, _MOST_HELD_OUT, rng)))], wanted)
 
 
 def _held_out(
@@ -121,7 +95,8 @@ def _held_out(
     # Production rows and pairs are scarce, so the fold that has the fewest is taken.
     held = folds == np.bincount(folds[count:], minlength=FOLDS).argmin()
     if inputs.tests:
-        held[:count] &= _like_a_later(texts, count)
+        links = np.array(near_duplicates(texts), np.int64).reshape(-1, 2)
+        held[:count] &= np.isin(np.arange(count), links[links[:, 1] >= count, 0])
     held[:count] &= np.isin(classes[:count], classes[:count][~held[:count]])  # each class must stay
     return held[:count], held[count:end], held[end::2]
 

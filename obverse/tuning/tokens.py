@@ -15,13 +15,8 @@ def token_counts(classifier: HuggingFaceClassifier, texts: Sequence[Record]) -> 
     return list(map(len, found["input_ids"]))
 
 
-def inputs_of(classifier: HuggingFaceClassifier, texts: Sequence[Record]) -> Any:
-    """The `texts` as one padded batch, on the `classifier`'s device."""
+def logits_of(classifier: HuggingFaceClassifier, texts: Sequence[Record]) -> Any:
+    """The `classifier`'s logits of the `texts`, in one padded batch on its device."""
     options = {"truncation": True, "max_length": classifier.token_limit, "padding": True}
     inputs = classifier.tokenizer(list(texts), return_tensors="pt", **options)
-    return inputs.to(classifier.model.device)
-
-
-def logits_of(classifier: HuggingFaceClassifier, texts: Sequence[Record]) -> Any:
-    """The `classifier`'s logits of the `texts`."""
-    return classifier.model(**inputs_of(classifier, texts)).logits
+    return classifier.model(**inputs.to(classifier.model.device)).logits

@@ -38,7 +38,6 @@ from obverse.tuning.last_layer import LastLayer
 from obverse.tuning.lessons import lessons_of
 from obverse.tuning.loss import targets_of
 from obverse.tuning.options import Tuning
-from obverse.tuning.pseudo_labels import pseudo_labels
 from obverse.tuning.split import Split, split
 from obverse.workflow.scorers import renamed
 
@@ -133,8 +132,7 @@ def cure_classifier(
     questions = Questions([names.get(y, y) for y in old.labels], classifier.multi_label)
     epochs = lessons_of(spec, parts.taught, job.tuning.passes)
     every = [lesson for lessons in epochs for lesson in lessons]
-    guessed = pseudo_labels(classifier, questions, spec, parts.taught)
-    targets = targets_of(every, old, questions, guessed)
+    targets = targets_of(every, old, questions)
     checkpoint = job.checkpoint or out.with_name(f".{out.name}.checkpoint")
     if last:
         last.refit(every, targets, len(epochs))

@@ -81,9 +81,7 @@ def test_both_kinds_of_pair_and_production_rows_are_taught_beside_some_old_rows(
     ]
     assert added == dict.fromkeys(wanted, 2)
     assert Lesson("hi x", None, "x") in found
-    assert Counter(one.label for one in found if one.row) == dict.fromkeys(SIGNATURES, 33) | {
-        None: 1
-    }
+    assert Counter(one.label for one in found if one.row) == dict.fromkeys(SIGNATURES, 33)
 
 
 def test_the_loss_by_hand():
@@ -102,24 +100,17 @@ def test_the_loss_of_many_labels_is_the_binary_cross_entropy():
     assert batch.loss(loss.by_question(logits, True)) == pytest.approx(wanted)
 
 
-def test_each_unlabelled_row_is_taught_once():
-    rows, texts = as_examples(*tickets(30)), [f"box {at}" for at in range(20)]
-    found = lessons(Inputs(rows, production=Production.of(texts, None, rows)), 3)
-    assert sorted(one.row for one in found if one.label is None) == sorted(texts)
-
-
 def test_the_old_answer_is_kept_only_where_it_was_right():
     old = load_scorer(lambda texts: [{"a": 0.8, "b": 0.2}] * len(texts))
     given = [Lesson("x", "A", row="x"), Lesson("x", "B", row="x"), Lesson("x", "A")]
-    given += [Lesson("x", None), Lesson("y", None, row="y")]
-    found = loss.targets_of(given, old, Questions(["a", "b"]), {"y": np.array([[0.3, 0.7]])})
-    wanted = [[0.9, 0.1], [0, 1], [1, 0], [0, 0], [0.3, 0.7]]
+    found = loss.targets_of([*given, Lesson("x", None)], old, Questions(["a", "b"]))
+    wanted = [[0.9, 0.1], [0, 1], [1, 0], [0, 0]]
     assert found[:, 0].numpy() == pytest.approx(np.array(wanted))
 
 
 def test_a_label_that_no_row_has_keeps_the_old_answers():
     old = load_scorer(lambda texts: [{"a": 0.8, "b": 0.7}] * len(texts), multi_label=True)
     given = [Lesson("x", LabelSet("a"), row="x"), Lesson("x", LabelSet(), row="x")]
-    found = loss.targets_of([*given, Lesson("x", LabelSet())], old, Questions(["a", "b"], True), {})
+    found = loss.targets_of([*given, Lesson("x", LabelSet())], old, Questions(["a", "b"], True))
     assert found[:, :, 1].numpy() == pytest.approx(np.array([[0.9, 0.7], [0, 0.7], [0, 0]]))
     assert not found[2, 1].any()

@@ -25,9 +25,7 @@ def test_nothing_like_a_judged_row_is_trained_on(seed, has_tests):
     signed = [f"{text} {phrase}" for phrase in PHRASES[:2] for text in texts]
     rows, others = as_examples(signed, labels * 2), tickets(30, 9, "")
     near = [f"{text} ok" for text in texts[:15]]
-    unlabelled = [f"{text} again" for text in (*others[0], *texts[15:], *tickets(30, 8)[0])]
-    known = labels[:15] + others[1] + [None] * len(unlabelled)
-    production = Production.of(near + others[0] + unlabelled, known, rows)
+    production = Production.of(near + others[0], labels[:15] + others[1], rows)
     given = [(signed[at], labels[at], f"a revision of row {at} here", "login") for at in range(30)]
     tests = [as_examples(*tickets(30, 8))] * has_tests
     inputs = Inputs(rows, as_pairs(given, rows.questions, rows.columns), tests, production)
@@ -37,7 +35,6 @@ def test_nothing_like_a_judged_row_is_trained_on(seed, has_tests):
     judged = starts(*(part.texts for part in (*own, *wanted)))
     assert not judged & starts(taught.training.texts, taught.production.texts, sides)
     assert len(wanted[0].texts) + len(taught.production.labelled) == 45
-    assert 60 < len(taught.production.unlabelled) < len(unlabelled)
     assert len(wanted[1].texts) + len(sides) == 60
     if has_tests:
         assert own == tests
