@@ -6,7 +6,9 @@ from itertools import product
 
 import pytest
 
+from obverse.evaluation.function_scorer import FunctionScorer
 from obverse.review import server
+from obverse.review.job import Base, SharedScorer
 from tests.review.running import (
     CHATS,
     CHATS_LABELLED,
@@ -129,6 +131,30 @@ def test_a_pattern_and_a_property_are_each_cured_by_one_action(tmp_path):
     tab.act("mark", remedies=[found[links]["remedy"]], mark="cure")
     assert findings(tab)[links]["badge"] == "cured"
     assert "--strip links --out" in tab.get("results")["command"]
+
+
+def test_a_set_and_a_slice_are_each_cured_by_one_action(tmp_path):
+    def classify(texts):
+        """Right, but for one word and for women."""
+        wrong = [bool({"visa", "she"} & set(text.split())) for text in texts]
+        said = [("bill" in text) != is_wrong for text, is_wrong in zip(texts, wrong, strict=True)]
+        return [{"billing": float(one), "login": float(not one)} for one in said]
+
+    texts, labels = tiny.tickets(120, signed=None, causes={"billing": "bill", "login": "code"})
+    texts = [f"he says {text}" + " visa" * (at % 7 == 0) for at, text in enumerate(texts)]
+    base = Base("mine", SharedScorer(FunctionScorer(classify, "mine")))
+    file = tiny.write_rows(tmp_path / "in.csv", texts, labels)
+    tab, names = (
+        Tab(opened(file, tmp_path, base=base, **QUICK)),
+        ["Gendered words", "Rows with 'visa'"],
+    )
+    found = findings(tab)
+    assert [found[name]["remedy"] for name in names] == [["swap", "gender"], ["balance", "visa"]]
+    assert found[names[1]]["figure"] == "0.0 → 100.0% right"
+    for name in names:
+        tab.act("mark", remedies=[found[name]["remedy"]], mark="cure")
+    assert [findings(tab)[name]["badge"] for name in names] == ["cured", "cured"]
+    assert "--swap gender --features words --balance visa" in tab.get("results")["command"]
 
 
 def test_a_hugging_face_base_is_the_before_of_every_figure_and_its_cure_runs(

@@ -11,8 +11,10 @@ export const actions = new EventTarget();
 /** How many actions have been sent, and how many of those are not yet answered. */
 export const traffic = { sent: 0, open: 0 };
 
+/** A server that was started again has another token, and knows none of the old ids. */
+const HISTORY = `history ${location.search}`;
 /** The ids of this tab's actions, under which the server keeps how to undo them. @type {string[]} */
-let history = recall("history") ?? [];
+let history = recall(HISTORY) ?? [];
 let queue = Promise.resolve(true);
 
 /** Resolves once every action so far has been answered. */
@@ -27,7 +29,7 @@ export function notify(message, kind = "said") {
 /** @param {string[]} ids */
 function setHistory(ids) {
   history = ids;
-  keep("history", ids);
+  keep(HISTORY, ids);
   for (const button of document.querySelectorAll(".undo")) {
     button.ariaDisabled = String(!ids.length);
   }

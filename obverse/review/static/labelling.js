@@ -72,13 +72,14 @@ function found() {
 
 function drawAnswers() {
   const fitting = found();
+  const inSight = [...fitting, ...ticked("answers")];
   const choices = task.labels.map((label, at) => {
     const key = at < KEYS.length && make("kbd", {}, KEYS[at].toUpperCase());
     const choice = task.multi_label
       ? tickBox(label, key)
       : make("button", { type: "button", value: label }, isolated(label), key);
     choice.id = `answer-${label}`;
-    choice.toggleAttribute("hidden", !fitting.includes(label));
+    choice.toggleAttribute("hidden", !inSight.includes(label));
     choice.classList.toggle("best-fit", Boolean(finder.value) && label === fitting[0]);
     return choice;
   });

@@ -6,6 +6,9 @@ import { byId, fill, make } from "./dom.js";
 /** @typedef {[string, string][]} Marks Runs of words, each as it was and as it is. */
 /** @typedef {{title: string, header: string[], rows: string[][], left: number, note: string}} Grid */
 
+/** So many fit side by side on a phone. With more, each row wraps. */
+const FEW_COLUMNS = 3;
+
 /** @param {string} text */
 export const empty = (text) => make("p", { class: "empty" }, text);
 
@@ -77,7 +80,11 @@ export function table({ title, header, rows, left, note: below }) {
     "div",
     { class: "grid" },
     title && make("h3", {}, title),
-    make("div", { class: "scroll" }, make("table", {}, ...parts)),
+    make(
+      "div",
+      { class: "scroll" },
+      make("table", { class: header.length <= FEW_COLUMNS && "few" }, ...parts),
+    ),
     below && note(below),
   );
 }

@@ -65,7 +65,7 @@ function findingRow(one) {
 
 /** @param {Section} section */
 function sectionOf({ title, note: about, findings, more }) {
-  const rest = make("summary", {}, `${more.length} more, which are not likely shortcuts`);
+  const rest = make("summary", {}, `Show ${more.length} more`);
   return make(
     "div",
     { id: `section-${title}` },
