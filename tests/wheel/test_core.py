@@ -137,19 +137,23 @@ def test_the_review_page_drafts_and_draws_its_chart(core):
         try:
             address = httpx.URL(server.stdout.readline().strip())
 
-            def get(path):
-                answer = httpx.get(address.copy_with(path=path), timeout=60, trust_env=False)
-                return answer.raise_for_status()
+            def get(path, **query):
+                url = address.copy_with(path=path).copy_merge_params(query)
+                return httpx.get(url, timeout=60, trust_env=False).raise_for_status()
 
-            def is_done():
-                assert get("/api/status").json()["error"] == ""
-                return get("/api/data").json()["suspects"] is not None  # its last step
+            def is_done(view):
+                status = get("/api/status", view=view).json()
+                assert status["error"] == ""
+                return not status["activity"]
 
             assert "<html" in get("/").text
-            until(is_done, "the review", 300)
-            assert get("/api/results").json()["results"]
-            assert get("/api/draft").json()["draft"]["revised"]
-            assert "<polyline" in get("/api/chart.svg").text
+            assert get("/static/views.css").text
+            views = "shortcuts", "pairs", "results", "data"
+            until(lambda: all(map(is_done, views)), "the review", 300)
+            assert get("/api/results").json()["curves"]
+            until(lambda: not get("/api/draft").json()["draft"]["pending"], "a draft", 300)
+            draft = get("/api/draft").json()["draft"]
+            assert draft["revised"] != draft["text"]
         finally:
             server.kill()
 
