@@ -3,6 +3,7 @@
 This file imports nothing of Obverse's, so that an exported model can hold a copy of it.
 """
 
+import json
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise, repeat
@@ -47,7 +48,7 @@ class Vocabulary:
 
     @classmethod
     def fit(cls, texts: Sequence[str]) -> Self:
-        """The vocabulary of these `texts`."""
+        """The vocabulary of these `texts`, in alphabetical order."""
         seen = [{_UNKNOWN: 0}, {_UNKNOWN: 0}]
         rows_with = [np.zeros(1, np.int64) for _ in seen]
         for batch in _batches(texts):
@@ -57,10 +58,18 @@ class Vocabulary:
                 rows_with[kind][: len(before)] += before
         kept, weights = [], []
         for terms, rows in zip(map(list, seen), rows_with, strict=True):
-            places = np.r_[0, 1 + np.argsort(-rows[1:], kind="stable")[:MOST_TERMS]]
+            # In the order in which they were seen, the terms would spell the rows out, and the
+            # limit would favour the first class of a sorted file.
+            mixed = 1 + np.random.default_rng(0).permutation(len(terms) - 1)
+            commonest = mixed[np.argsort(-rows[mixed], kind="stable")[:MOST_TERMS]]
+            places = [0, *sorted(commonest.tolist(), key=terms.__getitem__)]
             kept.append([terms[at] for at in places])
             weights.append(1 + np.log((1 + len(texts)) / (1 + rows[places].clip(1))))
         return cls(kept[0], kept[1], np.concatenate(weights, dtype=np.float32))
+
+    def as_json(self) -> bytes:
+        """Its `words` and `runs`, with every letter as it is, so that a search finds a name."""
+        return json.dumps({"words": self.words, "runs": self.runs}, ensure_ascii=False).encode()
 
     def encode(self, texts: Sequence[str]) -> csr_array:
         """A row for each of the `texts`, of length 1 with its unknown terms."""

@@ -43,7 +43,10 @@ def model_card(model: Model) -> str:
             f"uses.\n\n{_block(asdict(model.encoder))}\n"
         )
     if model.vocabulary:
-        sections += "\n## Word counts\n\n`vocabulary.json` holds words from the training rows.\n"
+        sections += (
+            "\n## Word counts\n\n`vocabulary.json` holds words and pairs of words from the "
+            "training rows, the pairs and any production rows, names and numbers among them.\n"
+        )
     if model.reader:
         sections += (
             f"\n## Reader\n\nAn NLI model reads each text too.\n\n{_block(asdict(model.reader))}\n"

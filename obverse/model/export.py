@@ -77,8 +77,7 @@ def export_model(model: Model, out: Path) -> None:
             )
         if vocabulary := model.vocabulary:
             settings["words"] = {"most_characters": (model.windows or Windows()).most_characters}
-            terms = {"words": vocabulary.words, "runs": vocabulary.runs}
-            (folder / VOCABULARY).write_text(json.dumps(terms))
+            (folder / VOCABULARY).write_bytes(vocabulary.as_json())
             arrays["idf"] = vocabulary.idf
         np.savez(folder / HEAD, **arrays)
         (folder / SETTINGS).write_text(f"{json.dumps(settings, indent=2)}\n")

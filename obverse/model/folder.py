@@ -177,8 +177,7 @@ def save_model(
             warn(f"kept {folder / WRITTEN_PAIRS} as it is. The editor's new pairs are in {name}.")
     arrays = {name: np.ascontiguousarray(part) for name, part in model.head._asdict().items()}
     if vocabulary := model.vocabulary:
-        terms = {"words": vocabulary.words, "runs": vocabulary.runs}
-        files[VOCABULARY], arrays["idf"] = json.dumps(terms).encode(), vocabulary.idf
+        files[VOCABULARY], arrays["idf"] = vocabulary.as_json(), vocabulary.idf
     files[WEIGHTS] = tensors.save(arrays)
     spec = model.spec
     since_format_2: dict[str, Any] = {

@@ -109,6 +109,19 @@ def test_the_folder_holds_the_vocabulary_and_notices_damage_to_it(tmp_path):
         Classifier.load(tmp_path)
 
 
+def test_the_vocabulary_does_not_spell_the_rows_out_and_can_be_searched():
+    rows = ["Zoë Müller owes 40", *TEXTS]
+    stored = Vocabulary.fit(rows).as_json()
+    assert stored == Vocabulary.fit(rows[::-1]).as_json()
+    assert "müller" in stored.decode()
+
+
+def test_the_limit_on_terms_does_not_favour_the_first_rows(monkeypatch):
+    monkeypatch.setattr("obverse.encoding.words.MOST_TERMS", 100)
+    kept = Vocabulary.fit([f"{side}{at}" for side in "az" for at in range(200)]).words
+    assert 30 < sum(word.startswith("z") for word in kept) < 70
+
+
 def test_features_have_one_spelling():
     spelled = ["Words, encoder", ["reader", "encoder"], "both,words"]
     found = [TrainSpec.of(features=one).features for one in spelled]
