@@ -233,25 +233,3 @@ def _mostly_single_quoted(saved_as: Delimited) -> bool:
     rows = saved_as.sample()
     opened = sum(any(cell.startswith("'") for cell in row) for row in rows)
     return opened > len(rows) / 2 and rows == replace(saved_as, quote=None).sample()
-
-
-def seems_joined(row: Sequence[str], separator: str) -> bool:
-    """Whether a cell of several lines looks like rows that two stray quotes have joined.
-
-    Args:
-        row: A record whose quotes were honoured.
-        separator: The file's separator. In prose a space follows it, and between cells none does.
-    """
-    cells = [cell.strip() for cell in row if cell.strip()]
-    # Nor does a cell begin with a closing quote or bracket, or with the end of 1,000.
-    between = re.escape(separator) + r"(?![’”)\]]|'(?!\w)|(?<=\d,)\d{3}\b)\S"
-    for before, cell in enumerate(cells):
-        # A quote inside the cell was doubled, so the file's writer knew the rules.
-        if len(lines := re.split("[\r\n]+", cell)) > 1 and '"' not in cell:
-            after = len(cells) - before - 1
-            needed = [after, *[before + after] * (len(lines) - 2), before]
-            fits = (len(re.findall(between, s)) >= n for s, n in zip(lines, needed, strict=True))
-            # Where rows begin with a number, so do those that were swallowed.
-            numbered = not (before and cells[0].isdigit()) or lines[-1][:1].isdigit()
-            return numbered and all(fits)
-    return False

@@ -10,7 +10,6 @@ from pathlib import Path
 from obverse.atomic import WriteError
 from obverse.errors import ObverseError
 from obverse.io import limits
-from obverse.io.delimited import seems_joined
 from obverse.io.formats import open_source
 from obverse.io.formulas import is_escaped, is_formula, unescape
 from obverse.io.header import (
@@ -25,6 +24,7 @@ from obverse.io.names import fold
 from obverse.io.options import TableOptions
 from obverse.io.paths import STANDARD_INPUT
 from obverse.io.raw_rows import RawRows
+from obverse.io.stray_quotes import StrayQuotes
 from obverse.io.unpacking import plain_file
 from obverse.records import Record, fields_of
 
@@ -166,7 +166,7 @@ class Table:
         header, separator = self._header, self._source.separator
         blank = [at for at, name in enumerate(header) if not name.strip()]
         sample: list[Row] = []
-        unnamed, joined, draw = defaultdict(list), [], random.Random(0).random
+        unnamed, stray, draw = defaultdict(list), StrayQuotes(), random.Random(0).random
         room = _BYTES_HELD
         for number, row in self._filled():
             self.size += 1
@@ -189,7 +189,7 @@ class Table:
                 if at < len(row) and row[at].strip():
                     unnamed[at].append(number)
             if separator and ("\n" in characters or "\r" in characters):
-                joined += [number] if seems_joined(row, separator) else []
+                stray.add(number, row, separator)
             # A reservoir sample, since the file may be sorted by label.
             if self.size <= _ROWS_SAMPLED:
                 sample.append((number, row))
@@ -197,7 +197,7 @@ class Table:
                 sample[place] = number, row
         if len(header) > limits.COLUMNS:
             self._check(self.header_row, header)
-        if joined:
+        if joined := stray.rows(self.size):
             self.problems.append(joined_rows(self.name, joined))
         if self._source.columns is not None:  # JSON's keys are known only now
             return sample, {at: [] for at, name in enumerate(header) if not name.strip()}

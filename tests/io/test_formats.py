@@ -108,6 +108,9 @@ def test_cells_that_spill_leave_the_named_column_and_a_warning(file):
         ('id,text\n1,"Dear Sir,\nWell, it broke"\n', []),
         ("id,text,label\n1,\"Invoice, 'March,' unpaid\nInvoice, 'April,' paid\",a\n", []),
         ('text,label\n"It cost 1,000\nand then 2,500",a\n', []),
+        ('text\n"It says ""no""\nand stops"\n"Late\nagain"\nFine\nGood\n', []),
+        ('text\n"It broke\nand stops"\n"Late\nagain"\nFine\n', []),
+        ('text,label\n"It broke\nand stops",a\n"Late\nagain",\nFine,b\n', []),
     ],
 )
 def test_stray_quotes_are_noticed_without_labels(file, content, rows):
