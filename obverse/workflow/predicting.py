@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from obverse.io.columns import Places
 from obverse.io.examples import clean
-from obverse.io.label_lists import prediction_cell
+from obverse.io.label_lists import label_cell, prediction_cell
 from obverse.io.messages import counted
 from obverse.io.text_columns import read_text
 from obverse.io.writing import Cell, CsvStyle, input_columns, write_table
@@ -65,6 +66,8 @@ def write_predictions(
     names = input_columns(columns, added)
     changes = (pair for pair in zip(columns, names, strict=True) if pair[0] != pair[1])
     notes = [f"the input's column {old!r} is now {new!r}" for old, new in changes]
+    # Where an empty cell may be an abstention, a row with no label gets `[]`.
+    cell_of = partial(label_cell, marks="") if model.abstain_below else prediction_cell
 
     def predicted() -> Iterator[list[Cell]]:
         with progress("Predicting", size, "rows") as counter:
@@ -86,7 +89,7 @@ def write_predictions(
                         cause = empty if probabilities[0] is None else unsure
                         counts[f"with no prediction: {cause}"] += 1
                     because = [", ".join(one.word for one in next(reasons))] if explained else []
-                    cell = None if label is None else str(prediction_cell(label))
+                    cell = None if label is None else str(cell_of(label))
                     yield [*row, cell, *because, *probabilities]
                     counter.update()
 

@@ -49,6 +49,17 @@ def test_evaluate_scores_what_predict_writes(cli, model, tmp_path):
     assert "Micro F1" in cli("evaluate", model, write_tickets(file, 21, separator=", ")).out
 
 
+def test_no_label_is_told_from_an_abstention(cli, model, tmp_path):
+    file = write_tickets(tmp_path / "Case.csv", 21)
+
+    def predicted(least):
+        rows = parse_csv(cli("predict", model, file, "--abstain-below", least).out)
+        return [row["prediction"] for row in rows]
+
+    assert predicted(0.01) == [cell or "[]" for cell in predicted(0)]
+    assert set(predicted(1)) == {""}
+
+
 def test_a_row_that_is_offered_as_a_draft_brings_its_own_labels(cli, model, data, tmp_path):
     cli("suggest", model, data, "-k", 8, "--out", out := tmp_path / "pairs.csv")
     pairs = read_pairs(out, QUESTIONS).usable
