@@ -126,9 +126,9 @@ def compare(
     rng, compared, reasons = np.random.default_rng(expected.seed), [], list[str]()
     for file, truth in zip(files, labels, strict=True):
         compared.append(found := compare_file(old, new, file, truth, moving, rng))
-        right, after, before = (
+        right, after, before = (  # abstaining says nothing of what causes the label
             questions.answers(classes).ravel()
-            for classes in (truth, new.decided(file.texts), old.decided(file.texts))
+            for classes in (truth, new.likeliest(file.texts), old.likeliest(file.texts))
         )
         if found.moved and takes_half_the_lead(after == right, before == right, right):
             reasons.append(

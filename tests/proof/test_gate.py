@@ -155,6 +155,14 @@ def test_a_cure_is_judged_where_its_shortcut_is_moved():
     assert "seems to cause the label" in reason
 
 
+def test_abstaining_is_not_taken_for_the_loss_of_a_cause(tickets):
+    texts, labels = columns(TICKETS)
+    old, new = (replace(one.model_, abstain_below=at) for at, one in enumerate(tickets))
+    reasons = compare_models(old, new, [f"Hi. {text}" for text in texts], labels).reasons
+    assert reasons
+    assert not any("seems to cause" in reason for reason in reasons)
+
+
 def test_added_phrases_do_not_flatter_the_old_model_on_the_class_that_they_point_to():
     """No row of the file has the phrase, without which the old model misses a third of `a`."""
 
