@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +25,7 @@ class Balance(Cure):
 
     def weights(self, rows: NDArray[np.int64], labels: NDArray[np.int64]) -> NDArray[np.float64]:
         """Weights with a mean of 1 in each class, under which its groups count alike."""
-        groups = np.unique(np.array(self.inputs.training.groups, object), return_inverse=True)[1]
-        keys = groups[rows] * (labels.max() + 1) + labels
+        keys = self._groups[rows] * (labels.max() + 1) + labels
         _, cell, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         weights = 1 / sizes[cell]
         return weights * np.bincount(labels)[labels] / np.bincount(labels, weights)[labels]
@@ -55,3 +55,8 @@ class Balance(Cure):
                 f"very few rows have the label {some_of(small)}, so each of them weighs heavily"
             )
             yield Problem("small_group", name, message)
+
+    @cached_property
+    def _groups(self) -> NDArray[np.int64]:
+        """The place of each row's group. Every fold of every label needs them."""
+        return np.unique(np.array(self.inputs.training.groups, object), return_inverse=True)[1]
