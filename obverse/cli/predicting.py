@@ -88,7 +88,8 @@ def predict(
             )
     for note in notes:
         warn(note)
-    print(f"Encoded with the {model.load_features().description}.", file=sys.stderr)
+    if model.encoder:  # for its precision, which depends on the machine
+        print(f"Encoded with the {model.load_features().description}.", file=sys.stderr)
 
 
 @takes(*TABLE, *MACHINE)

@@ -44,7 +44,7 @@ def encoder_problems(inputs: Inputs, encoder: "Features", cleaning: Cleaning) ->
         )
         if rows := [pair.row for pair, a, b in zip(pairs, old, new, strict=True) if a == b]:
             message = (
-                f"{counted(len(rows), 'pair')} whose edit the encoder cannot see: it lies past "
+                f"{counted(len(rows), 'pair')} whose edit the model cannot see: it lies past "
                 f"{limit}, or changes only case, spacing or unknown symbols"
                 + ", or what is ignored"
                 * bool(cleaning)
