@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from obverse.io.examples import Examples
+from obverse.io.label_lists import label_cell
 from obverse.io.labels import SEPARATORS, label_key, several_hint
 from obverse.io.messages import Problem, counted, joined_rows, quoted
 from obverse.io.pairs import Pairs
@@ -196,9 +197,14 @@ def pair_problems(pairs: Pairs, training: Examples) -> Iterator[Problem]:
         faults = "; ".join(f"{len(rows)} {fault}" for fault, rows in pairs.skipped.items())
         yield Problem("untrainable", pairs.name, f"no usable pair ({faults or 'no rows'})")
     if pairs.assumed:
+
+        def shown(index: int) -> Any:
+            label = questions.name(index)
+            return label_cell(label) if questions.multi_label else label
+
         changes = Counter((pair.label, pair.revised_label) for pair in pairs.assumed)
         listed = " and ".join(
-            f"{count:,} from {questions.name(old)!r} to {questions.name(new)!r}"
+            f"{count:,} from {shown(old)!r} to {shown(new)!r}"
             for (old, new), count in changes.items()
         )
         message = (

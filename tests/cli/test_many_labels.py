@@ -60,6 +60,13 @@ def test_no_label_is_told_from_an_abstention(cli, model, tmp_path):
     assert set(predicted(1)) == {""}
 
 
+def test_a_pair_of_a_lone_label_is_taken_to_change_it(cli, tmp_path):
+    rows = [("text", "label"), *((f"Text {at}", "spam" * (at % 2)) for at in range(8))]
+    pairs = write_csv(tmp_path / "pairs.csv", [("text", "label", "revised"), ("Buy", "spam", "Hi")])
+    flags = "--multi-label", "--features", "words", "--pairs", pairs
+    assert "1 from 'spam' to '[]'" in cli("check", write_csv(tmp_path / "a.csv", rows), *flags).out
+
+
 def test_a_row_that_is_offered_as_a_draft_brings_its_own_labels(cli, model, data, tmp_path):
     cli("suggest", model, data, "-k", 8, "--out", out := tmp_path / "pairs.csv")
     pairs = read_pairs(out, QUESTIONS).usable
