@@ -67,6 +67,14 @@ def calibrate_to_shares(
     return float(temperature / scale), softmax(power * np.log(shares)).tolist()
 
 
+def loss_with_priors(logits: NDArray[np.float64], labels: Labels) -> float:
+    """The log-loss of held-out `logits` for `labels`, once `calibrate_to_shares` has been used."""
+    temperature, priors = calibrate_to_shares(logits, labels, len(labels))
+    known = _is_known(logits)
+    chances = log_softmax(logits[known] / temperature + np.log(priors or 1), axis=1)
+    return -float(chances[range(known.sum()), labels[known]].sum() / max(1, known.sum()))
+
+
 def _is_known(logits: NDArray[np.float64]) -> NDArray[np.bool_]:
     """A class that a fold never saw says nothing about the scale of the others' logits."""
     return (np.ptp(logits, axis=1) < 1e3) & logits.any(axis=1)

@@ -114,11 +114,12 @@ class Session:
     def with_production(self, production: Production) -> "Session":
         """The session with other `production` rows. It keeps the fits that those do not change."""
         inputs = replace(self.inputs, production=production)
-        if self.spec.uses("words"):  # the vocabulary has production's words
-            return Session(inputs, self.spec)
         other, rows = copy(self), ProductionRows(self.spec, inputs)
         other.inputs = inputs
         Session._take(other, [*(c for c in self.cures if type(c) is not ProductionRows), rows])
+        before, now = (one.production and set(one.production.sample) for one in (self, other))
+        if self.spec.uses("words") and before != now:  # the vocabulary has those rows' words
+            return Session(inputs, self.spec)
         stale = ("few_labels", *(one.kind for one in production.problems))
         kept = [problem for problem in self.problems if problem.kind not in stale]
         other.problems = [*kept, *production.problems, *rows.problems()]

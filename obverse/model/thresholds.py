@@ -12,7 +12,7 @@ from obverse.model.validation import HeldOut
 from obverse.offsets.shift import Labels, Vectors
 
 # A label that cannot be learned has its best F1 when every row gets it, which helps nobody.
-_LOWEST_THRESHOLD = 0.1
+_LOWEST_THRESHOLD, _LEAST_GAIN = 0.1, 0.05
 
 
 def best_threshold(fit: Calibrated, labels: Labels) -> float:
@@ -27,6 +27,8 @@ def best_threshold(fit: Calibrated, labels: Labels) -> float:
     """
     hits = np.cumsum(labels[np.argsort(-_log_odds(fit.held_out.rows), kind="stable")])
     best_f1 = (2 * hits / (np.arange(1, len(hits) + 1) + hits[-1])).max()
+    if best_f1 < 2 * hits[-1] / (len(hits) + hits[-1]) + _LEAST_GAIN:
+        return 0.5
     return max(_LOWEST_THRESHOLD, float(best_f1) / 2)
 
 

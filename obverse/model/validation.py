@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from obverse.io.problems import text_key
 from obverse.language.near_duplicates import near_duplicates
-from obverse.model.calibration import calibrate
+from obverse.model.calibration import calibrate, loss_with_priors
 from obverse.model.heads import Balance, Encoded, Fit, candidate_cs, fit_heads
 from obverse.model.logistic import ROUGH_TOLERANCE
 from obverse.model.parallel import fit_side_by_side
@@ -167,7 +167,11 @@ def hold_out(
         for c in cs:
             before = [scores.copy() for scores in logits]
             side_by_side(lambda steps: next(steps, None), paths)
-            if (loss := calibrate(logits[0], data.labels)[1]) >= least:
+            if class_weight == "intercepts":  # a temperature alone cannot undo their shift
+                loss = loss_with_priors(logits[0], data.labels)
+            else:
+                loss = calibrate(logits[0], data.labels)[1]
+            if loss >= least:
                 logits = before
                 break
             best, least = c, loss

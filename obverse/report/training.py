@@ -125,14 +125,15 @@ def _class_gains(classes: list[Trial], chosen: Method) -> Grid:
 
 def _comparison(trials: list[Trial], chosen: Method, multi_label: bool) -> Grid:
     names = _NAMES_WITH_PRODUCTION if PRODUCTION in (t.name for t in trials) else _NAMES
-    rows = []
+    rows, f1s = [], {"macro F1": "macro_f1", "micro F1": "micro_f1"} if multi_label else {}
     for trial in trials:
         for method in trial.right:
-            first = method == "original"
+            first, scores = method == "original", trial.scores.get(method)
             rows.append(
                 [
                     f"{trial.name} ({trial.size:,})" if first else "",
                     names.get(method, method) + (" (saved)" if method == chosen else ""),
+                    *(percent(scores[key]) if scores else "" for key in f1s.values()),
                     with_interval(trial.accuracy(method)),
                     "" if first else with_interval(trial.gain(method), signed=True),
                 ]
@@ -141,11 +142,9 @@ def _comparison(trials: list[Trial], chosen: Method, multi_label: bool) -> Grid:
         f"In percent, with 95% intervals; those of the gains are paired. Held out in {FOLDS} folds."
     )
     note += " A row is right only if all its labels are." * multi_label
+    header = ["scored on", "training", *f1s, "accuracy", f"gain over {names['original']}"]
     if len(trials[0].right) == 1:
-        return Grid(
-            "Accuracy", ["scored on", "training", "accuracy"], [r[:3] for r in rows], 2, note
-        )
-    header = ["scored on", "training", "accuracy", f"gain over {names['original']}"]
+        return Grid("Accuracy", header[:-1], [row[:-1] for row in rows], 2, note)
     if any("pairs" in trial.name for trial in trials):
         note += " A pair is right if both its sides are."
     return Grid("Did it help?", header, rows, 2, note)

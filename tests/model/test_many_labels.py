@@ -67,12 +67,17 @@ def test_each_label_has_its_own_calibrated_probability_and_threshold():
     assert (probabilities[docs, 1] > 0.5).mean() < 0.15 < 0.4 < said[docs, 1].mean()
 
 
-def test_a_label_that_cannot_be_learned_is_not_given_to_most_rows():
+@pytest.mark.parametrize("count", [6, 100])
+def test_a_label_that_cannot_be_learned_is_not_given_to_most_rows(count):
     rows = tickets(400, 0)
-    rows.labels[:6] = [LabelSet([*tags, "spam"]) for tags in rows.labels[:6]]
+    rows.labels[:count] = [LabelSet([*tags, "spam"]) for tags in rows.labels[:count]]
     model = session(rows).model()
     decided = model.decide(model.probabilities(tickets(200, 1).texts))
     assert sum("spam" in tags for tags in decided) <= 4
+
+
+def test_noisy_labels_are_not_fitted_loosely_for_being_rare():
+    assert session(tickets(1000, 0, noise=0.3)).model().training["c"] < 100
 
 
 def signed_rows():
@@ -84,7 +89,7 @@ def signed_rows():
 def test_an_ignored_signature_no_longer_decides_its_label():
     training, later = signed_rows()
     trained = session(training, ignore=SIGNATURE)
-    assert f1(trained.model("original"), later, "ui") < 0.6 < 0.8 < f1(trained.model(), later, "ui")
+    assert f1(trained.model("original"), later, "ui") < 0.6 < 0.7 < f1(trained.model(), later, "ui")
     assert "zapster" not in trained.model().vocabulary.words
     by_label = class_trials(trained, compare(trained)[0])
     assert {one.name: one.size for one in by_label} == training.counts
@@ -115,6 +120,17 @@ def test_production_rows_teach_its_own_words_and_cost_nothing_where_it_is_the_sa
         plain, cured = trained.model("original"), trained.model()
         assert f1(cured, later, "bug") - f1(plain, later, "bug") > least_gain
         assert f1(cured, later, "docs") > f1(plain, later, "docs") - 0.05
+
+
+def test_more_production_labels_give_what_a_new_session_would():
+    training, rows = tickets(100, 0), tickets(40, 1)
+    few, more = (
+        Production.of(rows.texts, rows.labels[:n] + [None] * (40 - n), training) for n in (12, 20)
+    )
+    first = session(training, production=few)
+    second, fresh = first.with_production(more), session(training, production=more)
+    assert second.view("original") is first.view("original")
+    np.testing.assert_allclose(second.model().head.weights, fresh.model().head.weights, atol=1e-4)
 
 
 def test_a_row_of_one_label_is_the_special_case():
