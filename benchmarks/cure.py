@@ -62,6 +62,7 @@ def augmented(task: Task, seed: int) -> Figures:
 
 def methods(task: Task, seed: int) -> dict[str, Callable[[], Figures]]:
     """What measures each method."""
+    found: dict[str, Callable[[], Figures]]
     found = {"user": partial(scored, task, task.model), "augment": partial(augmented, task, seed)}
     for layers in task.layers:
         found[layers] = partial(cured, task, layers, seed)
