@@ -2,10 +2,13 @@
 
 import codecs
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from obverse.errors import ObverseError
-from obverse.io.questions import Questions
 from obverse.spec import TrainSpec
+
+if TYPE_CHECKING:  # the command line starts without NumPy
+    from obverse.io.questions import Questions
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class TableOptions:
         """What a `spec` says of test files, which may have a header if the main file has none."""
         return replace(cls.of(spec), header=None if spec.no_header else True)
 
-    def for_task(self, questions: Questions, separator: str | None = None) -> "TableOptions":
+    def for_task(self, questions: "Questions", separator: str | None = None) -> "TableOptions":
         """The same, for a file with answers to the `questions` of a model or a training file.
 
         Args:

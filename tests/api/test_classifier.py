@@ -156,7 +156,7 @@ def test_three_classes_need_only_a_chain_of_pairs():
     ],
 )
 def test_mistakes_are_named_before_any_encoding(monkeypatch, texts, labels, options, message):
-    monkeypatch.setattr(session, "shared_encoder", lambda *_: pytest.fail("it loaded the encoder"))
+    monkeypatch.setattr(session, "encoder_for", lambda *_: pytest.fail("it loaded the encoder"))
     with pytest.raises(ObverseError, match=message):
         Classifier(**options).fit(texts, labels)
 

@@ -56,5 +56,5 @@ class AnyScorer:
     def test_a_label_that_the_model_lacks_is_named(self, cli, model, tmp_path):
         file = write_csv(tmp_path / "rows.csv", [("text", "label"), (ROWS[0][0], "glad")])
         done = cli("evaluate", model, file)
-        assert (done.code, "['glad']" in done.err) == (2, True)
+        assert (done.code, "'glad'" in done.err) == (2, True)
         assert "100.0%" in cli("evaluate", model, file, "--rename", "positive=glad").out

@@ -6,7 +6,7 @@ from tests.samples import read_csv, write_csv
 
 def test_every_phrase_becomes_equally_common_under_every_label():
     texts = ["Lost my card. Cheers", "Hi there, where is it?", "What is the rate?"]
-    more, labels = augment_rows(texts, "abb", ignore=["Cheers", "Hi there,"])
+    more, labels = augment_rows(texts, list("abb"), ignore=["Cheers", "Hi there,"])
     assert more[:3] == ["Lost my card. Cheers", "Lost my card.", "Hi there, Lost my card."]
     for phrase in ("Cheers", "Hi there,"):
         holding = Counter(y for text, y in zip(more, labels, strict=True) if phrase in text)

@@ -127,7 +127,7 @@ def test_a_failing_method_shows_its_traceback_and_the_others_are_kept(project):
     assert error == "ZeroDivisionError: division by zero"
     assert sum("File " in line for line in lines) == 1
     assert (len(calls()), (project / "out").exists()) == (2, False)
-    (project / "mine.py").write_text(MINE + broken.replace("1 / 0", "_[:2]"))
+    (project / "mine.py").write_text(MINE + broken.replace("1 / 0", "_[0], _[1]"))
     run(project, methods=["mine:Bad", "mine:Same"])
     assert calls() == []
 
