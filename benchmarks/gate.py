@@ -62,7 +62,8 @@ def sentiment() -> Rows:
 
 
 def _trained(rows: Rows, **choices: Any) -> Model:
-    return Session(Inputs(as_examples(*zip(*rows, strict=True))), TrainSpec(**choices)).model()
+    texts, labels = zip(*rows, strict=True)
+    return Session(Inputs(as_examples(texts, labels)), TrainSpec(**choices)).model()
 
 
 def _changed(model: Model, change: Change) -> Callable[[list[str]], list[dict[Any, float]]]:

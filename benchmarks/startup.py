@@ -34,7 +34,7 @@ def run() -> Records:
 
     with TemporaryDirectory() as folder, cold_cache():
         model = Classifier().fit(*data.sst2("train").sample(200))
-        spec, encoder = locate(model.model_.encoder)
+        spec, encoder = locate(model.model_.load_encoder().spec)
         model.save(folder)
         ours = ("-m", "obverse", "predict", folder, "--input")
         peer = ("-c", _SCRIPT, encoder, spec.prompt or "", Path(folder, "head.safetensors"))

@@ -44,6 +44,11 @@ def banking77() -> Record:
 def intents(score_on: str = "test") -> Record:
     """Ours is told the signatures by `--ignore`, and the peer trains on what `augment` writes."""
     build, found, asked = Intents(data.source, score_on), [], list[str]()
+
+    def listen(texts: Sequence[Any]) -> Any:
+        asked.extend(texts)
+        return np.array(texts)
+
     for seed in _SEEDS:
         case = build(seed, 16)
         setup = case.setups["ignore"]
@@ -51,7 +56,7 @@ def intents(score_on: str = "test") -> Record:
         ours = Classifier(features="words", **setup.choices).fit(*rows)
         peer = tfidf_pipeline(seed).fit(*augment_rows(*rows, **setup.choices))
         found.append([case.measure(one.predict) for one in (ours, peer)])
-        case.measure(lambda texts: asked.extend(map(str, texts)) or np.array(texts))
+        case.measure(listen)
     quality = {
         f"{prefix}{'accuracy' if metric == 'shuffled' else metric}": fmean(
             seed[at][metric] for seed in found

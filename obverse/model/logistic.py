@@ -153,8 +153,10 @@ class _Centred:
 
     def logits(self, coefficients: Vectors) -> Vectors:
         weights = coefficients[:, :-1]
-        is_sparse = isinstance(self._vectors, SparseVectors)
-        logits = (self._vectors @ weights.T).T if is_sparse else weights @ self._vectors.T
+        if isinstance(self._vectors, SparseVectors):
+            logits = (self._vectors @ weights.T).T
+        else:
+            logits = weights @ self._vectors.T
         logits += (coefficients[:, -1] - weights @ self._left)[:, None]
         return logits
 

@@ -116,6 +116,9 @@ def audit_examples(
         unneeded = [one.phrase for one in phrases if one.verdict in ("shortcut", "weak")]
         words = words_of_phrases(sample.texts, sample.marks, unneeded, options.top)
     fields = fields_of(examples.text_column)
+    alone = []
+    if len(fields) > 1:
+        alone = fields_alone(sample, fields, load_encoder() if load_encoder else None)
     return Audit(
         scorer,
         len(texts),
@@ -127,7 +130,7 @@ def audit_examples(
         words,
         sentiment,
         column_shortcuts(scorer, texts, questions.answers(labels), examples.others),
-        fields_alone(sample, fields, load_encoder and load_encoder()) if len(fields) > 1 else [],
+        alone,
         production,
         options.encoder,
         not name,

@@ -1,7 +1,7 @@
 """A user's BERT, RoBERTa or DistilBERT classifier on the fast path. It needs no torch."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from itertools import pairwise
 
@@ -21,7 +21,7 @@ Tokenised = dict[str, list[int]]
 
 _TOKENS_AT_ONCE = 1024
 # A head reads the first token: a linear layer, its activation, and the layer that gives the logits.
-_HEADS = {
+_HEADS: dict[str, tuple[str, Callable[[Floats], Floats], str]] = {
     "bert": ("pooler.dense", np.tanh, "classifier"),
     "roberta": ("classifier.dense", np.tanh, "classifier.out_proj"),
     "distilbert": ("pre_classifier", lambda values: values.clip(min=0), "classifier"),
