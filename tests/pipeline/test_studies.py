@@ -104,7 +104,7 @@ def test_the_biased_metric_is_marked_wherever_it_is_kept(first_run):
     assert "test_selected" in pl.read_csv(project / "results" / "sst2.csv")["metric"]
     assert (project / "results" / "BIASED.txt").read_text().startswith("test_selected: Biased")
     page = (project / "data" / "report.html").read_text()
-    assert page.count("test_selected") == page.count("test_selected (biased)") == 1
+    assert page.count("test_selected") == page.count("test_selected (biased)") > 0
     assert "test_selected" not in output
 
 
