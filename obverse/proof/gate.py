@@ -11,7 +11,7 @@ from obverse.cures.cure import Cure
 from obverse.cures.registry import cures_of
 from obverse.errors import ObverseError
 from obverse.evaluation.intervals import takes_half_the_lead
-from obverse.evaluation.marks import as_classes
+from obverse.evaluation.marks import Classes, as_classes
 from obverse.evaluation.predictions import classes_in_file
 from obverse.evaluation.scorer import Scorer, questions_of
 from obverse.io.examples import Examples
@@ -19,7 +19,7 @@ from obverse.io.inputs import Inputs
 from obverse.io.labels import label_key
 from obverse.io.pairs import Pairs
 from obverse.io.production import untrained_rows
-from obverse.io.questions import Questions
+from obverse.io.questions import NONE, Questions
 from obverse.model.trained import spec_of
 from obverse.proof.answers import Answers
 from obverse.proof.evidence import LEVEL, chance_of
@@ -126,9 +126,9 @@ def compare(
     rng, compared, reasons = np.random.default_rng(expected.seed), [], list[str]()
     for file, truth in zip(files, labels, strict=True):
         compared.append(found := compare_file(old, new, file, truth, moving, rng))
-        right, after, before = (  # abstaining says nothing of what causes the label
+        right, after, before = (
             questions.answers(classes).ravel()
-            for classes in (truth, new.likeliest(file.texts), old.likeliest(file.texts))
+            for classes in (truth, _leanings(new, file.texts), _leanings(old, file.texts))
         )
         if found.moved and takes_half_the_lead(after == right, before == right, right):
             reasons.append(
@@ -169,3 +169,9 @@ def new_cures(new: TrainSpec, old: TrainSpec, texts: list[Record]) -> list[Cure]
     names = [name for name, value in known if not isinstance(value, list)]
     names += [f"{name}: {one}" for name, value in known if isinstance(value, list) for one in value]
     return cures_of(without_cures(new, names), Inputs(Examples("the texts", texts)))
+
+
+def _leanings(answers: Answers, texts: Sequence[Record]) -> Classes:
+    """The decisions, or where there is none the likeliest class: abstaining shows no cause."""
+    decided = answers.decided(texts)
+    return np.where(decided == NONE, answers.likeliest(texts), decided)

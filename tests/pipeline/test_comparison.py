@@ -101,7 +101,7 @@ def kill_a_run(first, url):
     )
     until(lambda: run.poll() is not None or (project / "began").exists(), "the method")
     children = run.children(recursive=True)
-    assert any("uvicorn" in " ".join(child.cmdline()) for child in children)
+    assert any("temporary_server" in " ".join(child.cmdline()) for child in children)
     run.send_signal(signal.SIGKILL)
     run.wait()
 

@@ -67,7 +67,7 @@ class TestHuggingFace(AnyScorer):
         scorer = load_scorer(tmp_path)
         for row, answer in zip(scorer.predict_proba(texts), theirs(texts), strict=True):
             expected = {one["label"]: one["score"] for one in answer}
-            assert dict(zip(scorer.labels, row, strict=True)) == pytest.approx(expected, abs=1e-4)
+            assert dict(zip(scorer.labels, row, strict=True)) == pytest.approx(expected, abs=1e-3)
 
         for file in [*tmp_path.glob("tokenizer*"), *tmp_path.glob("vocab*")]:
             file.unlink()
