@@ -59,7 +59,7 @@ KERNEL static void quantise_int8(const float *row, int64_t depth, float *out) {
     low = (Integers)LOAD(panel), high = (Integers)LOAD(panel + apart), panel += PANEL; \
     __builtin_prefetch(panel + 16 * PANEL)
 
-INLINE void sum_int16(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
+PRODUCT multiply_int16(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
 #define STEP(r) ACCUMULATE(r, "vpmaddwd", "vpaddd")
 #define FINISH(r) sums[r][0] = OP(cvtepi32_ps)(left##r) * row##r[steps], \
                   sums[r][1] = OP(cvtepi32_ps)(right##r) * row##r[steps];
@@ -70,6 +70,31 @@ INLINE void sum_int16(Rows rows, const float *panel, int64_t apart, int64_t step
         EACH_ROW(STEP)
     }
     EACH_ROW(FINISH)
+#undef STEP
+#undef FINISH
+}
+
+/* Each span is stored as its weights, and then a step of scales (float32). */
+PRODUCT multiply_fine(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
+#define FIRST_STEP(r) a = (Integers)ALL(row##r[k]); \
+    Integers left##r = OP(madd_epi16)(a, low), right##r = OP(madd_epi16)(a, high);
+#define STEP(r) ACCUMULATE(r, "vpmaddwd", "vpaddd")
+#define FINISH(r) sums[r][0] += OP(cvtepi32_ps)(left##r) * (Floats)low * row##r[k], \
+                  sums[r][1] += OP(cvtepi32_ps)(right##r) * (Floats)high * row##r[k];
+    EACH_ROW(POINT)
+    for (int r = 0; r < ROWS; r++) sums[r][0] = sums[r][1] = ALL(0);
+    for (int64_t k = 0; k < steps; k++) {
+        Integers low, high, a, b;
+        NEXT_WEIGHTS;
+        EACH_ROW(FIRST_STEP)
+        for (int64_t end = k++ + SPAN_STEPS; k < end; k++) {
+            NEXT_WEIGHTS;
+            EACH_ROW(STEP)
+        }
+        NEXT_WEIGHTS;
+        EACH_ROW(FINISH)
+    }
+#undef FIRST_STEP
 #undef STEP
 #undef FINISH
 }

@@ -34,6 +34,10 @@ KERNEL static void quantise_int8(const float *row, int64_t depth, float *out) {
 #define START(r) "vmovaps %%zmm0, %%zmm1" #r "\n vmovaps %%zmm1, %%zmm2" #r "\n"
 #define TO_FLOATS(r) "vcvtdq2ps %%zmm1" #r ", %%zmm3\n vcvtdq2ps %%zmm2" #r ", %%zmm4\n"
 #define SAVE(r) "vmovups %%zmm3, 128 * " #r "(%[sums])\n vmovups %%zmm4, 128 * " #r " + 64(%[sums])\n"
+/* Add a row's sums to the tile, times the row's scale at `k` and the weights' scales. */
+#define ADD_SCALED(r) TO_FLOATS(r) "vbroadcastss (%[row" #r "], %[k], 4), %%zmm2\n"                \
+    "vmulps %%zmm0, %%zmm3, %%zmm3\n vfmadd213ps 128 * " #r "(%[sums]), %%zmm2, %%zmm3\n"          \
+    "vmulps %%zmm1, %%zmm4, %%zmm4\n vfmadd213ps 128 * " #r " + 64(%[sums]), %%zmm2, %%zmm4\n" SAVE(r)
 #define END_OF(r) [row##r] "r"(rows[r] + steps),
 #define USED(r) "xmm1" #r, "xmm2" #r,
 #define OPERANDS(...)                                                       \
@@ -41,7 +45,7 @@ KERNEL static void quantise_int8(const float *row, int64_t depth, float *out) {
     : EACH_ROW(END_OF) __VA_ARGS__ [apart] "r"(apart), [sums] "r"(sums)     \
     : EACH_ROW(USED) "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "memory", "cc"
 
-INLINE void sum_int16(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
+PRODUCT multiply_int16(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
 #define STEP(r) ACCUMULATE(r, "vpdpwssd")
 #define FINISH(r) TO_FLOATS(r) "vbroadcastss (%[row" #r "]), %%zmm2\n" \
                   "vmulps %%zmm2, %%zmm3, %%zmm3\n vmulps %%zmm2, %%zmm4, %%zmm4\n" SAVE(r)
@@ -53,19 +57,30 @@ INLINE void sum_int16(Rows rows, const float *panel, int64_t apart, int64_t step
 #undef FINISH
 }
 
+/* Each span is stored as its weights, and then a step of scales (float32). */
+PRODUCT multiply_fine(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
+#define FIRST_STEP(r) ACCUMULATE(r, "vpmaddwd")
+#define STEP(r) ACCUMULATE(r, "vpdpwssd")
+    int64_t k = -steps;
+    for (int r = 0; r < ROWS; r++) sums[r][0] = sums[r][1] = ALL(0);
+    __asm__ volatile(".p2align 5\n 1:" NEXT_WEIGHTS EACH_ROW(FIRST_STEP) "inc %[k]\n"
+                     ".rept %c[span] - 1\n" NEXT_WEIGHTS EACH_ROW(STEP) "inc %[k]\n .endr\n"
+                     NEXT_WEIGHTS EACH_ROW(ADD_SCALED) "inc %[k]\n jnz 1b\n"
+                     OPERANDS([span] "i"(SPAN_STEPS),));
+#undef FIRST_STEP
+#undef STEP
+}
+
 /* Each group is stored as the initial values of its sums (int32), its weights, and its scales (float32). */
 PRODUCT multiply_int8(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
 #define STEP(r) ACCUMULATE(r, "vpdpbusd")
-#define FINISH(r) TO_FLOATS(r) "vbroadcastss (%[row" #r "], %[k], 4), %%zmm2\n"                  \
-                  "vmulps %%zmm0, %%zmm3, %%zmm3\n vfmadd213ps 128 * " #r "(%[sums]), %%zmm2, %%zmm3\n" \
-                  "vmulps %%zmm1, %%zmm4, %%zmm4\n vfmadd213ps 128 * " #r " + 64(%[sums]), %%zmm2, %%zmm4\n" SAVE(r)
     for (int r = 0; r < ROWS; r++) sums[r][0] = sums[r][1] = ALL(0);
     for (int64_t group = 0; group < steps / GROUP_STEPS; group++) {
         int64_t k = group * GROUP_STEPS - steps;
         __asm__ volatile(NEXT_WEIGHTS EACH_ROW(START)
                          ".p2align 5\n 1:" NEXT_WEIGHTS EACH_ROW(STEP)
                          "inc %[k]\n test $31, %[k]\n jnz 1b\n"
-                         "mov %[group], %[k]\n" NEXT_WEIGHTS EACH_ROW(FINISH)
+                         "mov %[group], %[k]\n" NEXT_WEIGHTS EACH_ROW(ADD_SCALED)
                          OPERANDS([group] "rm"(group),));
     }
 }

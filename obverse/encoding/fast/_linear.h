@@ -2,14 +2,14 @@
  *
  * A vector holds twice as many int16 as float32, and twice again in int8.
  *  - In int16, each whole row is scaled to a norm of 32,767, so by Cauchy-Schwarz no sum overflows.
- *  - In fine int16, each span of 32 values is scaled and summed by itself, which errs about a sixth
+ *  - In fine int16, each span of 16 values is scaled and summed by itself, which errs about a tenth
  *    as much. A classifier's probabilities need that.
  *  - In int8, a row is cut into groups of 128 values with a scale each, so an outlier coarsens one
  *    group alone.
  * A quantised row or span is its integers, and then its scales. packing.py packs the weights to match. */
 
 enum { INT16_LENGTH = 32767, GROUP = 128, GROUP_STEPS = GROUP / 4, BLOCK_BYTES = 192 * 1024 };
-enum { SPAN = 32, SPAN_STEPS = SPAN / 2 };
+enum { SPAN = 16, SPAN_STEPS = SPAN / 2 };
 enum Format { INT8 = 8, INT16 = 16, FINE_INT16 = 17, FLOAT32 = 32 };
 
 #define PRODUCT KERNEL __attribute__((noinline)) static void
@@ -17,21 +17,6 @@ enum Format { INT8 = 8, INT16 = 16, FINE_INT16 = 17, FLOAT32 = 32 };
 
 KERNEL static void quantise_fine(const float *row, int64_t depth, float *out) {
     for (int64_t k = 0; k < depth; k += SPAN, out += SPAN_STEPS + 1) quantise_int16(row + k, SPAN, out);
-}
-
-PRODUCT multiply_fine(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
-    for (int r = 0; r < ROWS; r++) sums[r][0] = sums[r][1] = ALL(0);
-    for (int64_t span = 0; span < steps / SPAN_STEPS; span++, panel += SPAN_STEPS * PANEL) {
-        Rows spans;
-        Tile part;
-        for (int r = 0; r < ROWS; r++) spans[r] = rows[r] + span * (SPAN_STEPS + 1);
-        sum_int16(spans, panel, apart, SPAN_STEPS, part);
-        for (int r = 0; r < ROWS; r++) sums[r][0] += part[r][0], sums[r][1] += part[r][1];
-    }
-}
-
-PRODUCT multiply_int16(Rows rows, const float *panel, int64_t apart, int64_t steps, Tile sums) {
-    sum_int16(rows, panel, apart, steps, sums);
 }
 
 /* x times the normal CDF at x. The tail is formula 26.2.17 of Abramowitz and Stegun. */
@@ -43,14 +28,14 @@ INLINE Floats gelu(Floats x) {
 }
 
 /* out = inputs @ weights.T * scales + bias, then through GELU or plus `residual` if asked.
- * `width` is a multiple of 16. So is `depth` in int16, of 32 in fine int16, and of 128 in int8.
+ * `width` is a multiple of 16. So is `depth` in both kinds of int16, and of 128 in int8.
  * Returns 1 if memory cannot be allocated. */
 KERNEL int NAMED(linear)(const float *inputs, const float *panels, const float *scales, const float *bias,
                          const float *residual, float *out, int64_t count, int64_t depth, int64_t width,
                          int64_t format, int64_t with_gelu) {
-    int64_t steps = format == FLOAT32 ? depth : format == INT8 ? depth / 4 : depth / 2;
     int64_t groups = format == INT8 ? depth / GROUP : 0, spans = format == FINE_INT16 ? depth / SPAN : 0;
-    int64_t stride = steps + ((groups + spans) / 16 + 1) * 16, block = (BLOCK_BYTES / (4 * stride * ROWS) + 4) * ROWS;
+    int64_t steps = format == FLOAT32 ? depth : format == INT8 ? depth / 4 : depth / 2 + spans;
+    int64_t stride = (steps + groups) / 16 * 16 + 16, block = (BLOCK_BYTES / (4 * stride * ROWS) + 4) * ROWS;
     float *packed = aligned_alloc(64, block * stride * sizeof *packed);
     if (!packed) return 1;
 

@@ -2,7 +2,7 @@
 #include <cpuid.h>
 
 /* Raised with each change to what the kernels take, so that kernels.py refuses an older build. */
-int interface_version(void) { return 2; }
+int interface_version(void) { return 3; }
 
 #define HAS(feature) (__builtin_cpu_init(), __builtin_cpu_supports(feature))
 

@@ -18,7 +18,7 @@ from obverse.errors import warn
 
 PANEL = 16  # the kernels read weights in panels of this many output columns
 _CACHE_LINE = 64
-_INTERFACE_VERSION = 2  # as in `_processor.h`
+_INTERFACE_VERSION = 3  # as in `_processor.h`
 
 
 @cache

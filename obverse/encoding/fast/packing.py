@@ -17,7 +17,7 @@ from obverse.extras import has_torch
 Floats = NDArray[np.float32]
 
 _INT16_LENGTH = 32767  # each row is scaled to this Euclidean norm, so no sum overflows
-_SPAN = 32  # in fine int16, this many neighbouring inputs are scaled and summed by themselves
+_SPAN = 16  # in fine int16, this many neighbouring inputs are scaled and summed by themselves
 _SPAN_LENGTH = 65000  # the greatest norm of a span's weights: 32,767 times this fits 32 bits
 _FINE_INT16 = 17  # its code among the kernel's formats, of which the others are their bits
 _GROUP = 128  # in int8, this many neighbouring inputs share one scale
@@ -65,16 +65,16 @@ def pack(weight: Floats, bias: Floats, precision: str) -> PackedLinear:
         weight: The matrix, (width, depth): one row for each output, one column for each input.
         bias: One value for each output.
         precision: `float32`, `fine_int16`, `int16` or `int8`. A layer whose depth does not suit
-            fine int16 takes float32, and one that does not suit int8 takes int16.
+            int8 takes int16.
     """
     width, depth = weight.shape
     if width % PANEL or (depth % PANEL and precision != "float32"):
         raise ValueError(f"Both sides of a packed layer must be multiples of {PANEL}.")
     scales = np.ones(width, np.float32)
-    if precision == "float32" or (precision == "fine_int16" and depth % _SPAN):
+    if precision == "float32":
         bits, rows = 32, weight
     elif precision == "fine_int16":
-        bits, (scales, rows) = _FINE_INT16, _in_fine_int16(weight)
+        bits, rows = _FINE_INT16, _in_fine_int16(weight.reshape(width, -1, _SPAN))
     elif precision == "int16" or depth % _GROUP:
         bits, (scales, rows) = 16, _in_int16(weight)
     elif kernels.instructions() == "avx512":
@@ -92,14 +92,12 @@ def _in_int16(weight: Floats) -> tuple[Floats, NDArray[Any]]:
     return scales, np.rint(weight / scales[:, None]).astype(np.int16, order="C")
 
 
-def _in_fine_int16(weight: Floats) -> tuple[Floats, NDArray[Any]]:
-    """Each row's scale, and the rows in int16, as large as the sum of any one span allows."""
-    spans = weight.reshape(len(weight), -1, _SPAN)
-    lengths = np.sqrt(np.einsum("rsk,rsk->rs", spans, spans).max(axis=1))
-    peaks = np.maximum(weight.max(axis=1), -weight.min(axis=1))
-    scales = np.maximum(lengths / _SPAN_LENGTH, peaks / _INT16_LENGTH).clip(1e-20)
-    scaled = weight / scales[:, None]
-    return scales, np.rint(scaled, out=scaled).astype(np.int16)
+def _in_fine_int16(spans: Floats) -> NDArray[np.int16]:
+    """Each of the `spans` in int16, as large as its sum allows, and then its scale."""
+    lengths = np.sqrt(np.einsum("rsk,rsk->rs", spans, spans))
+    peaks = reduce(np.maximum, np.moveaxis(np.abs(spans), 2, 0))  # `max` is slow on a short axis
+    scales = np.maximum(lengths / _SPAN_LENGTH, peaks / _INT16_LENGTH).clip(1e-20)[..., None]
+    return np.concatenate([np.rint(spans / scales).astype(np.int16), scales.view(np.int16)], 2)
 
 
 def _for_wide_sums(groups: Floats) -> NDArray[Any]:

@@ -64,7 +64,7 @@ def test_int16_does_not_overflow_on_parallel_rows():
     assert KernelLinear(ones, torch.zeros(16), "int16")(-ones).sub(-4096).abs().max() < 10
 
 
-@pytest.mark.parametrize("filled", [1, 2, 4, 32, 128])
+@pytest.mark.parametrize("filled", [1, 2, 4, 16, 128])
 def test_fine_int16_does_not_overflow_on_parallel_rows(filled):
     rows = torch.ones(16, 128)
     rows[:, filled:] = 0
@@ -81,7 +81,7 @@ def test_fine_int16_errs_far_less_than_int16():
         (KernelLinear(weight, torch.zeros(32), kind)(x) - x.double() @ weight.double().T).std()
         for kind in ("fine_int16", "int16")
     )
-    assert fine < plain / 5
+    assert fine < plain / 8
 
 
 def test_a_layer_too_shallow_for_int8_takes_int16():
