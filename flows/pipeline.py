@@ -10,7 +10,7 @@ from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
 from prefect.runtime import flow_run
 from prefect.states import Completed, Crashed, State
 
-from obverse.pipeline.graph import PREFLIGHT, outdated_stages, read_graph, run_stage
+from obverse.pipeline.graph import PREFLIGHT, outdated_stages, run_stage
 from obverse.research.report.terminal import print_study
 
 
@@ -45,11 +45,10 @@ def mark_dead_runs(project: Path) -> None:
 
 
 @flow(name="obverse")
-def pipeline(project: Path, folder: Path, studies: list[str]) -> Path:
-    """Bring the `studies` of `project` up to date in `folder`, and return the report's path."""
+def pipeline(project: Path, folder: Path, graph: dict[str, list[str]]) -> Path:
+    """Bring a `graph` of stages of `project` up to date in `folder`. Returns the report's path."""
     mark_dead_runs(project)
     done: dict[str, State[Any]] = {}
-    graph = read_graph(folder, studies)
     outdated = set(graph)
     # One stage at a time: each of the long ones uses every core.
     for name, needs in graph.items():

@@ -121,7 +121,7 @@ def run(
     import runpy
 
     from obverse.pipeline.garbage import collect_rarely
-    from obverse.pipeline.graph import exclusive
+    from obverse.pipeline.graph import exclusive, read_graph
     from obverse.pipeline.project import do_without_git
     from obverse.pipeline.stage import REFUSALS
     from obverse.pipeline.temporary_server import prefect_server
@@ -146,10 +146,11 @@ def run(
     with exclusive(project, wait):
         folder = work_folder(project, settings, preset, edits)
         print("Starting the flow.", file=sys.stderr)
-        pipeline = runpy.run_path(str(template_folder() / "flows" / "pipeline.py"))["pipeline"]
         (folder / REFUSALS).unlink(missing_ok=True)
-        with prefect_server():
-            print(f"Report: {pipeline(project, folder, studies)}")
+        flow = str(template_folder() / "flows" / "pipeline.py")
+        with prefect_server(lambda: (runpy.run_path(flow), read_graph(folder, studies))) as loaded:
+            names, graph = loaded
+            print(f"Report: {names['pipeline'](project, folder, graph)}")
         refusals = (
             json.loads((folder / REFUSALS).read_bytes()) if (folder / REFUSALS).exists() else {}
         )

@@ -9,8 +9,9 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import httpx
 
@@ -18,14 +19,19 @@ from obverse.errors import ObverseError
 from obverse.pipeline.garbage import collect_rarely
 from obverse.pipeline.watchdog import watched
 
+T = TypeVar("T")
+
 
 @contextmanager
-def prefect_server() -> Iterator[None]:
-    """Give the block's flows a server: the one in Prefect's settings, or else a temporary one."""
+def prefect_server(meanwhile: Callable[[], T]) -> Iterator[T]:
+    """Give the block's flows a server: the one in Prefect's settings, or else a temporary one.
+
+    The block gets the result of `meanwhile`, which is called while the server starts.
+    """
     from prefect import settings
 
     if settings.PREFECT_API_URL.value():
-        yield
+        yield meanwhile()
         return
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = "http://{}:{}".format(*listener.getsockname())
@@ -42,13 +48,14 @@ def prefect_server() -> Iterator[None]:
     # Not at the end of the block: Prefect sends its last events and logs as the process ends.
     atexit.register(server.wait)
     atexit.register(server.terminate)
+    result = meanwhile()
     patience = settings.PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS.value()
     try:
         httpx.get(f"{address}/api/health", timeout=patience)
     except httpx.TransportError as error:
         raise ObverseError(f"Prefect's temporary server did not start: {error}") from error
     with settings.temporary_settings({settings.PREFECT_API_URL: f"{address}/api"}):
-        yield
+        yield result
 
 
 def _serve(listener: socket.socket) -> None:

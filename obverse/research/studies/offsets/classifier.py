@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -11,17 +10,21 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from obverse.atomic import atomic_folder
+from obverse.encoding.cores import on_each_core
 from obverse.offsets.shift import Vectors
 from obverse.pipeline.runs import ARM, Arm, run_table
 from obverse.progress import progress
 from obverse.research.settings.offsets import OffsetStudy, SolverSettings
 from obverse.research.solver.batched import solve
 from obverse.research.studies.offsets.dial import at_chosen_strength
-from obverse.research.studies.offsets.methods import METHODS, StudyMethod, method_runs
-from obverse.research.studies.offsets.scenarios import Scenario, read_scenarios
+from obverse.research.studies.offsets.methods import METHODS, MethodRun, StudyMethod, method_runs
+from obverse.research.studies.offsets.scenarios import read_scenarios
 from obverse.research.studies.offsets.shifts import read_shifts, read_vectors, shifts_file
+
+Row = tuple[Any, ...]
 
 
 def train_classifiers(
@@ -44,44 +47,51 @@ def train_classifiers(
     """
 
     def fit(
-        scenario: Scenario, name: str, encoder: str, vectors: Vectors, prior: Vectors
-    ) -> Iterator[tuple[Arm, Vectors, Vectors, Vectors]]:
-        """Yield each arm of one method, with its seeds' weights, intercepts and values of C."""
-        method = METHODS[name]
-        for runs in method_runs(study, scenario, name, vectors):
-            k = len(runs[0].draw)
-            arm = partial(Arm.named, encoder, name, k, scenario.variant)
-            if method.method:
-                stored = read_shifts(shifts_file(offsets_folder, arm()))
-                runs = [replace(run, shifts=two) for run, two in zip(runs, stored, strict=True)]
-            grids = _grids(method, solver, study.both_grids, len(scenario.train), k)
-            sets, cs = list(map(method.rows, runs)), [c for grid in grids.values() for c in grid]
-            path = solve(vectors, scenario.labels, sets, cs, solver.folds, device)
-            for variant, grid in grids.items():
-                weights, biases, chosen = path.best(grid)
-                if method.dial:
-                    weights, biases = at_chosen_strength(runs, vectors, prior, weights, biases)
-                yield arm(variant), weights, biases, chosen
+        encoder: str, vectors: Vectors, prior: Vectors, job: tuple[str, list[MethodRun]]
+    ) -> tuple[list[Row], list[Row]]:
+        """The records and the answers of one method's seeds at one k."""
+        name, runs = job
+        method, scenario, k = METHODS[name], runs[0].scenario, len(runs[0].draw)
+        arm = partial(Arm.named, encoder, name, k, scenario.variant)
+        if method.method:
+            stored = read_shifts(shifts_file(offsets_folder, arm()))
+            runs = [replace(run, shifts=two) for run, two in zip(runs, stored, strict=True)]
+        grids = _grids(method, solver, study.both_grids, len(scenario.train), k)
+        sets, cs = list(map(method.rows, runs)), [c for grid in grids.values() for c in grid]
+        path = solve(vectors, scenario.labels, sets, cs, solver.folds, device)
+        records, answers = list[Row](), list[Row]()
+        for variant, grid in grids.items():
+            weights, biases, chosen = path.best(grid)
+            if method.dial:
+                weights, biases = at_chosen_strength(runs, vectors, prior, weights, biases)
+            right = {
+                test: (weights @ vectors[rows].T + biases[:, None] > 0) == scenario.labels[rows]
+                for test, rows in scenario.tests.items()
+            }
+            answers += [(*arm(variant), test, right[test].mean(axis=0).tolist()) for test in right]
+            for seed, c in enumerate(chosen):
+                accuracy = {test: 100 * right[test][seed].mean() for test in right}
+                records += arm(variant).records(seed, _metrics(accuracy) | {"c": c})
+        return records, answers
 
     about = json.loads((vectors_folder / "about.json").read_bytes())
     # The stand-in for the extra reviews has 2,000 of them, which is no 24k baseline.
     names = [n for n in study.methods if n != "original/24k" or "extra" not in about["stand_ins"]]
-    jobs = list(product(read_scenarios(vectors_folder, study.data), names))
-    records: list[tuple[Any, ...]] = []
-    answers = []
-    with progress("Training classifiers", len(jobs) * len(about["encoders"]), "methods") as counter:
-        for encoder, vectors, prior in read_vectors(vectors_folder):
-            for scenario, name in jobs:
-                for arm, weights, intercepts, cs in fit(scenario, name, encoder, vectors, prior):
-                    right = {
-                        test: (weights @ vectors[rows].T + intercepts[:, None] > 0)
-                        == scenario.labels[rows]
-                        for test, rows in scenario.tests.items()
-                    }
-                    answers += [(*arm, test, right[test].mean(axis=0).tolist()) for test in right]
-                    for seed, c in enumerate(cs):
-                        accuracy = {test: 100 * right[test][seed].mean() for test in right}
-                        records += arm.records(seed, _metrics(accuracy) | {"c": c})
+    scenarios = read_scenarios(vectors_folder, study.data)
+    records, answers = list[Row](), list[Row]()
+    for encoder, vectors, prior in read_vectors(vectors_folder):
+        jobs = [
+            (name, runs)
+            for scenario, name in product(scenarios, names)
+            for runs in method_runs(study, scenario, name, vectors)
+        ]
+        # A job on each core keeps them busier than sharing out the seeds of one job does.
+        work, threads = partial(fit, encoder, vectors, prior), None if device == "cpu" else 1
+        title = f"Training classifiers on {encoder}"
+        with threadpool_limits(1, "blas"), progress(title, len(jobs), "jobs") as counter:
+            for its_records, its_answers in on_each_core(work, jobs, threads):
+                records += its_records
+                answers += its_answers
                 counter.update()
     geometry = pl.read_parquet(offsets_folder / "geometry.parquet")
     with atomic_folder(out) as folder:
