@@ -90,7 +90,10 @@ class Measurer:
             tried += _additions(candidate, others, _CLOSE_CALLS)
         tried = sorted(dict.fromkeys(tried), key=lambda pair: len(joined(pair[0])))
         scores = self.score([text for pair in tried for text in pair])
-        given, said = self.targets.given(scores)[:, label], self.targets.predictions(scores)
+        given, said = (
+            self.targets.given(scores)[:, label],
+            self.targets.questions.predictions(scores),
+        )
         return [
             Failure(text, changed, *said[2 * at : 2 * at + 2])
             for at, ((text, changed), (old, new)) in enumerate(

@@ -110,7 +110,7 @@ class ScoredProduction:
         rows = np.flatnonzero(has_label)
         self._held_out = {row: found for row in rows if (found := self._stored.get(digests[row]))}
         said = {row: answer for row, (answer, _) in self._held_out.items()}
-        decided = questions.classes(questions.decide(self._scores))
+        decided = questions.choose(self._scores)
         said |= {row: decided[row] for row in np.flatnonzero(self._fresh)}
         self.places = [int(places[row]) for row in said]
         labels = [production.labels[at] for at in self.places]

@@ -70,7 +70,7 @@ def audit_sets(
         share, low, _ = accuracy_interval(count, rows) if rows else (0.0, 0.0, 0.0)
         is_sure = low > allowed and count >= _FEWEST_CHANGES
         shortcut = is_sure and not any(map(terms.terms.occur_in, about))
-        old, new = map(measurer.targets.predictions, (before, after))
+        old, new = map(measurer.targets.questions.predictions, (before, after))
         failures = [
             Failure(*edits[at], old[at], new[at]) for at in np.flatnonzero(changes[:, worst])
         ]

@@ -30,10 +30,6 @@ class Targets:
         """The targets that a classifier gives to texts with these `scores`."""
         return self._marks(self.questions.decide(scores))
 
-    def predictions(self, scores: NDArray[np.float64]) -> list[Any]:
-        """The label or the `LabelSet` that it gives to each text with these `scores`."""
-        return list(map(self.questions.name, self.questions.classes(self.questions.decide(scores))))
-
     def log_odds(self, scores: NDArray[np.float64], target: int) -> NDArray[np.float64]:
         """The log-odds of a `target` for texts with these `scores`."""
         if not self.questions.multi_label:

@@ -187,6 +187,13 @@ class Cure:
         return training.questions.indices(training.labels, training.name)
 
 
+def weights_of(
+    cures: Iterable[Cure], rows: NDArray[np.int64], labels: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """`Cure.weights` of these `rows` and their `labels`, by all the `cures` together."""
+    return np.prod([np.ones(len(rows)), *(cure.weights(rows, labels) for cure in cures)], axis=0)
+
+
 def draw(rows: Sequence[int], count: int, rng: Rng) -> list[int]:
     """Up to `count` of the `rows`, in the order in which `rng` draws them."""
     return [rows[place] for place in rng.permutation(len(rows))[:count]]

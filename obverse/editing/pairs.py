@@ -6,6 +6,7 @@ import numpy as np
 
 from obverse.editing.drafter import Drafter, Flip, flip_texts
 from obverse.errors import ObverseError
+from obverse.evaluation.marks import marks_of, rarest
 from obverse.io.pairs import Pairs
 from obverse.io.problems import text_key
 from obverse.io.questions import Questions
@@ -106,9 +107,7 @@ def _strata(labels: Sequence[int], questions: Questions | None) -> Sequence[int]
     """Each row's class or, with many labels a row, the place of its rarest. No label is last."""
     if not (questions and questions.multi_label):
         return labels
-    has = questions.answers(labels)
-    sizes = np.where(has, has.sum(axis=0), len(has) + 1)
-    return list(np.where(has.any(axis=1), sizes.argmin(axis=1), len(questions)).tolist())
+    return list(rarest(marks_of(questions, questions.answers(labels))).tolist())
 
 
 def _distinct(texts: Sequence[Record], seed: int) -> list[int]:

@@ -136,10 +136,12 @@ class Features:
 
     def tokenise(self, texts: Sequence[Record]) -> Iterator[list[int]]:
         """All the ids of tokens and of counted terms that are read of each of the `texts`."""
-        for text in texts:
+        counts = self._counts(texts) if self.vocabulary and len(texts) else None
+        for row, text in enumerate(texts):
             seen = [*self.encoder.tokenise(self._split([text]))] if self.encoder else []
             seen += self.reader.tokenise(self._readings([text])) if self.reader else []
-            seen += [sorted(self._counts([text]).indices.tolist())] if self.vocabulary else []
+            if counts is not None:
+                seen.append(sorted(counts.indices[slice(*counts.indptr[row : row + 2])].tolist()))
             yield [token for tokens in seen for token in tokens]
 
     def inspect(self, texts: Sequence[Record]) -> Iterator[Inspection]:

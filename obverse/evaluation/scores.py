@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obverse.evaluation.intervals import accuracy_interval
-from obverse.io.questions import NONE, Questions
+from obverse.evaluation.marks import marks_of
+from obverse.io.questions import Questions
 
 Answers = NDArray[np.int64]
 """A row for each text, with its answer to each question."""
@@ -86,10 +87,8 @@ def group_scores(
 
 def _tallies(truth: Answers, decided: Answers, questions: Questions) -> list[NDArray[np.int64]]:
     """For each label, the rows that have it, those that got it, and those that did both."""
-    every = truth, decided, np.where(truth == decided, truth, NONE)
-    if questions.multi_label:
-        return [(answers == 1).sum(axis=0) for answers in every]
-    return [np.bincount(one[one != NONE], minlength=len(questions.labels)) for one in every]
+    has, got = marks_of(questions, truth), marks_of(questions, decided)
+    return [marks.sum(axis=0) for marks in (has, got, has & got)]
 
 
 def _f1(rows: int, predictions: int, right: int) -> float:

@@ -108,15 +108,6 @@ class Examples:
         questions = questions or self.questions
         return questions.answers(questions.indices(self.labels, self.name))
 
-    def by_question(self, questions: Questions | None = None) -> list["Examples"]:
-        """For each of the `questions`, these rows with their answers to it as their labels."""
-        if not (questions := questions or self.questions).multi_label:
-            return [self]
-        return [
-            replace(self, labels=[question.answers[answer] for answer in column])
-            for question, column in zip(questions, self.answers(questions).T.tolist(), strict=True)
-        ]
-
     def take(self, places: Sequence[int]) -> "Examples":
         """The same file with only the rows at these `places`, and none of its other columns."""
         columns = {name: getattr(self, name) for name in ("texts", "labels", "rows", "groups")}

@@ -128,3 +128,15 @@ class Questions:
     def decide(self, scores: NDArray[np.float64]) -> NDArray[np.int64]:
         """A row for each row of a classifier's `scores`, with its answer to each question."""
         return np.column_stack([one.argmax(axis=1) for one in self.split(scores)])
+
+    def decide_logits(self, logits: NDArray[np.float64]) -> NDArray[np.int64]:
+        """As `decide`, from `logits`. Of many labels, those with a logit over 0 are given."""
+        return (logits > 0).astype(np.int64) if self.multi_label else self.decide(logits)
+
+    def choose(self, scores: NDArray[np.float64]) -> list[int]:
+        """The index of the class that is decided for each row of `scores`."""
+        return self.classes(self.decide(scores))
+
+    def predictions(self, scores: NDArray[np.float64]) -> list[Any]:
+        """The label or the `LabelSet` that is decided for each row of `scores`."""
+        return list(map(self.name, self.choose(scores)))

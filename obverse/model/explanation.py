@@ -58,10 +58,7 @@ def explain(model: Scorer, texts: Sequence[Record]) -> Iterator[list[Reason]]:
     if isinstance(model, Model):
         decided, texts = model.decide(model.probabilities(texts, True)), model.cleaned(texts)
     else:
-        questions = questions_of(model)
-        decided = list(
-            map(questions.name, questions.classes(questions.decide(model.scores(texts))))
-        )
+        decided = questions_of(model).predictions(model.scores(texts))
     for text, decision in zip(texts, decided, strict=True):
         labels = [] if decision is None else each_label(decision)
         passages = [_passages(model, field) for field in fields_of(text)] if labels else []

@@ -26,7 +26,11 @@ def given_facts(inputs: Inputs, spec: TrainSpec) -> dict[str, Any]:
 
 
 def held_out_facts(
-    model: Model, truth: Answers, said: Answers, scores: NDArray[np.float64], plain: Answers | None
+    model: Model,
+    truth: Answers,
+    said: Answers,
+    scores: NDArray[np.float64] | None,
+    plain: Answers | None,
 ) -> dict[str, Any]:
     """The held-out accuracies of a `model`. With many labels a row, each is the micro F1.
 
@@ -34,11 +38,11 @@ def held_out_facts(
         model: The model.
         truth: The training rows' answers.
         said: Those that it gave them when they were held out.
-        scores: Its scores of them then.
+        scores: Its scores of them then, if it may abstain.
         plain: The answers of plain training, unless that is this model.
     """
     by_name = {"held_out_accuracy": said, "held_out_accuracy_without_cures": plain}
-    if model.abstain_below:
+    if scores is not None:
         is_answered = model.is_answered(model.with_priors(scores))
         by_name["held_out_answered_rightly"] = np.where(is_answered[:, None], said, NONE)
     found = {

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from obverse.cures.cure import Cure
+from obverse.cures.cure import Cure, weights_of
 from obverse.cures.penalty import SameLabelPairs, damping
 from obverse.encoding.sparse import SparseVectors, stacked
 from obverse.model.logistic import TOLERANCE, Rows, logistic_path
@@ -99,8 +99,7 @@ class Encoded:
     def row_weights(self) -> NDArray[np.float64]:
         """How much each row counts, by all the cures together."""
         places = np.arange(len(self.labels)) if self.places is None else self.places
-        each = (cure.weights(places, self.labels) for cure in self.cures)
-        return np.prod([np.ones(len(places)), *each], 0)
+        return weights_of(self.cures, places, self.labels)
 
 
 def candidate_cs(method: Fit, data: Encoded) -> Sequence[float]:

@@ -12,6 +12,7 @@ from obverse.cures.penalty import damping
 from obverse.cures.production import ProductionRows
 from obverse.encoding.sparse import stacked
 from obverse.evaluation.estimate import Representation, represent
+from obverse.evaluation.marks import Credit, marks_of
 from obverse.io.production import row_digest
 from obverse.model.correction import ROWS_OF_PRIOR_SHARES, Corrected, Corrector
 from obverse.model.fits import Calibrated, Fits
@@ -116,12 +117,15 @@ class ProductionFits:
         """What `model.json` keeps, so that no row which a head has seen can flatter it later.
 
         That is each row's class by its `held_out` answers, and its weight in the `representation`.
+        With many labels a row, the accuracy is the micro F1.
         """
-        shares, is_right = representation.weights.round(12), (held_out == self.answers).all(axis=1)
+        shares = representation.weights.round(12)
+        truth, said = (marks_of(self._questions, one) for one in (self.answers, held_out))
+        credit = Credit.of(self._questions, truth, said).weighed(shares)
         rows = zip(self._questions.classes(held_out), shares.tolist(), strict=True)
         return {
             "labelled": len(self.texts),
-            "held_out_accuracy": round(float(np.average(is_right, weights=shares)), 4),
+            "held_out_accuracy": round(credit.score, 4),
             "labelled_sha256": list(map(row_digest, self.texts)),
             "held_out": list(map(list, rows)),
         }

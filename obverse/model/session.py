@@ -175,8 +175,7 @@ class Session:
 
         If a `method` leaves nothing of one of their `texts`, that row's answers are `NONE`.
         """
-        # With many labels a row, a label is given where its logit is over 0.
-        answers = self.questions.decide(logits + 0.5 if self.questions.multi_label else logits)
+        answers = self.questions.decide_logits(logits)
         if self.view(method).cleaning:
             answers[[at for at, text in enumerate(texts) if not self._keeps_any(text)]] = NONE
         return answers
@@ -229,7 +228,7 @@ class Session:
         facts |= {"precision": self.encoder.precision} if self.encoder else {}
         plain = None if method == "original" else self.held_out_answers("original")
         said = self.held_out_answers(method, strength)
-        scores = self.held_out_scores(method, strength)
+        scores = self.held_out_scores(method, strength) if model.abstain_below else None
         facts |= held_out_facts(model, self.answers, said, scores, plain)
         if method == "recommended" and self.pairs:
             asked = self.spec.strength if strength is None else strength

@@ -78,7 +78,7 @@ class Answers:
             abstains = [not (sure and text) for text, sure in zip(new, is_sure, strict=True)]
         else:
             abstains = [getattr(self.scorer, "decisions", {}).get(text, "") is None for text in new]
-        said = self.questions.indices(list(map(own.name, own.classes(own.decide(scores)))), "")
+        said = self.questions.indices(own.predictions(scores), "")
         for text, best, is_unanswered in zip(new, said, abstains, strict=True):
             self._answers[text] = best, NONE if is_unanswered else best
         return [self._answers[text] for text in texts]

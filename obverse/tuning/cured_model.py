@@ -57,7 +57,6 @@ class CuredModel:
         """The prediction and the probabilities of each of `texts`. An empty text has None."""
         questions, cleaned = questions_of(self.scorer), list(map(clean, texts))
         scores = self.scorer.predict_proba(filled := list(filter(None, cleaned)))
-        said = map(questions.name, questions.classes(questions.decide(scores)))
-        found = zip(filled, said, scores.round(6).tolist(), strict=True)
+        found = zip(filled, questions.predictions(scores), scores.round(6).tolist(), strict=True)
         rows = {text: [str(label), *row] for text, label, row in found}
         return [rows.get(text, [None] * len(self.output_columns)) for text in cleaned]

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from obverse.cures.cure import ROWS_EDITED, Cure, Rng, draw
+from obverse.cures.cure import ROWS_EDITED, Cure, Rng, draw, weights_of
 from obverse.cures.registry import cures_of
 from obverse.io.inputs import Inputs
 from obverse.io.questions import NONE
 from obverse.model.validation import strata
 from obverse.records import Example, Record, fields_of, record_of
 from obverse.spec import TrainSpec
-from obverse.tuning.sampling import in_their_shares, weights_of
+from obverse.tuning.sampling import in_their_shares
 
 _REPEATS, _FEWEST_REHEARSED = 2, 100
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from obverse.cures.cure import Cure, Rng
+from obverse.cures.cure import Cure, Rng, weights_of
 from obverse.cures.production import ProductionRows
 from obverse.cures.registry import cures_of
 from obverse.io.examples import Examples
@@ -21,7 +21,7 @@ from obverse.model.validation import FOLDS, assign_folds, strata
 from obverse.records import Pair
 from obverse.spec import TrainSpec
 from obverse.tuning.lessons import without_shortcuts
-from obverse.tuning.sampling import in_their_shares, weights_of
+from obverse.tuning.sampling import in_their_shares
 
 Marks = NDArray[np.bool_]
 
@@ -123,7 +123,7 @@ def _as_weighted(
     """
     if not len(places):
         return places
-    weights = weights_of(cures, places, classes)
+    weights = weights_of(cures, places, classes[places])
     largest = np.zeros(classes.max() + 1)
     np.maximum.at(largest, classes[places], weights)
     kept = places[rng.random(len(places)) * largest[classes[places]] < weights]

@@ -146,7 +146,12 @@ def _of_whole_rows(
     texts, labels = sample.texts[:count], sample.labels[:count]
     scores = measurer.score(texts)
     answers = list(
-        map(Answer, texts, map(targets.questions.name, labels), targets.predictions(scores))
+        map(
+            Answer,
+            texts,
+            map(targets.questions.name, labels),
+            targets.questions.predictions(scores),
+        )
     )
     columns = {
         name: [cells[r] for r in sample.rows[:count]] for name, cells in examples.others.items()

@@ -101,9 +101,7 @@ class RowsToEdit:
         questions, texts = questions_of(self.model), [read_text(row, self.text_at) for row in rows]
         given = [self.labels.of(row) if self.labels else "" for row in rows]
         asked = [text for text, y in zip(texts, given, strict=True) if y == "" and clean(text)]
-        guesses = iter(
-            questions.classes(questions.decide(self.model.scores(asked))) if asked else []
-        )
+        guesses = iter(questions.choose(self.model.scores(asked)) if asked else [])
         known = iter(questions.known_indices([y for y in given if y != ""], self.table.name))
         found: list[tuple[Any, int | None]] = []
         for has_text, label in zip(map(clean, texts), given, strict=True):

@@ -30,19 +30,17 @@ def test_answers_classes_and_names_lead_back_to_each_other(count):
 
 def test_one_label_a_row_is_one_question():
     questions, scores = Questions(["a", "b", "c"]), np.array([[0.2, 0.3, 0.5], [0.4, 0.3, 0.3]])
-    assert questions.classes(questions.decide(scores)) == questions.indices(["C", "a"], "rows")
+    assert questions.choose(scores) == questions.indices(["C", "a"], "rows")
+    assert questions.predictions(scores) == ["c", "a"]
     assert Questions(["a", "b", "c"], True).decide(2 * scores).tolist() == [[0, 1, 1], [1, 1, 1]]
 
 
-def test_rows_keep_an_empty_set_and_are_split_by_label():
+def test_rows_keep_an_empty_set_and_answer_for_each_label():
     rows = Examples("tags")
     for number, tags in enumerate([["ui", "bug"], [], ["bug"]]):
         assert rows.add(number, "a text", LabelSet(tags))
     assert rows.counts == {"bug": 2, "ui": 1}
-    assert [one.labels for one in rows.by_question()] == [
-        ["bug", "not bug", "bug"],
-        ["ui", "not ui", "not ui"],
-    ]
+    assert rows.answers().tolist() == [[1, 1], [0, 0], [1, 0]]
 
 
 def test_the_labels_of_one_classifier_share_each_text_s_scores():

@@ -92,7 +92,7 @@ def _in_int16(weight: Floats) -> tuple[Floats, NDArray[Any]]:
     return scales, np.rint(weight / scales[:, None]).astype(np.int16, order="C")
 
 
-def _in_fine_int16(spans: Floats) -> NDArray[np.int16]:
+def _in_fine_int16(spans: Floats) -> NDArray[Any]:
     """Each of the `spans` in int16, as large as its sum allows, and then its scale."""
     lengths = np.sqrt(np.einsum("rsk,rsk->rs", spans, spans))
     peaks = reduce(np.maximum, np.moveaxis(np.abs(spans), 2, 0))  # `max` is slow on a short axis

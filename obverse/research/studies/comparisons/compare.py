@@ -197,6 +197,4 @@ class _Draw:
 
 
 def _predict(model: Model, texts: Sequence[Record]) -> NDArray[Any]:
-    questions = model.questions
-    classes = questions.classes(questions.decide(model.scores(texts)))
-    return np.fromiter(map(questions.name, classes), object)
+    return np.fromiter(model.questions.predictions(model.scores(texts)), object)
