@@ -1,5 +1,6 @@
 """Makes a command's flags from the fields of `TrainSpec`."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, signature
@@ -9,6 +10,9 @@ from typer import Option
 
 from obverse.errors import ObverseError
 from obverse.spec import TrainSpec, facts_of, flag_of, names_of
+
+# The `=` of a label such as `<=3` is not the one that ends it, unless there is no other.
+_ASSIGNMENT = re.compile(r"((?:[<>!]=|[^=])+)=(.+)", re.DOTALL)
 
 LABELS = ("label", "label_columns", "multi_label", "label_separator", "placeholder_labels")
 TABLE = ("text", *LABELS, "no_header", "encoding")
@@ -61,8 +65,7 @@ def assignments(given: list[str], flag: str, form: str) -> dict[str, str]:
     """Each `KEY=VALUE` that was `given` to a `flag`, whose help calls them `form`."""
     found = {}
     for one in given:
-        key, _, value = map(str.strip, one.partition("="))
-        if not key or not value:
+        if not (match := _ASSIGNMENT.fullmatch(one.strip())):
             raise ObverseError(f"{flag} takes {form}, and got {one!r}.")
-        found[key] = value
+        found[match[1].strip()] = match[2].strip()
     return found

@@ -46,6 +46,7 @@ class Notes(BaseModel):
         remedies: Those in force, apart from the phrases to ignore.
         describe: What the labels mean.
         unlabelled: The `text_digest` of each production row that is not to be labelled.
+        flags: The descriptions, `--balance-by` and `--strength` that the last start was given.
     """
 
     format: Literal[1] = 1
@@ -56,6 +57,7 @@ class Notes(BaseModel):
     remedies: list[Remedy] = Field(default=[])
     describe: dict[str, str] = Field(default={})
     unlabelled: dict[str, int] = Field(default={})
+    flags: dict[str, str] = Field(default={})
 
 
 def text_digest(text: Record) -> str:
@@ -66,6 +68,15 @@ def text_digest(text: Record) -> str:
 def remedy_key(remedy: tuple[str, str]) -> tuple[str, str]:
     """What a `remedy` shares with any that does the same, as phrases do in any case or spacing."""
     return (remedy[0], text_key(clean(remedy[1]))) if remedy[0] == "ignore" else remedy
+
+
+def _text_keys(labelled: Sheet) -> list[str]:
+    return [text_key(clean(record_of(labelled.values(line)[:-1]))) for line in labelled.lines]
+
+
+def _pair_digest(pair: Pair, name: Callable[[int], Any]) -> str:
+    sides = joined(pair.text), name(pair.label), joined(pair.revised), name(pair.revised_label)
+    return text_digest(repr(sides))
 
 
 class Decisions:
@@ -96,10 +107,14 @@ class Decisions:
         return found if found.both_kinds else None
 
     def labelled(self) -> Production | None:
-        """The production rows that were labelled here, as `train` reads them, if there are any."""
-        if not self._label_sheet().lines:
+        """The production rows that were labelled here, as `train` reads them.
+
+        It is None if there are none, or if all have since been added to the training file.
+        """
+        keys, rows = set(_text_keys(self._label_sheet())), self._training()
+        if not keys or keys.issubset(map(text_key, rows.texts)):
             return None
-        return read_production([self.folder / LABELS], self._training())
+        return read_production([self.folder / LABELS], rows)
 
     def remedies(self) -> list[Remedy]:
         """All those in force."""
@@ -164,10 +179,8 @@ class Decisions:
         """Give the production row with this `text` a `label` or a `LabelSet`, or with None none."""
 
         def find(sheet: Sheet) -> list[Line]:
-            texts = (text_key(clean(record_of(sheet.values(one)[:-1]))) for one in sheet.lines)
-            return [
-                one for one, key in zip(sheet.lines, texts, strict=True) if key == text_key(text)
-            ]
+            rows = zip(sheet.lines, _text_keys(sheet), strict=True)
+            return [line for line, key in rows if key == text_key(text)]
 
         with self._lock:
             sheet, values = self._label_sheet(), [*fields_of(text), label_cell(label)]
@@ -204,10 +217,8 @@ class Decisions:
     def take_in(self, pairs: Sequence[Pair], flags: TrainSpec) -> None:
         """Add what the `flags` say, and their `pairs`. One that was since removed stays so."""
         known = set(imported := self.notes().imported)
-        new_pairs = {
-            text_digest(repr((joined(p.text), p.label, joined(p.revised), p.revised_label))): p
-            for p in pairs
-        }
+        name = self._training().questions.name  # folders of 0.2.0 have a label's index instead
+        new_pairs = {_pair_digest(p, name): p for p in pairs if _pair_digest(p, int) not in known}
         new_remedies: dict[str, Remedy] = {
             text_digest(value if choice == "ignore" else f"{choice}: {value}"): (choice, value)
             for choice in get_args(Choice)
@@ -217,12 +228,20 @@ class Decisions:
             self.add_pairs(fresh)
         self.mark([one for digest, one in new_remedies.items() if digest not in known], "cure")
         self.change_notes(imported=list(dict.fromkeys([*imported, *new_pairs, *new_remedies])))
-        self.describe(flags.describe)
-        if flags.balance_by:
+        self._take_changed(flags)
+
+    def _take_changed(self, flags: TrainSpec) -> None:
+        """Apply the `flags` of one value that the last start lacked. The page may undo the rest."""
+        now = {f"describe {label}": text for label, text in flags.describe.items()}
+        now |= {"balance_by": flags.balance_by or "", "strength": str(flags.strength)}
+        changed = dict(now.items() - self.notes().flags.items())
+        self.describe({y: text for y, text in flags.describe.items() if f"describe {y}" in changed})
+        if flags.balance_by and "balance_by" in changed:
             self.mark([one for one in self.remedies() if one[0] == "balance_by"], "none")
             self.mark([("balance_by", flags.balance_by)], "cure")
-        if flags.strength != "auto":
+        if flags.strength != "auto" and "strength" in changed:
             self.change_notes(strength=flags.strength)
+        self.change_notes(flags=now)
 
     def _set(
         self, read: Callable[[], State], write: Callable[[State], None], new: State
@@ -266,7 +285,9 @@ class Decisions:
         return numbers
 
     def _pair_sheet(self) -> Sheet:
-        return Sheet(self.folder / PAIRS, pair_columns(self._training().text_column))
+        text, label = self._training().columns
+        stand_ins = {"text": fields_of(text)[0], "label": label}
+        return Sheet(self.folder / PAIRS, pair_columns(text), stand_ins)
 
     def _label_sheet(self) -> Sheet:
         text, label = named_columns(self._training())

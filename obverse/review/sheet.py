@@ -1,7 +1,7 @@
 """A CSV file of the review's, in which the user may have added rows and columns of their own."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,17 +47,23 @@ class Sheet:
     Args:
         file: The file, which need not be there.
         ours: The columns that the review fills in. Any that the file lacks is added.
+        stand_ins: For some of those, another name that the file may have for it.
 
     Attributes:
         lines: Its rows.
     """
 
-    def __init__(self, file: Path, ours: Sequence[str]) -> None:
+    def __init__(
+        self, file: Path, ours: Sequence[str], stand_ins: Mapping[str, str] | None = None
+    ) -> None:
         self._file, columns, rows = file, list[str](), []
         if has_content(file):
             with open_table(file, *ours) as table:
                 columns, rows = list(table.columns), list(table.rows())
-        self._columns = columns + [name for name in ours if fold(name) not in map(fold, columns)]
+        has = set(map(fold, columns))
+        others = {name: other for name, other in (stand_ins or {}).items() if fold(other) in has}
+        ours = [name if fold(name) in has else others.get(name, name) for name in ours]
+        self._columns = columns + [name for name in ours if fold(name) not in has]
         self._ours = [list(map(fold, self._columns)).index(fold(name)) for name in ours]
         blanks = ("",) * len(self._columns)
         self.lines = [Line((*cells, *blanks[len(cells) :]), number) for number, cells in rows]

@@ -130,6 +130,13 @@ class Review:
 
     def spec(self) -> TrainSpec:
         """The choices of the flags with those of the page, as `obverse train` takes them."""
+        spec, labels = self._curing_spec(), str(self.job.folder / LABELS)
+        return (
+            spec.but(production=[*spec.production, labels]) if self.decisions.labelled() else spec
+        )
+
+    def _curing_spec(self) -> TrainSpec:
+        """The `spec` without the rows labelled here, whose file has a stage of its own."""
         spec, folder, pairs = self.job.spec, self.job.folder, self.decisions.pairs()
         remedies = self.decisions.remedies()
         values = {
@@ -142,7 +149,6 @@ class Review:
             **values,
             describe=self.meanings(),
             pairs=folder / PAIRS if pairs else None,
-            production=spec.production + [str(folder / LABELS)] * bool(self.decisions.labelled()),
             strength=self.strength() if has_dial else "auto",
         )
 
@@ -166,8 +172,7 @@ class Review:
         return fitting.estimate(start, self.decisions.labelled())
 
     def _session(self, start: Start, _: object) -> Session:
-        spec = with_listed_phrases(self.spec()).without("strength")
-        spec = spec.but(production=self.job.spec.production)
+        spec = with_listed_phrases(self._curing_spec()).without("strength")
         return fitting.cured_session(start, spec, self.decisions.pairs())
 
     def _scores(

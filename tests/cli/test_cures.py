@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from obverse import Classifier, ObverseWarning
+from obverse.cli.choices import assignments
 from tests.samples import ROOT, read_csv, write_csv
 
 TICKETS, TESTS, SIGNATURES = (
@@ -146,3 +147,9 @@ def test_a_mistake_is_named(cli, tmp_path, flags, message):
     assert done.code == 2
     assert message in done.err
     assert not (tmp_path / "model").exists()
+
+
+def test_a_label_may_hold_a_comparison():
+    given = ["<=3 = low, or a=b", ">=50K=rich", "<b>=bold", "plain=x=y"]
+    found = assignments(given, "--describe", "LABEL=TEXT")
+    assert found == {"<=3": "low, or a=b", ">=50K": "rich", "<b>": "bold", "plain": "x=y"}

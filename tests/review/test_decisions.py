@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -137,3 +138,43 @@ def test_train_reads_the_labels_with_the_reviews_own_flags(tmp_path, header, cel
     read = read_inputs(file, spec.but(production=[str(tmp_path / "production.csv")])).production
     assert (read.texts, read.labels) == (["A new text."], [label])
     assert decisions.labelled().labels == [label]
+
+
+def test_the_same_flags_at_a_restart_undo_nothing_and_other_flags_apply(decisions):
+    flags = TrainSpec().but(describe={"bad": "x"}, balance_by="source", strength=1)
+    decisions.take_in([], flags)
+    decisions.describe({"bad": "mine"})
+    decisions.mark([("balance_by", "source")], "none")
+    decisions.change_notes(strength=0.5)
+    decisions.take_in([], flags)
+    notes = decisions.notes()
+    assert (notes.describe, notes.remedies, notes.strength) == ({"bad": "mine"}, [], 0.5)
+    decisions.take_in([], flags.but(describe={"bad": "y"}, balance_by="shop", strength=0))
+    notes = decisions.notes()
+    assert (notes.describe, notes.strength) == ({"bad": "y"}, 0)
+    assert notes.remedies == [("balance_by", "shop")]
+
+
+def test_a_pairs_file_may_have_the_training_file_s_columns(tmp_path):
+    decisions = Decisions(tmp_path, lambda: replace(ROWS, text_column="body", label_column="tags"))
+    (tmp_path / "pairs.csv").write_text("Body,tags,revised\nFine.,good,Poor.\n")
+    undo = decisions.add_pairs([pair(1)])
+    assert [one.revised for one in decisions.pairs().both_kinds] == ["Poor.", "Poor 1."]
+    undo()
+    assert [one.revised for one in decisions.pairs().both_kinds] == ["Poor."]
+
+
+def test_labelled_rows_that_became_training_rows_are_no_fault(decisions):
+    decisions.label("one.", "good")
+    assert decisions.labelled() is None
+    decisions.label("New.", "good")
+    assert decisions.labelled().texts == ["New."]
+
+
+def test_a_removed_pair_stays_so_when_the_file_gains_a_label(decisions, tmp_path):
+    decisions.take_in([Pair(0, "A.", 1, "B.", 0)], TrainSpec())
+    decisions.remove_pair("A.", "B.")
+    more = Examples("rows", ["One.", "Two.", "Three."], ["bad", "good", "awful"], [2, 3, 4])
+    later = Decisions(tmp_path, lambda: more)
+    later.take_in([Pair(0, "A.", 2, "B.", 1)], TrainSpec())
+    assert later.pairs() is None

@@ -138,6 +138,17 @@ def test_words_that_miss_the_box_run_no_command(page, server):
     assert (draft(page), list(server.folder.glob("*.*"))) == (shown, [])
 
 
+def test_a_stray_word_labels_no_row_of_many_classes(page, serve, tmp_path):
+    rows = [[text, f"kind {at % 15:02}"] for at, (text, _) in enumerate(ROWS)]
+    file = write_csv(tmp_path / "in.csv", [["text", "label"], *rows])
+    server = serve(file, production=[str(CHATS)], features="words")
+    page.open(server, "production")
+    shown = row(page)
+    page.press("refund")
+    page.shows("#notice", "looked like typing")
+    assert (row(page), list(server.folder.glob("*.csv"))) == (shown, [])
+
+
 def test_only_a_draft_on_the_screen_is_accepted(page, server, slow_drafter):
     page.open(server, "pairs")
     seen = [draft(page)]
@@ -402,6 +413,9 @@ def test_two_fields_and_many_labels_a_row_work_in_every_view(page, serve, tmp_pa
     server = serve(file, production=production, encoder=TINY_BERT, **columns)
     page.open(server, "production")
     assert "subject" in row(page)
+    page.click("#skip-row")  # which must not take the next Enter
+    page.settles()
+    row(page)
     page.press("2414", "4", "1", Keys.ENTER)
     page.shows("#labelled", "1 label")
     row(page)
@@ -419,6 +433,11 @@ def test_two_fields_and_many_labels_a_row_work_in_every_view(page, serve, tmp_pa
     draft(page)
     page.press("k")
     was = {one.get_attribute("value") for one in page.every("#targets :checked")}
+    with file.open("a") as more:  # a label that sorts first must not move the ticks
+        more.writelines(f"New user,cannot join {n},account\n" for n in range(5))
+    page.shows("#targets", "account")
+    page.settles()
+    assert {one.get_attribute("value") for one in page.every("#targets :checked")} == was
     page.click("#targets [value=question]")
     page.find("#draft-fields-1").send_keys(" Or not")
     page.press_ctrl_enter()

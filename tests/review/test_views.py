@@ -196,3 +196,12 @@ def test_an_obverse_base_gives_its_cures_and_a_function_gets_rows(
     assert results["held_out"]["rows"][0][2] == "33.3"
     assert cli(*shlex.split(results["own_model"]["command"])[1:]).code == 0
     assert len(read_csv(tmp_path / "kept" / "augmented.csv")) > 72
+
+
+def test_a_fault_in_the_labelled_rows_goes_once_their_file_is_mended(tmp_path):
+    tab = Tab(opened(TICKETS, tmp_path, **QUICK))
+    (file := tab.review.job.folder / "production.csv").write_text("text,label\nHi there,oops\n")
+    cure(tab, SIGNATURES[0])
+    assert "oops" in tab.error("results")
+    file.write_text("text,label\nHi there,billing\n")
+    assert not tab.error("results")

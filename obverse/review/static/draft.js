@@ -185,6 +185,7 @@ export function drawDraft({ labels, fields, multi_label }) {
     "target",
     ...labels.map((label) => make("option", { id: `target-${label}`, value: label }, label)),
   );
-  fill("targets", ...(hasMany ? labels : []).map((label) => tickBox(label)));
+  const ticks = labels.map((label) => Object.assign(tickBox(label), { id: `tick-${label}` }));
+  fill("targets", ...(hasMany ? ticks : []));
   deck.resume();
 }

@@ -5,8 +5,11 @@ import { byId } from "./dom.js";
 
 /** Letters that follow a stray one this closely are a word that missed its box. */
 const WORD_MS = 600;
-/** These only move to a box, which is where such a word belongs. */
-const HARMLESS = ["e", "l"];
+/**
+ * Each view's keys that only move to a box, which is where such a word belongs.
+ * @type {Record<string, string>}
+ */
+const HARMLESS = { pairs: "el", production: "l" };
 
 let strayAt = -Infinity;
 
@@ -26,7 +29,8 @@ export function onKeys(view, card, commands) {
     const takers = `textarea, select, input:not([type=checkbox])${key === "enter" ? ", a, button, summary" : ""}`;
     if (!held && target instanceof Element && target.matches(takers)) return;
     const command = commands()[key];
-    const isWord = key.length === 1 && timeStamp - strayAt < WORD_MS && !HARMLESS.includes(key);
+    const isWord =
+      key.length === 1 && timeStamp - strayAt < WORD_MS && !HARMLESS[view]?.includes(key);
     if (isWord || (!command && /^\S$/.test(key))) {
       strayAt = timeStamp;
       if (command) notify("That looked like typing, so it ran no command.");

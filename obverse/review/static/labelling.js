@@ -59,6 +59,15 @@ function skip() {
   if (row) deck.settle("production/skip", { text: row.text });
 }
 
+/**
+ * Enter must then confirm, and not press a button that was clicked before.
+ * @param {string} label
+ */
+function chooseByKey(label) {
+  if (task.multi_label) byId("row").focus({ preventScroll: true });
+  choose(label);
+}
+
 const confirm = () => task.multi_label && answer(ticked("answers"));
 
 /** The labels that fit what is typed into the finder, the best first. */
@@ -105,7 +114,7 @@ finder.onkeydown = (event) => {
   drawAnswers();
 };
 onKeys("production", "row", () => ({
-  ...Object.fromEntries(task.labels.map((label, at) => [KEYS[at], () => choose(label)])),
+  ...Object.fromEntries(task.labels.map((label, at) => [KEYS[at], () => chooseByKey(label)])),
   l: () => finder.focus(),
   s: skip,
   u: undo,

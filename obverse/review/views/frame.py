@@ -31,7 +31,7 @@ def overview(review: Live) -> Facts:
     if len(rows.texts) < len(whole.texts):
         summary.append(f"The figures come from a random {len(rows.texts):,}. Save trains on all.")
     if questions.multi_label:
-        summary.append("Scores are micro F1.")
+        summary.append("Scores are micro F1, but edited rows and rarer groups need every label.")
     if job.base:
         summary.append(f"Gains are over {job.base.name}.")
     summary.append(f"Your decisions are kept in {job.folder}.")
