@@ -1,19 +1,21 @@
 """An encoder that reads long texts whole, in windows."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import chain, cycle, islice
+from functools import lru_cache, partial
+from itertools import chain, cycle, filterfalse, islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from obverse.encoding.cache import Input
+from obverse.encoding.catalogue import EncoderSpec
 from obverse.encoding.encoder import Encoder, Inspection
 from obverse.encoding.windows import Split, Windows
 
 _PASSAGES_AT_ONCE = 50_000  # their vectors take ten times the memory of their texts
 _MOST_MARKERS = 8  # the tokens that a tokenizer adds to a text
+_MOST_BYTES_REMEMBERED = 20_000_000
 
 
 class _LongInput(NamedTuple):
@@ -22,6 +24,30 @@ class _LongInput(NamedTuple):
     start: Input
     passages: Sequence[Input]
     split: Split
+
+
+class _Remembered:
+    """The windows of recent texts, which take far longer to find than cached vectors to read.
+
+    Attributes:
+        windows: By text, with None for one that fits the encoder.
+    """
+
+    def __init__(self) -> None:
+        self.windows, self._size = dict[Input, _LongInput | None](), 0
+
+    def add(self, new: dict[Input, _LongInput | None]) -> None:
+        if (size := sum(map(_bytes, new))) + self._size > _MOST_BYTES_REMEMBERED:
+            self.windows, self._size = {}, 0
+        if size <= _MOST_BYTES_REMEMBERED:
+            self.windows.update(new)
+            self._size += size
+
+
+@lru_cache(maxsize=2)
+def _remembered(spec: EncoderSpec, windows: Windows) -> _Remembered:
+    """One for all the models of a `spec` and `windows`, as a study or a review trains many."""
+    return _Remembered()
 
 
 class WindowedEncoder:
@@ -77,21 +103,33 @@ class WindowedEncoder:
 
     def _long(self, texts: Sequence[Input]) -> dict[Input, _LongInput]:
         """The windows of each of the `texts` that reaches the token limit."""
-        room = self.max_tokens - _MOST_MARKERS - _bytes(self.spec.prompt or "")
-        # No token is shorter than a byte, which spares most texts the tokenizer.
-        unsure = list(dict.fromkeys(text for text in texts if _bytes(text) >= room))
-        found = zip(unsure, self._encoder.tokenise(unsure), strict=True)
-        return {text: self._split(text) for text, ids in found if len(ids) >= self.max_tokens}
+        memory = _remembered(self.spec, self._windows)
+        unsure, known = dict.fromkeys(filterfalse(self._surely_fits, texts)), memory.windows
+        new = [text for text in unsure if text not in known]
+        found = {
+            text: self._split(text) if len(ids) >= self.max_tokens else None
+            for text, ids in zip(new, self._encoder.tokenise(new), strict=True)
+        }
+        memory.add(found)
+        return {text: long for text in unsure if (long := found.get(text) or known.get(text))}
+
+    def _surely_fits(self, text: Input, tokens: int | None = None) -> bool:
+        """No token is shorter than a byte, which spares most texts and passages the tokenizer."""
+        added = _MOST_MARKERS + _bytes(self.spec.prompt or "")
+        return _bytes(text) + added < (tokens or self.max_tokens)
+
+    def _reach(self, text: str, tokens: int | None = None) -> int:
+        return len(text) if self._surely_fits(text, tokens) else self._encoder.reach(text, tokens)
 
     def _split(self, text: Input) -> _LongInput:
         if isinstance(text, str):
-            split = self._windows.split(text, self._encoder.reach)
+            split = self._windows.split(text, self._reach)
             return _LongInput(split.start, split.passages, split)
         # The tokenizer truncates the longer side, so each gets half, or what the other leaves.
         taken = map(len, self._encoder.tokenise([("", text[1]), (text[0], "")]))
         rooms = (max(self.max_tokens // 2, self.max_tokens - count) for count in taken)
         first, second = sides = [
-            self._windows.split(side, partial(self._encoder.reach, tokens=room))
+            self._windows.split(side, partial(self._reach, tokens=room))
             for side, room in zip(text, rooms, strict=True)
         ]
         longer = max(sides, key=lambda side: len(side.passages))

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from obverse import Classifier
+from obverse.encoding import windowed
 from obverse.encoding.catalogue import ReaderSpec
 from obverse.encoding.encoder import Encoder
 from obverse.encoding.fast.packed import why_unsupported
@@ -43,6 +44,19 @@ def test_only_a_long_text_has_another_vector_and_its_end_counts(folder, long):
     np.testing.assert_allclose(plain[1], plain[2], atol=1e-6)
     assert np.abs(whole[1] - whole[2]).max() > 1e-4
     np.testing.assert_allclose(np.linalg.norm(whole, axis=1), 1, atol=1e-6)
+
+
+@pytest.mark.parametrize(("room", "splits"), [(10_000, 3), (3 * len(LONG), 4), (0, 5)])
+def test_a_text_is_split_once_for_all_models_while_there_is_room(folder, monkeypatch, room, splits):
+    seen, split = [], Windows.split
+    monkeypatch.setattr(Windows, "split", lambda *given: seen.append(1) or split(*given))
+    monkeypatch.setattr(windowed, "_MOST_BYTES_REMEMBERED", room)
+    windows, (a, b, c) = Windows(50_000 + room), (f"{LONG} {end}" for end in "abc")
+    first, second, third = (
+        Features(Encoder(folder), windows=windows).encode(texts) for texts in ([a, b], [b, c], [a])
+    )
+    np.testing.assert_array_equal([first[1], first[0]], [second[0], third[0]])
+    assert len(seen) == splits
 
 
 def test_a_text_that_just_fits_keeps_its_vector(folder):
