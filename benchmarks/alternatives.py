@@ -24,9 +24,10 @@ from obverse.research.studies.comparisons.intents import Intents
 from obverse.research.studies.comparisons.seed_data import SeedData
 from obverse.research.studies.comparisons.shifts import Crisis
 
-_SEEDS, _LABELLED = range(5), 64
-_QUICK = (learners.tfidf, learners.model2vec, learners.sentence_encoder)
-_SLOW = (learners.setfit, learners.distilbert)  # minutes for each seed, so they get only the first
+_SEEDS, _LABELLED = range(3), 64
+_QUICK = (learners.tfidf, learners.sentence_encoder)
+# These take minutes for each seed, so they get only the first.
+_SLOW = (learners.model2vec, learners.setfit, learners.distilbert)
 
 Figures = dict[str, Record]
 """One seed's metrics and times, for each way that a rival tried."""

@@ -1,6 +1,7 @@
 """Time and peak memory of the everyday commands, at two sizes."""
 
 import csv
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import chdir
 from pathlib import Path
@@ -88,5 +89,7 @@ def run(sizes: Sequence[int] = _SIZES) -> Records:
     for size in sizes:
         with TemporaryDirectory() as folder, chdir(folder):
             _write_files(size)
-            record |= {f"{name}_{size}": measured(line) for name, line in _COMMANDS.items()}
+            for name, line in _COMMANDS.items():
+                record[key := f"{name}_{size}"] = measured(line)
+                print(key, record[key], file=sys.stderr)
     return {"scale": record}

@@ -20,6 +20,11 @@ def test_the_command_line_starts_without_the_heavy_libraries():
     assert not imported_by("import obverse.cli") & {"torch", "sklearn", "numpy", "polars", "mlflow"}
 
 
+def test_a_model_without_word_counts_loads_no_sparse_matrices():
+    check = "import obverse.workflow.predicting, obverse.model.folder, obverse.encoding.features"
+    assert "scipy" in imported_by(f"{check}; assert 'scipy.sparse' not in sys.modules")
+
+
 def test_the_numeric_modules_need_no_pipeline_library():
     modules = ["research.solver.batched", "offsets.direction", "research.dca.trainer"]
     modules = [f"obverse.{module}" for module in (*modules, "encoding.encoder")]

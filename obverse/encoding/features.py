@@ -1,5 +1,7 @@
 """A model's features: the encoder's vector of a text, the reader's vectors, and word counts."""
 
+from __future__ import annotations
+
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -7,8 +9,8 @@ from copy import copy
 from typing import Any
 
 import numpy as np
+import scipy  # which loads `sparse` at its first use, so that other models start sooner
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
 
 from obverse.encoding.encoder import Encoder, Inspection
 from obverse.encoding.sparse import SparseVectors
@@ -58,7 +60,7 @@ class Features:
         self._models = [model for model in (self.encoder, self.reader) if model]
         self.vocabulary, self._most_characters = vocabulary, (windows or Windows()).most_characters
 
-    def counting_words_of(self, texts: Sequence[Record]) -> "Features":
+    def counting_words_of(self, texts: Sequence[Record]) -> Features:
         """The same features, with word counts whose vocabulary is fitted to these `texts`."""
         fitted = copy(self)
         fitted.vocabulary = Vocabulary.fit(self._counted(texts))
@@ -171,10 +173,12 @@ class Features:
     def _counted(self, texts: Sequence[Record]) -> list[str]:
         return [field[: self._most_characters] for field in self._split(texts)]
 
-    def _counts(self, texts: Sequence[Record]) -> csr_array:
+    def _counts(self, texts: Sequence[Record]) -> scipy.sparse.csr_array:
         assert self.vocabulary
         counts = self.vocabulary.encode(self._counted(texts))
-        return counts if self._fields == 1 else hstack([counts[::2], counts[1::2]], "csr") / 2**0.5
+        if self._fields == 1:
+            return counts
+        return scipy.sparse.hstack([counts[::2], counts[1::2]], "csr") / 2**0.5
 
     def _premise(self, text: Record) -> str:
         return text if isinstance(text, str) else " ".join(text).strip()

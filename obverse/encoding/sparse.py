@@ -3,12 +3,14 @@
 They may stand wherever a head is fitted to `Vectors`, or scores them.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import scipy  # which loads `sparse` at its first use, so that other models start sooner
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
 
 Dense = NDArray[np.floating[Any]]
 
@@ -24,7 +26,7 @@ class SparseVectors:
     __array_ufunc__ = None  # so that `array @ vectors` is left to `__rmatmul__`
     ndim = 2
 
-    def __init__(self, dense: Dense, sparse: csr_array) -> None:
+    def __init__(self, dense: Dense, sparse: scipy.sparse.csr_array) -> None:
         self.dense, self.sparse = dense, sparse
         self.shape = len(dense), dense.shape[1] + sparse.shape[1]
         self.nbytes = dense.nbytes + 2 * sparse.data.nbytes
@@ -32,13 +34,13 @@ class SparseVectors:
     def __len__(self) -> int:
         return len(self.dense)
 
-    def __getitem__(self, rows: Any) -> "SparseVectors":
+    def __getitem__(self, rows: Any) -> SparseVectors:
         return SparseVectors(self.dense[rows], self.sparse[rows])
 
-    def __sub__(self, other: "SparseVectors") -> "SparseVectors":
+    def __sub__(self, other: SparseVectors) -> SparseVectors:
         return SparseVectors(self.dense - other.dense, self.sparse - other.sparse)
 
-    def __mul__(self, column: Dense) -> "SparseVectors":
+    def __mul__(self, column: Dense) -> SparseVectors:
         column = column.astype(np.float32)
         return SparseVectors(self.dense * column, self.sparse.multiply(column).tocsr())
 
@@ -65,14 +67,14 @@ def stacked(parts: Sequence[Any]) -> Any:
         return np.concatenate(parts, dtype=np.float32)
     width = parts[0].dense.shape[1]
     parts = [
-        SparseVectors(part[:, :width], csr_array(part[:, width:]))
+        SparseVectors(part[:, :width], scipy.sparse.csr_array(part[:, width:]))
         if isinstance(part, np.ndarray)
         else part
         for part in parts
     ]
     return SparseVectors(
         np.concatenate([part.dense for part in parts], dtype=np.float32),
-        vstack([part.sparse for part in parts], "csr", np.float32),
+        scipy.sparse.vstack([part.sparse for part in parts], "csr", np.float32),
     )
 
 

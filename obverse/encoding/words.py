@@ -3,6 +3,8 @@
 This file imports nothing of Obverse's, so that an exported model can hold a copy of it.
 """
 
+from __future__ import annotations
+
 import json
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,8 +13,8 @@ from typing import Self
 
 import numpy as np
 import regex
+import scipy  # which loads `sparse` at its first use, so that other models start sooner
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack, vstack
 
 MOST_TERMS = 50_000
 """Of each kind, the most that a vocabulary keeps: those that are in the most rows."""
@@ -71,14 +73,14 @@ class Vocabulary:
         """Its `words` and `runs`, with every letter as it is, so that a search finds a name."""
         return json.dumps({"words": self.words, "runs": self.runs}, ensure_ascii=False).encode()
 
-    def encode(self, texts: Sequence[str]) -> csr_array:
+    def encode(self, texts: Sequence[str]) -> scipy.sparse.csr_array:
         """A row for each of the `texts`, of length 1 with its unknown terms."""
         weights = np.split(self.idf, [len(self.words)])
-        rows = [csr_array((0, len(self.idf)), dtype=np.float32)]
+        rows = [scipy.sparse.csr_array((0, len(self.idf)), dtype=np.float32)]
         for batch in _batches(texts):
             kinds = zip(_counts(batch, *self._places), weights, strict=True)
-            rows.append(hstack([_weighted(*kind) for kind in kinds], format="csr"))
-        return vstack(rows, format="csr")
+            rows.append(scipy.sparse.hstack([_weighted(*kind) for kind in kinds], format="csr"))
+        return scipy.sparse.vstack(rows, format="csr")
 
 
 def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -96,7 +98,9 @@ def _numbering(seen: dict[str, int]) -> Places:
     return lambda terms: (seen.setdefault(term, len(seen)) for term in terms)
 
 
-def _counts(texts: Sequence[str], words: Places, runs: Places) -> tuple[csr_array, csr_array]:
+def _counts(
+    texts: Sequence[str], words: Places, runs: Places
+) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array]:
     """How often each text has each word or pair, and each run. A word is cut into runs once."""
     split, distinct = list(map(words_of, texts)), dict[str, int]()
     with_pairs = ([*text, *map(" ".join, pairwise(text))] for text in split)
@@ -109,7 +113,7 @@ def _runs_of(word: str) -> list[str]:
     return [word[at : at + n] for n in _RUN_LENGTHS for at in range(len(word) - n + 1)]
 
 
-def _tally(rows: Iterable[list[str]], places: Places) -> csr_array:
+def _tally(rows: Iterable[list[str]], places: Places) -> scipy.sparse.csr_array:
     """A row of counts for each of the `rows` of terms."""
     found, ends = list[int](), [0]
     for terms in rows:
@@ -117,12 +121,12 @@ def _tally(rows: Iterable[list[str]], places: Places) -> csr_array:
         ends.append(len(found))
     columns, ones = np.array(found, np.int32), np.ones(len(found), np.float32)
     shape = len(ends) - 1, int(columns.max(initial=0)) + 1
-    counts = csr_array((ones, columns, np.array(ends, np.int32)), shape)
+    counts = scipy.sparse.csr_array((ones, columns, np.array(ends, np.int32)), shape)
     counts.sum_duplicates()
     return counts
 
 
-def _weighted(counts: csr_array, idf: NDArray[np.float32]) -> csr_array:
+def _weighted(counts: scipy.sparse.csr_array, idf: NDArray[np.float32]) -> scipy.sparse.csr_array:
     """The logarithms of `counts`, times `idf`, in rows of the squared length 1/2.
 
     Unknown terms count in that length, as rare ones, and are then left out. So a new text looks
