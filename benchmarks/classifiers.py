@@ -6,6 +6,7 @@ scored, all at once, and scores them sorted by length, in batches of the size th
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -16,6 +17,7 @@ import numpy as np
 
 from benchmarks import data
 from benchmarks.timing import Record, Records, cold_cache, compared, interleave
+from obverse.encoding.cache import cache_folder
 from obverse.encoding.catalogue import describe
 from obverse.encoding.encoder import Encoder
 from obverse.evaluation.huggingface_model import model_folder
@@ -83,8 +85,11 @@ def _timed(command: str, folder: Path, batch_size: int) -> Record:
             sys.exit(done.stderr)
         return done.stdout
 
-    ours, peer = (_OURS, *command.split()), (_PEER, str(batch_size))
-    runs = interleave({"ours": lambda _: output(*ours), "peer": lambda _: output(*peer)}, rounds=1)
+    def ours(_: int) -> str:
+        shutil.rmtree(cache_folder() / "vectors", ignore_errors=True)
+        return output(_OURS, *command.split())
+
+    runs = interleave({"ours": ours, "peer": lambda _: output(_PEER, str(batch_size))}, rounds=3)
     differences, lengths = np.transpose(json.loads(runs["peer"].results[0]))
     quality = {"greatest_difference": differences.max()}
     sizes = {"texts": len(lengths), "tokens": int(lengths.sum()), "peer_batch_size": batch_size}

@@ -13,7 +13,9 @@ from obverse.encoding.fast import kernels
 from obverse.encoding.fast.attention import attention
 from obverse.encoding.fast.linear import frozen_linear
 
-_SIDE, _TOKENS, _WIDTH, _HEADS, _CALLS = 1536, 512, 384, 12, 24
+_SIDE, _TOKENS, _WIDTH, _HEADS, _BATCHES = 1536, 512, 384, 12, 24
+# Each kernel is repeated for as many operations, so that starting the threads costs each as little.
+_OPERATIONS = _BATCHES * 2 * _TOKENS * 4 * _WIDTH**2
 _PRECISIONS = ("float32", "fine_int16", "int16", "int8")
 
 
@@ -28,7 +30,7 @@ def run() -> Records:
     """At the shapes of e5-small-v2. Integers can pass 100%, as more of them fit a register."""
     square, states = torch.randn(_SIDE, _SIDE), torch.randn(_TOKENS, _WIDTH)
     weight, projected = torch.randn(4 * _WIDTH, _WIDTH), torch.randn(_TOKENS, 3 * _WIDTH)
-    work: dict[str, tuple[Callable[[], object], float]] = {}
+    work: dict[str, tuple[Callable[[], object], int]] = {}
     for precision in _PRECISIONS if kernels.available() else ("float32",):
         expand = frozen_linear(weight, torch.zeros(4 * _WIDTH), precision)
         contract = frozen_linear(weight.T.contiguous(), torch.zeros(_WIDTH), precision)
@@ -45,20 +47,23 @@ def run() -> Records:
             4 * _TOKENS * length * _WIDTH,
         )
 
-    def repeated(call: Callable[[], object]) -> Callable[[int], object]:
-        return lambda _: all(on_each_core(lambda _: call() is not None, range(_CALLS)))
+    def repeated(call: Callable[[], object], size: int) -> Callable[[int], object]:
+        def batch(_: int) -> bool:
+            return all(call() is not None for _ in range(_OPERATIONS // size // _BATCHES))
 
-    rivals = {name: repeated(call) for name, (call, _) in work.items()}
-    bare = repeated(partial(frozen_linear(weight, torch.zeros(4 * _WIDTH), "float32"), states))
+        return lambda _: all(on_each_core(batch, range(_BATCHES)))
+
+    rivals = {name: repeated(call, size) for name, (call, size) in work.items()}
+    plain = frozen_linear(weight, torch.zeros(4 * _WIDTH), "float32")
+    bare = repeated(partial(plain, states), 2 * _TOKENS * weight.numel())
     runs = interleave({"torch": lambda _: (square @ square).numel(), "own": bare, **rivals}, 15)
     # torch's library does not reach the peak on every processor.
     best = {
         "torch": 2 * _SIDE**3 / min(runs["torch"].seconds),
-        "own": _CALLS * 2 * _TOKENS * weight.numel() / min(runs["own"].seconds),
+        "own": _OPERATIONS / min(runs["own"].seconds),
     }
     peak = max(best.values())
-    speeds = {name: _CALLS * size / median(runs[name].seconds) for name, (_, size) in work.items()}
-    shares = {name: speed / peak for name, speed in speeds.items()}
+    shares = {name: _OPERATIONS / median(runs[name].seconds) / peak for name in work}
     return {
         "kernels": {
             "peak_gflops": peak / 1e9,

@@ -3,16 +3,19 @@
  * Each lane of a vector holds one query, and each key has a row of scores. The softmax then runs
  * down the rows, and needs neither a mask nor a sum across lanes, which are slow in short texts. */
 
-enum { SUMS = 8 }; /* vectors in a product: enough to hide the latency, and few enough to waste little */
+enum { SUMS = LANES }; /* the most vectors in a tile: half of the registers */
 
-/* A tile of SUMS / `across` rows by `across` vectors, which must be the constant 1 or 2:
+/* The rows of a tile: enough to hide the latency, and few enough to waste little in short texts. */
+INLINE int tile_rows(int across) { return across == 1 ? 8 : SUMS / 2; }
+
+/* A tile that is `across` vectors wide, which must be the constant 1 or 2:
  * sums[r * across + v] is the sum over k of numbers[r * row_gap + k * step] times step k's vector v. */
 INLINE void product(const float *numbers, int64_t row_gap, int64_t step, const float *vectors, int across,
                     int64_t steps, Floats sums[SUMS]) {
-    for (int at = 0; at < SUMS; at++) sums[at] = ALL(0);
+    for (int at = 0; at < tile_rows(across) * across; at++) sums[at] = ALL(0);
 #pragma GCC unroll 4
     for (int64_t k = 0; k < steps; k++, numbers += step, vectors += across * LANES)
-        for (int at = 0; at < SUMS; at++)
+        for (int at = 0; at < tile_rows(across) * across; at++)
             sums[at] = OP(fmadd_ps)(ALL(numbers[at / across * row_gap]), LOAD(vectors + at % across * LANES), sums[at]);
 }
 
@@ -47,46 +50,54 @@ INLINE Floats softmax(float *scores, int64_t stride, int64_t length, float scale
 }
 
 /* One head of one text: its sizes, and room for its keys, its values, and the transposed queries
- * and scores of one block. */
+ * and scores of one block. The values are kept in strips, each `span` numbers wide. */
 typedef struct {
-    int64_t length, width, size;
+    int64_t length, width, size, span;
     float *keys, *values, *columns, *scores;
 } Head;
 
+/* For each of `count` queries, the sum of the values times its scores and its share. A strip of
+ * the values is `across` vectors wide. */
+INLINE void mix_values(Head head, const float *shares, int lanes, int64_t count, int across, float *out) {
+    Floats sums[SUMS];
+    for (int64_t k = 0; k < head.size; k += across * LANES)
+        for (int64_t top = 0; top < count; top += tile_rows(across)) {
+            product(head.scores + top, 1, lanes, head.values + k * head.length, across, head.length, sums);
+            for (int at = 0; at < tile_rows(across) * across; at++) {
+                int64_t query = top + at / across;
+                if (query < count) STORE(out + query * head.width + k + at % across * LANES, sums[at] * shares[query]);
+            }
+        }
+}
+
 /* The results of `count` queries, which fit `across` vectors. */
 INLINE void attend_queries(Head head, const float *queries, int64_t count, int across, float *out) {
-    int lanes = across * LANES, rows = SUMS / across;
+    int lanes = across * LANES, rows = tile_rows(across);
     float shares[COLUMNS], scale = M_LOG2E / sqrt(head.size);
     Floats sums[SUMS];
     transpose(queries, 3 * head.width, count, head.size, head.columns, lanes);
     for (int64_t key = 0; key < head.length; key += rows) {
         product(head.keys + key * head.size, head.size, 1, head.columns, across, head.size, sums);
-        for (int at = 0; at < SUMS; at++) STORE(head.scores + key * lanes + at * LANES, sums[at]);
+        for (int at = 0; at < rows * across; at++) STORE(head.scores + key * lanes + at * LANES, sums[at]);
     }
     for (int at = 0; at < lanes; at += LANES) STORE(shares + at, softmax(head.scores + at, lanes, head.length, scale));
 
-    enum { PER_PANEL = PANEL / LANES, QUERIES = SUMS / PER_PANEL };
-    for (int64_t k = 0; k < head.size; k += PANEL)
-        for (int64_t top = 0; top < count; top += QUERIES) {
-            product(head.scores + top, 1, lanes, head.values + k * head.length, PER_PANEL, head.length, sums);
-            for (int at = 0; at < SUMS; at++) {
-                int64_t query = top + at / PER_PANEL;
-                if (query < count) STORE(out + query * head.width + k + at % PER_PANEL * LANES, sums[at] * shares[query]);
-            }
-        }
+    if (head.span == COLUMNS) mix_values(head, shares, lanes, count, 2, out);
+    else mix_values(head, shares, lanes, count, 1, out);
 }
 
 /* The head's keys and values lie `width` and 2 * `width` past its queries. */
 KERNEL static void attend_head(Head head, const float *queries, float *out) {
-    int64_t length = head.length, width = head.width, size = head.size;
+    int64_t length = head.length, width = head.width, size = head.size, span = head.span;
     for (int64_t token = 0; token < length; token++)
         for (int64_t k = 0; k < size; k += PANEL) {
             const float *query = queries + token * 3 * width + k;
+            int64_t within = k & (span - 1); /* a span is a power of two */
             for (int part = 0; part < 3; part++) __builtin_prefetch(query + part * width + size); /* the next head's */
             __builtin_prefetch(out + token * width + k, 1);
             for (int at = 0; at < PANEL; at += LANES) {
                 STORE(head.keys + token * size + k + at, LOAD(query + width + at));
-                STORE(head.values + k * length + token * PANEL + at, LOAD(query + 2 * width + at));
+                STORE(head.values + (k - within) * length + token * span + within + at, LOAD(query + 2 * width + at));
             }
         }
     for (int64_t top = 0; top < length; top += COLUMNS) {
@@ -107,7 +118,7 @@ KERNEL int NAMED(attend)(const float *projected, const int64_t *lengths, float *
     memset(keys, 0, room * size * sizeof *keys); /* a product may read past the last key */
     float *values = keys + room * size, *columns = values + room * size, *scores = columns + size * COLUMNS;
     for (int64_t text = 0; text < texts; text++) {
-        Head head = {lengths[text], width, size, keys, values, columns, scores};
+        Head head = {lengths[text], width, size, size % COLUMNS ? PANEL : COLUMNS, keys, values, columns, scores};
         for (int64_t first = 0; first < width; first += size) attend_head(head, projected + first, out + first);
         projected += lengths[text] * 3 * width, out += lengths[text] * width;
     }
