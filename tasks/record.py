@@ -2,7 +2,7 @@
 
 import json
 
-from obverse.pipeline.garbage import collect_rarely
+from obverse.garbage import collect_rarely
 from obverse.pipeline.recorded import input_states, is_recorded, mark_recorded
 from obverse.pipeline.stage import DATA, REFUSALS, project_root, stage
 

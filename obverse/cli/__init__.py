@@ -27,6 +27,7 @@ from obverse.cli import (
 from obverse.cli.options import Command
 from obverse.errors import ObverseError
 from obverse.extras import PIPELINE, TORCH, require
+from obverse.garbage import collect_rarely
 from obverse.network import keep_loopback_direct
 
 
@@ -93,6 +94,7 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     keep_loopback_direct()
+    collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     try:

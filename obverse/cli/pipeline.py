@@ -120,7 +120,6 @@ def run(
     """Bring the project in this folder up to date. Exits with 1 if a new model is refused."""
     import runpy
 
-    from obverse.pipeline.garbage import collect_rarely
     from obverse.pipeline.graph import exclusive, read_graph
     from obverse.pipeline.project import do_without_git
     from obverse.pipeline.stage import REFUSALS
@@ -131,7 +130,6 @@ def run(
     from obverse.pipeline.workspace import edits_for, resolve, work_folder
     from obverse.research.kinds import Settings
 
-    collect_rarely()
     project, edits = Path.cwd(), edits or []
     upgrade_if_unedited(project, wait)
     settings, studies = resolve(Settings, project, preset, edits, study)

@@ -16,7 +16,7 @@ from typing import TypeVar
 import httpx
 
 from obverse.errors import ObverseError
-from obverse.pipeline.garbage import collect_rarely
+from obverse.garbage import collect_rarely
 from obverse.pipeline.watchdog import watched
 
 T = TypeVar("T")

@@ -12,9 +12,9 @@ from obverse.io.messages import counted
 from obverse.io.text_columns import read_text
 from obverse.io.writing import Cell, CsvStyle, input_columns, write_table
 from obverse.model.encoder_problems import unreadable_advice
-from obverse.model.explanation import explain
 from obverse.model.trained import Model
 from obverse.progress import progress
+from obverse.records import Record
 
 _CHUNK_ROWS = 2048
 _CHUNK_CHARACTERS = 4_000_000
@@ -31,6 +31,13 @@ def _chunks(rows: Iterable[list[str]]) -> Iterator[list[list[str]]]:
             chunk, size = [], 0
     if chunk:
         yield chunk
+
+
+def _reasons(model: Model, texts: Sequence[Record]) -> Iterator[str]:
+    from obverse.model.explanation import explain  # only once a reason is asked for
+
+    for reasons in explain(model, texts):
+        yield ", ".join(one.word for one in reasons)
 
 
 def write_predictions(
@@ -79,7 +86,7 @@ def write_predictions(
                 for found in encoder.inspect(cleaned):
                     counts[cut] += found.cut
                     counts[unreadable] += found.unreadable
-                reasons = explain(model, texts)
+                reasons = _reasons(model, texts)
                 for row, text, (label, *probabilities) in zip(
                     chunk, texts, model.predict_rows(texts), strict=True
                 ):
@@ -88,7 +95,7 @@ def write_predictions(
                         empty = "the model ignores all of the text" if text else "empty text"
                         cause = empty if probabilities[0] is None else unsure
                         counts[f"with no prediction: {cause}"] += 1
-                    because = [", ".join(one.word for one in next(reasons))] if explained else []
+                    because = [next(reasons)] if explained else []
                     cell = None if label is None else str(cell_of(label))
                     yield [*row, cell, *because, *probabilities]
                     counter.update()

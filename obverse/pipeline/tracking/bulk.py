@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from obverse.encoding.cores import core_count
-from obverse.pipeline.garbage import collect_rarely
+from obverse.garbage import collect_rarely
 from obverse.pipeline.tracking.failures import telling_apart
 
 _FEWEST_TO_SHARE = 400  # fewer runs are logged before another process has paid for its start

@@ -1,4 +1,4 @@
-"""Python's garbage collector, which takes a third of the time to import MLflow or Prefect."""
+"""Python's garbage collector, which takes up to a third of the time of a short command."""
 
 import atexit
 import gc
