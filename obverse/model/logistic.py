@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from obverse.encoding.sparse import Matrix, SparseVectors
+from obverse.model.products import Centred
 from obverse.offsets.shift import Labels, Vectors
 
 _MEMORY, _MOST_STEPS, _MOST_HALVINGS = 10, 1000, 20
@@ -83,7 +84,7 @@ class _Problem:
         self._right = rows.labels * len(rows.labels) + np.arange(len(rows.labels))
         # Sentence vectors share a large mean. Taking it out changes no solution.
         self.centre = self._unmixed(self._weights[None])[0] @ rows.vectors / self.total
-        self._features, self._steady = _Centred(rows.vectors, self.centre), rows.steady
+        self._features, self._steady = Centred(rows.vectors, self.centre, self.classes), rows.steady
         self._directions, self._spreads = self._principal_directions(
             self.classes + (0 if isinstance(rows.vectors, SparseVectors) else _DIRECTIONS)
         )
@@ -139,30 +140,6 @@ class _Problem:
         spreads, turn = np.linalg.eigh(basis.T @ image)
         spreads = spreads.clip(0)
         return basis @ turn, np.append(spreads, spreads[0] / 2)
-
-
-class _Centred:
-    """The `vectors` less their `centre`, and then a column of ones. Sparse ones stay sparse."""
-
-    def __init__(self, vectors: Matrix, centre: Vectors) -> None:
-        self._vectors: Matrix
-        if isinstance(vectors, SparseVectors):
-            self._vectors, self._left = vectors, centre
-        else:
-            self._vectors, self._left = vectors - centre, np.zeros_like(centre)
-
-    def logits(self, coefficients: Vectors) -> Vectors:
-        weights = coefficients[:, :-1]
-        if isinstance(self._vectors, SparseVectors):
-            logits = (self._vectors @ weights.T).T
-        else:
-            logits = weights @ self._vectors.T
-        logits += (coefficients[:, -1] - weights @ self._left)[:, None]
-        return logits
-
-    def sums(self, by_row: Vectors) -> Vectors:
-        totals = by_row.sum(axis=1, keepdims=True)
-        return np.hstack([by_row @ self._vectors - totals * self._left, totals])
 
 
 def _by_class(linear: Callable[[Vectors], Vectors], rows: Vectors) -> Vectors:

@@ -13,7 +13,7 @@ from obverse.progress import progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_BYTES_AT_WORK = 300_000_000  # of vectors. Each fit holds two copies of them.
+_MOST_BYTES_AT_WORK = 300_000_000  # of vectors. Each fit holds two or three copies of them.
 _THREAD = threading.local()
 
 
@@ -43,6 +43,11 @@ def fit_side_by_side(
             results.append(result)
             counter.update()
     return results
+
+
+def threads_of_fit() -> int:
+    """How many threads a fit that starts now may use: as many as NumPy's products do."""
+    return min((library["num_threads"] for library in _blas().info()), default=1)
 
 
 @cache

@@ -16,7 +16,12 @@ def tight(c, vectors, labels, weights):
     return solver.fit(vectors.astype(float), labels, weights).predict_proba(vectors)
 
 
-@given(st.integers(0, 999), st.integers(2, 6), st.sampled_from([2, 9, 50]), st.integers(1, 20))
+@given(
+    st.integers(0, 999),
+    st.sampled_from([2, 3, 6, 17]),
+    st.sampled_from([2, 9, 50]),
+    st.integers(1, 20),
+)
 def test_the_optimum_is_scikit_learns(seed, classes, size, rows_of_a_class):
     rng = np.random.default_rng(seed)
     labels = np.arange(classes * rows_of_a_class) % classes
