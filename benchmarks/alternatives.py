@@ -26,7 +26,7 @@ from obverse.research.studies.comparisons.shifts import Crisis
 
 _SEEDS, _LABELLED = range(3), 64
 _QUICK = (learners.tfidf, learners.sentence_encoder)
-# These take minutes for each seed, so they get only the first.
+# These train a network, which is slow, so they get only the first seed.
 _SLOW = (learners.model2vec, learners.setfit, learners.distilbert)
 
 Figures = dict[str, Record]

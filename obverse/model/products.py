@@ -26,9 +26,9 @@ class Centred:
 
     def __init__(self, vectors: Matrix, centre: Vectors, classes: int) -> None:
         self._vectors: Matrix | _Packed
-        self._left = centre if isinstance(vectors, SparseVectors) else np.zeros_like(centre)
+        self._left = np.zeros_like(centre)
         if isinstance(vectors, SparseVectors):
-            self._vectors = vectors
+            self._vectors, self._left = vectors, centre
         elif classes >= _MANY_CLASSES and kernels.available():
             self._vectors = _Packed(vectors, centre)
         else:
@@ -86,8 +86,10 @@ class _Packed:
 
 def _layer(matrix: Vectors) -> PackedLinear:
     """Multiplies by the transpose of a `matrix`, which gains rows of zeros to fill a panel."""
-    filled = np.pad(matrix.astype(np.float32), ((0, -len(matrix) % kernels.PANEL), (0, 0)))
-    return pack(np.ascontiguousarray(filled), np.zeros(len(filled), np.float32), "float32")
+    width, depth = matrix.shape
+    filled = np.zeros((width + -width % kernels.PANEL, depth), np.float32)
+    filled[:width] = matrix
+    return pack(filled, np.zeros(len(filled), np.float32), "float32")
 
 
 def _product(inputs: Vectors, layer: PackedLinear) -> Vectors:

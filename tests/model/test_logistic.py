@@ -18,7 +18,7 @@ def tight(c, vectors, labels, weights):
 
 @given(
     st.integers(0, 999),
-    st.sampled_from([2, 3, 6, 17]),
+    st.integers(2, 6) | st.just(17),
     st.sampled_from([2, 9, 50]),
     st.integers(1, 20),
 )
